@@ -1,0 +1,1 @@
+"""The nouns: date interval, source, case, answer, grade. No I/O."""

@@ -1,0 +1,95 @@
+"""What a model says about a case."""
+
+import re
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Self
+
+from pydantic import Field
+
+from receipts.domain.base import Record
+
+NOT_YET_KNOWABLE = "not_yet_knowable"
+NEITHER = "neither"
+
+
+def choice_key(text: str) -> str:
+    """An option or lever, whatever its case and spacing."""
+    return re.sub(r"[\s_]+|(?<=[^\W\d])-(?=[^\W\d])", "_", text.strip().rstrip(".").casefold())
+
+
+def choose(text: str, choices: Sequence[str]) -> str | None:
+    """The choice that `text` spells, if any."""
+    return next((choice for choice in choices if choice_key(choice) == choice_key(text)), None)
+
+
+class Claim(Record):
+    text: str
+    source: str
+    """A prompt label such as `S1`, or a source id."""
+    quote: str
+    favours: str
+    """An option, or `neither`."""
+
+
+class StatedMechanism(Record):
+    lever: str
+    summary: str = ""
+
+
+class Answer(Record):
+    claims: tuple[Claim, ...] = ()
+    argument: str = ""
+    verdict: str
+    """An option, or `not_yet_knowable`."""
+    probability: float | None = Field(default=None, ge=0, le=1)
+    """That the verdict is right."""
+    mechanism: StatedMechanism | None = None
+
+    @property
+    def abstains(self) -> bool:
+        return self.verdict == NOT_YET_KNOWABLE
+
+    def spelled_as(self, options: Sequence[str], levers: Sequence[str] = ()) -> Self:
+        """This answer in the case's own spelling. ValueError if it names an option that is not one."""
+        problems = []
+
+        def spell(field: str, text: str, other: str) -> str:
+            choice = choose(text, [*options, other])
+            if choice is None:
+                problems.append(f"{field}: {text!r} is not one of {', '.join([*options, other])}")
+            return choice or text
+
+        verdict = spell("verdict", self.verdict, NOT_YET_KNOWABLE)
+        claims = tuple(
+            claim.model_copy(update={"favours": spell(f"claims.{index}.favours", claim.favours, NEITHER)})
+            for index, claim in enumerate(self.claims)
+        )
+        if problems:
+            raise ValueError("; ".join(problems))
+        mechanism = self.mechanism
+        if mechanism and (lever := choose(mechanism.lever, levers)):
+            mechanism = mechanism.model_copy(update={"lever": lever})
+        return self.model_copy(update={"verdict": verdict, "claims": claims, "mechanism": mechanism})
+
+
+class FailureKind(StrEnum):
+    REFUSED = "refused"
+    EMPTY = "empty"
+    TRUNCATED = "truncated"
+    INVALID = "invalid"
+    TRANSPORT = "transport"
+    TOO_LONG = "too_long"
+    """The prompt does not fit the model."""
+
+
+class Failure(Record):
+    """Why there is no answer."""
+
+    kind: FailureKind
+    detail: str
+
+    @property
+    def is_error(self) -> bool:
+        """True if the model never got to answer, so that it is not held against it."""
+        return self.kind in (FailureKind.TRANSPORT, FailureKind.TOO_LONG)

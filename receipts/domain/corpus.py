@@ -1,0 +1,67 @@
+"""Cases, their sources, and the wording that goes with them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from pydantic import ConfigDict, Field
+
+from receipts.domain.base import Name, Record, digest_of
+from receipts.domain.case import Case
+from receipts.domain.ids import canonical_id
+from receipts.domain.source import Source
+
+
+class Wording(Record):
+    """What a corpus adds to the prompt."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    role: str | None = None
+    """The prompt's opening: whom the model advises."""
+    guidance: str | None = None
+    """Further instructions, such as what each option means."""
+
+
+class CorpusInfo(Record):
+    """The contents of `corpus.toml`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: Name
+    description: str = ""
+    licence: str | None = None
+    canary: str | None = None
+    """A marker that shows up in a model trained on these files. It never enters a case's prompt."""
+    levers: dict[str, str] = Field(default_factory=dict)
+    prompt: Wording = Wording()
+    allowed_hosts: tuple[Name, ...] | None = None
+    """The only hosts that this corpus's text may go to. None allows any."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    info: CorpusInfo
+    cases: tuple[Case, ...]
+    sources: Mapping[str, Source]
+    """By id."""
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the content, whatever the files' layout, encoding or place."""
+        sources = sorted(source.digest() for source in self.sources.values())
+        return digest_of(self.info.digest(), [case.digest() for case in self.cases], sources)
+
+    @cached_property
+    def cases_by_id(self) -> Mapping[str, Case]:
+        return {case.id: case for case in self.cases}
+
+    @cached_property
+    def _by_spelling(self) -> Mapping[str, Source]:
+        sources = self.sources.values()
+        by_url = {canonical_id(source.url): source for source in sources if source.url}
+        return by_url | {canonical_id(source.id): source for source in sources}
+
+    def find_source(self, spelling: str) -> Source | None:
+        """Look a source up by any usual spelling of its id, or by its address."""
+        return self.sources.get(spelling) or self._by_spelling.get(canonical_id(spelling))

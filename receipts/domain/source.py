@@ -1,0 +1,23 @@
+"""A dated document."""
+
+from typing import Literal
+
+from pydantic import ConfigDict
+
+from receipts.domain.base import Name, Record
+from receipts.domain.dates import DateInterval
+
+
+class Source(Record):
+    model_config = ConfigDict(extra="allow")
+
+    id: Name
+    title: str
+    text: str
+    published: DateInterval | None
+    """When the text as shown became available to the decision-maker. None if unknown."""
+    text_kind: Literal["verbatim", "digest"] = "verbatim"
+    """A digest retells the document in other words."""
+    date_basis: str | None = None
+    url: str | None = None
+    licence: str | None = None

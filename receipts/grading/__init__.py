@@ -1,0 +1,1 @@
+"""From an answer to a grade, with judges passed in."""

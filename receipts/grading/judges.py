@@ -1,0 +1,39 @@
+"""What the grader asks of a support check."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from receipts.domain.grade import ClaimStatus
+from receipts.domain.source import Source
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """A claim whose quote was found in its source."""
+
+    claim: str
+    quote: str
+    """Empty where a citation from memory gave none."""
+    source: Source
+    spans: tuple[tuple[int, int], ...] = ()
+    """Where the quote stands in the source's text. Empty if it is not there, as for a title."""
+    question: str = ""
+    """The case's question, whose names a claim may borrow."""
+
+
+@dataclass(frozen=True)
+class Ruling:
+    status: ClaimStatus
+    reason: str
+    score: float | None = None
+    """From 0 to 1; the check passes a claim at 0.5 and above."""
+
+
+class SupportCheck(Protocol):
+    @property
+    def version(self) -> str:
+        """Changes whenever a ruling could, so that it can key a cache."""
+
+    def check(self, receipts: Sequence[Receipt]) -> list[Ruling]:
+        """`ok`, `unsupported` or `contradicted` for each. It blocks; UnavailableError if it cannot run."""

@@ -1,0 +1,1 @@
+"""Pure helpers that normalise, match and mask text."""

@@ -1,0 +1,54 @@
+"""Text as the words, numbers and signs that carry its meaning, free of case and typography."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+NEGATIONS = frozenset(
+    {"no", "not", "never", "none", "nor", "neither", "without", "cannot", "nothing", "nobody"}
+)
+
+_DASH = "-‐‑‒–−"
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉"
+_FRACTIONS = "¼-¾⅐-⅞"
+_HAN = "\u3040-\u30ff\u3400-\u9fff"
+_TOKEN = re.compile(
+    rf"""(?P<word>[{_HAN}]|(?:[^\W\d_{_RAISED}{_FRACTIONS}{_HAN}][\u0300-\u036f\u00ad]*)+(?:['’]t\b)?)
+    |(?P<number>(?:\d+(?:[,\u2009\u202f]\d{{3}}(?!\d))*|(?<![\w.)%])(?=\.\d))(?:[.·]\d+)*|[{_RAISED}]+|[{_FRACTIONS}])
+    |(?P<sign>\+/?[{_DASH}]|[<>]\s?/?=|[%‰<>≤≥⩽⩾=≠±+$€£⁻％＜＞]
+        |(?<=[\d%])\s?[{_DASH}/:](?=\s?[{_DASH}]?\.?\d)|(?<![\w{_DASH}])[{_DASH}](?=\.?\d)|(?<=\d[{_DASH}])[{_DASH}](?=\.?\d))""",
+    re.X,
+)
+_SAME_SIGN = {"+-": "±", "+/-": "±", "<=": "≤", "</=": "≤", "⩽": "≤", ">=": "≥", ">/=": "≥", "⩾": "≥"}
+_PLAIN = str.maketrans(dict.fromkeys(_DASH, "-") | {"’": "'", "·": "."} | dict.fromkeys(", \u00ad"))
+
+
+class Token(NamedTuple):
+    kind: str
+    """`word`, `number` or `sign`."""
+    text: str
+    start: int
+    end: int
+
+    @property
+    def negates(self) -> bool:
+        return self.text in NEGATIONS or self.text.endswith("n't")
+
+
+def tokenise(text: str) -> list[Token]:
+    """Punctuation is dropped, except where it is part of a figure: `-2.5`, `3/4`, `<`, `%`."""
+    tokens = []
+    for found in _TOKEN.finditer(text):
+        kind, piece = found.lastgroup or "", found[0]
+        if kind == "word" and piece.isascii():
+            piece = piece.lower()
+        else:
+            piece = unicodedata.normalize("NFKC", piece).casefold().translate(_PLAIN)
+            piece = "0" + piece if piece.startswith(".") else _SAME_SIGN.get(piece, piece)
+        tokens.append(Token(kind, piece, *found.span()))
+    return tokens
+
+
+def words(text: str) -> list[str]:
+    """The words and numbers, in order."""
+    return [token.text for token in tokenise(text) if token.kind != "sign"]
