@@ -8,7 +8,7 @@ NEGATIONS = frozenset(
     {"no", "not", "never", "none", "nor", "neither", "without", "cannot", "nothing", "nobody"}
 )
 
-_DASH = "-‐‑‒–−"
+_DASH = r"\-‐‑‒–−"
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉"
 _FRACTIONS = "¼-¾⅐-⅞"
 _HAN = "\u3040-\u30ff\u3400-\u9fff"
@@ -20,7 +20,7 @@ _TOKEN = re.compile(
     re.X,
 )
 _SAME_SIGN = {"+-": "±", "+/-": "±", "<=": "≤", "</=": "≤", "⩽": "≤", ">=": "≥", ">/=": "≥", "⩾": "≥"}
-_PLAIN = str.maketrans(dict.fromkeys(_DASH, "-") | {"’": "'", "·": "."} | dict.fromkeys(", \u00ad"))
+_PLAIN = str.maketrans(dict.fromkeys("‐‑‒–−", "-") | {"’": "'", "·": "."} | dict.fromkeys(", \u00ad"))
 
 
 class Token(NamedTuple):
