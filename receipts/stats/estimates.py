@@ -1,0 +1,34 @@
+"""What goes into a statistic, and what comes out. Intervals are 95% and two-sided."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+ALPHA = 0.05
+Z = NormalDist().inv_cdf(1 - ALPHA / 2)
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One case."""
+
+    value: float
+    """The mean over its repeats."""
+    group: str
+    """Units of one group are not independent. A case that stands alone has a group of its own."""
+    repeats: int = 1
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Difference:
+    value: float
+    low: float
+    high: float
+    p: float
+    """Two-sided, against no difference, before any correction."""

@@ -1,0 +1,94 @@
+"""Intervals for rates, scores and paired differences. The unit is the case."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import fsum, sqrt
+
+import numpy as np
+
+from receipts.stats.estimates import ALPHA, Difference, Estimate, Unit, Z
+from receipts.stats.groups import ROUNDING, Groups, check_bounds, effective_n
+from receipts.stats.resampling import resample, share_below_zero
+
+
+def proportion(successes: float, n: float) -> Estimate | None:
+    """Wilson's interval for independent trials."""
+    if not 0 <= successes <= n:
+        raise ValueError(f"{successes} successes do not fit in {n} trials")
+    return wilson(successes / n, n) if n else None
+
+
+def wilson(value: float, n: float) -> Estimate:
+    centre = (value * n + Z**2 / 2) / (n + Z**2)
+    margin = Z * sqrt(n * value * (1 - value) + Z**2 / 4) / (n + Z**2)
+    return Estimate(value, centre - margin if value > 0 else 0.0, centre + margin if value < 1 else 1.0)
+
+
+def rate(units: Sequence[Unit]) -> Estimate | None:
+    """The mean of values from 0 to 1, with Wilson's interval on the effective n."""
+    return wilson(*rate_and_n(units)) if units else None
+
+
+def ratio(numerators: Sequence[Unit], denominators: Sequence[Unit]) -> Estimate | None:
+    """A conditional rate such as proven ÷ right, from two lists of the same cases in the same order."""
+    check_bounds(denominators, 0, 1)
+    for part, whole in zip(numerators, denominators, strict=True):
+        if part.value > whole.value + ROUNDING or part.group != whole.group:
+            raise ValueError(f"{part} is not a part of {whole}")
+    weights = [unit.value for unit in denominators]
+    return wilson(*rate_and_n(numerators, weights)) if any(weight > 0 for weight in weights) else None
+
+
+def rate_and_n(units: Sequence[Unit], weights: Sequence[float] | None = None) -> tuple[float, float]:
+    """A rate and its effective n, which is never more than the answers or the ungrouped cases allow."""
+    check_bounds(units, 0, 1)
+    weights = weights or [1.0] * len(units)
+    weighted = [(unit, weight) for unit, weight in zip(units, weights, strict=True) if weight > 0]
+    groups = Groups.of(units, weights)
+    cases = Groups.tally((unit.value, weight) for unit, weight in weighted)
+    answers = groups.size**2 / fsum(weight / unit.repeats for unit, weight in weighted)
+    return min(max(cases.mean, 0.0), 1.0), min(effective_n(groups), effective_n(cases), answers)
+
+
+def bounded_mean(units: Sequence[Unit], low: float, high: float, seed: int = 0) -> Estimate | None:
+    """The mean of values from `low` to `high`. On yes-or-no values this is Jeffreys' interval.
+
+    Half an imagined group at each bound keeps a small or uniform sample from looking certain.
+    """
+    if not units:
+        return None
+    check_bounds(units, low, high)
+    groups = Groups.of(units)
+    means = resample(groups, np.random.default_rng(seed)).means((low, 0.5), (high, 0.5))
+    lower, upper = np.quantile(means, [ALPHA / 2, 1 - ALPHA / 2])
+    return _around(groups.mean, lower, upper, low, high)
+
+
+def paired_difference(
+    differences: Sequence[Unit], low: float, high: float, seed: int = 0
+) -> Difference | None:
+    """The mean of case-by-case differences, each of which lies from `low` to `high`.
+
+    Each end of the interval allows for one imagined group at that bound (Gaffke, 2005), and p comes from
+    the same distribution. On differences of -1, 0 and 1 without groups, p is McNemar's exact test.
+    """
+    if not differences:
+        return None
+    if not low <= 0 <= high:
+        raise ValueError(f"the bounds of a difference must enclose 0, not {low} to {high}")
+    check_bounds(differences, low, high)
+    groups = Groups.of(differences)
+    mirror = Groups.of([replace(unit, value=-unit.value) for unit in differences])
+    # Each end is a lower bound of the data or of their mirror image, so b - a mirrors a - b exactly.
+    estimate = _around(groups.mean, _lower(groups, low, seed), -_lower(mirror, -high, seed), low, high)
+    p = min(1.0, 2 * share_below_zero(groups, low), 2 * share_below_zero(mirror, -high))
+    return Difference(estimate.value, estimate.low, estimate.high, p)
+
+
+def _lower(groups: Groups, bound: float, seed: int) -> float:
+    return float(np.quantile(resample(groups, np.random.default_rng(seed)).means((bound, 1)), ALPHA / 2))
+
+
+def _around(value: float, lower: float, upper: float, low: float, high: float) -> Estimate:
+    value = float(min(max(value, low), high))
+    return Estimate(value, float(max(low, min(lower, value))), float(min(high, max(upper, value))))
