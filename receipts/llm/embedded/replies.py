@@ -1,0 +1,29 @@
+"""What keeps a small model's reply short enough to end as valid JSON."""
+
+from collections.abc import Mapping
+from typing import Any
+
+REQUEST_DEFAULTS: Mapping[str, Any] = {"max_tokens": 900, "repeat_penalty": 1.05}
+"""For the request body. All but `max_tokens` are llama.cpp's own, so litellm takes them as `extra_body`."""
+
+_ITEMS = 3
+_CHARACTERS = 300
+
+
+def bounded(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of a JSON schema in which every array and free string has a greatest length."""
+    copy = dict(schema)
+    for key in ("properties", "$defs", "definitions"):
+        if key in copy:
+            copy[key] = {name: bounded(part) for name, part in copy[key].items()}
+    for key in ("anyOf", "oneOf", "allOf"):
+        if key in copy:
+            copy[key] = [bounded(part) for part in copy[key]]
+    if isinstance(copy.get("items"), Mapping):
+        copy["items"] = bounded(copy["items"])
+    kinds = copy["type"] if isinstance(copy.get("type"), list) else [copy.get("type")]
+    if "array" in kinds:
+        copy.setdefault("maxItems", max(_ITEMS, copy.get("minItems", 0)))
+    if "string" in kinds and not copy.keys() & {"enum", "const", "pattern", "format"}:
+        copy.setdefault("maxLength", max(_CHARACTERS, copy.get("minLength", 0)))
+    return copy
