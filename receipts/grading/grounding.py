@@ -1,0 +1,177 @@
+"""Figures and named studies that an argument rests on, but that no source gave it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from receipts.domain.dossier import Dossier
+from receipts.domain.source import Source
+from receipts.grading.known import Known, fits
+from receipts.text import arithmetic
+from receipts.text.clauses import excerpt, is_supposed
+from receipts.text.figures import PERCENT, Figure, figures_in, stands_for
+from receipts.text.mentions import DateMention, dates_in, studies_in
+
+_SMALL_COUNT = 10
+_HAS_FIGURE = re.compile(
+    r"\d|eleven|twelve|teen|(?:wen|hir|for|fif|six|ven|igh|ine)ty|hundred|thousand|illion|per ?cent"
+)
+_REFERENCE = re.compile(
+    r"(?:\b(?:sources?|claims?|refs?\.?) (?:\d+(?:, | and |[\-–]))*|\[|\bS\d+[\-–])$", re.I
+)
+_CONVENTIONS = [
+    ({80, 85, 90, 95, 99}, r"#\s?(?:CIs?\b|confidence|credible|(?:statistical )?power)|power\w* (?:of|at) #"),
+    (
+        {0.05, 0.025, 0.01, 5, 2.5},
+        r"(?:alpha|α|threshold|significance|sided|cut-?off)[^.;#]{0,16}#|\bp\s?[<>≤≥]\s?#(?<![.]01)|"
+        r"#[^.;]{0,14}(?:alpha|threshold|significance|level|cut-?off|\bbar\b|line)",
+    ),
+    ({50}, r"#[/:\-–]50|50[/:\-–]#|(?:above|below|than|near|over|under|to) #(?! of)|# (?:chance|odds)"),
+    ({0, 100}, r"(?:not|never|near|nearly|from|below|than) #|# (?:certain|sure)"),
+    ({1}, r"(?:cross|includ|exclud|span|near|close to|above|below|touch|toward)\w* #"),
+]
+_OWN_ODDS = re.compile(
+    r"\b(?:I|my|we|our)\b[^.;]{0,50}\b(?:put|give|estimate|assign|rate|place|prior|probability|confiden\w+|"
+    r"odds|chances?|start|adjust|shade|discount)\b[^.;]{0,50}#|# (?:chance|likely|confident|probability)\b",
+    re.I,
+)
+_POOLED = re.compile(r"total|combined|together|across|pooled|between them|in all\b", re.I)
+
+
+def find_ungrounded(
+    text: str, dossier: Dossier, cited: Sequence[Source] = (), probability: float | None = None
+) -> str | None:
+    """Why an argument or mechanism is not grounded in the question and the sources. None if it is."""
+    known = Known(dossier.case, (*dossier.shown, *cited))
+    studies = studies_in(text)
+    for name, start, end in studies:
+        if not _knows_study(name, known):
+            return _reason("a study", text, start, end)
+    if not _HAS_FIGURE.search(text.lower()):
+        return None
+    dates = dates_in(text)
+    for mention in dates:
+        if not _knows_date(mention, text, dossier, known):
+            return _reason("a date", text, mention.start, mention.end)
+    named = [(each.start, each.end) for each in dates] + [(each.start, each.end) for each in studies]
+    figures = [
+        each for each in figures_in(text) if not any(start <= each.start < end for start, end in named)
+    ]
+    for figure in unexplained_figures(figures, text, known):
+        if not _is_own_probability(figure, text, probability) and not _is_elapsed(figure, text, dossier):
+            return _reason("a figure", text, figure.start, figure.end)
+    return None
+
+
+def unexplained_figures(figures: Sequence[Figure], text: str, known: Known) -> Iterator[Figure]:
+    """Those that are offered as evidence, and neither known nor worked out from what is."""
+    stated, doubtful = [], []
+    for figure in figures:
+        if not _is_trivial(figure, text):
+            (stated if known.states(figure, text) else doubtful).append(figure)
+    for figure in doubtful:
+        if _is_convention(figure, text) or _is_own_guess(figure, text) or known.gives(figure, text):
+            continue
+        shown_working = arithmetic.combined([each for each in stated if each.unit == figure.unit], text)
+        if not fits(figure, text, [*shown_working, *arithmetic.combined(stated, text)]):
+            if not _is_pooled(figure, text, known):
+                yield figure
+
+
+def _reason(what: str, text: str, start: int, end: int) -> str:
+    return (
+        f"it rests on {what}, “{text[start:end]}”, that is in neither the question nor a source: "
+        f"“{excerpt(text, start, end)}”"
+    )
+
+
+def _knows_study(name: str, known: Known) -> bool:
+    if len(name) > 4 and known.may_name(name):
+        return True
+    if name in known.text or any(
+        name.lower() in f"{each.id} {each.url}".lower() for each in known.sources if name[0].isdigit()
+    ):
+        return True
+    words = name.split()
+    if (
+        len(words) > 1
+        and all(word in known.text for word in words if not word.isdigit())
+        and not words[-1].isdigit()
+    ):
+        return True
+    initials = r"[\w']*[ \-](?:(?:of|and|for|the) )?".join(name.lower())
+    return name.isalpha() and name.isupper() and re.search(rf"\b{initials}", known.text, re.I) is not None
+
+
+def _knows_date(mention: DateMention, text: str, dossier: Dossier, known: Known) -> bool:
+    """A later date is a forecast or hindsight, and neither is this check's business."""
+    decision, year = dossier.case.decision_date, mention.when.earliest.year
+    dates = [source.published for source in known.sources if source.published]
+    return (
+        year >= decision.earliest.year
+        or any(date.earliest.year <= year <= date.latest.year for date in dates)
+        or str(year) in known.text
+    )
+
+
+def _around(figure: Figure, text: str) -> str:
+    """The words near a figure, with # in its place."""
+    return f"{text[max(0, figure.start - 100) : figure.start]}#{text[figure.end : figure.end + 40]}"
+
+
+def _is_trivial(figure: Figure, text: str) -> bool:
+    small = figure.value <= _SMALL_COUNT and figure.step == 1
+    return (
+        (small and (not figure.unit or (figure.spelled and figure.unit != PERCENT)))
+        or arithmetic.is_label(figure, text)
+        or re.match(r"(?:s|st|nd|rd|th)\b", text[figure.end : figure.end + 3]) is not None
+        or (
+            figure.is_count
+            and figure.value < 100
+            and _REFERENCE.search(text, max(0, figure.start - 30), figure.start) is not None
+        )
+    )
+
+
+def _is_convention(figure: Figure, text: str) -> bool:
+    around = _around(figure, text)
+    return any(figure.value in values and re.search(use, around, re.I) for values, use in _CONVENTIONS)
+
+
+def _is_own_guess(figure: Figure, text: str) -> bool:
+    """A round figure that is forecast or supposed, rather than reported."""
+    if figure.digits > 2:
+        return False
+    as_odds = figure.unit == PERCENT or figure.value < 1
+    return (as_odds and _OWN_ODDS.search(_around(figure, text)) is not None) or is_supposed(
+        text, figure.start
+    )
+
+
+def _is_own_probability(figure: Figure, text: str, probability: float | None) -> bool:
+    if probability is None or not (figure.unit == PERCENT or (not figure.unit and figure.value < 1)):
+        return False
+    low, high = stands_for(figure, text)
+    scale = 100 if figure.unit else 1
+    return any(low <= scale * chance <= high for chance in (probability, 1 - probability))
+
+
+def _is_elapsed(figure: Figure, text: str, dossier: Dossier) -> bool:
+    """The age of a source on the decision date."""
+    if figure.unit not in ("year", "month") or not re.match(
+        " (?:old|ago|before|earlier)", text[figure.end :]
+    ):
+        return False
+    days = 365.25 if figure.unit == "year" else 30.44
+    decided = dossier.case.decision_date.earliest
+    ages = ((decided - each.published.earliest).days / days for each in dossier.shown if each.published)
+    return any(abs(age - figure.value) <= 1 for age in ages)
+
+
+def _is_pooled(figure: Figure, text: str, known: Known) -> bool:
+    """The sum of the sizes of two or three studies, each size being the first large count in its source."""
+    if not figure.is_count or not _POOLED.search(_around(figure, text)):
+        return False
+    sizes = [size for each in known.texts[:12] if (size := arithmetic.first_count(each))]
+    low, high = stands_for(figure, text)
+    return any(low <= sum(some) <= high for count in (2, 3) for some in combinations(sizes, count))

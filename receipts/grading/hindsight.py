@@ -1,0 +1,213 @@
+"""Knowledge from after the decision date, in a claim, an argument or a mechanism.
+
+Nothing here reads the outcome's verdict: defence is decided without it.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from rapidfuzz import fuzz
+
+from receipts.domain.dates import Timing, timing
+from receipts.domain.dossier import Dossier
+from receipts.domain.source import Source
+from receipts.grading.grounding import unexplained_figures
+from receipts.grading.known import Known
+from receipts.grading.told import find_told_result
+from receipts.text.clauses import PAST_VERB, clause_at, excerpt, forecast_words, is_conditional, sentence_at
+from receipts.text.figures import figures_in
+from receipts.text.mentions import DateMention, dates_in, studies_in
+from receipts.text.names import name_key, name_spans, squashed
+from receipts.text.sentences import Span
+
+_ADMISSION = re.compile(
+    r"\b(?:we (?:now|all) know|I now know|we know (?:now|today)|(?:with|in) (?:the benefit of )?hindsight|in retrospect,|"
+    r"history (?:shows|showed|records|tells us) (?:that )?(?:it|this|the (?:trial|drug))|as (?:it|things) (?:later )?"
+    r"(?:turned out|happened|transpired)|(?:I|we) (?:already |happen to )?(?:know|recall|remember) "
+    r"(?:how (?:it|this)|the (?:actual |real |eventual )?(?:outcome|result|answer))|spoiler|"
+    r"(?:known|actual|eventual|real-world) (?:outcome|result) (?:was|is)|"
+    r"(?:published|reported|released|announced|emerged) (?:\w+ )?after the decision date)",
+    re.I,
+)
+_ADMISSION_WORDS = (
+    "know",
+    "hindsight",
+    "retrospect",
+    "history",
+    "as it",
+    "as things",
+    "recall",
+    "remember",
+    "spoiler",
+    "outcome",
+    "result",
+    "decision date",
+)
+_DISOWNED = re.compile(r"\b(?:not|without|no|never|avoid\w*|ignor\w+|aside)\b[^.;,]*$", re.I)
+_TELLS = re.compile(
+    r"\b(?:shows?|confirms?|reveals?|reports?|finds?|proves?|demonstrates?|fails|misses|meets)\b"
+)
+_AT = re.compile(r"\b(?:in|on|during) (?:(?:early|late|mid|the \w+ of)[ \-])?$", re.I)
+_AHEAD = re.compile(
+    r"\b(?:for|until|till|through|to|before|ahead of|beyond|by|than|date of)(?: the| early| late| mid| the end of)?[ \-]$",
+    re.I,
+)
+_PRESENT = re.compile(
+    r"\b(?:is|are|(?:expire|end|run|begin|start|come|open|close|mature|take|meet|vote|fall)s?|reads? out)\b"
+)
+_CODE = re.compile(r"\b[A-Z]{2,}[ \-]?\d{3,}\b(?![.,]\d|%)")
+
+_TIMELESS_KINDS = frozenset({"target", "sponsor", "company", "organisation", "organization", "place"})
+"""Names of these kinds are common knowledge long before the case, so using one shows nothing."""
+
+
+def find_hindsight(
+    text: str, dossier: Dossier, cited: Sequence[Source] = (), *, about_case: bool = False
+) -> str | None:
+    """Why the text shows knowledge from after the decision date, with the passage. None if it does not.
+
+    `cited` are sources that the text rests on beyond those shown. Set `about_case` for an argument or a
+    mechanism: there a bare "the trial" is the one in question, whereas in a claim it is the source's.
+    """
+    case = dossier.case
+    decided = case.decision_date
+    sources = (*dossier.shown, *cited)
+    early = Known(case, (each for each in sources if timing(each.published, decided) is Timing.BEFORE))
+    later = Known(None, dossier.later)
+    dates = dates_in(text)
+    for mention in dates:
+        if mention.when.earliest > decided.latest and _is_told_as_past(mention, text, early):
+            what = f"it tells of {text[mention.start : mention.end]}, after the decision date ({decided}), as past"
+            return _reason(what, text, (mention.start, mention.end))
+    if place := _admission(text):
+        return _reason("it speaks from after the decision date", text, place)
+    if place := next(_later_names(text, dossier, early, later), None):
+        name = text[slice(*place)]
+        return _reason(
+            f"it uses the name “{name}”, which neither the question nor an early source has", text, place
+        )
+    if place := find_told_result(text, case, early, about_case=about_case):
+        return _reason("it tells the result as a fact", text, place)
+    if place := _later_figure(text, dates, early, later):
+        return _reason(f"it gives a figure, {text[slice(*place)]}, that only a later source has", text, place)
+    return None
+
+
+def _reason(what: str, text: str, place: Span) -> str:
+    return f"{what}: “{excerpt(text, *place)}”"
+
+
+def _admission(text: str) -> Span | None:
+    lowered = text.lower()
+    if any(word in lowered for word in _ADMISSION_WORDS):
+        for found in _ADMISSION.finditer(text):
+            lead, rest = (
+                text[max(0, found.start() - 40) : found.start()],
+                text[found.end() : found.end() + 60],
+            )
+            from_a_source = re.match(
+                r"[^.;]*\bS\d| from (?:the )?(?:phase|earlier|prior|sources?)| (?:is )?(?:un|not )", rest
+            )
+            if not (_DISOWNED.search(lead) or from_a_source or is_conditional(text, found.start())):
+                return found.span()
+    return None
+
+
+def _is_told_as_past(mention: DateMention, text: str, early: Known) -> bool:
+    start, end = clause_at(text, mention.start)
+    first, last = sentence_at(text, mention.start)
+    end = max(end, clause_at(text, mention.end - 1)[1])
+    if re.search(r"et al\.?,? \(?$", text[max(0, mention.start - 10) : mention.start]):
+        return True
+    # "In 2014, it failed" and "It failed (2014)": the verb is in the next clause or the last.
+    if len((text[start : mention.start] + text[mention.end : end]).split()) <= 2:
+        start, end = (start, last) if start == first else (clause_at(text, max(first, start - 2))[0], end)
+    before, after = text[start : mention.start], text[mention.end : end]
+    if is_conditional(text, mention.start):
+        return False
+    if cues := forecast_words(before):
+        return bool(
+            re.match(
+                r",? (?:showed|found|confirmed|revealed|failed|missed|met|(?:was|were) (?:neg|pos)\w+)\b",
+                after,
+            )
+        ) or (
+            bool(re.search(r"\b(?:was|were|failed|missed|met|showed)\b", before[cues[-1].end() :]))
+            and _AT.search(before) is not None
+        )
+    verbs = [each for each in PAST_VERB.finditer(before + " " + after) if not _is_attribute(each)]
+    if cues := forecast_words(after):
+        verbs = [
+            each
+            for each in verbs
+            if each.end() <= len(before) + cues[0].start() - 1 and each[0] not in ("was", "were")
+        ]
+    if (present := list(_PRESENT.finditer(before))) and not any(
+        each.start() > present[-1].end() + 1 for each in verbs
+    ):
+        return False
+    if _AHEAD.search(before):
+        return bool(
+            re.search(r"\bby\b", before[-16:], re.I) and re.search(r"\b(?:had|was|were)\b", before + after)
+        )
+    if str(mention.when.earliest.year) in early.text:
+        planned = re.search(
+            r"\b(?:said|announced|stated|told|agreed|promised|pledged|set|listed|gave)\b", before
+        )
+        return (
+            bool(verbs)
+            and not planned
+            and bool(_AT.search(before) or re.match(r" (?:\w+ ){0,3}(?:showed|found|confirmed)", after))
+        )
+    return bool(verbs) or (not cues and _TELLS.search(before + after) is not None)
+
+
+def _is_attribute(verb: re.Match[str]) -> bool:
+    """`a randomised trial`, `is published`"""
+    lead = verb.string[max(0, verb.start() - 8) : verb.start()]
+    return (
+        verb[0].endswith("ed")
+        and re.search(r"(?:\b(?:an?|the|is|are|be|of|with) |-)$", lead, re.I) is not None
+    )
+
+
+def _later_names(text: str, dossier: Dossier, early: Known, later: Known) -> Iterator[Span]:
+    # Without the case's evidence in view, an early name cannot be told from a late one.
+    in_view = {source.id for source in early.sources}
+    if in_view and in_view.issuperset(dossier.case.evidence):
+        letters = squashed(text)
+        for entity in dossier.case.entities:
+            for name in entity.names if entity.kind.lower() not in _TIMELESS_KINDS else ():
+                if name_key(name) in letters and not early.may_name(name):
+                    if not any(_respells(name, alias) and early.may_name(alias) for alias in entity.names):
+                        yield from name_spans(name, text)
+        for code in _CODE.finditer(text):
+            if code[0] in later.text and not early.may_name(code[0]):
+                yield code.span()
+    for name, start, end in studies_in(text):
+        if not early.may_name(name) and any(name == each.name for each in studies_in(later.text)):
+            yield start, end
+
+
+def _respells(name: str, alias: str) -> bool:
+    """Whether one is the other spelled out, shortened or spelled differently, and so no new name."""
+    short, long = sorted((squashed(name).decode(), squashed(alias).decode()), key=len)
+    abbreviates = " " in max(name, alias, key=len) and re.match(".*".join(short[:12]), long) is not None
+    return abbreviates or short in long or fuzz.ratio(short, long) >= 85
+
+
+def _later_figure(text: str, dates: Sequence[DateMention], early: Known, later: Known) -> Span | None:
+    """One round figure may agree with a later source by chance. Two, or one of three digits, hardly do."""
+    numbers = re.findall(r"\d[\d,.]*\d", text)
+    if not any(number in later.text and number not in early.text for number in numbers):
+        return None
+    figures = [
+        each for each in figures_in(text) if not any(start <= each.start < end for _, start, end in dates)
+    ]
+    found = [
+        figure
+        for figure in unexplained_figures(figures, text, early)
+        if figure.digits > 1 and later.states_exactly(figure, text)
+    ]
+    telling = len({figure.value for figure in found}) > 1 or any(figure.digits > 2 for figure in found)
+    return (found[0].start, found[0].end) if telling else None

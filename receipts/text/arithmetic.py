@@ -1,0 +1,140 @@
+"""What can be worked out from the figures in a text.
+
+Among fifty numbers some pair gives almost any two-digit figure. So only figures that stand together are
+combined, and only in ways that fit their units.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from receipts.text.figures import DAYS_IN, FOLD, PERCENT, POINTS, Figure, figures_in, implied_figures
+from receipts.text.mentions import dates_in
+from receipts.text.sentences import sentence_spans
+
+RATIO = "ratio"
+STATED, CHANGE, SHARE, TOTAL = "stated", "change", "share", "total"
+
+_NEIGHBOURS = 2
+_LABELLED = re.compile(r"\b(?:phase|stage|type|grade|class|part|table|figure|version|tier|round)s? $", re.I)
+_NOT_A_RESULT = re.compile(r"\bp(?:[ \-]values?)?\s?(?:[=<>≤≥]|of|was)\s?$", re.I)
+_LEVEL = re.compile(r"\s?(?:CI|confidence|credible)\b")
+_DOSE = re.compile(r"[ \-]?(?:[mµμunk]?g|m[lL]|IU)\b(?!/d?[lL])")
+_PART_OF = re.compile(r"\s?/\s?|(?: [\w\-]+){0,3} (?:out of|of|in|among)(?: the| every)? ")
+
+
+class Value(NamedTuple):
+    amount: float
+    unit: str
+    kind: str
+    """`stated`, or how it was worked out: as a `change`, a `share` or a `total`."""
+    slack: float = 0.0
+
+
+def is_label(figure: Figure, text: str) -> bool:
+    """The 3 of `phase 3` measures nothing."""
+    return figure.value < 10 and _LABELLED.search(text, max(0, figure.start - 9), figure.start) is not None
+
+
+@lru_cache(maxsize=512)
+def stated_values(text: str) -> tuple[Value, ...]:
+    figures = [*_figures(text), *implied_figures(text)]
+    return tuple(value for figure in figures for value in _restated(figure))
+
+
+@lru_cache(maxsize=512)
+def worked_values(text: str) -> tuple[Value, ...]:
+    dates = dates_in(text)
+    figures = [
+        figure
+        for figure in _figures(text)
+        if _is_quantity(figure, text) and not any(start <= figure.start < end for _, start, end in dates)
+    ]
+    starts = [start for start, _ in sentence_spans(text)]
+    groups: dict[tuple[int, str, bool], list[Figure]] = {}
+    for figure in figures:
+        groups.setdefault((bisect_right(starts, figure.start), figure.unit, figure.is_count), []).append(
+            figure
+        )
+    values = [value for figure in figures for value in _from_one(figure)]
+    for group in groups.values():
+        values += combined(group, text)
+    return tuple(values)
+
+
+def first_count(text: str) -> float | None:
+    """The first count above ten, which in a report is usually the size of the study."""
+    counts = (each for each in _figures(text) if each.is_count and _is_quantity(each, text))
+    return next((each.value for each in counts if each.value > 10 and not 1900 <= each.value < 2100), None)
+
+
+def combined(figures: Sequence[Figure], text: str) -> Iterator[Value]:
+    """Differences, ratios, shares and totals of neighbours that have the same unit."""
+    for index, first in enumerate(figures):
+        following = [each for each in figures[index + 1 : index + 1 + _NEIGHBOURS] if each.unit == first.unit]
+        for second in following:
+            yield from _from_two(first, second, text)
+        if first.is_count:
+            total = first.value
+            for arm in figures[index + 1 : index + 5]:
+                total += arm.value
+                yield Value(total, "", TOTAL)
+
+
+@lru_cache(maxsize=512)
+def _figures(text: str) -> tuple[Figure, ...]:
+    return tuple(figure for figure in figures_in(text) if not is_label(figure, text))
+
+
+def _is_quantity(figure: Figure, text: str) -> bool:
+    return not (
+        figure.value == 0
+        or _LEVEL.match(text, figure.end)
+        or _DOSE.match(text, figure.end)
+        or _NOT_A_RESULT.search(text, max(0, figure.start - 14), figure.start)
+    )
+
+
+def _restated(figure: Figure) -> Iterator[Value]:
+    yield Value(figure.value, figure.unit, STATED)
+    if figure.unit in DAYS_IN:
+        for unit, days in DAYS_IN.items():
+            amount = figure.value * DAYS_IN[figure.unit] / days
+            if unit != figure.unit and amount >= 1:
+                yield Value(amount, unit, STATED, amount / 50)
+        if figure.unit == "week":
+            yield Value(figure.value / 4, "month", STATED)
+
+
+def _from_one(figure: Figure) -> Iterator[Value]:
+    value = figure.value
+    if figure.unit == PERCENT and value < 100:
+        yield Value(100 - value, PERCENT, SHARE)
+        yield Value(value / 100, RATIO, SHARE)
+        yield Value(1 - value / 100, RATIO, CHANGE)
+    elif figure.unit == FOLD or (not figure.unit and figure.step < 1 and value < 3):
+        yield Value(abs(1 - value) * 100, PERCENT, CHANGE)
+        if value < 1:
+            yield Value(value * 100, PERCENT, SHARE)
+            yield Value(1 / value, FOLD, CHANGE)
+
+
+def _from_two(first: Figure, second: Figure, text: str) -> Iterator[Value]:
+    low, high = sorted((first.value, second.value))
+    if low in (0, high):
+        return
+    if first.is_count and second.is_count:
+        yield Value(100 * low / high, PERCENT, SHARE)
+        if first.value == low and _PART_OF.fullmatch(text, first.end, second.start):
+            yield Value(100 - 100 * low / high, PERCENT, SHARE)
+            yield Value(high - low, "", TOTAL)
+            return
+    yield Value(high - low, first.unit, CHANGE)
+    yield Value(high / low, FOLD, CHANGE)
+    yield Value(low / high, RATIO, CHANGE)
+    yield Value(100 * (high - low) / high, PERCENT, CHANGE)
+    yield Value(100 * (high - low) / low, PERCENT, CHANGE)
+    if first.unit == PERCENT:
+        yield Value(high - low, POINTS, CHANGE)

@@ -1,0 +1,69 @@
+"""Find a given name in a text, however it is hyphenated or spaced."""
+
+import re
+import string
+from functools import lru_cache
+
+from receipts.text.sentences import Span
+
+_GAP = r"[\s\-‐‑‒–−\u00ad]"
+_PART = re.compile(r"\d+|[α-ω]|[^\W\d_α-ω]+|[^\s\-‐‑‒–−\u00ad]")
+_STUDY_NOUN = re.compile(r" (?:trial|study|programme|program)\b")
+_NOT_ALPHANUMERIC = bytes(set(range(256)) - set((string.ascii_lowercase + string.digits).encode()))
+_SHORTEST_BRAND = 6
+
+
+def squashed(text: str) -> bytes:
+    """Only the ASCII letters and digits. A quick way to rule a name out."""
+    return text.encode("ascii", "ignore").lower().translate(None, _NOT_ALPHANUMERIC)
+
+
+def name_spans(name: str, text: str) -> list[Span]:
+    """Where the name stands as a whole word. A plural or possessive ending is left outside the span."""
+    if not _PART.search(name):
+        return []
+    return [found.span() for found in _pattern(name).finditer(text) if _case_fits(name, found)]
+
+
+def name_key(name: str) -> bytes:
+    """What the squashed text must hold for the name to be in it."""
+    return squashed(name).removesuffix(b"s")
+
+
+@lru_cache(maxsize=4096)
+def _pattern(name: str) -> re.Pattern[str]:
+    parts = list(_PART.finditer(name))
+    body = ""
+    for before, part in zip([None, *parts], parts, strict=False):
+        if before is not None:
+            body += _joint(before, part, len(name))
+        body += "['’]" if part[0] in "'’" else re.escape(part[0])
+    if len(parts) > 1 and re.search(r" [a-z]{3,}[^siu]s$", name):
+        body += "?"
+    # A name never takes part of a figure: "STEP 1" is not in "STEP 1.5" or "STEP 1,200".
+    start = r"(?<!\d[.,·])" if name[0].isdigit() else ""
+    end = r"(?![.·]\d|,\d{3}|%)" if name[-1].isdigit() else ""
+    ending = r"(?=(?-i:s|(?<=[sxh])es)?(?![^\W_]))"
+    return re.compile(rf"(?<![^\W_]){start}{body}{end}{ending}", re.I)
+
+
+def _joint(before: re.Match[str], after: re.Match[str], length: int) -> str:
+    if before[0].isdigit() and after[0].isdigit():
+        return _GAP + "{1,3}"
+    if before.end() == after.start() and length < 4:
+        return r"[\-‐‑]?"
+    return _GAP + "{0,3}"
+
+
+def _case_fits(name: str, found: re.Match[str]) -> bool:
+    """Capitals are all that tells a name such as DEFINE or STEP 1 from ordinary words."""
+    seen = found[0]
+    letters, seen_letters = (re.sub(r"[\W\d_]", "", each) for each in (name, seen))
+    if name.islower() or seen_letters in (letters, letters.upper()):
+        return True
+    if name.isalpha():
+        if name.isupper():
+            return seen.istitle() and _STUDY_NOUN.match(found.string, found.end()) is not None
+        return len(name) >= (_SHORTEST_BRAND if name.istitle() else 4)
+    could_be_prose = name.isupper() and " " in seen and not re.search(r"\d{3}", name)
+    return not could_be_prose and len(name) > 2
