@@ -3,11 +3,11 @@
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from receipts.domain.errors import InputError
 from receipts.llm.embedded.folder import Folder
-from receipts.llm.embedded.models import SIZES, Model, context_of, resolve
+from receipts.llm.embedded.models import Model, context_of, resolve
 from receipts.llm.embedded.server import Endpoint, post, serve
 
 if TYPE_CHECKING:
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 _MOST_WEIGHT_BYTES = 1.6e9
 """Above this, weights held as 32-bit floats would take too much memory."""
+_FLOOR = -104.0
+"""The log of the least 32-bit float. The server rounds lower probabilities to 0."""
 _END_OF_TEXT = "<|endoftext|>"
 _scoring = threading.Lock()
 
@@ -46,14 +48,23 @@ def tokenize(endpoint: Endpoint, text: str, *, opening: bool = False) -> list[in
 
 def forced_logprobs(endpoint: Endpoint, context: Sequence[int], tokens: Sequence[int]) -> list[float]:
     """Make the server say each token in turn. It reports the probability from before the forcing."""
-    found = []
-    for index, token in enumerate(tokens):
-        body = {"prompt": [*context, *tokens[:index]], "logit_bias": [[token, 1000]], **_FORCING}
-        found.append(post(endpoint, "/completion", body)["completion_probabilities"][0]["logprob"])
-    return found
+    return [_forced(endpoint, [*context, *tokens[:index]], token) for index, token in enumerate(tokens)]
 
 
-_FORCING = {"n_predict": 1, "n_probs": 1, "temperature": 0, "cache_prompt": True}
+def _forced(endpoint: Endpoint, prompt: Sequence[int], token: int) -> float:
+    def ask(forced: int, listed: int) -> Any:
+        body = {"prompt": prompt, "logit_bias": [[forced, 1000]], "n_predict": 1, "temperature": 0}
+        return post(endpoint, "/completion", body | {"n_probs": listed}).get("completion_probabilities")
+
+    if said := ask(token, 1):
+        return max(float(said[0]["logprob"]), _FLOOR)
+    # The server reports nothing for a part of a character, so find it among the rivals of a plain token.
+    plain = tokenize(endpoint, "a")[-1]
+    for listed in (1_000, 1_000_000):
+        for rival in ask(plain, listed)[0]["top_logprobs"]:
+            if rival["id"] == token:
+                return max(float(rival["logprob"]), _FLOOR)
+    return _FLOOR
 
 
 def _document_start(endpoint: Endpoint) -> list[int]:
@@ -65,7 +76,7 @@ def _document_start(endpoint: Endpoint) -> list[int]:
 def _in_numpy(model: Model) -> "Llama | None":
     from receipts.llm.embedded.llama import Llama
 
-    if model.quantisation is None or model == SIZES["1.7b"]:
+    if model.quantisation is None:
         return None
     folder = Folder(model.locate())
     return (

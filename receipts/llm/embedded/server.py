@@ -1,14 +1,21 @@
 """llama.cpp's OpenAI-compatible server, started once for each model and process."""
 
-import os
+import atexit
 import secrets
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from receipts.domain.errors import InputError, UnavailableError
 from receipts.llm.embedded.models import Model, context_of, resolve
+from receipts.llm.embedded.threads import threads
+
+if TYPE_CHECKING:
+    import httpx
+
+_SLOTS = 1
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,8 @@ class Endpoint:
 
 _running: dict[str, tuple[Endpoint, Any]] = {}
 _starting = threading.Lock()
+# Dropping a server stops it. One that is still at work when the C++ runtime shuts down crashes the process.
+atexit.register(_running.clear)
 
 
 def serve(name: str) -> Endpoint:
@@ -28,7 +37,7 @@ def serve(name: str) -> Endpoint:
     model = resolve(name)
     with _starting:
         if model.identity not in _running:
-            _running[model.identity] = _start(model)
+            _running[model.identity] = _start(name, model)
         return _running[model.identity][0]
 
 
@@ -38,28 +47,50 @@ def chat_prefix(name: str, messages: Sequence[Mapping[str, str]]) -> str:
 
 
 def post(endpoint: Endpoint, path: str, body: Mapping[str, Any]) -> Any:
+    """Ask one of llama.cpp's own routes."""
     import httpx
 
     url = endpoint.api_base.removesuffix("/v1") + path
-    headers = {"Authorization": f"Bearer {endpoint.api_key}"}
-    return httpx.post(url, json=body, headers=headers, trust_env=False, timeout=None, verify=False).json()
+    try:
+        reply = _client().post(url, json=body, headers={"Authorization": f"Bearer {endpoint.api_key}"})
+    except httpx.HTTPError as error:
+        raise UnavailableError(f"the embedded model did not answer ({error})") from error
+    if reply.is_error:
+        raise UnavailableError(f"the embedded model refused a request to {path}: {reply.text}")
+    return reply.json()
 
 
-def _start(model: Model) -> tuple[Endpoint, Any]:
-    import xllamacpp
+@cache
+def _client() -> "httpx.Client":
+    import httpx
 
+    # No proxy stands between a process and itself. An idle connection would hold one of the server's threads.
+    return httpx.Client(trust_env=False, timeout=None, limits=httpx.Limits(max_keepalive_connections=0))
+
+
+def _start(name: str, model: Model) -> tuple[Endpoint, Any]:
+    try:
+        import xllamacpp
+    except ImportError as error:
+        raise UnavailableError(f"llama.cpp does not load on this machine ({error})") from error
     from receipts.llm.embedded.convert import gguf_file
 
     key = secrets.token_urlsafe(24)
     settings = xllamacpp.CommonParams()
+    settings.cpuparams_batch.n_threads, settings.cpuparams.n_threads = threads()
+    settings.n_ctx, settings.n_parallel, settings.ctx_shift = context_of(model), _SLOTS, False
     settings.model.path = str(gguf_file(model))
-    settings.api_keys = [key]
-    settings.n_ctx = context_of(model)
-    settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = int(
-        os.environ.get("RECEIPTS_THREADS", 1)
-    )
-    settings.verbosity = -1
+    settings.hostnames, settings.port, settings.api_keys = ["127.0.0.1"], 0, [key]
+    # On a CPU, flash attention slows the writing by more than it speeds the reading.
+    settings.flash_attn_type = xllamacpp.llama_flash_attn_type(0)
+    # The server can be stopped only between batches, so small ones keep Ctrl-C quick.
+    settings.n_batch = settings.n_ubatch = 128
     settings.ui = settings.endpoint_slots = settings.warmup = settings.fit_params = False
     settings.cache_ram_mib = 0
-    server = xllamacpp.Server(settings)
-    return Endpoint(f"{server.listening_address}/v1", key, 1), server
+    settings.verbosity = -1
+    try:
+        server = xllamacpp.Server(settings)
+    except RuntimeError:
+        remedy = "delete it to have it made again" if model.quantisation else "is it a whole language model?"
+        raise InputError(f"llama.cpp could not load {name} from {settings.model.path}; {remedy}") from None
+    return Endpoint(f"{server.listening_address}/v1", key, _SLOTS), server
