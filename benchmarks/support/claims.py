@@ -62,3 +62,9 @@ def landmark_claims():
     return honest + [
         labelled(row["case"], row["kind"], row) for row in rows(LANDMARKS / "forged-claims.jsonl")
     ]
+
+
+def training_claims():
+    """Further claims on the development half's sources, written and labelled by a model."""
+    written = rows(Path(__file__).with_name("training-claims.jsonl"))
+    return [labelled(row["case"], row["kind"], row) for row in written]

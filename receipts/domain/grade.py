@@ -74,15 +74,15 @@ class Reading(Record):
 
 class Grade(Record):
     status: CaseStatus
-    defended: bool = False
-    """Decided without the outcome's verdict, so a wrong answer can be defended."""
+    defended: bool | None = False
+    """Decided without the outcome's verdict, so a wrong answer can be defended. None if a check failed to run."""
     claims: tuple[ClaimGrade, ...] = ()
     reasons: tuple[str, ...] = ()
     """Why the answer is not defended, or why there is none."""
     fell_at: str | None = None
     """The kind of the first such reason: a claim status, a failure kind, or a rule of defence."""
     dated: bool = False
-    """It has enough claims, and each cites a known source from before the decision."""
+    """It has claims, and each cites a known source from before the decision."""
     quoted: bool = False
     """It is dated, and each quote is in its source."""
     reading: Reading | None = None

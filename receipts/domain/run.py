@@ -1,0 +1,93 @@
+"""A model's answers to a corpus under one set of settings."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from receipts.domain.answer import Answer, Failure
+from receipts.domain.base import Record
+from receipts.domain.call import UNKNOWN_USAGE, Usage
+from receipts.domain.case import Case
+from receipts.domain.corpus import Corpus
+from receipts.domain.grade import Grade
+from receipts.domain.settings import Asking, Grading, Model
+
+Slot = tuple[str, int]
+"""A case's id and a repeat."""
+
+
+class Passage(Record):
+    """Text that reached the model by another route than its case."""
+
+    route: Literal["example", "tool", "memory", "transcript"]
+    text: str
+    request: str | None = None
+    """For a tool: what the model asked of it."""
+
+
+class Attempt(Record):
+    """One answer to one case, or the reason that there is none."""
+
+    case: str
+    repeat: int = 0
+    answer: Answer | None = None
+    failure: Failure | None = None
+    calls: tuple[str, ...] = ()
+    """The keys of the calls that made it, in order. Empty for an answer made elsewhere."""
+    usage: Usage = UNKNOWN_USAGE
+    context: tuple[Passage, ...] = ()
+    at: str
+    """When the reply arrived, or the answer was imported."""
+
+    @property
+    def slot(self) -> Slot:
+        return self.case, self.repeat
+
+
+class Grader(Record):
+    """What a run's grades were made by. Grades are comparable when two of these are equal."""
+
+    version: str
+    """Of the rules, the judge and the reader."""
+    settings: Grading
+    corpus_hash: str
+    """The corpus that gave the outcomes. It is the run's own unless it was regraded against a later one."""
+
+
+class Run(Record):
+    id: str
+    """A digest of the model, corpus, prompts and settings, so the same command resumes the same run."""
+    model: str
+    """Its name in reports."""
+    model_settings: Model | None = None
+    """None for answers made elsewhere."""
+    model_identity: str | None = None
+    """The weights, for the embedded model."""
+    corpus: str
+    corpus_hash: str
+    prompt_hash: str | None = None
+    """Of the templates and the corpus's wording. None for answers made elsewhere."""
+    asking: Asking
+    variant: str | None = None
+    """For a probe's run: how it differs from a plain one."""
+    grader: Grader
+    planned: int
+    """The number of answers in the finished run."""
+    created_at: str
+    receipts_version: str
+
+
+@dataclass(frozen=True)
+class Result:
+    case: Case
+    """As the corpus has it, names unmasked."""
+    attempt: Attempt
+    grade: Grade
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """A stored run with its graded answers, in the corpus's order."""
+
+    run: Run
+    corpus: Corpus
+    results: tuple[Result, ...]

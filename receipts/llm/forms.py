@@ -1,0 +1,141 @@
+"""The form that a reply must take: the schema that is sent, and instructor's reading of what comes back."""
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from types import SimpleNamespace
+from typing import Any, Generic, Protocol, TypeVar
+
+from pydantic import BaseModel
+
+from receipts.domain.answer import Failure, FailureKind
+from receipts.domain.base import digest_of
+from receipts.domain.call import Call, Message, Reply
+from receipts.domain.validation import describe
+
+T = TypeVar("T", bound=BaseModel)
+Choices = tuple[tuple[str, tuple[str, ...]], ...]
+
+_LONGEST_ENUM = 12
+_THOUGHTS_END = re.compile(r"</(?:think|thinking|reasoning)>")
+_THOUGHTS_START = re.compile(r"\s*<(?:think|thinking|reasoning)>")
+_REFUSAL = re.compile(
+    r"\W*(?:(?:i'?’?m |i am )?sorry\b|i apologi[sz]e|i (?:can'?’?t|cannot|won'?’?t|am unable|must decline))",
+    re.I,
+)
+_LENIENT = json.JSONDecoder(strict=False)
+
+
+class Form(Generic[T]):
+    def __init__(
+        self,
+        model: type[T],
+        choices: Mapping[str, Sequence[str]] | None = None,
+        check: Callable[[T], T] | None = None,
+    ) -> None:
+        """`choices` limits fields, by name, in the schema alone. `check` raises ValueError to ask for a repair."""
+        self._model = model
+        self._check = check
+        fixed = tuple((name, tuple(values)) for name, values in (choices or {}).items())
+        self.response_format, self.digest = _response_format(model, fixed)
+
+    def read(self, reply: Reply) -> T | Failure:
+        """Only an `invalid` failure is worth a repair."""
+        if reply.finish_reason == "length":
+            return Failure(
+                kind=FailureKind.TRUNCATED, detail="the reply was cut off; try a higher --max-tokens"
+            )
+        if reply.finish_reason in ("content_filter", "refusal") or reply.refusal:
+            return Failure(
+                kind=FailureKind.REFUSED, detail=f"the model refused: {reply.refusal or 'no reason given'}"
+            )
+        text = reply.text.strip()
+        if _whole_object(text) is None:
+            text = _THOUGHTS_END.split(text)[-1].strip()
+        if _THOUGHTS_START.match(text):
+            return Failure(kind=FailureKind.TRUNCATED, detail="the reply ends inside its reasoning")
+        if not text:
+            return Failure(kind=FailureKind.EMPTY, detail="the reply was empty")
+        if "{" not in text and _REFUSAL.match(text):
+            return Failure(kind=FailureKind.REFUSED, detail="the model refused in words")
+        try:
+            value = self._parse(text)
+            return self._check(value) if self._check else value
+        except ValueError as error:
+            return Failure(kind=FailureKind.INVALID, detail=describe(error)[:600])
+
+    def _parse(self, text: str) -> T:
+        from instructor import Mode
+
+        # instructor takes the last JSON in a text, which must not be a "[1]" in a closing remark.
+        text = text[: text.rfind("}") + 1] or text
+        text = _whole_object(text[max(text.find("{"), 0) :]) or text
+        completion = SimpleNamespace(
+            choices=[SimpleNamespace(finish_reason="stop", message=SimpleNamespace(content=text))]
+        )
+        parsed = _instructed(self._model).from_response(completion, mode=Mode.MD_JSON)
+        return self._model.model_construct(**dict(parsed))
+
+
+@dataclass(frozen=True)
+class Exchange(Generic[T]):
+    """A reply in its form, or the failure, with the calls that it took."""
+
+    value: T | None
+    failure: Failure | None
+    calls: tuple[Call, ...]
+
+
+class Asker(Protocol):
+    async def ask(self, messages: Sequence[Message], form: Form[T], *, salt: object = None) -> Exchange[T]:
+        """A reply is paid for once. Another `salt` (any JSON value) buys another sample of the same request."""
+
+
+def _whole_object(text: str) -> str | None:
+    """The text as strict JSON, if it is one object and nothing else. Raw line breaks in strings are forgiven."""
+    try:
+        value = _LENIENT.decode(text)
+    except (ValueError, RecursionError):
+        return None
+    return json.dumps(value) if isinstance(value, dict) else None
+
+
+@cache
+def _instructed(model: type[BaseModel]) -> Any:
+    from instructor import response_schema
+
+    return response_schema(model)
+
+
+@lru_cache(maxsize=256)
+def _response_format(model: type[BaseModel], choices: Choices) -> tuple[dict[str, Any], str]:
+    full = model.model_json_schema()
+    enums = {name: list(values) for name, values in choices if 0 < len(values) <= _LONGEST_ENUM}
+    schema = _plain(full, full.get("$defs", {}), enums)
+    response_format = {
+        "type": "json_schema",
+        "json_schema": {"name": "reply", "strict": True, "schema": schema},
+    }
+    return response_format, digest_of(schema)
+
+
+def _plain(node: dict[str, Any], definitions: dict[str, Any], enums: dict[str, list[str]]) -> dict[str, Any]:
+    """What every provider accepts: no references, bounds or prose, and every key required."""
+    if "$ref" in node:
+        return _plain(definitions[node["$ref"].rpartition("/")[2]], definitions, enums)
+    if "anyOf" in node:
+        return {"anyOf": [_plain(part, definitions, enums) for part in node["anyOf"]]}
+    plain = {key: node[key] for key in ("type", "enum") if key in node}
+    if "items" in node:
+        plain["items"] = _plain(node["items"], definitions, enums)
+    if "properties" in node:
+        properties = {
+            name: {"type": "string", "enum": enums[name]}
+            if name in enums
+            else _plain(part, definitions, enums)
+            for name, part in node["properties"].items()
+        }
+        plain |= {"properties": properties, "required": list(properties), "additionalProperties": False}
+    return plain

@@ -1,0 +1,1 @@
+"""Turn a view of a case into the exact messages. The view has no outcome in it."""

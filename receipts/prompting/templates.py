@@ -1,0 +1,55 @@
+"""The templates in `prompts/`, and a user's overrides of them."""
+
+import re
+from pathlib import Path
+
+from jinja2 import DictLoader, StrictUndefined, TemplateError
+from jinja2.sandbox import SandboxedEnvironment
+
+from receipts.corpus.files import read_text
+from receipts.corpus.shipped import shipped
+from receipts.domain.base import digest_of
+from receipts.domain.errors import InputError
+
+
+class Templates:
+    def __init__(self, overrides: Path | None = None) -> None:
+        """`overrides` is a folder laid out as `prompts/` is, holding only the files to replace."""
+        self._texts = _read(shipped("prompts"))
+        if overrides is not None:
+            own = _read(overrides)
+            strangers = sorted(own.keys() - self._texts.keys())
+            if strangers or not own:
+                problem = f"{strangers[0]} replaces no template" if strangers else "there is no .j2 file"
+                raise InputError(f"in {overrides}, {problem}. The templates are: {', '.join(self._texts)}")
+            self._texts |= own
+        self._environment = SandboxedEnvironment(
+            loader=DictLoader(self._texts),
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._environment.filters["fenced"] = _fenced
+
+    def render(self, name: str, /, **values: object) -> str:
+        try:
+            return self._environment.get_template(name).render(values).strip()
+        except (TemplateError, TypeError, ValueError) as error:
+            raise InputError(f"the prompt template {name} is faulty: {error}") from error
+
+    def digest(self, *folders: str) -> str:
+        """Of the templates in these folders of `prompts/`."""
+        return digest_of(
+            {name: text for name, text in self._texts.items() if name.partition("/")[0] in folders}
+        )
+
+
+def _read(folder: Path) -> dict[str, str]:
+    paths = sorted(folder.rglob("*.j2"))
+    return {path.relative_to(folder).as_posix(): read_text(path).replace("\r\n", "\n") for path in paths}
+
+
+def _fenced(text: str) -> str:
+    """Stop quoted text from closing the tag that it stands in."""
+    return re.sub(r"</(?=\s*[A-Za-z])", r"<\\/", text)

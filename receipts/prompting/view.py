@@ -1,0 +1,35 @@
+"""All that a model may see of a case. Ids, addresses, tags, provenance and the outcome are not in it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from receipts.domain.dossier import Dossier, label
+from receipts.domain.source import Source
+
+
+@dataclass(frozen=True)
+class SourceView:
+    label: str
+    date: str | None
+    title: str
+    text: str
+
+    @classmethod
+    def of(cls, source: Source, position: int) -> Self:
+        return cls(
+            label(position), str(source.published) if source.published else None, source.title, source.text
+        )
+
+
+@dataclass(frozen=True)
+class CaseView:
+    question: str
+    options: tuple[str, ...]
+    decision_date: str
+    sources: tuple[SourceView, ...]
+
+    @classmethod
+    def of(cls, dossier: Dossier) -> Self:
+        case = dossier.case
+        sources = tuple(SourceView.of(source, position) for position, source in enumerate(dossier.shown))
+        return cls(case.question, case.options, str(case.decision_date), sources)

@@ -1,0 +1,91 @@
+"""Paid replies, and the leases that stop two processes paying for the same one."""
+
+import json
+import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from receipts.domain.call import Call, Reply, Usage
+from receipts.store.connection import Connection
+
+
+class Calls:
+    """A lease lasts while its owner holds a file lock, which the system frees even after `kill -9`."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._owner = uuid.uuid4().hex
+        self._lock = FileLock(self._lock_path(self._owner))
+
+    def get(self, key: str) -> Call | None:
+        for at, reply, messages in self._connection.rows(
+            "SELECT at, reply, messages FROM calls WHERE key = ?", [key]
+        ):
+            return Call(key=key, at=at, reply=Reply.model_validate_json(reply), messages=json.loads(messages))
+        return None
+
+    def put(self, call: Call, payer: str, role: str) -> None:
+        """`role` is `answer`, `judge`, `reader` or the like."""
+        row = [
+            call.key,
+            payer,
+            role,
+            call.reply.cost,
+            call.at,
+            call.reply.canonical(),
+            json.dumps(call.messages),
+        ]
+        with self._connection.transaction():
+            self._connection.write("INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+            self.release(call.key)
+
+    def spent(self, payers: Sequence[str]) -> float:
+        sql = "SELECT total(cost) FROM calls WHERE payer IN (SELECT value FROM json_each(?))"
+        return float(self._connection.rows(sql, [json.dumps(list(payers))])[0][0])
+
+    def usage_beside_answers(self, payer: str) -> Usage:
+        """What judges, readers and the like used on a run's behalf."""
+        rows = self._connection.rows("SELECT reply FROM calls WHERE payer = ? AND role != 'answer'", [payer])
+        return Usage.total(Usage.of(Reply.model_validate_json(reply)) for (reply,) in rows)
+
+    def lease(self, key: str) -> bool:
+        """True if the call is now this process's to make: it is not stored, and nobody alive is making it."""
+        if not self._lock.is_locked:
+            self._lock.acquire()
+        with self._connection.transaction():
+            if self._connection.rows("SELECT 1 FROM calls WHERE key = ?", [key]):
+                return False
+            for (owner,) in self._connection.rows("SELECT owner FROM leases WHERE key = ?", [key]):
+                if owner == self._owner or self._is_alive(owner):
+                    return False
+                self._forget(owner)
+            self._connection.write("INSERT INTO leases VALUES (?, ?)", [key, self._owner])
+        return True
+
+    def release(self, key: str) -> None:
+        self._connection.write("DELETE FROM leases WHERE key = ? AND owner = ?", [key, self._owner])
+
+    def close(self) -> None:
+        if self._lock.is_locked:
+            self._lock.release()
+            with suppress(OSError):
+                self._lock_path(self._owner).unlink()
+
+    def _forget(self, owner: str) -> None:
+        self._connection.write("DELETE FROM leases WHERE owner = ?", [owner])
+        with suppress(OSError):
+            self._lock_path(owner).unlink()
+
+    def _is_alive(self, owner: str) -> bool:
+        try:
+            with FileLock(self._lock_path(owner), timeout=0):
+                return False
+        except Timeout:
+            return True
+
+    def _lock_path(self, owner: str) -> Path:
+        database = self._connection.path.resolve()
+        return database.with_name(f"{database.name}-lock-{uuid.UUID(owner).hex}")
