@@ -1,0 +1,1 @@
+"""Find leaks without a model, and make sanitised views."""

@@ -1,0 +1,68 @@
+"""What the audit finds, and where in a prompt it stands."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from receipts.domain.dossier import Dossier, label
+from receipts.domain.source import Source
+from receipts.text.safe import printable
+from receipts.text.sentences import Span
+
+Level = Literal["severe", "moderate", "identity", "clean"]
+LEVELS: tuple[Level, ...] = get_args(Level)
+"""The worst first."""
+
+Kind = Literal["outcome", "mechanism", "late_source", "later_date", "notice", "name", "identifier"]
+
+_LONGEST_PASSAGE = 300
+
+
+@dataclass(frozen=True)
+class Part:
+    """One stretch of a prompt's text."""
+
+    place: str
+    """As a reader would find it: `question`, `S2`, `S2 title`, `instructions`."""
+    text: str
+    source: Source | None = None
+
+    def passage(self, span: Span) -> str:
+        words = " ".join(self.text[slice(*span)].split())
+        return words if len(words) <= _LONGEST_PASSAGE else words[: _LONGEST_PASSAGE - 1] + "…"
+
+
+@dataclass(frozen=True)
+class Leak:
+    case: str
+    level: Level
+    kind: Kind
+    part: Part
+    span: Span
+    reason: str
+    whole_source: bool = False
+    """The passage shows that all of its source was written too late."""
+
+    @property
+    def passage(self) -> str:
+        return self.part.passage(self.span)
+
+    @property
+    def line(self) -> str:
+        """Safe to print."""
+        return printable(f"{self.case}: {self.level}: {self.part.place} {self.reason}: “{self.passage}”")
+
+
+def source_parts(source: Source, position: int) -> tuple[Part, Part]:
+    """Its title and its text."""
+    return Part(f"{label(position)} title", source.title, source), Part(label(position), source.text, source)
+
+
+def parts_of(dossier: Dossier) -> Iterator[Part]:
+    yield Part("question", dossier.case.question)
+    for position, source in enumerate(dossier.shown):
+        yield from source_parts(source, position)
+
+
+def worst(levels: Iterable[Level]) -> Level:
+    return min(levels, key=LEVELS.index, default="clean")
