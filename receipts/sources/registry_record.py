@@ -1,0 +1,170 @@
+"""ClinicalTrials.gov studies, from the API and from the website's JSON and CSV exports.
+
+Only a study's design is read. Its status, reason for stopping, enrolment, end dates, results and
+references can give away the outcome, so they never enter a `Study`.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from receipts.domain.base import Record
+from receipts.domain.dates import DateInterval
+from receipts.domain.source import Source
+from receipts.sources.replies import UnreadableError, parse_json
+
+_NCT = re.compile(r"NCT\d{8}")
+_NOT_A_STUDY = "holds something other than ClinicalTrials.gov studies"
+
+
+class Intervention(Record):
+    name: str
+    other_names: tuple[str, ...] = ()
+    is_control: bool = False
+    """It is a placebo, or is given in a comparator arm."""
+
+
+class Study(Record):
+    nct: str
+    aliases: tuple[str, ...] = ()
+    """Ids of duplicate registrations, which lead here."""
+    title: str = ""
+    acronym: str = ""
+    sponsor: str = ""
+    summary: str = ""
+    phases: tuple[str, ...] = ()
+    conditions: tuple[str, ...] = ()
+    interventions: tuple[Intervention, ...] = ()
+    primary_outcomes: tuple[str, ...] = ()
+    eligibility: str = ""
+    first_posted: DateInterval | None = None
+    last_posted: DateInterval | None = None
+
+    def as_source(self) -> Source:
+        """The registry serves only the latest version, so the text is as new as the last update."""
+        parts = {
+            "Summary": self.summary,
+            "Phase": ", ".join(self.phases),
+            "Conditions": "; ".join(self.conditions),
+            "Interventions": "; ".join(one.name for one in self.interventions),
+            "Primary outcomes": "; ".join(self.primary_outcomes),
+            "Eligibility": self.eligibility,
+        }
+        basis = f"last update posted (lastUpdatePostDate) {self.last_posted or 'on an unknown date'}"
+        if self.first_posted and self.first_posted != self.last_posted:
+            basis += f"; first posted {self.first_posted}, but that version's text is not served"
+        return Source(
+            id=f"nct:{self.nct}",
+            title=self.title,
+            text="\n".join(f"{name}: {value}" for name, value in parts.items() if value),
+            published=self.last_posted,
+            date_basis=f"ClinicalTrials.gov: {basis}",
+            url=f"https://clinicaltrials.gov/study/{self.nct}",
+        )
+
+
+def read_registry_json(data: bytes | str) -> list[Source]:
+    """From one study, an array of studies, or the API's `{"studies": […]}`."""
+    return [study.as_source() for study in studies_in(parse_json(data))]
+
+
+def is_registry_json(value: object) -> bool:
+    """Whether parsed JSON looks like one or more studies."""
+    first = value[0] if isinstance(value, list) and value else value
+    return isinstance(first, dict) and ("protocolSection" in first or "studies" in first)
+
+
+def studies_in(value: Any) -> list[Study]:
+    """The studies in parsed JSON."""
+    if isinstance(value, dict):
+        value = value.get("studies", [value])
+    try:
+        return [_study(record["protocolSection"]) for record in value]
+    except (KeyError, TypeError, AttributeError, ValidationError) as error:
+        raise UnreadableError(_NOT_A_STUDY) from error
+
+
+def study_from_row(row: Mapping[str, str]) -> Study:
+    """From a row of the website's CSV export, whose columns the user chooses."""
+    cells = {name.strip().casefold(): (value or "").strip() for name, value in row.items() if name}
+
+    def listed(column: str) -> tuple[str, ...]:
+        return tuple(filter(None, cells.get(column, "").split("|")))
+
+    names = (entry.partition(": ")[2] or entry for entry in listed("interventions"))
+    return Study(
+        nct=_checked(cells.get("nct number", "")),
+        title=cells.get("study title", ""),
+        acronym=cells.get("acronym", ""),
+        sponsor=cells.get("sponsor", ""),
+        summary=cells.get("brief summary", ""),
+        phases=_phases(listed("phases")),
+        conditions=listed("conditions"),
+        interventions=tuple(Intervention(name=name, is_control=_is_placebo(name)) for name in names),
+        primary_outcomes=listed("primary outcome measures"),
+        first_posted=_date(cells.get("first posted")),
+        last_posted=_date(cells.get("last update posted")),
+    )
+
+
+def _study(protocol: Any) -> Study:
+    names = protocol["identificationModule"]
+    status = protocol.get("statusModule", {})
+    outcomes = protocol.get("outcomesModule", {}).get("primaryOutcomes", [])
+    return Study(
+        nct=_checked(names["nctId"]),
+        aliases=names.get("nctIdAliases", ()),
+        title=names.get("briefTitle") or names.get("officialTitle", ""),
+        acronym=names.get("acronym", ""),
+        sponsor=protocol.get("sponsorCollaboratorsModule", {}).get("leadSponsor", {}).get("name", ""),
+        summary=protocol.get("descriptionModule", {}).get("briefSummary", ""),
+        phases=_phases(protocol.get("designModule", {}).get("phases", ())),
+        conditions=protocol.get("conditionsModule", {}).get("conditions", ()),
+        interventions=_interventions(protocol.get("armsInterventionsModule", {})),
+        primary_outcomes=tuple(outcome["measure"] for outcome in outcomes if outcome.get("measure")),
+        eligibility=protocol.get("eligibilityModule", {}).get("eligibilityCriteria", ""),
+        first_posted=_date(status.get("studyFirstPostDateStruct", {}).get("date")),
+        last_posted=_date(status.get("lastUpdatePostDateStruct", {}).get("date")),
+    )
+
+
+def _interventions(arms: Any) -> tuple[Intervention, ...]:
+    groups = arms.get("armGroups", [])
+    has_test_arm = any(group.get("type") == "EXPERIMENTAL" for group in groups)
+    controls = {group.get("label") for group in groups if group.get("type", "").endswith("_COMPARATOR")}
+    return tuple(
+        Intervention(
+            name=one["name"],
+            other_names=one.get("otherNames", ()),
+            is_control=_is_placebo(one["name"])
+            or (has_test_arm and not controls.isdisjoint(one.get("armGroupLabels", ()))),
+        )
+        for one in arms.get("interventions", [])
+        if one.get("name")
+    )
+
+
+def _is_placebo(name: str) -> bool:
+    return re.search(r"\b(placebos?|sham)\b", name, re.I) is not None
+
+
+def _phases(codes: tuple[str, ...]) -> tuple[str, ...]:
+    """`PHASE3` gives `3`."""
+    return tuple(
+        code.lower().replace("phase", "").replace("_", " ").strip() for code in codes if code != "NA"
+    )
+
+
+def _checked(nct: str) -> str:
+    if not _NCT.fullmatch(nct.upper()):
+        raise UnreadableError(f"holds a study whose NCT number is {nct[:40]!r}")
+    return nct.upper()
+
+
+def _date(text: str | None) -> DateInterval | None:
+    try:
+        return DateInterval.parse(text) if text else None
+    except ValueError as error:
+        raise UnreadableError(f"holds a posting date that cannot be read: {error}") from error
