@@ -1,43 +1,79 @@
-"""Users' files as text and as JSON lines, within stated limits."""
+"""Users' files as bytes, text and JSON objects, within stated limits."""
 
-import codecs
-import json
+import logging
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from receipts.corpus.encodings import legacy_encoding, unicode_encoding
+from receipts.corpus.json_text import json_objects
 from receipts.domain.errors import Fault, InputError
 
-MAX_FILE_BYTES = 1 << 30
+MAX_FILE_BYTES = 512 << 20
 
-_MARKS = ((codecs.BOM_UTF8, "utf-8-sig"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
+_FENCED = re.compile(r"(\s*)```[\w-]*[ \t]*(\n.*\n)```\s*", re.S)
+_log = logging.getLogger(__name__)
 
 
-def read_text(path: Path) -> str:
+def read_bytes(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
+        with path.open("rb") as file:
+            size = path.stat().st_size
+            # A pipe has no size until it is read.
+            data = b"" if size > MAX_FILE_BYTES else file.read(size or MAX_FILE_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from error
+    if max(size, len(data)) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    return data
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """The text with `\\n` line ends. `encoding` replaces the guess for a file that is not Unicode."""
+    return decode(read_bytes(path), str(path), encoding)
+
+
+def decode(data: bytes, file: str, encoding: str | None = None) -> str:
+    unicode = unicode_encoding(data)
     try:
-        return data.decode(encoding)
+        text = data.decode(unicode)
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not {encoding} text (byte {error.start}); save it as UTF-8") from error
+        line = data.count(b"\n", 0, error.start) + 1
+        if unicode != "utf-8":
+            raise InputError(
+                f"{file}:{line}: damaged {unicode.removesuffix('-sig').upper()} text; save it again as UTF-8"
+            ) from error
+        text = _decode_legacy(data, file, line, encoding)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _decode_legacy(data: bytes, file: str, line: int, encoding: str | None) -> str:
+    if b"\0\0" in data[:4096]:
+        raise InputError(f"{file} is not a text file")
+    chosen = encoding or legacy_encoding(data)
+    if chosen is None:
+        raise InputError(
+            f"{file}:{line}: the text is not UTF-8 and its encoding is unclear; save it as UTF-8 "
+            "(`receipts corpus import` also takes --encoding)"
+        )
+    try:
+        text = data.decode(chosen)
+    except LookupError as error:
+        raise InputError(f"{chosen!r} is not a text encoding; examples are cp1252 and shift_jis") from error
+    except ValueError as error:
+        raise InputError(f"{file} is neither UTF-8 nor {chosen} text; save it as UTF-8") from error
+    if not encoding:
+        _log.warning("%s is not UTF-8 and was read as %s; check the accents on line %d", file, chosen, line)
+    return text
+
+
+def unfenced(text: str) -> str:
+    """Without the code fence that came along from a chat or a README. Line numbers stay as they were."""
+    fenced = _FENCED.fullmatch(text)
+    return fenced[1] + fenced[2] if fenced else text
 
 
 def json_lines(path: Path, faults: list[Fault]) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object with its line number. A line that is not one is added to `faults`."""
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            value = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            faults.append(Fault(str(path), number, "", f"not valid JSON: {error}"))
-            continue
-        if isinstance(value, dict):
-            yield number, value
-        else:
-            faults.append(Fault(str(path), number, "", "each line must be one JSON object"))
+    """Each object with its line number, one to a line or in an array. What is not one goes to `faults`."""
+    return json_objects(unfenced(read_text(path)), str(path), faults)

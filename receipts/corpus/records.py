@@ -16,6 +16,8 @@ def validate(
 ) -> T | None:
     """The record, or None with the reasons added to `faults`."""
     fields = model.model_fields.keys()
+    if "canary" not in fields:
+        row.pop("canary", None)
     # Other keys are welcome, but a misspelt one would silently lose what it holds.
     for key in sorted(row.keys() - fields):
         if meant := difflib.get_close_matches(key.casefold(), fields - row.keys(), n=1, cutoff=0.85):
