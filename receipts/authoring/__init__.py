@@ -1,0 +1,1 @@
+"""Import, build, generate and split corpora."""
