@@ -71,6 +71,7 @@ def paired_difference(
 
     Each end of the interval allows for one imagined group at that bound (Gaffke, 2005), and p comes from
     the same distribution. On differences of -1, 0 and 1 without groups, p is McNemar's exact test.
+    The interval leaves out 0 exactly when p is below 0.05.
     """
     if not differences:
         return None
@@ -80,13 +81,21 @@ def paired_difference(
     groups = Groups.of(differences)
     mirror = Groups.of([replace(unit, value=-unit.value) for unit in differences])
     # Each end is a lower bound of the data or of their mirror image, so b - a mirrors a - b exactly.
-    estimate = _around(groups.mean, _lower(groups, low, seed), -_lower(mirror, -high, seed), low, high)
-    p = min(1.0, 2 * share_below_zero(groups, low), 2 * share_below_zero(mirror, -high))
-    return Difference(estimate.value, estimate.low, estimate.high, p)
+    (lower, below), (mirrored, above) = _lower_end(groups, low, seed), _lower_end(mirror, -high, seed)
+    estimate = _around(groups.mean, lower, 0.0 - mirrored, low, high)
+    return Difference(estimate.value, estimate.low, estimate.high, min(1.0, 2 * below, 2 * above))
 
 
-def _lower(groups: Groups, bound: float, seed: int) -> float:
-    return float(np.quantile(resample(groups, np.random.default_rng(seed)).means((bound, 1)), ALPHA / 2))
+def _lower_end(groups: Groups, bound: float, seed: int) -> tuple[float, float]:
+    """The interval's lower end, and the one-sided p against a mean of 0 or less.
+
+    One is drawn and the other worked out. If they disagree about 0, the more cautious decides for both.
+    """
+    means = resample(groups, np.random.default_rng(seed)).means((bound, 1))
+    lower, p = float(np.quantile(means, ALPHA / 2)), share_below_zero(groups, bound)
+    if p >= ALPHA / 2:
+        return min(lower, 0.0), p
+    return lower, p if lower > 0 else float(np.mean(means <= 0))
 
 
 def _around(value: float, lower: float, upper: float, low: float, high: float) -> Estimate:

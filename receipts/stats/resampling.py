@@ -12,7 +12,8 @@ from receipts.stats.groups import Groups, Kind
 Floats = NDArray[np.float64]
 
 DRAWS = 10_000
-_DRAWN_SINGLY = 64
+_DRAWN_SINGLY = 16
+_MANY_GROUPS = 64
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Resamples:
 def resample(groups: Groups, random: np.random.Generator) -> Resamples:
     kinds = sorted(groups.kinds, key=lambda kind: -abs(kind.total - groups.mean * kind.size))
     sums = np.zeros((2, DRAWS))
-    if len(kinds) > 2 * _DRAWN_SINGLY:
+    if sum(kind.groups for kind in kinds[_DRAWN_SINGLY:]) >= _MANY_GROUPS:
         sums += _normal_sums(kinds[_DRAWN_SINGLY:], random)
         kinds = kinds[:_DRAWN_SINGLY]
     for total, size, count in kinds:
