@@ -1,0 +1,29 @@
+"""Seeded draws that are the same on every version of Python."""
+
+import random
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from receipts.domain.base import digest_of
+
+T = TypeVar("T")
+
+
+class Dice:
+    """Built on `random()` alone: Python promises its sequence, but not that of `choice` or `shuffle`."""
+
+    def __init__(self, *seed: str | int) -> None:
+        self._next = random.Random(int(digest_of(*seed), 16)).random
+
+    def between(self, low: int, high: int) -> int:
+        """Both ends included."""
+        return low + int(self._next() * (high - low + 1))
+
+    def flip(self) -> bool:
+        return self._next() < 0.5
+
+    def pick(self, choices: Sequence[T]) -> T:
+        return choices[self.between(0, len(choices) - 1)]
+
+    def shuffled(self, items: Iterable[T]) -> list[T]:
+        return sorted(items, key=lambda _: self._next())
