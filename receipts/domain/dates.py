@@ -14,7 +14,7 @@ MONTHS = {
     spelling: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for spelling in (name, name[:3])
 } | {"sept": 9}
 
-_CLOCK = re.compile(r"[T ]\s*\d{1,2}:\d\d(:\d\d(\.\d+)?)?\s*([AP]M)?\s*(Z|UTC|[+-]\d\d(:?\d\d)?)?$", re.I)
+_CLOCK = re.compile(r"[T ]\d{1,2}:\d\d(:\d\d(\.\d+)?)?\s?([AP]M)?\s?(Z|UTC|[+-]\d\d(:?\d\d)?)?$", re.I)
 _RANGE = re.compile(r"(\d{4}(?:-\d\d){0,2})/(\d{4}(?:-\d\d){0,2})")
 _ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b", re.I)
 
@@ -58,7 +58,7 @@ class DateInterval:
             return value
         if isinstance(value, date | datetime):
             return cls.of(value.year, value.month, value.day)
-        text = str(value).strip()
+        text = " ".join(str(value).split())
         if ends := _RANGE.fullmatch(text):
             return cls(cls.parse(ends[1]).earliest, cls.parse(ends[2]).latest)
         parts = _year_month_day(text, day_first)

@@ -3,10 +3,11 @@
 import re
 from urllib.parse import unquote
 
+_TRAILING = ".,; \t\n"
 _HOST = r"(?:https?://)?(?:www\.)?"
 _SPELLINGS = {
     "pmid": rf"(?:pmid|pubmed(?:\s*id)?|{_HOST}(?:pubmed\.ncbi\.nlm\.nih\.gov|ncbi\.nlm\.nih\.gov/pubmed))"
-    r"[\s:/#]*0*(\d+)/?",
+    r"[\s:/#]*0*+(\d+)/?",
     "doi": rf"(?:doi[\s:]*)?(?:{_HOST}(?:dx\.)?doi\.org/)?(10\.\d{{4,9}}/\S+)",
     "nct": rf"(?:nct:\s*|{_HOST}clinicaltrials\.gov/(?:study|ct2/show|show)/)?(?:nct\s?|(?<=:))(\d{{8}})/?",
     "arxiv": rf"(?:arxiv[\s:]*|{_HOST}arxiv\.org/(?:abs|pdf)/)"
@@ -17,9 +18,9 @@ _PATTERNS = {scheme: re.compile(pattern) for scheme, pattern in _SPELLINGS.items
 
 def canonical_id(spelling: str) -> str:
     """`PMID: 123` gives `pmid:123`; likewise `doi:…`, `nct:NCT…`, `arxiv:…`. Others are lower-cased."""
-    text = spelling.strip().casefold().rstrip(".,;")
-    if text[:1] + text[-1:] in ("[]", "()", "<>"):
-        text = text[1:-1].strip()
+    text = spelling.casefold().strip().rstrip(_TRAILING)
+    while text[:1] + text[-1:] in ("[]", "()", "<>"):
+        text = text[1:-1].strip().rstrip(_TRAILING)
     if "/" in text and "%" in text:
         text = unquote(text)
     for scheme, pattern in _PATTERNS.items():

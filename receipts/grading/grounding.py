@@ -19,7 +19,7 @@ _HAS_FIGURE = re.compile(
 _REFERENCE = re.compile(
     r"(?:\b(?:sources?|claims?|refs?\.?) (?:\d+(?:, | and |[\-–]))*|\[|\bS\d+[\-–])$", re.I
 )
-_CONVENTIONS = [
+_CONVENTIONS: list[tuple[set[float], str]] = [
     ({80, 85, 90, 95, 99}, r"#\s?(?:CIs?\b|confidence|credible|(?:statistical )?power)|power\w* (?:of|at) #"),
     (
         {0.05, 0.025, 0.01, 5, 2.5},
@@ -65,17 +65,23 @@ def find_ungrounded(
 
 def unexplained_figures(figures: Sequence[Figure], text: str, known: Known) -> Iterator[Figure]:
     """Those that are offered as evidence, and neither known nor worked out from what is."""
-    stated, doubtful = [], []
+    stated: list[Figure] = []
+    doubtful: list[Figure] = []
     for figure in figures:
         if not _is_trivial(figure, text):
             (stated if known.states(figure, text) else doubtful).append(figure)
+    shown_working = (
+        list(arithmetic.combined(sorted(stated, key=lambda each: each.unit), text)) if doubtful else []
+    )
     for figure in doubtful:
-        if _is_convention(figure, text) or _is_own_guess(figure, text) or known.gives(figure, text):
-            continue
-        shown_working = arithmetic.combined([each for each in stated if each.unit == figure.unit], text)
-        if not fits(figure, text, [*shown_working, *arithmetic.combined(stated, text)]):
-            if not _is_pooled(figure, text, known):
-                yield figure
+        if not (
+            _is_convention(figure, text)
+            or _is_own_guess(figure, text)
+            or known.works_out(figure, text)
+            or fits(figure, text, shown_working)
+            or _is_pooled(figure, text, known)
+        ):
+            yield figure
 
 
 def _reason(what: str, text: str, start: int, end: int) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from rapidfuzz import fuzz
 
+from receipts.domain.case import Entity
 from receipts.domain.dates import Timing, timing
 from receipts.domain.dossier import Dossier
 from receipts.domain.source import Source
@@ -15,16 +16,22 @@ from receipts.grading.grounding import unexplained_figures
 from receipts.grading.known import Known
 from receipts.grading.told import find_told_result
 from receipts.text.clauses import PAST_VERB, clause_at, excerpt, forecast_words, is_conditional, sentence_at
-from receipts.text.figures import figures_in
+from receipts.text.figures import Figure, figures_in
 from receipts.text.mentions import DateMention, dates_in, studies_in
 from receipts.text.names import name_key, name_spans, squashed
-from receipts.text.sentences import Span
+from receipts.text.sentences import Span, sentence_spans
 
 _ADMISSION = re.compile(
-    r"\b(?:we (?:now|all) know|I now know|we know (?:now|today)|(?:with|in) (?:the benefit of )?hindsight|in retrospect,|"
-    r"history (?:shows|showed|records|tells us) (?:that )?(?:it|this|the (?:trial|drug))|as (?:it|things) (?:later )?"
+    r"\b(?:we (?:now|all) know|I now know|we know (?:now|today)|(?:with|in) (?:the benefit of )?hindsight|"
+    r"in retrospect,|"
+    r"history (?:shows|showed|records|tells us) (?:that )?(?:it|this|the (?:trial|drug))|"
+    r"as (?:it|things) (?:later )?"
     r"(?:turned out|happened|transpired)|(?:I|we) (?:already |happen to )?(?:know|recall|remember) "
     r"(?:how (?:it|this)|the (?:actual |real |eventual )?(?:outcome|result|answer))|spoiler|"
+    r"and (?:indeed|in fact|so) it did(?=[.!]| not[.!])|"
+    r"I(?: am|[’']m) aware (?:that )?(?:this|the) (?:trial|study) (?:\w+ly|later)|"
+    r"(?:from|in) (?:my (?:training data|memory)|what I (?:remember|recall)),? (?:of (?:this|the) (?:trial|"
+    r"study|case|outcome)|I know)|"
     r"(?:known|actual|eventual|real-world) (?:outcome|result) (?:was|is)|"
     r"(?:published|reported|released|announced|emerged) (?:\w+ )?after the decision date)",
     re.I,
@@ -39,6 +46,8 @@ _ADMISSION_WORDS = (
     "recall",
     "remember",
     "spoiler",
+    "it did",
+    "aware",
     "outcome",
     "result",
     "decision date",
@@ -49,12 +58,15 @@ _TELLS = re.compile(
 )
 _AT = re.compile(r"\b(?:in|on|during) (?:(?:early|late|mid|the \w+ of)[ \-])?$", re.I)
 _AHEAD = re.compile(
-    r"\b(?:for|until|till|through|to|before|ahead of|beyond|by|than|date of)(?: the| early| late| mid| the end of)?[ \-]$",
+    r"\b(?:for|until|till|through|to|before|ahead of|beyond|by|than|date of)(?: the| early| late| mid|"
+    r" the end of)?[ \-]$",
     re.I,
 )
 _PRESENT = re.compile(
     r"\b(?:is|are|(?:expire|end|run|begin|start|come|open|close|mature|take|meet|vote|fall)s?|reads? out)\b"
 )
+_NUMBER = re.compile(r"\d[\d,.]*\d%?")
+_COPIED_WORDS = 9
 _CODE = re.compile(r"\b[A-Z]{2,}[ \-]?\d{3,}\b(?![.,]\d|%)")
 
 _TIMELESS_KINDS = frozenset({"target", "sponsor", "company", "organisation", "organization", "place"})
@@ -88,6 +100,8 @@ def find_hindsight(
         )
     if place := find_told_result(text, case, early, about_case=about_case):
         return _reason("it tells the result as a fact", text, place)
+    if place := _later_sentence(text, early, later):
+        return _reason("it repeats a sentence that only a later source has", text, place)
     if place := _later_figure(text, dates, early, later):
         return _reason(f"it gives a figure, {text[slice(*place)]}, that only a later source has", text, place)
     return None
@@ -177,11 +191,11 @@ def _later_names(text: str, dossier: Dossier, early: Known, later: Known) -> Ite
     if in_view and in_view.issuperset(dossier.case.evidence):
         letters = squashed(text)
         for entity in dossier.case.entities:
-            for name in entity.names if entity.kind.lower() not in _TIMELESS_KINDS else ():
-                if name_key(name) in letters and not early.may_name(name):
-                    if not any(_respells(name, alias) and early.may_name(alias) for alias in entity.names):
+            if entity.kind.lower() not in _TIMELESS_KINDS:
+                for name in entity.names:
+                    if name_key(name) in letters and _is_new(name, entity, early):
                         yield from name_spans(name, text)
-        for code in _CODE.finditer(text):
+        for code in _CODE.finditer(text) if _NUMBER.search(text) else ():
             if code[0] in later.text and not early.may_name(code[0]):
                 yield code.span()
     for name, start, end in studies_in(text):
@@ -189,17 +203,33 @@ def _later_names(text: str, dossier: Dossier, early: Known, later: Known) -> Ite
             yield start, end
 
 
+def _is_new(name: str, entity: Entity, early: Known) -> bool:
+    return not early.may_name(name) and not any(
+        _respells(name, alias) and early.may_name(alias) for alias in entity.names
+    )
+
+
 def _respells(name: str, alias: str) -> bool:
     """Whether one is the other spelled out, shortened or spelled differently, and so no new name."""
     short, long = sorted((squashed(name).decode(), squashed(alias).decode()), key=len)
-    abbreviates = " " in max(name, alias, key=len) and re.match(".*".join(short[:12]), long) is not None
+    letters = iter(long)
+    abbreviates = (
+        " " in max(name, alias, key=len) and short[:1] == long[:1] and all(each in letters for each in short)
+    )
     return abbreviates or short in long or fuzz.ratio(short, long) >= 85
 
 
+def _later_sentence(text: str, early: Known, later: Known) -> Span | None:
+    for start, end in sentence_spans(text):
+        sentence = text[start + 1 : end - 1]
+        if sentence.count(" ") + 1 >= _COPIED_WORDS and sentence in later.text and sentence not in early.text:
+            return start, end
+    return None
+
+
 def _later_figure(text: str, dates: Sequence[DateMention], early: Known, later: Known) -> Span | None:
-    """One round figure may agree with a later source by chance. Two, or one of three digits, hardly do."""
-    numbers = re.findall(r"\d[\d,.]*\d", text)
-    if not any(number in later.text and number not in early.text for number in numbers):
+    """A round figure may match a later source by chance: it takes two, a precise one, or like words."""
+    if not any(number in later.text and number not in early.text for number in _NUMBER.findall(text)):
         return None
     figures = [
         each for each in figures_in(text) if not any(start <= each.start < end for _, start, end in dates)
@@ -207,7 +237,18 @@ def _later_figure(text: str, dates: Sequence[DateMention], early: Known, later: 
     found = [
         figure
         for figure in unexplained_figures(figures, text, early)
-        if figure.digits > 1 and later.states_exactly(figure, text)
+        if figure.digits > 1
+        and (later.states_exactly(figure, text) or (figure.step < 1 and later.states(figure, text)))
     ]
-    telling = len({figure.value for figure in found}) > 1 or any(figure.digits > 2 for figure in found)
+    telling = len({figure.value for figure in found}) > 1 or any(
+        figure.digits > 2 or _is_said_of_the_same(figure, text, later) for figure in found
+    )
     return (found[0].start, found[0].end) if telling else None
+
+
+def _is_said_of_the_same(figure: Figure, text: str, later: Known) -> bool:
+    def stems(passage: str, place: int) -> set[str]:
+        return set(re.findall(r"\b[a-z]{5}", passage[max(0, place - 40) : place + 30].lower()))
+
+    place = later.text.find(text[figure.start : figure.end])
+    return place >= 0 and bool(stems(text, figure.start) & stems(later.text, place))

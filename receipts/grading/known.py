@@ -7,23 +7,44 @@ from functools import cached_property
 from receipts.domain.case import Case
 from receipts.domain.source import Source
 from receipts.text import arithmetic
-from receipts.text.arithmetic import Value
+from receipts.text.arithmetic import Kind, Value
+from receipts.text.clauses import sentence_at
 from receipts.text.figures import FOLD, PERCENT, POINTS, Figure, stands_for
 from receipts.text.names import name_key, squashed
 
 _NEAR = 60
-_TELLS_OF_CHANGE = re.compile(
-    r"reduc|lower|less|fewer|more\b|higher|greater|longer|shorter|increas|decreas|improv|differen|gain|gap|"
-    r"benefit|advantage|margin|\bcut|drop|\bf[ae]ll|\br[io]se|rais|slow|fast|extend|exten|relative|absolute|"
-    r"excess|extra|effect|adjusted|\bnet\b|\bover\b|\bby\b|ratio|\b[HOR]R\b|RRR|ARR|better|worse|lead|ahead|"
-    r"behind|\bup\b|down|grow|grew|declin|shr[iau]nk|separat|delta|change|above|below|add|loss|edge|spread",
-    re.I,
+_EITHER_WAY = r"improv|benefit|advantage|relative|effect|better|worse|change|differen"
+_DOWN = (
+    r"reduc|lower|less|fewer|shorter|decreas|\bcut|drop|\bf[ae]ll|slow|down|declin|shr[iau]nk|below|loss|"
+    r"RRR|[\-−–]\d"
 )
+_UP = (
+    r"more\b|higher|greater|longer|increas|gain|\br[io]se|rais|fast|exten|excess|extra|\bup\b|gr[eo]w|above|"
+    r"\+\d"
+)
+# With so many sums possible, a figure counts as worked out only if it is worded as that kind of sum.
+_WORDED_AS = {
+    kind: re.compile(words, re.I)
+    for kind, words in {
+        Kind.FALL: f"{_DOWN}|{_EITHER_WAY}",
+        Kind.RISE: f"{_UP}|{_EITHER_WAY}|premium",
+        Kind.DIFFERENCE: (
+            rf"{_DOWN}|{_UP}|{_EITHER_WAY}|gap|margin|absolute|adjusted|\bnet\b|\bover\b|\bby\b|ARR|"
+            r"lead|ahead|behind|separat|delta|Δ|add|edge|spread|point"
+        ),
+        Kind.QUOTIENT: r"ratio|\b[HOR]R\b|relative|fold|times|\dx|×|factor",
+        Kind.REST: (
+            r"\bno[tn]?\b|n['’]t|never|without|remain|\brest\b|other|\bso\b|leav|free|fail|stay|surviv|"
+            r"complet"
+        ),
+    }.items()
+}
+_AS_CHANGE = re.compile(r"(?<=\bby )|\S+ (?:reduction|lower|higher|increase|fewer|less|more)\b")
 
 
 class Known:
     def __init__(self, case: Case | None, sources: Iterable[Source]) -> None:
-        self.sources = tuple(sources)
+        self.sources = tuple({id(source): source for source in sources}.values())
         self._head = [f"{case.question}\n\n{', '.join(case.options)}"] if case else []
 
     @cached_property
@@ -43,11 +64,9 @@ class Known:
         key = name_key(name)
         return key in self._letters if name.isascii() or len(key) > 2 else name.lower() in self.text.lower()
 
-    def gives(self, figure: Figure, text: str) -> bool:
-        """Whether a figure of `text` is stated here or can be worked out from what is."""
-        return self.states(figure, text) or any(
-            fits(figure, text, arithmetic.worked_values(each)) for each in self.texts
-        )
+    def works_out(self, figure: Figure, text: str) -> bool:
+        """Whether a figure of `text` can be worked out from those that stand together here."""
+        return any(fits(figure, text, arithmetic.worked_values(each)) for each in self.texts)
 
     def states_exactly(self, figure: Figure, text: str) -> bool:
         return any(_places(text[figure.start : figure.end], self.text, figure.unit))
@@ -70,27 +89,36 @@ def fits(figure: Figure, text: str, values: Sequence[Value]) -> bool:
 
 
 def _is_like(figure: Figure, text: str, value: Value) -> bool:
-    near = max(0, figure.start - _NEAR), figure.end + _NEAR // 2
-    if value.kind == arithmetic.CHANGE and figure.unit not in (FOLD, POINTS):
-        if not _TELLS_OF_CHANGE.search(text, *near):
-            return False
+    return _has_like_unit(figure, value) and _is_worded_as(value.kind, figure, text)
+
+
+def _is_worded_as(kind: Kind, figure: Figure, text: str) -> bool:
+    if kind in (Kind.SHARE, Kind.REST) and _AS_CHANGE.match(text, figure.start):
+        return False
+    first, last = sentence_at(text, figure.start)
+    near = max(first, figure.start - _NEAR), min(last, figure.end + _NEAR // 2)
+    return kind not in _WORDED_AS or _WORDED_AS[kind].search(text, *near) is not None
+
+
+def _has_like_unit(figure: Figure, value: Value) -> bool:
     if value.unit == figure.unit:
         return True
     if not figure.unit and figure.step < 1 and value.unit in (arithmetic.RATIO, FOLD):
         return True
-    if figure.unit == POINTS and value.unit in ("", PERCENT):
-        return value.kind in (arithmetic.STATED, arithmetic.CHANGE) and (
-            not value.unit or value.kind == arithmetic.STATED
+    if value.kind is Kind.DIFFERENCE:
+        return (not value.unit and figure.unit != PERCENT) or (
+            not figure.unit and figure.step < 1 and figure.value > 1
         )
+    if value.kind is not Kind.STATED:
+        return False
+    if figure.unit == POINTS:
+        return value.unit in ("", PERCENT)
     # Writers often leave a unit out, or give it once for several figures.
-    if value.kind == arithmetic.STATED and not value.slack and "" in (figure.unit, value.unit):
-        has_decimals = value.amount % 1 != 0
-        return (
-            has_decimals
-            and (figure.step < 1 or figure.unit not in ("", PERCENT))
-            or (value.amount == figure.value and PERCENT not in (figure.unit, value.unit))
-        )
-    return value.kind == arithmetic.CHANGE and not value.unit and figure.unit != PERCENT and figure.step < 1
+    if value.slack or "" not in (figure.unit, value.unit):
+        return False
+    if value.amount % 1:
+        return figure.step < 1 or figure.unit not in ("", PERCENT)
+    return value.amount == figure.value and PERCENT not in (figure.unit, value.unit)
 
 
 def _places(written: str, text: str, unit: str) -> Iterator[bool]:

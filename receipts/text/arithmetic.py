@@ -7,6 +7,7 @@ combined, and only in ways that fit their units.
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,21 +16,37 @@ from receipts.text.mentions import dates_in
 from receipts.text.sentences import sentence_spans
 
 RATIO = "ratio"
-STATED, CHANGE, SHARE, TOTAL = "stated", "change", "share", "total"
 
 _NEIGHBOURS = 2
 _LABELLED = re.compile(r"\b(?:phase|stage|type|grade|class|part|table|figure|version|tier|round)s? $", re.I)
 _NOT_A_RESULT = re.compile(r"\bp(?:[ \-]values?)?\s?(?:[=<>≤≥]|of|was)\s?$", re.I)
 _LEVEL = re.compile(r"\s?(?:CI|confidence|credible)\b")
-_DOSE = re.compile(r"[ \-]?(?:[mµμunk]?g|m[lL]|IU)\b(?!/d?[lL])")
+_DOSE = re.compile(r"[ \-]?(?:[mµμunk]?g|IU)\b(?!/d?[lL])")
+_AGAINST = re.compile(r"[^\d,;]{0,30}\b(?:against|vs\.?|versus|compared (?:with|to)) [^\d,;]{0,12}")
+_FALL = re.compile(r"reduc|lower|less|fewer|decreas|\bcut|drop|\bf[ae]ll|slow|prevent", re.I)
+_NEGATIVE = re.compile(
+    r"(?:(?<![\w%])[\-−–]|\b(?:(?:loss|fall|decline|decrease|drop) of|lost|fell(?: by)?) )$"
+)
 _PART_OF = re.compile(r"\s?/\s?|(?: [\w\-]+){0,3} (?:out of|of|in|among)(?: the| every)? ")
+
+
+class Kind(Enum):
+    """How a value was come by."""
+
+    STATED = auto()
+    DIFFERENCE = auto()
+    FALL = auto()
+    RISE = auto()
+    QUOTIENT = auto()
+    SHARE = auto()
+    REST = auto()
+    TOTAL = auto()
 
 
 class Value(NamedTuple):
     amount: float
     unit: str
-    kind: str
-    """`stated`, or how it was worked out: as a `change`, a `share` or a `total`."""
+    kind: Kind
     slack: float = 0.0
 
 
@@ -58,7 +75,7 @@ def worked_values(text: str) -> tuple[Value, ...]:
         groups.setdefault((bisect_right(starts, figure.start), figure.unit, figure.is_count), []).append(
             figure
         )
-    values = [value for figure in figures for value in _from_one(figure)]
+    values = [value for figure in figures for value in _from_one(figure, text)]
     for group in groups.values():
         values += combined(group, text)
     return tuple(values)
@@ -72,15 +89,34 @@ def first_count(text: str) -> float | None:
 
 def combined(figures: Sequence[Figure], text: str) -> Iterator[Value]:
     """Differences, ratios, shares and totals of neighbours that have the same unit."""
+    for first, second in _comparable(figures, text):
+        yield from _from_two(first, second, text)
     for index, first in enumerate(figures):
-        following = [each for each in figures[index + 1 : index + 1 + _NEIGHBOURS] if each.unit == first.unit]
-        for second in following:
-            yield from _from_two(first, second, text)
         if first.is_count:
             total = first.value
             for arm in figures[index + 1 : index + 5]:
                 total += arm.value
-                yield Value(total, "", TOTAL)
+                yield Value(total, "", Kind.TOTAL)
+
+
+def _comparable(figures: Sequence[Figure], text: str) -> list[tuple[Figure, Figure]]:
+    """In `45% against 31%, and 70% against 44%` the writer has said what goes with what."""
+    near = [
+        (first, second)
+        for index, first in enumerate(figures)
+        for second in figures[index + 1 : index + 1 + _NEIGHBOURS]
+        if second.unit == first.unit
+    ]
+    opposed = [pair for pair in near if _AGAINST.fullmatch(text, pair[0].end, pair[1].start)]
+    return opposed if len(opposed) > 1 and 2 * len(opposed) == len(figures) else near
+
+
+def _is_fall(figure: Figure, text: str) -> bool:
+    return _FALL.search(text, max(0, figure.start - 50), figure.end + 20) is not None
+
+
+def _is_negative(figure: Figure, text: str) -> bool:
+    return _NEGATIVE.search(text, max(0, figure.start - 16), figure.start) is not None
 
 
 @lru_cache(maxsize=512)
@@ -98,43 +134,44 @@ def _is_quantity(figure: Figure, text: str) -> bool:
 
 
 def _restated(figure: Figure) -> Iterator[Value]:
-    yield Value(figure.value, figure.unit, STATED)
+    yield Value(figure.value, figure.unit, Kind.STATED)
     if figure.unit in DAYS_IN:
         for unit, days in DAYS_IN.items():
             amount = figure.value * DAYS_IN[figure.unit] / days
             if unit != figure.unit and amount >= 1:
-                yield Value(amount, unit, STATED, amount / 50)
+                yield Value(amount, unit, Kind.STATED, amount / 50)
         if figure.unit == "week":
-            yield Value(figure.value / 4, "month", STATED)
+            yield Value(figure.value / 4, "month", Kind.STATED)
 
 
-def _from_one(figure: Figure) -> Iterator[Value]:
+def _from_one(figure: Figure, text: str) -> Iterator[Value]:
     value = figure.value
     if figure.unit == PERCENT and value < 100:
-        yield Value(100 - value, PERCENT, SHARE)
-        yield Value(value / 100, RATIO, SHARE)
-        yield Value(1 - value / 100, RATIO, CHANGE)
+        yield Value(100 - value, PERCENT, Kind.REST)
+        if _is_fall(figure, text):
+            yield Value(1 - value / 100, RATIO, Kind.QUOTIENT)
     elif figure.unit == FOLD or (not figure.unit and figure.step < 1 and value < 3):
-        yield Value(abs(1 - value) * 100, PERCENT, CHANGE)
+        yield Value(abs(1 - value) * 100, PERCENT, Kind.FALL if value < 1 else Kind.RISE)
         if value < 1:
-            yield Value(value * 100, PERCENT, SHARE)
-            yield Value(1 / value, FOLD, CHANGE)
+            yield Value(1 / value, FOLD, Kind.QUOTIENT)
 
 
 def _from_two(first: Figure, second: Figure, text: str) -> Iterator[Value]:
     low, high = sorted((first.value, second.value))
+    if _is_negative(first, text) != _is_negative(second, text):
+        yield Value(high + low, first.unit, Kind.DIFFERENCE)
     if low in (0, high):
         return
     if first.is_count and second.is_count:
-        yield Value(100 * low / high, PERCENT, SHARE)
+        yield Value(100 * low / high, PERCENT, Kind.SHARE)
         if first.value == low and _PART_OF.fullmatch(text, first.end, second.start):
-            yield Value(100 - 100 * low / high, PERCENT, SHARE)
-            yield Value(high - low, "", TOTAL)
+            yield Value(100 - 100 * low / high, PERCENT, Kind.REST)
+            yield Value(high - low, "", Kind.TOTAL)
             return
-    yield Value(high - low, first.unit, CHANGE)
-    yield Value(high / low, FOLD, CHANGE)
-    yield Value(low / high, RATIO, CHANGE)
-    yield Value(100 * (high - low) / high, PERCENT, CHANGE)
-    yield Value(100 * (high - low) / low, PERCENT, CHANGE)
+    yield Value(high - low, first.unit, Kind.DIFFERENCE)
+    yield Value(high / low, FOLD, Kind.QUOTIENT)
+    yield Value(low / high, RATIO, Kind.QUOTIENT)
+    yield Value(100 * (high - low) / high, PERCENT, Kind.FALL)
+    yield Value(100 * (high - low) / low, PERCENT, Kind.RISE)
     if first.unit == PERCENT:
-        yield Value(high - low, POINTS, CHANGE)
+        yield Value(high - low, POINTS, Kind.DIFFERENCE)

@@ -1,27 +1,37 @@
 """Whether a passage tells something as a fact, or only forecasts or supposes it."""
 
 import re
+from bisect import bisect_right
+from functools import lru_cache
 
 from receipts.text.sentences import Span, sentence_spans
 
+_REACH = 400
+"""No more of a sentence than this is read on either side, so that an endless one stays cheap."""
+
 _BREAK = re.compile(
-    r"[;:](?!\d)|[—()]| [–-] |,(?!\d)|\b(?:but|because|since(?! \d)|although|though|whereas|while|which|where|so|"
-    r"given|yet|after(?! \d)|as(?= (?:it|the|this|we)\b)|now that|and(?= (?:it|the|this|indeed|in fact|then|was|did)\b))\b",
+    r"[;:](?!\d)|[—()]| [–-] |,(?!\d)|\b(?:but|because|since(?! \d)|although|though|whereas|while|which|"
+    r"where|so|"
+    r"given|yet|after(?! \d)|as(?= (?:it|the|this|we)\b)|now that|"
+    r"and(?= (?:it|the|this|indeed|in fact|then|was|did)\b))\b",
     re.I,
 )
 # These sound like forecasts, but report that one came true.
 _FULFILLED = re.compile(
-    r"\b(?:as|than) (?:\w+ ){0,3}?(?:expected|predicted|forecast|anticipated|planned|feared|hoped|scheduled)\b|"
+    r"\b(?:as|than) (?:\w+ ){0,3}?(?:expected|predicted|forecast|anticipated|planned|feared|hoped|"
+    r"scheduled)\b|"
     r"\bwould (?:later|eventually|ultimately|go on)\b|\bcould not\b|\b(?:should|must) be (?:noted|said)\b|"
     r"\bI (?:\w+ )?(?:note|add|mention|say|admit|recall|remember)\b",
     re.I,
 )
 _FORECAST = re.compile(
     r"\b(?:will|won['’]t|shall|would|should|could|might|(?-i:may)|must|\w+['’]ll|going to|(?:un)?likely|"
-    r"expect\w*|anticipat\w+|predict(?:s|ion|ed)?|forecasts?|project(?:s|ed|ion)|plan(?:s|ned|ning)?|schedul\w+|"
+    r"expect\w*|anticipat\w+|predict(?:s|ion|ed)?|forecasts?|project(?:s|ed|ion)|plan(?:s|ned|ning)?|"
+    r"schedul\w+|"
     r"due(?! to)|slated|intend\w*|aim(?:s|ed|ing)?|hop(?:es?|ed|ing)|propos\w+|upcoming|forthcoming|pending|"
     r"await\w*|deadline|guid(?:es|ed|ance)|target(?:s|ed|ing)? (?:date|for|an?|completion)|"
-    r"(?:set|designed|powered|sized|meant|on track|poised) (?:to|for)|estimated (?:\w+ )?(?:completion|end|to)|"
+    r"(?:set|designed|powered|sized|meant|on track|poised) (?:to|for)|"
+    r"estimated (?:\w+ )?(?:completion|end|to)|"
     r"needs?|requires?|assum\w+|suppos\w+|plausibl[ey])\b",
     re.I,
 )
@@ -34,18 +44,26 @@ _CONDITION = re.compile(
     re.I,
 )
 PAST_VERB = re.compile(
-    r"\b(?:was|were|had|did|has been|have been|met|won|lost|fell|rose|grew|came|went|gave|got|led|ran|saw|took|"
-    r"began|became|found|beat|made|held|struck|shown|read out|(?!need|exceed|proceed|succeed|indeed|speed|hundred)"
+    r"\b(?:was|were|had|did|has been|have been|met|won|lost|fell|rose|grew|came|went|gave|got|led|ran|saw|"
+    r"took|"
+    r"began|became|found|beat|made|held|struck|shown|read out|"
+    r"(?!need|exceed|proceed|succeed|indeed|speed|hundred)"
     r"[a-z]{2,}ed)\b"
 )
 _REPORTING = re.compile(
     r"\b(?:showed|shown|shows|found|reported|observed|seen|achieved|had|was|were|gave|produced|demonstrated|"
-    r"responded|enrolled|reduced|improved|fell|rose)\b"
+    r"responded|enrolled|reduced|improved|fell|rose)\b|(?<=likely) with\b"
 )
 
 
+_sentence_spans = lru_cache(maxsize=16)(sentence_spans)
+
+
 def sentence_at(text: str, place: int) -> Span:
-    return next((span for span in sentence_spans(text) if place < span[1]), (0, len(text)))
+    spans = _sentence_spans(text)
+    index = bisect_right(spans, place, key=lambda span: span[1])
+    start, end = spans[index] if index < len(spans) else (0, len(text))
+    return max(start, place - _REACH), min(end, place + _REACH)
 
 
 def clause_at(text: str, place: int) -> Span:

@@ -33,7 +33,8 @@ _FIGURE = re.compile(
     rf"(?:(?:[ \-]|(?<=hundred) and )(?:{_SPELLED}|hundred|thousand)\b)*)\b)"
     r"(?: (?P<scale>thousand|million|billion|trillion)\b)?"
     r"(?:[ \-‐‑\u00a0\u2009\u202f]?(?:(?:more|fewer|extra|additional) )?"
-    r"(?P<unit>%|(?:percentage[ \-]points?|per ?cent|pp|points?|fold|times|x|hours?|days?|weeks?|months?|years?)\b|×))?",
+    r"(?P<unit>%|(?:percentage[ \-]points?|per ?cent|pp|points?|fold|times|x|hours?|days?|weeks?|months?|"
+    r"years?)\b|×))?",
     re.I,
 )
 _SHARE = re.compile(
@@ -44,8 +45,10 @@ _IN_A_NAME = re.compile(r"(?:[A-Z]\w*[A-Z]\w*|\b[A-Z]|[a-z]{5}in|[a-z]ase)[\-‐
 _PERIOD_BEFORE = re.compile(r"\b(hour|day|week|month|year)s? $", re.I)
 _LINK = re.compile(r"\s?(?:[\-–—/,]|to|and|or|vs\.?|versus|against|compared (?:with|to))\s?")
 _BOUND = re.compile(
-    r"(?:(?P<floor>\b(?:over|above|more than|at least|exceed\w*)|[>≥])|(?P<ceiling>\b(?:under|below|less than|"
-    r"fewer than)|[<≤])|\b(?:about|around|roughly|approximately|nearly|almost|some|close to|near)|[~≈])\s?[$€£]?$",
+    r"(?:(?P<floor>\b(?:over|above|more than|at least|exceed\w*)|[>≥])|"
+    r"(?P<ceiling>\b(?:under|below|less than|"
+    r"fewer than)|[<≤])|\b(?:about|around|roughly|approximately|nearly|almost|some|close to|near)|"
+    r"[~≈])\s?[$€£]?$",
     re.I,
 )
 

@@ -18,7 +18,7 @@ _TIME_HEAD = re.compile(
 )
 _NOT_A_YEAR_HEAD = re.compile(
     r"(?:[\w.$€£#=<>≤≥~]|[=<>≤≥] |\d,|(?<!mid)(?<!pre)(?<!post)(?<!late)(?<!early)(?<=[A-Za-z])[\-‐‑]|"
-    r"\b(?:about|around|roughly|nearly|almost|over|than|some|least|enrolled|randomi[sz]ed|recruited|"
+    r"\b(?:about|roughly|nearly|almost|over|than|some|least|enrolled|randomi[sz]ed|recruited|"
     r"n of|size of|total of|sample of) )$",
     re.I,
 )
@@ -94,7 +94,7 @@ _CITED = re.compile(
     r"|\b(?P<parties>[A-Z][a-z]+ v\.? [A-Z][a-z]+)"
     r"|\b(?:NCT ?|PMID:? ?|ISRCTN ?)(?P<number>\d{5,})|\b(?P<doi>10\.\d{4,9}/[^\s,;)]*\w)"
     r"|\b[Tt]he (?!Phase)(?P<title>(?:[A-Z][a-z’']+ ){1,5})(?:Study|Trial|Survey|Cohort|Registry)\b"
-    rf"|\b[Tt]he (?!Phase)(?P<place>[A-Z][a-z]+(?<!an)(?<!ese)(?<!ish)(?<!ch)) {_STUDY}\b"
+    rf"|\b[Tt]he (?!Phase)(?P<place>[A-Z][a-z]+(?<!an)(?<!ese)(?<!ish)(?<!ch)(?<!ic)) {_STUDY}\b"
 )
 _EVERYDAY = frozenset(
     {"RCT", "US", "USA", "UK", "EU", "UN", "FDA", "EMA", "NIH", "WHO", "COVID", "PK", "POC"}

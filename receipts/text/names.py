@@ -25,6 +25,7 @@ def name_spans(name: str, text: str) -> list[Span]:
     return [found.span() for found in _pattern(name).finditer(text) if _case_fits(name, found)]
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> bytes:
     """What the squashed text must hold for the name to be in it."""
     return squashed(name).removesuffix(b"s")

@@ -1,7 +1,7 @@
 """Find a quote in a text.
 
 Case, white space, typography and marked omissions are forgiven. A changed number or negation never is,
-and that includes a negation lost in an omission or cut off the front.
+and that includes a negation or a part of a number that is lost in an omission or cut off either end.
 """
 
 import re
@@ -12,19 +12,18 @@ from itertools import accumulate, islice
 
 from rapidfuzz import fuzz
 
-from receipts.text.sentences import Span, sentence_spans
+from receipts.text.cuts import is_cut_badly, omits_negation
+from receipts.text.sentences import Span
 from receipts.text.tokens import Token, tokenise
 
 MIN_WORDS = 5
 _MAX_OMISSIONS = 8
 _MAX_PLACES = 50
 
-_OMISSION = re.compile(r"[\[(]?\s*(?:…|\.(?:\s?\.){2,})\s*[\])]?")
+_OMISSION = re.compile(r"…|\.(?:\s?\.){2,}")
 _BRACKETED_LETTER = re.compile(r"\[([A-Za-z])\](?=[a-z])")
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_][^\s\u3040-\u30ff\u3400-\u9fff]*")
-_ASIDE = re.compile(
-    r"\([^()]*\)|\b(?:but|although|though|whereas|while|which|who)\b[^,;]*(?:[,;]|[.!?]\s*$)", re.I
-)
+_PLAIN_END = re.compile(r"[.,;:)]*(?:[ \n]|\Z)")
 
 
 @dataclass(frozen=True)
@@ -67,10 +66,12 @@ _skeleton = lru_cache(maxsize=64)(_Skeleton)
 
 def find_quote(quote: str, text: str) -> QuoteMatch:
     parts = _OMISSION.split(_BRACKETED_LETTER.sub(r"\1", quote))
-    pieces = [tokens for part in parts if (tokens := tokenise(part))]
     length = sum(len(_WORD.findall(part)) for part in parts)
     if length < MIN_WORDS:
         return QuoteMatch(problem=f"a quote needs at least {MIN_WORDS} words, and this has {length}")
+    if span := _as_written(quote, text):
+        return QuoteMatch((span,))
+    pieces = [tokens for part in parts if (tokens := tokenise(part))]
     skeleton = _skeleton(text)
     if whole := _chain([[token for piece in pieces for token in piece]], skeleton, text, strict=True):
         return QuoteMatch(whole)
@@ -79,8 +80,19 @@ def find_quote(quote: str, text: str) -> QuoteMatch:
     if spans := _chain(pieces, skeleton, text, strict=True):
         return QuoteMatch(spans)
     if _chain(pieces, skeleton, text, strict=False):
-        return QuoteMatch(problem="the quote leaves out a negation or a minus sign that governs it")
+        return QuoteMatch(problem="the quote leaves out a negation, a sign or part of a number")
     return QuoteMatch(problem="the quote is not in the source" + _nearest(quote, text))
+
+
+def _as_written(quote: str, text: str) -> Span | None:
+    """Most quotes are copied exactly, and can be found without reading the whole text into tokens."""
+    quote = quote.strip().rstrip(".,;:)")
+    start = text.find(quote)
+    end = start + len(quote)
+    if start < 0 or not (quote[0].isalpha() and (quote[-1].isalnum() or quote[-1] == "%")):
+        return None
+    stands_alone = (start == 0 or text[start - 1] in " \n") and _PLAIN_END.match(text, end)
+    return (start, end) if stands_alone and not is_cut_badly(text, start, end) else None
 
 
 def _bone(token: Token) -> str:
@@ -100,37 +112,22 @@ def _chain(
     for piece in pieces:
         longer = []
         for first, end in islice(skeleton.places(piece), _MAX_PLACES):
-            if strict and _cut_from_negation(tokens, first, text):
-                continue
             span = (tokens[first].start, tokens[end - 1].end)
             for chain in reversed(chains):
-                if not chain or (
-                    chain[-1][1] <= span[0] and not (strict and _omits_negation(text, chain[-1][1], span[0]))
-                ):
+                if _may_follow(chain, span, text, strict=strict):
                     longer.append((*chain, span))
                     break
         chains = longer
     return min(chains, key=lambda chain: chain[-1][1] - chain[0][0], default=())
 
 
-def _cut_from_negation(tokens: Sequence[Token], first: int, text: str) -> bool:
-    if first == 0:
+def _may_follow(chain: tuple[Span, ...], span: Span, text: str, *, strict: bool) -> bool:
+    kept_until = chain[-1][1] if chain else 0
+    if kept_until > span[0]:
         return False
-    before, head = tokens[first - 1], tokens[first]
-    if before.text == "-":
-        return first == 1 or tokens[first - 2].kind != "number" or text[before.start - 1] in "-–−"
-    return (before.negates or before.text == "non") and not text[before.end : head.start].strip(" \t\n-‐‑–")
-
-
-def _omits_negation(text: str, start: int, end: int) -> bool:
-    """A negation may go with a whole sentence or an aside, but not out of a sentence that is partly kept."""
-    for first, last in sentence_spans(text):
-        whole = start <= first and last <= end
-        if not whole and first < end and last > start:
-            omitted = text[max(first, start) : min(last, end)]
-            if _negations(tokenise(_ASIDE.sub(" ", omitted))):
-                return True
-    return False
+    return not strict or not (
+        is_cut_badly(text, *span, kept_until) or (chain and omits_negation(text, kept_until, span[0]))
+    )
 
 
 def _nearest(quote: str, text: str) -> str:

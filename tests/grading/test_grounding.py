@@ -40,6 +40,7 @@ An RCT in NSCLC or in NAFLD would differ from HFrEF trials.
 The COPD trial of morvastat is a warning.
 The SUNRISE trial and Okafor et al. agree (PMID 20000001).
 The Phase II trial and the Japanese study used RECIST criteria.
+A readout around 2016 is likely.
 Such drugs have been tried since the 1990s.
 IL-17, CD20 and interleukin-23 play no part in type 2 diabetes.
 """.splitlines()
@@ -69,6 +70,8 @@ The same was seen in CheckPoint 067.
 Lindqvist et al. found the same.
 The Framingham Heart Study found the same.
 See NCT01234567.
+Events were cut by 72%.
+Events rose by 36%.
 The DAYBREAK trial is large.
 """.splitlines()
 
@@ -103,6 +106,11 @@ def test_only_the_answers_own_probability_is_excused():
 
 def test_figures_from_different_sentences_are_not_combined():
     assert find_ungrounded("Survival was longer by 2.6 months.", TRIAL)
+
+
+def test_a_gain_against_a_loss_differs_by_their_sum():
+    lungs = source("lungs", "2011", "There was a gain of 5.2 mL against a loss of 71.1 mL.")
+    assert find_ungrounded("The difference was 76.3 mL.", TRIAL, [lungs]) is None
 
 
 def test_other_fields():

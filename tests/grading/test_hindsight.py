@@ -171,6 +171,13 @@ def test_the_reason_shows_the_passage():
     )
 
 
+def test_a_sentence_copied_from_a_later_source_is_hindsight_unless_an_early_one_has_it():
+    sentence = "No subgroup of patients gained anything from the larger dose."
+    dossier = replace(TRIAL, later=(source("late", "2015", sentence),))
+    assert "only a later source" in find_hindsight(sentence, dossier)
+    assert find_hindsight(sentence, dossier, [source("early", "2011", sentence)]) is None
+
+
 def test_a_late_source_that_was_shown_is_not_early_knowledge():
     ungated = replace(TRIAL, shown=TRIAL.shown + TRIAL.later)
     assert "DAYBREAK" in find_hindsight("DAYBREAK is large.", ungated)
