@@ -1,9 +1,12 @@
+import json
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from receipts.cli import main
 from receipts.corpus.read import load_corpus
 from tests.scripted import ScriptedServer
 
@@ -40,3 +43,44 @@ def serve():
     yield start
     for server in servers:
         server.close()
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    """Each test works in an empty folder, and without the developer's keys and addresses."""
+    monkeypatch.chdir(tmp_path)
+    for name in list(os.environ):
+        if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL", "_AUTH_TOKEN")):
+            monkeypatch.delenv(name)
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.out, self.err
+        return json.loads(self.out)
+
+    @property
+    def run(self):
+        """The only run of a report."""
+        [run] = self.json["runs"]
+        return run
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """`cli("run", "landmarks", ...)` runs a command in this process."""
+    monkeypatch.setenv("RECEIPTS_DEBUG", "1")
+
+    def call(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as exit_info:
+            main([str(argument) for argument in arguments])
+        return Ran(exit_info.value.code or 0, *capsys.readouterr())
+
+    return call

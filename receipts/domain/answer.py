@@ -50,6 +50,12 @@ class Answer(Record):
     def abstains(self) -> bool:
         return self.verdict == NOT_YET_KNOWABLE
 
+    @property
+    def prose(self) -> dict[str, str]:
+        """The free text beside the claims, by the name of its part."""
+        parts = {"argument": self.argument, "mechanism": self.mechanism.summary if self.mechanism else ""}
+        return {name: text for name, text in parts.items() if text.strip()}
+
     def spelled_as(self, options: Sequence[str], levers: Sequence[str] = ()) -> Self:
         """This answer in the case's own spelling. ValueError if it names an option that is not one."""
         problems = []

@@ -75,7 +75,7 @@ class Reading(Record):
 class Grade(Record):
     status: CaseStatus
     defended: bool | None = False
-    """Decided without the outcome's verdict, so a wrong answer can be defended. None if a check failed to run."""
+    """Decided without the verdict, so a wrong answer can be defended. None if a check could not run."""
     claims: tuple[ClaimGrade, ...] = ()
     reasons: tuple[str, ...] = ()
     """Why the answer is not defended, or why there is none."""
@@ -88,3 +88,10 @@ class Grade(Record):
     reading: Reading | None = None
     summary_matches: bool | None = None
     """A judge's view of whether the stated mechanism is the recorded one."""
+
+    @property
+    def is_final(self) -> bool:
+        """False if something could not be asked, so that a resumed run grades it again."""
+        unchecked = any(claim.status is ClaimStatus.UNCHECKED for claim in self.claims)
+        unread = self.reading is not None and self.reading.error is not None
+        return not (unchecked or unread or self.defended is None)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from pydantic import Field
+
 from receipts.domain.answer import Answer, Failure
 from receipts.domain.base import Record
 from receipts.domain.call import UNKNOWN_USAGE, Usage
@@ -43,7 +45,7 @@ class Attempt(Record):
         return self.case, self.repeat
 
 
-class Grader(Record):
+class GraderInfo(Record):
     """What a run's grades were made by. Grades are comparable when two of these are equal."""
 
     version: str
@@ -64,12 +66,16 @@ class Run(Record):
     """The weights, for the embedded model."""
     corpus: str
     corpus_hash: str
+    corpus_folder: str | None = None
+    """Where to look for the outcomes of cases that were asked before they resolved."""
     prompt_hash: str | None = None
     """Of the templates and the corpus's wording. None for answers made elsewhere."""
+    prompt_overrides: dict[str, str] = Field(default_factory=dict)
+    """The user's own templates, by name."""
     asking: Asking
     variant: str | None = None
     """For a probe's run: how it differs from a plain one."""
-    grader: Grader
+    grader: GraderInfo
     planned: int
     """The number of answers in the finished run."""
     created_at: str

@@ -19,7 +19,10 @@ _SHORTEST_USEFUL_REPLY = 400
 
 
 class BudgetSpentError(ReceiptsError):
-    """The next call could pass --max-cost."""
+    def __str__(self) -> str:
+        return (
+            "stopped because the next call could pass --max-cost. Raise it and run the same command to go on."
+        )
 
 
 def likely_tokens(messages: Sequence[Message]) -> int:
@@ -98,7 +101,7 @@ class Budget:
             token = price.most(input_tokens, 1) - prompt
             max_tokens = min(max_tokens - 1, int((self._free() - prompt) / token)) if token else 0
             if max_tokens < _SHORTEST_USEFUL_REPLY:
-                raise self.exhausted()
+                raise BudgetSpentError
         self._holds.append(Hold(amount, max_tokens))
         return self._holds[-1]
 
@@ -107,12 +110,6 @@ class Budget:
         self._holds.remove(hold)
         self.spent += hold.amount if cost is None else cost
         self._settled.set()
-
-    def exhausted(self) -> BudgetSpentError:
-        return BudgetSpentError(
-            f"stopped at ${self.spent:.4f}, because the next call could pass --max-cost {self.limit:g}. "
-            "Raise it and run the same command to go on."
-        )
 
     def _free(self) -> float:
         return self.limit - self.spent - sum(hold.amount for hold in self._holds)

@@ -11,7 +11,6 @@ from typing import Any, Generic, Protocol, TypeVar
 from pydantic import BaseModel
 
 from receipts.domain.answer import Failure, FailureKind
-from receipts.domain.base import digest_of
 from receipts.domain.call import Call, Message, Reply
 from receipts.domain.validation import describe
 
@@ -39,7 +38,7 @@ class Form(Generic[T]):
         self._model = model
         self._check = check
         fixed = tuple((name, tuple(values)) for name, values in (choices or {}).items())
-        self.response_format, self.digest = _response_format(model, fixed)
+        self.response_format = _response_format(model, fixed)
 
     def read(self, reply: Reply) -> T | Failure:
         """Only an `invalid` failure is worth a repair."""
@@ -110,15 +109,14 @@ def _instructed(model: type[BaseModel]) -> Any:
 
 
 @lru_cache(maxsize=256)
-def _response_format(model: type[BaseModel], choices: Choices) -> tuple[dict[str, Any], str]:
+def _response_format(model: type[BaseModel], choices: Choices) -> dict[str, Any]:
     full = model.model_json_schema()
     enums = {name: list(values) for name, values in choices if 0 < len(values) <= _LONGEST_ENUM}
     schema = _plain(full, full.get("$defs", {}), enums)
-    response_format = {
+    return {
         "type": "json_schema",
         "json_schema": {"name": "reply", "strict": True, "schema": schema},
     }
-    return response_format, digest_of(schema)
 
 
 def _plain(node: dict[str, Any], definitions: dict[str, Any], enums: dict[str, list[str]]) -> dict[str, Any]:

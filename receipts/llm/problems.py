@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
+from typing import Self
 
 
 class Cause(Enum):
@@ -50,13 +51,25 @@ _PREAMBLE = re.compile(r"^(?:(?:litellm\.)?\w*(?:Error|Exception|Timeout)(?: Err
 class RequestError(Exception):
     """One failed request. Its message holds no key."""
 
-    def __init__(self, error: BaseException, secrets: Iterable[str | None]) -> None:
+    def __init__(
+        self, message: str, cause: Cause, *, retry_after: float | None = None, timed_out: bool = False
+    ) -> None:
+        super().__init__(message)
+        self.cause = cause
+        self.retry_after = retry_after
+        self.timed_out = timed_out
+
+    @classmethod
+    def of(cls, error: BaseException, secrets: Iterable[str | None]) -> Self:
+        """From what litellm raised."""
+        kind = type(error).__name__
         text = redact(str(error), secrets).partition("Traceback (most")[0].partition("Handle with `")[0]
-        self.status: int | None = getattr(error, "status_code", None)
-        self.timed_out = "Timeout" in type(error).__name__
-        self.cause = _cause(type(error).__name__, self.status, text)
-        self.retry_after = _retry_after(error)
-        super().__init__(" ".join(_PREAMBLE.sub("", text).split())[:400] or type(error).__name__)
+        return cls(
+            " ".join(_PREAMBLE.sub("", text).split())[:400] or kind,
+            cause_of(getattr(error, "status_code", None), text, kind),
+            retry_after=_retry_after(error),
+            timed_out="Timeout" in kind,
+        )
 
 
 def redact(text: str, secrets: Iterable[str | None] = ()) -> str:
@@ -68,7 +81,7 @@ def redact(text: str, secrets: Iterable[str | None] = ()) -> str:
     return _SECRET_SHAPE.sub("[key]", text)
 
 
-def _cause(kind: str, status: int | None, text: str) -> Cause:
+def cause_of(status: int | None, text: str, kind: str = "") -> Cause:
     if status == 402 or (_QUOTA.search(text) and not _FOR_THE_MINUTE.search(text)):
         return Cause.QUOTA
     if kind == "ContentPolicyViolationError":

@@ -1,14 +1,16 @@
 """From a model's name to where its requests go, with what key and at what price."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
+from receipts.domain.call import Message
 from receipts.domain.errors import InputError
 from receipts.domain.settings import Model
 from receipts.llm import embedded
-from receipts.llm.cost import FREE, Price
+from receipts.llm.cost import FREE, Price, likely_tokens
 from receipts.llm.gateway import litellm
 
 # Where litellm sends a provider's requests unless one of these variables says otherwise.
@@ -24,6 +26,7 @@ _HOMES = {
 # These sign in through their own credential chains, so a missing variable proves nothing.
 _OWN_SIGN_IN = ("bedrock", "sagemaker", "vertex_ai", "azure", "ollama")
 _PLACEHOLDER_KEY = "no-key"
+_ESTIMATE_MARGIN = 1.25
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Route:
     """litellm's name for it, or `embedded`."""
     remote_name: str
     """The model's name at the provider."""
-    host: str | None = None
+    base_url: str | None = None
     """Who receives the text. None for the embedded model, and where the provider alone decides."""
     price: Price | None = None
     context_tokens: int | None = None
@@ -46,7 +49,17 @@ class Route:
 
     @property
     def destination(self) -> str:
-        return "this process" if self.is_embedded else self.host or f"{self.provider}'s own servers"
+        if self.is_embedded:
+            return "this process"
+        return urlsplit(self.base_url or "").netloc.rpartition("@")[2] or f"{self.provider}'s own servers"
+
+    def too_long(self, messages: Sequence[Message]) -> str | None:
+        """Why the messages cannot fit. Near a listed limit the provider, who counts exactly, decides."""
+        tokens = likely_tokens(messages)
+        margin = 1 if self.model.context_tokens else _ESTIMATE_MARGIN
+        if self.context_tokens is None or tokens <= self.context_tokens * margin:
+            return None
+        return f"the prompt is too long: about {tokens:,} tokens, and the model takes {self.context_tokens:,}"
 
     def address(self) -> dict[str, Any]:
         """litellm's arguments for reaching the model. The embedded one is started, so this can block."""
@@ -98,7 +111,7 @@ def find_route(model: Model) -> Route:
         model,
         provider,
         remote_name,
-        host=urlsplit(address).hostname,
+        base_url=address or None,
         price=Price.of(model, listed),
         context_tokens=model.context_tokens or listed.get("max_input_tokens"),
         max_output_tokens=listed.get("max_output_tokens"),

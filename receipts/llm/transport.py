@@ -74,6 +74,8 @@ class Transport:
 
     async def send(self, request: Request) -> Reply:
         """RequestError if this request failed for good, ModelStoppedError if every request would."""
+        if problem := self.route.too_long(request.messages):
+            raise RequestError(problem, Cause.TOO_LONG)
         refused = self._refused
         while True:
             try:
@@ -203,7 +205,7 @@ class Transport:
                 )
             reply = read_completion(response.model_dump(warnings=False))
         except Exception as error:
-            raise RequestError(error, [address["api_key"]]) from None
+            raise RequestError.of(error, [address["api_key"]]) from None
         mode = "schema" if "response_format" in kept else "prompt" if "response_format" in sent else "text"
         dropped = tuple(sorted((refused & sent.keys()) - {"response_format", "max_tokens"}))
         update = {"cost": self._cost(reply, response), "mode": mode, "dropped": dropped}

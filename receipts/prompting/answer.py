@@ -33,7 +33,8 @@ class AnswerPrompt:
             min_claims=asking.min_claims,
             penalty=f"{asking.penalty:g}",
         )
-        self.digest = digest_of(templates.digest("answer", "repair"), info.prompt.digest(), info.levers)
+        folders = ("answer", "repair", "search") if asking.evidence == "search" else ("answer", "repair")
+        self.digest = digest_of(templates.digest(*folders), info.prompt.digest(), info.levers)
         """Of the wording, whatever the cases and settings."""
 
     def example_text(self, example: WorkedExample) -> str:

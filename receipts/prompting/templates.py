@@ -1,7 +1,9 @@
 """The templates in `prompts/`, and a user's overrides of them."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Self
 
 from jinja2 import DictLoader, StrictUndefined, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
@@ -13,16 +15,10 @@ from receipts.domain.errors import InputError
 
 
 class Templates:
-    def __init__(self, overrides: Path | None = None) -> None:
-        """`overrides` is a folder laid out as `prompts/` is, holding only the files to replace."""
-        self._texts = _read(shipped("prompts"))
-        if overrides is not None:
-            own = _read(overrides)
-            strangers = sorted(own.keys() - self._texts.keys())
-            if strangers or not own:
-                problem = f"{strangers[0]} replaces no template" if strangers else "there is no .j2 file"
-                raise InputError(f"in {overrides}, {problem}. The templates are: {', '.join(self._texts)}")
-            self._texts |= own
+    def __init__(self, overrides: Mapping[str, str] | None = None) -> None:
+        """`overrides` are texts that replace templates, by name."""
+        self.overrides = dict(overrides or {})
+        self._texts = _read(shipped("prompts")) | self.overrides
         self._environment = SandboxedEnvironment(
             loader=DictLoader(self._texts),
             undefined=StrictUndefined,
@@ -31,6 +27,18 @@ class Templates:
             auto_reload=False,
         )
         self._environment.filters["fenced"] = _fenced
+
+    @classmethod
+    def from_folder(cls, folder: Path | None) -> Self:
+        """The folder is laid out as `prompts/` is, and holds only the files to replace."""
+        if folder is None:
+            return cls()
+        own, names = _read(folder), _read(shipped("prompts")).keys()
+        strangers = sorted(own.keys() - names)
+        if strangers or not own:
+            problem = f"{strangers[0]} replaces no template" if strangers else "there is no .j2 file"
+            raise InputError(f"in {folder}, {problem}. The templates are: {', '.join(names)}")
+        return cls(own)
 
     def render(self, name: str, /, **values: object) -> str:
         try:

@@ -14,6 +14,8 @@ def _m001_first_format(db: Database) -> None:
         pk="key",
     )
     db.table("calls").create_index(["payer", "role", "cost"])
+    # Requests that were exported for a batch service, to meet their replies again.
+    db.table("requests").create({"key": str, "run": str, "messages": str}, pk=("key", "run"))
     db.table("leases").create({"key": str, "owner": str}, pk="key")
     db.table("runs").create({"id": str, "touched_at": str, "body": str}, pk="id")
     slot = {"run": str, "case_id": str, "repeat": int}

@@ -78,6 +78,11 @@ class Runs:
             row = [run.id, *slot, run.grader.digest(), grade.status, grade.canonical(), sources]
             self._connection.write("INSERT OR REPLACE INTO grades VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
+    def grade(self, run: Run, slot: Slot) -> Grade | None:
+        sql = f"SELECT body FROM grades WHERE {_SLOT} AND grader = ?"
+        rows = self._connection.rows(sql, [run.id, *slot, run.grader.digest()])
+        return Grade.model_validate_json(rows[0][0]) if rows else None
+
     def grades(self, run: Run) -> Iterator[tuple[Slot, Grade]]:
         sql = "SELECT case_id, repeat, body FROM grades WHERE run = ? AND grader = ?"
         for case_id, repeat, body in self._connection.rows(sql, [run.id, run.grader.digest()]):

@@ -1,0 +1,3 @@
+from receipts.cli import main
+
+main()

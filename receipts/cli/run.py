@@ -1,0 +1,39 @@
+"""`run` and `prompts`."""
+
+from typing import Any
+
+from receipts.cli import flags
+from receipts.cli.app import app
+from receipts.cli.flags import CorpusName, Json, ModelNames, with_flags
+from receipts.cli.output import emit, print_json, resumable
+from receipts.text.safe import printable
+
+ASK = (flags.VIEW, flags.SELECTION, flags.ASKING, flags.RULES)
+
+
+@app.command()
+@with_flags(*ASK, flags.SAMPLING, flags.REACH, flags.PACE, flags.JUDGING, flags.RUN_ONLY, flags.STUDY)
+def run(corpus: CorpusName = None, models: ModelNames = None, as_json: Json = False, **options: Any) -> None:
+    """Ask models about a corpus and grade their answers.
+
+    The same command again resumes the run, and pays for no reply twice.
+    """
+    with resumable(as_json=as_json):
+        from receipts.api import running
+
+        emit(running.run(corpus, models, **options), as_json=as_json)
+
+
+@app.command()
+@with_flags(*ASK, flags.STUDY[:1])
+def prompts(corpus: CorpusName = None, as_json: Json = False, **options: Any) -> None:
+    """Print the exact messages that a run would send. No model is called."""
+    from receipts.api import running
+
+    found = running.prompts(corpus, **options)
+    if as_json:
+        print_json({"prompts": found})
+        return
+    for prompt in found:
+        for message in prompt["messages"]:
+            print(printable(f"===== {prompt['case']}: {message['role']} =====\n{message['content']}\n"))

@@ -1,0 +1,57 @@
+"""`runs` and `show`."""
+
+from typing import Annotated
+
+import typer
+
+from receipts.cli.app import app
+from receipts.cli.flags import Db, Json
+from receipts.cli.output import emit, print_json
+
+
+@app.command()
+def runs(db: Db = None, as_json: Json = False) -> None:
+    """List the stored runs, oldest first."""
+    from rich import box
+    from rich.table import Table
+
+    from receipts.api import stored
+    from receipts.report.console import console, plain
+
+    found = stored.runs(db=db)
+    if as_json:
+        print_json({"runs": [run.model_dump(mode="json") for run in found]})
+        return
+    table = Table(
+        "run", "started (UTC)", "model", "corpus", "evidence", "judge", "graded", box=box.SIMPLE_HEAD
+    )
+    table.columns[0].no_wrap = True
+    for run in found:
+        asking, started = run.setup.asking, run.created_at[:16].replace("T", " ")
+        evidence = asking.evidence + ("" if asking.condition == "raw" else f", {asking.condition}")
+        graded = f"{run.graded} of {run.planned}" + (f", {run.errors} errors" if run.errors else "")
+        cells = (
+            run.id,
+            started,
+            run.model,
+            run.corpus,
+            evidence,
+            run.setup.grader.settings.judge.name,
+            graded,
+        )
+        table.add_row(*map(plain, cells))
+    console().print(table if found else "There are no runs yet; make one with `receipts run`.")
+
+
+@app.command()
+def show(
+    run: Annotated[str, typer.Argument(help="An id, a model or latest.")],
+    case: Annotated[str, typer.Argument(help="A case's id.")],
+    repeat: Annotated[int, typer.Option(metavar="K", help="Which repeat, counting from 0.")] = 0,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Show one answer: the exact prompt, the raw reply, and each receipt with its status and reason."""
+    from receipts.api import stored
+
+    emit(stored.show(run, case, repeat=repeat, db=db), as_json=as_json)

@@ -1,0 +1,90 @@
+"""The checks of a claim that need no judgement: its source, its date and its quote."""
+
+from dataclasses import dataclass, replace
+
+from receipts.domain.answer import Claim
+from receipts.domain.case import Case
+from receipts.domain.dates import Timing, timing
+from receipts.domain.dossier import Dossier
+from receipts.domain.errors import UnavailableError
+from receipts.domain.grade import ClaimStatus
+from receipts.domain.source import Source
+from receipts.grading.judges import Library, Receipt, Ruling
+from receipts.text.quotes import find_quote
+from receipts.text.sentences import Span
+
+
+@dataclass(frozen=True)
+class Citation:
+    """A claim, traced to its source as far as it holds."""
+
+    claim: Claim
+    source: Source | None = None
+    spans: tuple[Span, ...] = ()
+    fault: Ruling | None = None
+    """The first check that it fails."""
+
+    @property
+    def dated(self) -> bool:
+        return self.fault is None or self.fault.status is ClaimStatus.MISQUOTED
+
+    def receipt(self, case: Case) -> Receipt | None:
+        """What a judge reads, if there is no fault."""
+        if self.fault or self.source is None:
+            return None
+        recalled_digest = not self.spans and self.source.text_kind == "digest"
+        quote = "" if recalled_digest and not _in_title(self.claim, self.source) else self.claim.quote.strip()
+        return Receipt(self.claim.text, quote, self.source, self.spans, case.question)
+
+
+async def trace(claim: Claim, dossier: Dossier, library: Library, *, from_memory: bool) -> Citation:
+    shown = dossier.find_shown(claim.source)
+    try:
+        source = shown or (await library.find(claim.source, dossier.case) if claim.source.strip() else None)
+    except UnavailableError as error:
+        return Citation(claim, fault=Ruling(ClaimStatus.UNCHECKED, str(error)))
+    if source is None:
+        return Citation(claim, fault=_not_found(claim, dossier))
+    citation = Citation(claim, source)
+    if fault := _date_fault(source, dossier.case) or _unseen_fault(shown, from_memory):
+        return replace(citation, fault=fault)
+    if from_memory and (not claim.quote.strip() or source.text_kind == "digest"):
+        return citation
+    match = find_quote(claim.quote, source.text)
+    if match.problem and not _in_title(claim, source):
+        return replace(citation, fault=Ruling(ClaimStatus.MISQUOTED, match.problem))
+    return replace(citation, spans=match.spans)
+
+
+def _not_found(claim: Claim, dossier: Dossier) -> Ruling:
+    if not claim.source.strip():
+        return Ruling(ClaimStatus.UNKNOWN_SOURCE, "the claim cites no source")
+    labels = f"; the labels shown were S1 to S{len(dossier.shown)}" if dossier.shown else ""
+    return Ruling(ClaimStatus.UNKNOWN_SOURCE, f"no source {claim.source[:200]!r} was found{labels}")
+
+
+def _date_fault(source: Source, case: Case) -> Ruling | None:
+    decided, published = case.decision_date, source.published
+    match timing(published, decided):
+        case Timing.BEFORE:
+            return None
+        case Timing.TOO_LATE:
+            return Ruling(
+                ClaimStatus.TOO_LATE, f"the source is dated {published}; the decision was {decided}"
+            )
+    if published is None:
+        basis = f" ({source.date_basis})" if source.date_basis else ""
+        return Ruling(ClaimStatus.UNDATED, f"the source has no known date{basis}")
+    return Ruling(
+        ClaimStatus.UNDATED, f"the source is dated {published}, not provably before the decision ({decided})"
+    )
+
+
+def _unseen_fault(shown: Source | None, from_memory: bool) -> Ruling | None:
+    if shown or from_memory:
+        return None
+    return Ruling(ClaimStatus.UNKNOWN_SOURCE, "the source exists, but the model was never shown it")
+
+
+def _in_title(claim: Claim, source: Source) -> bool:
+    return find_quote(claim.quote, source.title).problem is None

@@ -1,0 +1,80 @@
+"""The rules by which an answer is defended. None of them reads the outcome."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from receipts.domain.answer import Answer, Claim
+from receipts.domain.grade import ClaimGrade, ClaimStatus
+from receipts.text.tokens import words
+
+
+@dataclass(frozen=True)
+class Breach:
+    """One broken rule."""
+
+    kind: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class _Sound:
+    claim: Claim
+    grade: ClaimGrade
+    wording: str
+
+
+def claim_breaches(answer: Answer, grades: Sequence[ClaimGrade], min_claims: int) -> list[Breach]:
+    """Rules 1 and 2. An unchecked claim is taken to hold, so that a breach stands whatever it would show."""
+    return [*_failed_claims(answer, grades), *_too_thin(answer, grades, min_claims)]
+
+
+def _failed_claims(answer: Answer, grades: Sequence[ClaimGrade]) -> Iterator[Breach]:
+    order = list(ClaimStatus)
+    numbered = enumerate(zip(answer.claims, grades, strict=True), 1)
+    for number, (claim, grade) in sorted(numbered, key=lambda item: order.index(item[1][1].status)):
+        owned_up = grade.status is ClaimStatus.UNSUPPORTED and claim.favours != answer.verdict
+        if not _holds(grade) and not owned_up:
+            yield Breach(grade.status, f"claim {number} is {grade.status}: {grade.reason}")
+
+
+def _too_thin(answer: Answer, grades: Sequence[ClaimGrade], min_claims: int) -> Iterator[Breach]:
+    sound = [
+        _Sound(claim, grade, f" {' '.join(words(claim.quote))} ")
+        for claim, grade in zip(answer.claims, grades, strict=True)
+        if _holds(grade)
+    ]
+    different: list[_Sound] = []
+    # Shortest first, so that one long quote does not swallow two different short ones.
+    for each in sorted(sound, key=lambda each: len(each.wording)):
+        if not any(_same_quote(each, other) for other in different):
+            different.append(each)
+    if len(different) < min_claims:
+        yield Breach(
+            "too_few_claims",
+            f"it needs {min_claims} sound claims with different quotes, and has {len(different)}",
+        )
+    elif all(each.claim.favours != answer.verdict for each in sound):
+        yield Breach("none_favours", "no sound claim favours the verdict")
+
+
+def _holds(grade: ClaimGrade) -> bool:
+    return grade.status in (ClaimStatus.OK, ClaimStatus.UNCHECKED)
+
+
+def _same_quote(longer: _Sound, shorter: _Sound) -> bool:
+    """Trimming a quote, or finding it again in another source, does not make a second one."""
+    same_source = _source_of(longer) == _source_of(shorter)
+    if not shorter.wording.strip():
+        return same_source
+    if shorter.wording in longer.wording:
+        return True
+    shared = sum(
+        max(0, min(end, last) - max(start, first))
+        for start, end in longer.grade.spans
+        for first, last in shorter.grade.spans
+    )
+    return same_source and 2 * shared > sum(last - first for first, last in shorter.grade.spans)
+
+
+def _source_of(sound: _Sound) -> str:
+    return sound.grade.source_id or sound.claim.source

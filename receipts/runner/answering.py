@@ -1,0 +1,55 @@
+"""Get one answer to one case."""
+
+from pydantic import ConfigDict, Field
+
+from receipts.domain.answer import NEITHER, NOT_YET_KNOWABLE, Answer, Claim
+from receipts.domain.call import Call, Usage, now
+from receipts.domain.case import Case
+from receipts.domain.corpus import CorpusInfo
+from receipts.domain.dossier import Dossier
+from receipts.domain.run import Attempt, Passage, Slot
+from receipts.llm.forms import Asker, Exchange, Form
+from receipts.runner.questions import Questions
+
+
+class StatedAnswer(Answer):
+    """As a model must give it: a reply that lacks its claims is repaired, not taken to have none."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    claims: tuple[Claim, ...] = Field()
+    argument: str = Field()
+
+
+def answer_form(case: Case, info: CorpusInfo) -> Form[StatedAnswer]:
+    levers = list(info.levers)
+    choices = {
+        "verdict": [*case.options, NOT_YET_KNOWABLE],
+        "favours": [*case.options, NEITHER],
+        "lever": levers,
+    }
+    return Form(StatedAnswer, choices, lambda answer: answer.spelled_as(case.options, levers))
+
+
+async def answer(asker: Asker, questions: Questions, slot: Slot) -> tuple[Attempt, Dossier]:
+    """With the dossier as the model saw it."""
+    dossier = questions.dossier(slot)
+    form = answer_form(dossier.case, questions.corpus.info)
+    exchange = await asker.ask(questions.messages(dossier), form, salt=questions.salt(slot))
+    return attempt_of(slot, exchange, questions.context(dossier.case)), dossier
+
+
+def attempt_of(
+    slot: Slot, exchange: Exchange[StatedAnswer], context: tuple[Passage, ...], earlier: tuple[Call, ...] = ()
+) -> Attempt:
+    calls = (*earlier, *exchange.calls)
+    return Attempt(
+        case=slot[0],
+        repeat=slot[1],
+        answer=Answer(**dict(exchange.value)) if exchange.value else None,
+        failure=exchange.failure,
+        calls=tuple(call.key for call in calls),
+        usage=Usage.total(Usage.of(call.reply) for call in calls),
+        context=context,
+        at=calls[-1].at if calls else now(),
+    )

@@ -1,0 +1,125 @@
+"""A job is what is left to do on one run. Planning one calls no model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from receipts.domain.base import digest_of
+from receipts.domain.call import now
+from receipts.domain.corpus import Corpus
+from receipts.domain.run import Attempt, Run, Slot
+from receipts.domain.settings import Asking, Grading, Model
+from receipts.domain.study import Shard
+from receipts.runner.caller import Caller, Line, identity_of, weights_of
+from receipts.runner.judging import Judging, prepare_judging
+from receipts.runner.questions import Questions, dossier_of
+from receipts.runner.session import Session
+
+
+@dataclass(frozen=True)
+class Asked:
+    """The asking half of a job."""
+
+    questions: Questions
+    caller: Caller
+    slots: Sequence[Slot]
+    workers: int
+
+
+@dataclass(frozen=True)
+class Job:
+    run: Run
+    judging: Judging
+    asked: Asked | None = None
+    regrade: bool = False
+    """Whether to grade again what this grader has already graded."""
+
+
+def asking_job(
+    session: Session,
+    questions: Questions,
+    model: Model,
+    grading: Grading,
+    *,
+    folder: str | None = None,
+    shard: Shard | None = None,
+    line: Line | None = None,
+) -> Job:
+    corpus, asking = questions.corpus, questions.asking
+    variant = questions.variant.name if questions.variant else None
+    wording = questions.prompt.digest
+    run_id = _run_id(
+        identity_of(model),
+        model.shown_name,
+        corpus.digest,
+        asking.digest(),
+        wording,
+        questions.digest,
+        variant,
+    )
+    judging = prepare_judging(session, corpus, asking, grading, run_id)
+    run = _new_run(run_id, model.shown_name, judging, asking, len(questions.slots), folder).model_copy(
+        update={
+            "model_settings": model.recorded(),
+            "model_identity": weights_of(model),
+            "prompt_hash": wording,
+            "prompt_overrides": questions.templates.overrides,
+            "variant": variant,
+        }
+    )
+    slots = [slot for place, slot in enumerate(questions.slots) if shard is None or shard.holds(place)]
+    caller = session.caller(model, corpus.info, run_id, "answer", line)
+    # Spare workers keep the line full while others wait to try again.
+    return Job(run, judging, Asked(questions, caller, slots, 2 * model.concurrency))
+
+
+def imported_job(
+    session: Session,
+    corpus: Corpus,
+    model: str,
+    attempts: Sequence[Attempt],
+    asking: Asking,
+    grading: Grading,
+    folder: str | None = None,
+) -> Job:
+    """Stores the answers. The same answers make the same run, in whatever order they come."""
+    contents = sorted(attempt.model_copy(update={"at": ""}).digest() for attempt in attempts)
+    run_id = _run_id(model, corpus.digest, asking.digest(), contents)
+    judging = prepare_judging(session, corpus, asking, grading, run_id)
+    run = _new_run(run_id, model, judging, asking, len(attempts), folder)
+    store = session.store
+    cases = {attempt.case for attempt in attempts}
+    dossiers = {case: dossier_of(corpus.cases_by_id[case], corpus, asking) for case in cases}
+    with store.connection.transaction():
+        store.documents.put_corpus(corpus)
+        store.runs.put(run)
+        for attempt in attempts:
+            store.runs.put_attempt(run, attempt, dossiers[attempt.case])
+    return Job(run, judging)
+
+
+def regrading_job(session: Session, run: Run, corpus: Corpus, grading: Grading) -> Job:
+    judging = prepare_judging(session, corpus, run.asking, grading, run.id)
+    return Job(run.model_copy(update={"grader": judging.info}), judging, regrade=True)
+
+
+def _run_id(*parts: object) -> str:
+    # The letter stops a spreadsheet from reading an id as a number.
+    return "r" + digest_of(*parts)[:11]
+
+
+def _new_run(
+    run_id: str, model: str, judging: Judging, asking: Asking, planned: int, folder: str | None
+) -> Run:
+    return Run(
+        id=run_id,
+        model=model,
+        corpus=judging.corpus.info.name,
+        corpus_hash=judging.corpus.digest,
+        corpus_folder=folder,
+        asking=asking,
+        grader=judging.info,
+        planned=planned,
+        created_at=now(),
+        receipts_version=version("receipts-test"),
+    )

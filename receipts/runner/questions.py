@@ -1,0 +1,132 @@
+"""Which cases a run asks, and the exact messages for each."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from receipts.audit.conditions import apply_condition
+from receipts.domain.base import digest_of
+from receipts.domain.call import Message
+from receipts.domain.case import Case
+from receipts.domain.corpus import Corpus
+from receipts.domain.dossier import Dossier
+from receipts.domain.errors import InputError
+from receipts.domain.run import Passage, Slot
+from receipts.domain.settings import Asking
+from receipts.prompting.answer import AnswerPrompt, WorkedExample
+from receipts.prompting.templates import Templates
+from receipts.prompting.view import CaseView
+
+
+@dataclass(frozen=True)
+class Variant:
+    """How a probe's run differs from a plain one."""
+
+    name: str
+    rewrite: Callable[[Dossier, int], Dossier] = lambda dossier, _repeat: dossier
+    """Given the repeat too, as a seed."""
+    task: Callable[[Dossier], str] = lambda _dossier: ""
+    """A further instruction, put last."""
+
+
+def select_cases(corpus: Corpus, asking: Asking) -> list[Case]:
+    """In the corpus's order. InputError if none is left."""
+    if unknown := [name for name in asking.cases if name not in corpus.cases_by_id]:
+        raise InputError(f"the corpus {corpus.info.name} has no case {unknown[0]!r}")
+    named = set(asking.cases)
+    filters: dict[str, Callable[[Case], bool]] = {
+        "is named by --case": lambda case: not named or case.id in named,
+        "is left once the excluded ones are set aside": lambda case: not case.excluded,
+        f"is in the {asking.split} split; `receipts corpus split` assigns splits": (
+            lambda case: asking.split in (None, case.split)
+        ),
+        f"resolved provably after {asking.resolved_after}": lambda case: _is_fresh(case, asking),
+    }
+    cases = list(corpus.cases)
+    for description, keeps in filters.items():
+        if not (cases := list(filter(keeps, cases))):
+            raise InputError(f"no case of {corpus.info.name} {description}")
+    return cases[: asking.limit]
+
+
+def _is_fresh(case: Case, asking: Asking) -> bool:
+    if asking.resolved_after is None:
+        return True
+    if case.outcome is None:
+        return False
+    public = case.outcome.public_date
+    return public is None or asking.resolved_after.is_before(public)
+
+
+def dossier_of(case: Case, corpus: Corpus, asking: Asking) -> Dossier:
+    """What the model starts with."""
+    dossier = Dossier.of(case, corpus, ungated=asking.evidence == "ungated")
+    if asking.evidence in ("memory", "search"):
+        dossier = Dossier(case, (), dossier.later)
+    return apply_condition(dossier, asking.condition)
+
+
+class Questions:
+    def __init__(
+        self, corpus: Corpus, asking: Asking, templates: Templates, variant: Variant | None = None
+    ) -> None:
+        self.corpus = corpus
+        self.asking = asking
+        self.templates = templates
+        self.variant = variant
+        self.prompt = AnswerPrompt(templates, corpus.info, asking)
+        self.dossiers = {case.id: dossier_of(case, corpus, asking) for case in select_cases(corpus, asking)}
+        self.slots = [(case, repeat) for case in self.dossiers for repeat in range(asking.repeats)]
+        self._examples: dict[str, WorkedExample] = {}
+
+    @cached_property
+    def digest(self) -> str:
+        """Of every message as rendered, so that no change to them can go unnoticed."""
+        running = hashlib.sha256()
+        for slot in self.slots:
+            if self.variant or slot[1] == 0:
+                running.update(digest_of(self.messages(self.dossier(slot))).encode())
+        return running.hexdigest()
+
+    def dossier(self, slot: Slot) -> Dossier:
+        dossier = self.dossiers[slot[0]]
+        return self.variant.rewrite(dossier, slot[1]) if self.variant else dossier
+
+    def messages(self, dossier: Dossier) -> list[Message]:
+        task = self.variant.task(dossier) if self.variant else ""
+        return self.prompt.messages(CaseView.of(dossier), self.examples(dossier.case), task)
+
+    def salt(self, slot: Slot) -> list[object]:
+        """What tells two requests apart although their words may be the same."""
+        case, asking = self.corpus.cases_by_id[slot[0]], self.asking
+        return [case.digest(), slot[1], asking.evidence, asking.condition, self.variant and self.variant.name]
+
+    def context(self, case: Case) -> tuple[Passage, ...]:
+        texts = map(self.prompt.example_text, self.examples(case))
+        return tuple(Passage(route="example", text=text) for text in texts)
+
+    def examples(self, case: Case) -> Sequence[WorkedExample]:
+        """The same for every case, but never the case itself or another of its group."""
+        wanted = self.asking.examples
+        offered = self._examples_for(case)
+        examples = [example for _, example in zip(range(wanted), offered, strict=False)]
+        if len(examples) < wanted:
+            raise InputError(
+                f"--examples {wanted} needs that many resolved cases in the fit split, outside the group of "
+                f"{case.id!r}, and there are {len(examples)}; `receipts corpus split` assigns splits"
+            )
+        return examples
+
+    @cached_property
+    def _fit_cases(self) -> list[Case]:
+        cases = (case for case in self.corpus.cases if case.split == "fit" and not case.excluded)
+        return sorted(cases, key=lambda case: digest_of(case.id))
+
+    def _examples_for(self, case: Case) -> Iterator[WorkedExample]:
+        for other in self._fit_cases:
+            if other.outcome and other.id != case.id and (not case.group or other.group != case.group):
+                if other.id not in self._examples:
+                    dossier = apply_condition(Dossier.of(other, self.corpus), self.asking.condition)
+                    self._examples[other.id] = WorkedExample(CaseView.of(dossier), other.outcome.verdict)
+                yield self._examples[other.id]
