@@ -6,12 +6,14 @@ from typing import Any
 
 from pydantic import Field, JsonValue
 
-from receipts.corpus.files import json_lines
+from receipts.corpus.answer_rows import answer_rows, probability, renamed_fields
 from receipts.corpus.read import locate
-from receipts.corpus.records import validate
+from receipts.corpus.records import record_of, respell
+from receipts.corpus.spelling import spelt_as
 from receipts.domain.answer import NEITHER, Answer, Failure, FailureKind
 from receipts.domain.base import Name, Record
 from receipts.domain.call import now
+from receipts.domain.case import Case
 from receipts.domain.corpus import Corpus
 from receipts.domain.errors import Fault, FaultyInputError
 from receipts.domain.run import Attempt, Passage
@@ -46,55 +48,84 @@ def locate_answers(answers: str | Path, corpus: str | Path) -> Path:
 
 def read_answers(path: Path, corpus: Corpus, default_model: str) -> dict[str, list[Attempt]]:
     """The answers by model. Any fault refuses the file, so that no answer is dropped unseen."""
+    file = str(path)
     faults: list[Fault] = []
+    rows = answer_rows(path, faults)
+    for line, row in rows:
+        faults.extend(
+            Fault(file, line, *problem) for problem in respell(_Envelope, row) + respell(Answer, row)
+        )
+    faults.extend(renamed_fields(rows, file))
     by_model: dict[str, list[Attempt]] = {}
     seen: dict[tuple[str, str, int], int] = {}
-    for line, row in json_lines(path, faults):
-        envelope = validate(_Envelope, row, str(path), line, faults)
-        silent = "verdict" in row and row["verdict"] is None
-        answer = None if silent else validate(Answer, _with_blanks(row), str(path), line, faults)
-        if envelope is None:
+    cases = _cases_by_spelling(corpus)
+    for line, row in rows:
+        envelope = record_of(_Envelope, row, file, line, faults)
+        case = envelope and (cases.get(envelope.case) or cases.get(envelope.case.casefold()))
+        if envelope and not case:
+            faults.append(
+                Fault(file, line, "case", f"{envelope.case!r} is not in the corpus {corpus.info.name}")
+            )
+        answer = _answer(row, case, list(corpus.info.levers), file, line, faults)
+        if envelope is None or case is None:
             continue
         model = envelope.model or default_model
-        first = seen.setdefault((model, envelope.case, envelope.repeat), line)
-        if first != line:
-            message = f"{model} already answers {envelope.case!r} on line {first}; give each its own `repeat`"
-            faults.append(Fault(str(path), line, "case", message))
-        try:
-            by_model.setdefault(model, []).append(_attempt(envelope, answer, corpus))
-        except ValueError as error:
-            faults.append(Fault(str(path), line, "", str(error)))
+        if (key := (model, case.id, envelope.repeat)) in seen:
+            message = f"{model} already answers {case.id!r} on line {seen[key]}; give each its own `repeat`"
+            faults.append(Fault(file, line, "case", message))
+        seen.setdefault(key, line)
+        by_model.setdefault(model, []).append(_attempt(envelope, case, answer))
     if not by_model and not faults:
-        faults.append(Fault(str(path), None, "", "there are no answers"))
+        faults.append(Fault(file, None, "", "there are no answers"))
     if faults:
         raise FaultyInputError("the answers file", faults)
     return by_model
 
 
-def _attempt(envelope: _Envelope, answer: Answer | None, corpus: Corpus) -> Attempt:
-    case = corpus.cases_by_id.get(envelope.case)
-    if case is None:
-        raise ValueError(f"case: {envelope.case!r} is not in the corpus {corpus.info.name}")
+def _cases_by_spelling(corpus: Corpus) -> dict[str, Case | None]:
+    """By id, and by its lower case where only one id has that."""
+    folded: dict[str, Case | None] = {}
+    for case in corpus.cases:
+        key = case.id.casefold()
+        folded[key] = None if key in folded else case
+    return {**folded, **corpus.cases_by_id}
+
+
+def _answer(
+    row: dict[str, Any], case: Case | None, levers: list[str], file: str, line: int, faults: list[Fault]
+) -> Answer | None:
+    """None if the row is faulty, or says that the model gave no verdict."""
+    if row.get("verdict", "absent") in (None, ""):
+        return None
+    options = case.options if case else ()
+    fields = row | {"probability": probability(row.get("probability"))}
+    if "verdict" in row:
+        fields["verdict"] = spelt_as(row["verdict"], options)
+    if isinstance(claims := row.get("claims"), list):
+        fields["claims"] = [_with_blanks(c, options) if isinstance(c, dict) else c for c in claims]
+    answer = record_of(Answer, fields, file, line, faults)
+    try:
+        return answer.spelled_as(options, levers) if answer and case else None
+    except ValueError as error:
+        faults.append(Fault(file, line, "", str(error)))
+        return None
+
+
+def _with_blanks(claim: dict[str, Any], options: tuple[str, ...]) -> dict[str, Any]:
+    """A claim without its source or quote is a bad receipt to be graded, not a bad file."""
+    claim = _BLANK_CLAIM | {key: value for key, value in claim.items() if value not in (None, "")}
+    return claim | {"favours": spelt_as(claim["favours"], (*options, NEITHER))}
+
+
+def _attempt(envelope: _Envelope, case: Case, answer: Answer | None) -> Attempt:
     return Attempt(
         case=case.id,
         repeat=envelope.repeat,
-        answer=answer.spelled_as(case.options, list(corpus.info.levers)) if answer else None,
+        answer=answer,
         failure=None if answer else Failure(kind=FailureKind.EMPTY, detail="the answer has no verdict"),
         context=envelope.context(),
         at=now(),
     )
-
-
-def _with_blanks(row: dict[str, Any]) -> dict[str, Any]:
-    """A claim without its source or quote is a bad receipt to be graded, not a bad file."""
-    row = _without_nulls(row)
-    if isinstance(claims := row.get("claims"), list):
-        row["claims"] = [_BLANK_CLAIM | _without_nulls(c) if isinstance(c, dict) else c for c in claims]
-    return row
-
-
-def _without_nulls(row: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in row.items() if value is not None}
 
 
 def _as_text(item: JsonValue) -> str:

@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from receipts.corpus.records import Problem
 from receipts.domain.answer import NEITHER, NOT_YET_KNOWABLE, choice_key
 from receipts.domain.case import Case
 from receipts.domain.dates import DateInterval, Timing, timing
 from receipts.domain.source import Source
-
-Problem = tuple[str, str]
-"""A field and what is wrong with it."""
 
 
 def case_problems(
@@ -17,7 +15,7 @@ def case_problems(
 ) -> Iterator[Problem]:
     """`sources` gives None for an id whose own line is faulty, which is reported there."""
     yield from _options(case)
-    yield from _references(case, sources)
+    yield from reference_problems(case, sources)
     yield from _source_dates(case, sources)
     yield from _outcome(case, levers)
 
@@ -33,7 +31,7 @@ def _options(case: Case) -> Iterator[Problem]:
             yield "options", f"{reserved!r} has its own meaning in answers and cannot be an option"
 
 
-def _references(case: Case, sources: Mapping[str, Source | None]) -> Iterator[Problem]:
+def reference_problems(case: Case, sources: Mapping[str, Source | None]) -> Iterator[Problem]:
     outcome_sources = case.outcome.sources if case.outcome else ()
     lists = {"evidence": case.evidence, "late_sources": case.late_sources, "outcome.sources": outcome_sources}
     for field, ids in lists.items():

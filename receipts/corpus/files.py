@@ -8,12 +8,27 @@ from typing import Any
 
 from receipts.corpus.encodings import legacy_encoding, unicode_encoding
 from receipts.corpus.json_text import json_objects
+from receipts.corpus.values import tidy
 from receipts.domain.errors import Fault, InputError
 
 MAX_FILE_BYTES = 512 << 20
 
 _FENCED = re.compile(r"(\s*)```[\w-]*[ \t]*(\n.*\n)```\s*", re.S)
 _log = logging.getLogger(__name__)
+
+
+def find_file(folder: Path, name: str) -> Path | None:
+    """The file of that name in any letter case, as Windows and macOS would find it."""
+    try:
+        if (path := folder / name).is_file():
+            return path
+        wanted = tidy(path.name).casefold()
+        return min(
+            (p for p in path.parent.iterdir() if tidy(p.name).casefold() == wanted and p.is_file()),
+            default=None,
+        )
+    except (OSError, ValueError):
+        return None
 
 
 def read_bytes(path: Path) -> bytes:

@@ -1,23 +1,34 @@
 """Load a corpus folder, or refuse it with every fault."""
 
-import tomllib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from receipts.corpus.check import case_problems
-from receipts.corpus.files import json_lines, read_text
-from receipts.corpus.records import validate
+from pydantic import BaseModel, ValidationError
+
+from receipts.corpus.check import case_problems, reference_problems
+from receipts.corpus.files import find_file, json_lines
+from receipts.corpus.info import read_info
+from receipts.corpus.json_text import Numbered
+from receipts.corpus.records import Problem, T, record_of, respell
 from receipts.corpus.shipped import shipped
+from receipts.corpus.spelling import SourceIds, settle_case, settle_dates, spelt_as
+from receipts.corpus.values import as_text
 from receipts.domain.case import Case
 from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.ids import canonical_id
 from receipts.domain.source import Source
 
+# Keys that a case may carry as extras, but which plainly stand for a field that it lacks.
+_MISPLACED = {"verdict": "outcome", "outcome_date": "outcome", "sources": "evidence"}
+_ANY_CASE: dict[str, Any] = {"id": "?", "question": "?", "options": (), "decision_date": "2000"}
+
 
 def locate(corpus: str | Path) -> Path:
     """A folder, or the name of a corpus that ships."""
     path = Path(corpus).expanduser()
-    if (path / "cases.jsonl").is_file():
+    if find_file(path, "cases.jsonl"):
         return path
     names = sorted(file.parent.name for file in shipped("corpora").glob("*/cases.jsonl"))
     if str(corpus) in names:
@@ -34,60 +45,101 @@ def locate(corpus: str | Path) -> Path:
 def load_corpus(corpus: str | Path) -> Corpus:
     folder = locate(corpus)
     faults: list[Fault] = []
-    info = _info(folder, faults)
-    sources = _sources(folder / "sources.jsonl", faults)
-    cases = _cases(folder / "cases.jsonl", sources, info, faults)
+    name = folder.resolve().name.strip() or "corpus"
+    settings = find_file(folder, "corpus.toml")
+    info = (settings and read_info(settings, name, faults)) or CorpusInfo(name=name)
+    sources, ids = _sources(find_file(folder, "sources.jsonl"), faults)
+    cases = _cases(find_file(folder, "cases.jsonl") or folder / "cases.jsonl", sources, ids, info, faults)
     if faults:
         raise FaultyInputError(f"the corpus {info.name}", faults)
     return Corpus(info, tuple(cases), {key: source for key, source in sources.items() if source})
 
 
-def _info(folder: Path, faults: list[Fault]) -> CorpusInfo:
-    path = folder / "corpus.toml"
-    default = CorpusInfo(name=folder.resolve().name or "corpus")
-    if not path.exists():
-        return default
-    try:
-        table = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        faults.append(Fault(str(path), None, "", f"not valid TOML: {error}"))
-        return default
-    return validate(CorpusInfo, {"name": default.name, **table}, str(path), None, faults) or default
+class _File:
+    """The rows of one JSON lines file on their way to being records."""
+
+    def __init__(self, path: Path, model: type[BaseModel], dates: Sequence[str], faults: list[Fault]) -> None:
+        self._name, self._faults = str(path), faults
+        self._first_lines: dict[str, int] = {}
+        self.rows: list[Numbered] = list(json_lines(path, faults))
+        for line, row in self.rows:
+            self.report(line, respell(model, row))
+        bad_dates = [fault for field in dates for fault in settle_dates(self.rows, field, self._name)]
+        self._bad_dates = {(fault.line, fault.field) for fault in bad_dates}
+        faults.extend(bad_dates)
+
+    def report(self, line: int | None, problems: Iterable[Problem]) -> None:
+        self._faults.extend(Fault(self._name, line, *problem) for problem in problems)
+
+    def is_new(self, key: str, line: int) -> bool:
+        if key and key in self._first_lines:
+            self.report(line, [("id", f"duplicate id {key!r}, first used on line {self._first_lines[key]}")])
+            return False
+        self._first_lines[key] = line
+        return True
+
+    def record(self, model: type[T], row: dict[str, Any], line: int) -> T | None:
+        found: list[Fault] = []
+        record = record_of(model, row, self._name, line, found)
+        self._faults.extend(fault for fault in found if (line, fault.field) not in self._bad_dates)
+        return record
 
 
-def _is_new(key: str, seen: dict[str, int], path: Path, line: int, faults: list[Fault]) -> bool:
-    if key and key in seen:
-        faults.append(Fault(str(path), line, "id", f"duplicate id {key!r}, first used on line {seen[key]}"))
-        return False
-    seen[key] = line
-    return True
-
-
-def _sources(path: Path, faults: list[Fault]) -> dict[str, Source | None]:
+def _sources(path: Path | None, faults: list[Fault]) -> tuple[dict[str, Source | None], SourceIds]:
+    """The sources by id, with None for a faulty one."""
     sources: dict[str, Source | None] = {}
-    seen: dict[str, int] = {}
-    for line, row in json_lines(path, faults) if path.exists() else ():
-        source = validate(Source, row, str(path), line, faults)
-        source_id = str(row.get("id", "")).strip()
-        sources.setdefault(
-            source_id, source if _is_new(canonical_id(source_id), seen, path, line, faults) else None
-        )
-    return sources
+    by_canonical: dict[str, str] = {}
+    if path:
+        file = _File(path, Source, ["published"], faults)
+        for line, row in file.rows:
+            if "text_kind" in row:
+                row["text_kind"] = spelt_as(row["text_kind"], ("verbatim", "digest"))
+            source, source_id = file.record(Source, row, line), as_text(row.get("id"))
+            if file.is_new(key := canonical_id(source_id), line):
+                sources[source_id], by_canonical[key] = source, source_id
+    return sources, SourceIds(by_canonical)
 
 
 def _cases(
-    path: Path, sources: dict[str, Source | None], info: CorpusInfo, faults: list[Fault]
+    path: Path, sources: Mapping[str, Source | None], ids: SourceIds, info: CorpusInfo, faults: list[Fault]
 ) -> list[Case]:
-    cases = []
-    seen: dict[str, int] = {}
-    faults_before = len(faults)
-    for line, row in json_lines(path, faults):
-        _is_new(str(row.get("id", "")).strip(), seen, path, line, faults)
-        if case := validate(Case, row, str(path), line, faults):
+    cases, levers, faults_before = [], list(info.levers), len(faults)
+    file = _File(path, Case, ["decision_date", "outcome.date", "outcome.public"], faults)
+    for line, row in file.rows:
+        file.is_new(as_text(row.get("id")), line)
+        settle_case(row, ids, levers)
+        file.report(line, _misplaced(row))
+        if case := file.record(Case, row, line):
             cases.append(case)
-            faults.extend(
-                Fault(str(path), line, *problem) for problem in case_problems(case, sources, info.levers)
-            )
+            file.report(line, case_problems(case, sources, info.levers))
+        else:
+            file.report(line, _problems_of_the_rest(row, sources, info.levers))
     if not cases and len(faults) == faults_before:
-        faults.append(Fault(str(path), None, "", "there are no cases"))
+        file.report(None, [("", "there are no cases")])
     return cases
+
+
+def _misplaced(row: Mapping[str, Any]) -> Iterator[Problem]:
+    for key, field in _MISPLACED.items():
+        if row.get(key) and field not in row:
+            yield key, f"belongs in `{field}`; `receipts corpus import` reads flat records"
+
+
+def _problems_of_the_rest(
+    row: Mapping[str, Any], sources: Mapping[str, Source | None], levers: Mapping[str, str]
+) -> Iterator[Problem]:
+    """What else is wrong with a faulty case, so that one pass can mend it."""
+    essentials = {key: row.get(key) for key in ("options", "decision_date")} | {"id": "?", "question": "?"}
+    sound = {key: value for key, value in row.items() if key not in essentials}
+    sound = {key: value for key, value in sound.items() if _case(_ANY_CASE | {key: value})}
+    if case := _case(sound | essentials):
+        yield from case_problems(case, sources, levers)
+    elif case := _case(sound | _ANY_CASE):
+        yield from reference_problems(case, sources)
+
+
+def _case(row: Mapping[str, Any]) -> Case | None:
+    try:
+        return Case.model_validate(row)
+    except ValidationError:
+        return None

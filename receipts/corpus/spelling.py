@@ -1,0 +1,77 @@
+"""Bring the values in a corpus's rows to the one spelling that its records use."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from receipts.corpus.date_columns import DateColumn
+from receipts.corpus.json_text import Numbered
+from receipts.corpus.values import as_text
+from receipts.domain.answer import choose
+from receipts.domain.errors import Fault
+from receipts.domain.ids import canonical_id
+
+_ISO_DATE = re.compile(r"\d{4}(-\d\d){0,2}")
+
+
+def spelt_as(text: Any, choices: Sequence[str]) -> Any:
+    """The choice that `text` spells in another case, width or spacing; failing that, `text`."""
+    if text in choices or not isinstance(text, str):
+        return text
+    return choose(text, choices) or choose(unicodedata.normalize("NFKC", text), choices) or text
+
+
+def settle_dates(rows: Sequence[Numbered], field: str, file: str) -> Iterator[Fault]:
+    """Rewrite as intervals the dates of one field, such as `outcome.date`, that are not plain ISO."""
+    *parents, name = field.split(".")
+    holders = [(line, row.get(parents[0]) if parents else row) for line, row in rows]
+    unusual = [
+        (line, holder)
+        for line, holder in holders
+        if isinstance(holder, dict)
+        and (value := holder.get(name)) is not None
+        and not (isinstance(value, str) and _ISO_DATE.fullmatch(value))
+    ]
+    column = DateColumn.of((as_text(holder[name]) for _, holder in unusual), "write it as YYYY-MM-DD")
+    for line, holder in unusual:
+        text = as_text(holder[name])
+        try:
+            if name == "public" and text.casefold() == "never":
+                holder[name] = "never"
+            else:
+                holder[name] = column.read(text) if text else None
+        except ValueError as error:
+            yield Fault(file, line, field, str(error))
+
+
+def settle_case(row: dict[str, Any], source_ids: "SourceIds", levers: Sequence[str]) -> None:
+    """Spell the split, verdict, levers and source ids as they are spelt where they are defined."""
+    if "split" in row:
+        row["split"] = spelt_as(row["split"], ("fit", "search", "measure")) or None
+    source_ids.settle(row, "evidence")
+    source_ids.settle(row, "late_sources")
+    if not isinstance(outcome := row.get("outcome"), dict):
+        return
+    source_ids.settle(outcome, "sources")
+    if "verdict" in outcome and isinstance(options := row.get("options"), list):
+        outcome["verdict"] = spelt_as(outcome["verdict"], [o for o in options if isinstance(o, str)])
+    if isinstance(mechanism := outcome.get("mechanism"), dict) and isinstance(mechanism.get("levers"), list):
+        mechanism["levers"] = [spelt_as(lever, levers) for lever in mechanism["levers"]]
+
+
+class SourceIds:
+    """The ids of a corpus's sources, found by any usual spelling."""
+
+    def __init__(self, by_canonical: Mapping[str, str]) -> None:
+        self._by_canonical = by_canonical
+        self._exact = set(by_canonical.values())
+
+    def settle(self, holder: dict[str, Any], field: str) -> None:
+        if isinstance(ids := holder.get(field), list):
+            holder[field] = [self._find(spelling) for spelling in ids]
+
+    def _find(self, spelling: Any) -> Any:
+        if not isinstance(spelling, str) or spelling in self._exact:
+            return spelling
+        return self._by_canonical.get(canonical_id(spelling), spelling)
