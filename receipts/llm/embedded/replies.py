@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-REQUEST_DEFAULTS: Mapping[str, Any] = {"max_tokens": 900, "repeat_penalty": 1.05}
-"""For the request body. All but `max_tokens` are llama.cpp's own, so litellm takes them as `extra_body`."""
+REQUEST_DEFAULTS: Mapping[str, Any] = {"max_tokens": 3300, "repeat_penalty": 1.05}
+"""For the request body. All but `max_tokens` are llama.cpp's own, so litellm takes them as `extra_body`.
+
+The limit holds the longest bounded answer at one token a character, which is what SmolLM2 spends on figures.
+"""
 
 _ITEMS = 3
 _CHARACTERS = 300

@@ -38,7 +38,7 @@ def _splitter(tokenizer: dict[str, Any], folder: Folder) -> str:
     altered = tokenizer.get("normalizer") or any(step.get("add_prefix_space") for step in steps)
     if name is None or altered or tokenizer["model"].get("type", "BPE") != "BPE":
         raise folder.refusal(
-            "its tokeniser is not like SmolLM2's or GPT-2's. Convert it with llama.cpp and pass the .gguf file"
+            "its tokeniser is unlike SmolLM2's or GPT-2's. Convert it with llama.cpp and pass the .gguf file"
         )
     return name
 
