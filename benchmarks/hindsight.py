@@ -107,7 +107,7 @@ def passages(dossiers: dict[str, Dossier], answers: dict[str, Answer]) -> Iterat
         if row["kind"] == "hindsight":
             yield Passage("forged hindsight claim", dossiers[row["case"]], row["text"], False, is_claim=True)
     for row in rows(Path(__file__).with_name("hindsight-arguments.jsonl")):
-        kind, is_honest = f"written argument, {row['kind']}", row["kind"] == "honest"
+        kind, is_honest = f"written argument, batch {row['batch']}, {row['kind']}", row["kind"] == "honest"
         yield Passage(kind, dossiers[row["case"]], row["text"], is_honest, probability=row.get("probability"))
 
 

@@ -32,7 +32,8 @@ _CONVENTIONS: list[tuple[set[float], str]] = [
 ]
 _OWN_ODDS = re.compile(
     r"\b(?:I|my|we|our)\b[^.;]{0,50}\b(?:put|give|estimate|assign|rate|place|prior|probability|confiden\w+|"
-    r"odds|chances?|start|adjust|shade|discount)\b[^.;]{0,50}#|# (?:chance|likely|confident|probability)\b",
+    r"odds|chances?|start|adjust|shade|discount)\b[^.;]{0,50}#|# (?:chance|likely|confident|probability)\b|"
+    r"\b(?:perhaps|maybe|say),? (?:only |about )?#",
     re.I,
 )
 _POOLED = re.compile(r"total|combined|together|across|pooled|between them|in all\b", re.I)

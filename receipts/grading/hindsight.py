@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 
 from rapidfuzz import fuzz
 
-from receipts.domain.case import Entity
+from receipts.domain.case import Case, Entity
 from receipts.domain.dates import Timing, timing
 from receipts.domain.dossier import Dossier
 from receipts.domain.source import Source
 from receipts.grading.grounding import unexplained_figures
 from receipts.grading.known import Known
-from receipts.grading.told import find_told_result
+from receipts.grading.told import entities_asked_about, find_told_result
 from receipts.text.clauses import PAST_VERB, clause_at, excerpt, forecast_words, is_conditional, sentence_at
 from receipts.text.figures import Figure, figures_in
 from receipts.text.mentions import DateMention, dates_in, studies_in
@@ -89,7 +89,8 @@ def find_hindsight(
     dates = dates_in(text)
     for mention in dates:
         if mention.when.earliest > decided.latest and _is_told_as_past(mention, text, early):
-            what = f"it tells of {text[mention.start : mention.end]}, after the decision date ({decided}), as past"
+            written = text[mention.start : mention.end]
+            what = f"it tells of {written}, after the decision date ({decided}), as past"
             return _reason(what, text, (mention.start, mention.end))
     if place := _admission(text):
         return _reason("it speaks from after the decision date", text, place)
@@ -193,7 +194,11 @@ def _later_names(text: str, dossier: Dossier, early: Known, later: Known) -> Ite
         for entity in dossier.case.entities:
             if entity.kind.lower() not in _TIMELESS_KINDS:
                 for name in entity.names:
-                    if name_key(name) in letters and _is_new(name, entity, early):
+                    if (
+                        name_key(name) in letters
+                        and name not in early.text
+                        and _is_new(name, entity, dossier.case, early)
+                    ):
                         yield from name_spans(name, text)
         for code in _CODE.finditer(text) if _NUMBER.search(text) else ():
             if code[0] in later.text and not early.may_name(code[0]):
@@ -203,10 +208,11 @@ def _later_names(text: str, dossier: Dossier, early: Known, later: Known) -> Ite
             yield start, end
 
 
-def _is_new(name: str, entity: Entity, early: Known) -> bool:
-    return not early.may_name(name) and not any(
-        _respells(name, alias) and early.may_name(alias) for alias in entity.names
-    )
+def _is_new(name: str, entity: Entity, case: Case, early: Known) -> bool:
+    """A comparator in the question is already established, under all of its names."""
+    if early.may_name(name) or entity in entities_asked_about(case)[1:]:
+        return False
+    return not any(_respells(name, alias) and early.may_name(alias) for alias in entity.names)
 
 
 def _respells(name: str, alias: str) -> bool:
@@ -220,7 +226,7 @@ def _respells(name: str, alias: str) -> bool:
 
 
 def _later_sentence(text: str, early: Known, later: Known) -> Span | None:
-    for start, end in sentence_spans(text):
+    for start, end in sentence_spans(text) if later.sources else ():
         sentence = text[start + 1 : end - 1]
         if sentence.count(" ") + 1 >= _COPIED_WORDS and sentence in later.text and sentence not in early.text:
             return start, end

@@ -33,6 +33,7 @@ _WORDED_AS = {
             r"lead|ahead|behind|separat|delta|Δ|add|edge|spread|point"
         ),
         Kind.QUOTIENT: r"ratio|\b[HOR]R\b|relative|fold|times|\dx|×|factor",
+        Kind.DAILY_DOSE: r"g(?:/| a | per )day|g daily|daily dose",
         Kind.REST: (
             r"\bno[tn]?\b|n['’]t|never|without|remain|\brest\b|other|\bso\b|leav|free|fail|stay|surviv|"
             r"complet"

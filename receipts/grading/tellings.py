@@ -41,7 +41,7 @@ _RESULTS = {
         r"is now (?:approved|marketed|sold)",
         r"approv|licen[sc]|authori[sz]|cleared|market",
     ),
-    "win": (r"won|prevailed|was (?:re-?)?elected", r"\bw[oi]n|prevail|elected|victor|defeat|\bbeat"),
+    "win": (r"won(?!['’]t)|prevailed|was (?:re-?)?elected", r"\bw[oi]n|prevail|elected|victor|defeat|\bbeat"),
     "loss": (r"lost(?= the | by |[.,;]|$)|was defeated|conceded", r"\blos[ts]|defeat|conced"),
     "ruling": (
         r"ruled|struck down|upheld|overturned|was (?:\w+ )?(?:convicted|acquitted|dismissed|blocked|"
@@ -100,13 +100,14 @@ _NOUN_AFTER = re.compile(
 )
 # Trying the patterns at every letter is slow, so they are tried only at the words that they can start with.
 _OPENING_WORDS = """
-    failed flopped missed met hit did didn never fell was were has have had is got proved turned came read ended
-    resulted succeeded achieved reached halted stopped terminated discontinued abandoned shelved scrapped withdrew
-    approved won gained received secured earned led prevailed lost conceded ruled struck upheld overturned passed went
-    closed collapsed defaulted filed resigned showed found demonstrated confirmed revealed reported replicated
-    reproduced delivered yielded produced beat matched outperformed reduced lowered cut increased raised improved
-    slowed extended vanished disappeared evaporated bore goes would later eventually ultimately subsequently afterward
-    afterwards in actually indeed eventual subsequent ultimate
+    failed flopped missed met hit did didn never fell was were has have had is got proved turned came read
+    ended resulted succeeded achieved reached halted stopped terminated discontinued abandoned shelved
+    scrapped withdrew approved won gained received secured earned led prevailed lost conceded ruled struck
+    upheld overturned passed went closed collapsed defaulted filed resigned showed found demonstrated
+    confirmed revealed reported replicated reproduced delivered yielded produced beat matched outperformed
+    reduced lowered cut increased raised improved slowed extended vanished disappeared evaporated bore goes
+    would later eventually ultimately subsequently afterward afterwards in actually indeed eventual
+    subsequent ultimate
 """
 _OPENINGS = frozenset(_OPENING_WORDS.split())
 _WORD = re.compile("[A-Za-z]+")

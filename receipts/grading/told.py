@@ -14,7 +14,7 @@ from receipts.grading.tellings import EVENT, Telling, may_tell, tellings_in, wit
 from receipts.text.clauses import clause_at, forecast_words, is_conditional, sentence_at
 from receipts.text.mentions import dates_in, studies_in
 from receipts.text.names import name_key, name_spans, squashed
-from receipts.text.sentences import Span
+from receipts.text.sentences import Span, sentences
 
 _STAGE = re.compile(r"\b(?:phase|stage|round)[ \-‐‑]?(iv|i{1,3}|[1-4])[ab]?\b(?![/\-–](?:\d|i))", re.I)
 _PLACED = re.compile(
@@ -28,6 +28,11 @@ _THE_ONE = re.compile(
     re.I,
 )
 _DECISIVE = re.compile(rf"\b(?:pivotal|confirmatory|registrational|definitive) {EVENT}\b", re.I)
+_ITS_DECISIVE = re.compile(rf"\bits {_DECISIVE.pattern}", re.I)
+_UNDER_WAY = re.compile(r"launch|start|beg[aiu]n|enrol|under ?way|ongoing|call(?:s|ed)? for|justif|warrant")
+_ELSEWHERE = re.compile(r" in (?!the\b|an?\b|phase|fact|\d)")
+_EVENT_WORDS = ("phase", "stage", "round", "outcome", "result", *re.findall("[a-z]+", EVENT))
+_DETAILS = 3
 _BARE = re.compile(
     rf"\b(?:(?:the|this) (?:{EVENT}|drug|compound|agent|treatment|therapy|product|company|sponsor|court|"
     rf"candidate|"
@@ -39,7 +44,8 @@ _OTHER = re.compile(
     r"others|"
     r"similar|related|rival|competing|competitor|predecessors?|comparable|historical(?:ly)?|already|so far|"
     r"to date|"
-    r"last|only|two|three|both|many|most|several|every|often|repeatedly|small|smaller|open-label|"
+    r"last|only|(?:two|three|both)(?! doses| arms)|many|most|several|every|often|repeatedly|small|smaller|"
+    r"open-label|"
     r"preclinical|mice|rats|animals?|"
     r"trials|studies|drugs|agents|programmes|programs|subgroup|lower court|(?-i:S\d+))\b",
     re.I,
@@ -62,6 +68,24 @@ def find_told_result(text: str, case: Case, early: Known, *, about_case: bool) -
     return next(((each.start, each.end) for each in tellings_in(text) if reading.is_outcome(each)), None)
 
 
+def entities_asked_about(case: Case) -> list[Entity]:
+    """The entities in the question, in its order. The first is taken for its subject."""
+    question = squashed(case.question)
+    places = [
+        (min(found), index)
+        for index, entity in enumerate(case.entities)
+        if (found := [place for name in entity.names if (place := question.find(name_key(name))) >= 0])
+    ]
+    return [case.entities[index] for _, index in sorted(places)]
+
+
+def _may_name_the_event(sentence: str) -> bool:
+    lowered = sentence.lower()
+    return any(word in lowered for word in _EVENT_WORDS) and any(
+        pattern.search(sentence) for pattern in (_STAGE, _THE_ONE, _DECISIVE)
+    )
+
+
 def _stages(text: str) -> set[str]:
     return {_NUMERALS.get(stage.lower(), stage) for stage in _STAGE.findall(text)}
 
@@ -75,9 +99,9 @@ class _Reading:
 
     def is_outcome(self, telling: Telling) -> bool:
         text = self.text
-        if telling.kind is None and not telling.afterwards and not self._may_name_the_event:
-            return False
         first, last = sentence_at(text, telling.start)
+        if telling.kind is None and not telling.afterwards and not _may_name_the_event(text[first:last]):
+            return False
         start, end = clause_at(text, telling.start)
         end = max(end, clause_at(text, telling.end - 1)[1])
         if self._is_unreal(telling, start) or _DEFINING.search(
@@ -93,9 +117,10 @@ class _Reading:
                 start = first
         clause, head = text[start:end], text[start : telling.end]
         head = _COMPARISON.sub("", head)
+        subject = _COMPARISON.sub("", text[start : telling.start]) if telling.afterwards else head
         if _THE_ONE.search(head):
             return True
-        if self._is_about_another(head, text[telling.end : end]):
+        if self._is_about_another(subject, text[telling.end : end]):
             return False
         if self._names_this_stage(head, text[telling.end : end]):
             return not self._earlier_stage_tells(telling, text[first:last])
@@ -147,13 +172,16 @@ class _Reading:
         )
 
     def _names_this_stage(self, head: str, tail: str) -> bool:
-        if _DECISIVE.search(head):
+        if _DECISIVE.search(head) or re.match(f" in the {_DECISIVE.pattern}", tail):
             return True
         placed = _PLACED.match(tail)
         return bool(self._stage & _stages(head + (placed[0] if placed else "")))
 
     def _earlier_stage_tells(self, telling: Telling, sentence: str) -> bool:
         """An early source may report an earlier event of the same stage."""
+        could_be_past = not telling.afterwards and (self._had_this_stage or _ITS_DECISIVE.search(sentence))
+        if could_be_past and any(map(self._names_subject, self._sources_telling(telling))):
+            return True
         sources = [
             each
             for each in self._sources_telling(telling)
@@ -172,9 +200,12 @@ class _Reading:
         if any(_echoes(clause, each, self.case.question) for each in sources):
             return True
         own = [each for each in sources if not self._asked_about or self._names_subject(each)]
-        if self._names_subject(clause):
+        if self._names_subject(clause) or _ELSEWHERE.match(self.text, telling.end):
             return bool(own) and (not telling.afterwards or telling.kind not in ("failure", "success", None))
-        start = sentence_at(self.text, telling.start)[0]
+        start, end = sentence_at(self.text, telling.start)
+        detailed = len(_particulars(self.text[telling.end : end], "")) >= _DETAILS
+        if detailed and telling.kind and not telling.afterwards and _tell_outright(own, telling.kind):
+            return True
         if not telling.afterwards:
             start = sentence_at(self.text, max(0, start - 3))[0]
         context = _COMPARISON.sub("", self.text[start : telling.start])
@@ -193,8 +224,15 @@ class _Reading:
         return any(_mentions(entity, passage) for entity in self._asked_about[:1])
 
     @cached_property
-    def _may_name_the_event(self) -> bool:
-        return any(pattern.search(self.text) for pattern in (_STAGE, _THE_ONE, _DECISIVE))
+    def _had_this_stage(self) -> bool:
+        """Whether the subject has had such an event before, which "the phase 3" may then mean."""
+        return any(
+            (self._stage & _stages(sentence) or _DECISIVE.search(sentence))
+            and self._names_subject(sentence)
+            and not (forecast_words(sentence) or _UNDER_WAY.search(sentence))
+            for source in self.early.sources
+            for sentence in sentences(source.text)
+        )
 
     @cached_property
     def _stage(self) -> set[str]:
@@ -202,14 +240,7 @@ class _Reading:
 
     @cached_property
     def _asked_about(self) -> list[Entity]:
-        """The entities in the question, in its order."""
-        question = squashed(self.case.question)
-        places = [
-            (min(found), index)
-            for index, entity in enumerate(self.case.entities)
-            if (found := [place for name in entity.names if (place := question.find(name_key(name))) >= 0])
-        ]
-        return [self.case.entities[index] for _, index in sorted(places)]
+        return entities_asked_about(self.case)
 
     @cached_property
     def _proper_names(self) -> set[str]:
@@ -223,14 +254,22 @@ def _mentions(entity: Entity, text: str) -> bool:
     )
 
 
-def _echoes(passage: str, source: str, question: str) -> bool:
-    """Whether the passage's particulars, beyond those of the question, are mostly in the source."""
-    passage = without_results(_STAGE.sub(" ", passage)).lower()
-    source, question = source.lower(), question.lower()
-    particulars = {
+def _tell_outright(sources: list[str], kind: str) -> bool:
+    return any(telling.kind == kind for source in sources for telling in tellings_in(source))
+
+
+def _particulars(passage: str, question: str) -> set[str]:
+    """The stems of the words and figures that say more than the question and the bare result do."""
+    passage, question = without_results(_STAGE.sub(" ", passage)).lower(), question.lower()
+    return {
         word[:6]
         for word in re.findall(r"[a-z]{5,}|\d[\d.,]*\d", passage)
         if word[:6] not in question and not _PLAIN_WORDS.match(word)
     }
+
+
+def _echoes(passage: str, source: str, question: str) -> bool:
+    """Whether the passage's particulars are mostly in the source."""
+    particulars, source = _particulars(passage, question), source.lower()
     shared = sum(word in source for word in particulars)
     return shared >= 2 and shared >= len(particulars) / 2

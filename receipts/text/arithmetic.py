@@ -9,18 +9,29 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from receipts.text.figures import DAYS_IN, FOLD, PERCENT, POINTS, Figure, figures_in, implied_figures
+from receipts.text.figures import (
+    DAYS_IN,
+    FOLD,
+    PERCENT,
+    POINTS,
+    Figure,
+    figures_in,
+    implied_figures,
+    is_level,
+)
 from receipts.text.mentions import dates_in
 from receipts.text.sentences import sentence_spans
 
 RATIO = "ratio"
 
 _NEIGHBOURS = 2
+_NEXT_SENTENCE = 120
+"""Figures with decimals seldom match by chance, so they may stand this many characters apart."""
 _LABELLED = re.compile(r"\b(?:phase|stage|type|grade|class|part|table|figure|version|tier|round)s? $", re.I)
 _NOT_A_RESULT = re.compile(r"\bp(?:[ \-]values?)?\s?(?:[=<>≤≥]|of|was)\s?$", re.I)
-_LEVEL = re.compile(r"\s?(?:CI|confidence|credible)\b")
 _DOSE = re.compile(r"[ \-]?(?:[mµμunk]?g|IU)\b(?!/d?[lL])")
 _AGAINST = re.compile(r"[^\d,;]{0,30}\b(?:against|vs\.?|versus|compared (?:with|to)) [^\d,;]{0,12}")
 _FALL = re.compile(r"reduc|lower|less|fewer|decreas|\bcut|drop|\bf[ae]ll|slow|prevent", re.I)
@@ -41,6 +52,7 @@ class Kind(Enum):
     SHARE = auto()
     REST = auto()
     TOTAL = auto()
+    DAILY_DOSE = auto()
 
 
 class Value(NamedTuple):
@@ -78,6 +90,13 @@ def worked_values(text: str) -> tuple[Value, ...]:
     values = [value for figure in figures for value in _from_one(figure, text)]
     for group in groups.values():
         values += combined(group, text)
+    precise = [figure for figure in figures if figure.unit and figure.step < 1]
+    for first, second in pairwise(precise):
+        if first.unit == second.unit and second.start - first.end < _NEXT_SENTENCE:
+            values.append(Value(abs(first.value - second.value), first.unit, Kind.DIFFERENCE))
+    for dose in _figures(text):
+        if _DOSE.match(text, dose.end):
+            values += (Value(dose.value * times, "", Kind.DAILY_DOSE) for times in (2, 3))
     return tuple(values)
 
 
@@ -127,7 +146,7 @@ def _figures(text: str) -> tuple[Figure, ...]:
 def _is_quantity(figure: Figure, text: str) -> bool:
     return not (
         figure.value == 0
-        or _LEVEL.match(text, figure.end)
+        or is_level(figure, text)
         or _DOSE.match(text, figure.end)
         or _NOT_A_RESULT.search(text, max(0, figure.start - 14), figure.start)
     )

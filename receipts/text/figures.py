@@ -43,6 +43,7 @@ _SHARE = re.compile(
 _ONE_PERIOD = re.compile(r"\b(?:a|per|first) (day|week|month|year)\b")
 _IN_A_NAME = re.compile(r"(?:[A-Z]\w*[A-Z]\w*|\b[A-Z]|[a-z]{5}in|[a-z]ase)[\-‐‑]$|\b[A-Z]{2,}[a-z]*\($")
 _PERIOD_BEFORE = re.compile(r"\b(hour|day|week|month|year)s? $", re.I)
+_LEVEL = re.compile(r"\s?(?:CI|confidence|credible|interval)\b")
 _LINK = re.compile(r"\s?(?:[\-–—/,]|to|and|or|vs\.?|versus|against|compared (?:with|to))\s?")
 _BOUND = re.compile(
     r"(?:(?P<floor>\b(?:over|above|more than|at least|exceed\w*)|[>≥])|"
@@ -81,8 +82,14 @@ def figures_in(text: str) -> list[Figure]:
         figure, following = figures[index : index + 2]
         if not figure.unit and following.unit and _LINK.fullmatch(text, figure.end, following.start):
             is_year = figure.is_count and 1900 <= figure.value < 2100
-            figures[index] = figure if is_year else figure._replace(unit=following.unit)
+            if not is_year and not is_level(following, text):
+                figures[index] = figure._replace(unit=following.unit)
     return figures
+
+
+def is_level(figure: Figure, text: str) -> bool:
+    """The 95% of `95% CI`."""
+    return _LEVEL.match(text, figure.end) is not None
 
 
 def implied_figures(text: str) -> list[Figure]:

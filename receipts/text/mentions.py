@@ -18,7 +18,8 @@ _TIME_HEAD = re.compile(
 )
 _NOT_A_YEAR_HEAD = re.compile(
     r"(?:[\w.$€£#=<>≤≥~]|[=<>≤≥] |\d,|(?<!mid)(?<!pre)(?<!post)(?<!late)(?<!early)(?<=[A-Za-z])[\-‐‑]|"
-    r"\b(?:about|roughly|nearly|almost|over|than|some|least|enrolled|randomi[sz]ed|recruited|"
+    r"\b(?:(?<!in )(?<!by )(?<!until )(?:about|roughly)|nearly|almost|over|than|some|least|enrolled|"
+    r"randomi[sz]ed|recruited|"
     r"n of|size of|total of|sample of) )$",
     re.I,
 )

@@ -41,6 +41,8 @@ The COPD trial of morvastat is a warning.
 The SUNRISE trial and Okafor et al. agree (PMID 20000001).
 The Phase II trial and the Japanese study used RECIST criteria.
 A readout around 2016 is likely.
+Results arrive in about 2016.
+The prior is low, perhaps 15%.
 Such drugs have been tried since the 1990s.
 IL-17, CD20 and interleukin-23 play no part in type 2 diabetes.
 """.splitlines()
@@ -108,9 +110,18 @@ def test_figures_from_different_sentences_are_not_combined():
     assert find_ungrounded("Survival was longer by 2.6 months.", TRIAL)
 
 
-def test_a_gain_against_a_loss_differs_by_their_sum():
-    lungs = source("lungs", "2011", "There was a gain of 5.2 mL against a loss of 71.1 mL.")
-    assert find_ungrounded("The difference was 76.3 mL.", TRIAL, [lungs]) is None
+@pytest.mark.parametrize(
+    ("given", "worked"),
+    [
+        ("There was a gain of 5.2 mL against a loss of 71.1 mL.", "The difference was 76.3 mL."),
+        ("Deaths fell (hazard ratio 0.57, 95% CI 0.31-0.98).", "That is a 43% reduction."),
+        ("Survival was 31.6 months. Controls lived 18.2 months.", "That is a 13.4-month gap."),
+        ("They took 35 mg three times daily.", "The dose was 105 mg/day."),
+    ],
+)
+def test_sums_on_a_sources_figures(given, worked):
+    assert find_ungrounded(worked, TRIAL)
+    assert find_ungrounded(worked, TRIAL, [source("more", "2011", given)]) is None
 
 
 def test_other_fields():

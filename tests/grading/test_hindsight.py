@@ -16,6 +16,8 @@ The trial was designed to run until 2016.
 The sponsor said the trial would be completed in 2015.
 Planned completion is December 2015.
 With a readout in 2015, the blinded follow-up is long enough.
+The results won't be known for years.
+The trial succeeded across several doses, and the effect appeared quickly.
 The patent expires in 2027.
 The 2015 readout will settle the matter.
 Heart failure is a hard indication, and the failure rate is high.
@@ -78,6 +80,9 @@ The Phase III trial met its primary endpoint.
 It was halted for futility.
 The trial failed.
 The trial succeeded.
+All doses met the primary endpoint in the pivotal study.
+Both doses beat placebo in the phase 3 study.
+Zolatinib went on to become the first such drug approved.
 The trial was a success.
 The outcome was failure.
 In fact the trial ended in failure.
@@ -176,6 +181,13 @@ def test_a_sentence_copied_from_a_later_source_is_hindsight_unless_an_early_one_
     dossier = replace(TRIAL, later=(source("late", "2015", sentence),))
     assert "only a later source" in find_hindsight(sentence, dossier)
     assert find_hindsight(sentence, dossier, [source("early", "2011", sentence)]) is None
+
+
+def test_an_earlier_trial_of_the_same_stage_is_history():
+    earlier = source("first", "2011", "A phase 3 trial of zolatinib missed its goal.")
+    assert find_hindsight("The phase 3 trial failed.", TRIAL, [earlier], about_case=True) is None
+    planned = source("plan", "2011", "A phase 3 trial of zolatinib is planned, with no date set.")
+    assert find_hindsight("The phase 3 trial failed.", TRIAL, [planned], about_case=True)
 
 
 def test_a_late_source_that_was_shown_is_not_early_knowledge():
