@@ -1,7 +1,7 @@
 """ClinicalTrials.gov studies, from the API and from the website's JSON and CSV exports.
 
 Only a study's design is read. Its status, reason for stopping, enrolment, end dates, results and
-references can give away the outcome, so they never enter a `Study`.
+references can give away the outcome, so they never enter its text.
 """
 
 import re
@@ -41,6 +41,8 @@ class Study(Record):
     eligibility: str = ""
     first_posted: DateInterval | None = None
     last_posted: DateInterval | None = None
+    ended: DateInterval | None = None
+    """Its actual primary completion: for checking a decision date, never for a model's eyes."""
 
     def as_source(self) -> Source:
         """The registry serves only the latest version, so the text is as new as the last update."""
@@ -112,6 +114,7 @@ def study_from_row(row: Mapping[str, str]) -> Study:
 def _study(protocol: Any) -> Study:
     names = protocol["identificationModule"]
     status = protocol.get("statusModule", {})
+    completion = status.get("primaryCompletionDateStruct", {})
     outcomes = protocol.get("outcomesModule", {}).get("primaryOutcomes", [])
     return Study(
         nct=_checked(names["nctId"]),
@@ -127,6 +130,7 @@ def _study(protocol: Any) -> Study:
         eligibility=protocol.get("eligibilityModule", {}).get("eligibilityCriteria", ""),
         first_posted=_date(status.get("studyFirstPostDateStruct", {}).get("date")),
         last_posted=_date(status.get("lastUpdatePostDateStruct", {}).get("date")),
+        ended=_date(completion.get("date")) if completion.get("type") == "ACTUAL" else None,
     )
 
 
@@ -167,4 +171,4 @@ def _date(text: str | None) -> DateInterval | None:
     try:
         return DateInterval.parse(text) if text else None
     except ValueError as error:
-        raise UnreadableError(f"holds a posting date that cannot be read: {error}") from error
+        raise UnreadableError(f"holds a date that cannot be read: {error}") from error

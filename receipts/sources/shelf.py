@@ -1,0 +1,40 @@
+"""A corpus's own sources, by any citation of them."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property
+
+from receipts.domain.corpus import Corpus
+from receipts.domain.dates import DateInterval
+from receipts.domain.source import Source
+from receipts.sources.citations import identifier_in, preference, title_key, title_keys
+from receipts.sources.gate import ids_of
+
+
+class Shelf:
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+
+    def find(self, citation: str, decision: DateInterval | None = None) -> Source | None:
+        """By id, address, DOI or title. An identifier decides, whatever title stands beside it."""
+        if source := self._corpus.find_source(citation):
+            return source
+        if identifier := identifier_in(citation):
+            return self._by_id.get(identifier)
+        titled = next(filter(None, map(self._by_title.get, title_keys(citation))), [])
+        return min(titled, key=lambda source: preference(source, decision), default=None)
+
+    def same_as(self, source: Source) -> Source | None:
+        """The corpus's own copy of a source that was found elsewhere."""
+        return next(filter(None, map(self._by_id.get, sorted(ids_of(source)))), None)
+
+    @cached_property
+    def _by_id(self) -> Mapping[str, Source]:
+        return {name: source for source in self._corpus.sources.values() for name in ids_of(source)}
+
+    @cached_property
+    def _by_title(self) -> Mapping[str, list[Source]]:
+        titled = defaultdict(list)
+        for source in self._corpus.sources.values():
+            titled[title_key(source.title)].append(source)
+        return dict(titled)
