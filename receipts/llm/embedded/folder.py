@@ -103,7 +103,7 @@ class Folder:
         from safetensors import SafetensorError, safe_open
 
         try:
-            opened = [safe_open(path, framework="numpy") for path in self.weight_files]
+            opened: list[Any] = [safe_open(path, framework="numpy") for path in self.weight_files]
         except (SafetensorError, OSError) as error:
             raise self.refusal(f"its weights cannot be read ({error})") from None
         return {name: file for file in opened for name in file.keys()}  # noqa: SIM118 (not a dict)
