@@ -19,13 +19,14 @@ from receipts.report.report import Report
 from receipts.runner.execute import execute
 from receipts.runner.jobs import imported_job, regrading_job
 from receipts.runner.outcomes import with_outcomes
+from receipts.runner.seal import latest_seal
 from receipts.runner.session import Session
 
 
 def grade(
     corpus: str | Path, answers: str | Path, *, model: str | None = None, **options: Unpack[Options]
 ) -> Report:
-    """Grade answers made elsewhere. `model` names those whose line does not; by default the file's name does."""
+    """Grade answers made elsewhere. `model` is for lines that name none; by default, the file's name."""
     study = load_study(options, corpus)
     if study.evidence == "search":
         raise InputError("what a search showed a model elsewhere is not known; grade with --evidence memory")
@@ -50,14 +51,14 @@ def regrade(
 ) -> Report:
     """Grade stored answers again, without asking for any. By default every run, each with its own settings.
 
-    `corpus` gives new or corrected outcomes. Without it, unresolved cases are looked up in the run's own folder.
+    `corpus` gives new or corrected outcomes. Without it, unresolved cases are sought in the run's folder.
     """
     study = load_study(options)
     newer = load_corpus(corpus) if corpus else None
 
     async def work(session: Session) -> Report:
         jobs = [
-            regrading_job(session, run, _outcomes(session, run, newer), _grading(run, study, options))
+            regrading_job(session, run, _outcomes(session, run, newer), grading_of(run, study, options))
             for run in named_runs(session.store, runs)
         ]
         return conclude(session, await execute(session, jobs))
@@ -65,7 +66,7 @@ def regrade(
     return in_session(study, work, create=False)
 
 
-def _grading(run: Run, study: Study, options: Options) -> Grading:
+def grading_of(run: Run, study: Study, options: Options) -> Grading:
     """The run's own, but for what is given now."""
     before = run.grader.settings
     changed = {name: getattr(study, name) for name in Grading.model_fields.keys() & study.model_fields_set}
@@ -81,6 +82,7 @@ def _grading(run: Run, study: Study, options: Options) -> Grading:
 
 
 def _outcomes(session: Session, run: Run, newer: Corpus | None) -> Corpus:
+    latest_seal(session.store, run)  # Refuses answers that were changed while they waited.
     stored = session.store.documents.corpus(run.grader.corpus_hash)
     asked = {case for case, _ in session.store.runs.slots(run)}
     if newer:

@@ -52,7 +52,7 @@ def prompts(corpus: str | Path | None = None, **options: Unpack[Options]) -> lis
     """The exact messages that `run` would send. No model is called."""
     questions = questions_of(load_study(options, corpus))
     return [
-        Prompt(case=case, messages=questions.messages(dossier))
+        Prompt(case=case, messages=(questions.searcher or questions).messages(dossier))
         for case, dossier in questions.dossiers.items()
     ]
 

@@ -50,7 +50,7 @@ def conclude(session: Session, runs: Sequence[Run]) -> Report:
             problems.append(f"every answer of {run.model} is an error. The first: {errors[0].reasons[0]}")
         elif errors:
             session.progress.say(
-                f"Warning: {len(errors)} answers of {run.model} are errors, which the same command tries again. "
+                f"Warning: {run.model} has errors ({len(errors)}), which the same command tries again. "
                 f"The first, on {errors[0].case}: {errors[0].reasons[0]}"
             )
     if problems:

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from receipts.api.options import Options, load_study
 from receipts.domain.base import Record
-from receipts.domain.errors import ReceiptsError
+from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.run import Run
 from receipts.report.detail import CaseDetail, case_detail
+from receipts.runner.seal import Seal, latest_seal
 from receipts.store import Store
 
 
@@ -46,6 +47,15 @@ def show(run: str, case: str, *, repeat: int = 0, db: str | Path | None = None) 
     """One answer in full. `run` is an id, a model's name or `latest`."""
     with open_store(db) as store:
         return case_detail(store, store.runs.find(run), (case, repeat))
+
+
+def seal(run: str = "latest", *, db: str | Path | None = None) -> Seal:
+    """The seal on a run's answers to unresolved cases, checked against the answers as they are stored."""
+    with open_store(db) as store:
+        found = store.runs.find(run)
+        if sealed := latest_seal(store, found):
+            return sealed
+        raise InputError(f"run {found.id} has no seal: it answers no case that was unresolved")
 
 
 def _listing(store: Store, run: Run) -> RunListing:

@@ -1,5 +1,6 @@
 """The application, and the one place where failures become messages and exit statuses."""
 
+import logging
 import os
 import pkgutil
 import sys
@@ -57,11 +58,17 @@ def load_commands() -> typer.Typer:
     return app
 
 
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(f"Warning: {printable(record.getMessage())}", file=sys.stderr)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Always ends in SystemExit. RECEIPTS_DEBUG=1 shows the traceback of a fault of our own."""
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+    logging.getLogger("receipts").handlers = [_Warnings()]
     try:
         load_commands()(arguments, prog_name="receipts")
     except Exception as error:

@@ -1,6 +1,8 @@
 """`run` and `prompts`."""
 
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from receipts.cli import flags
 from receipts.cli.app import app
@@ -13,11 +15,24 @@ ASK = (flags.VIEW, flags.SELECTION, flags.ASKING, flags.RULES)
 
 @app.command()
 @with_flags(*ASK, flags.SAMPLING, flags.REACH, flags.PACE, flags.JUDGING, flags.RUN_ONLY, flags.STUDY)
-def run(corpus: CorpusName = None, models: ModelNames = None, as_json: Json = False, **options: Any) -> None:
+def run(
+    corpus: CorpusName = None,
+    models: ModelNames = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only print the calls, tokens, cost and hosts.")
+    ] = False,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
     """Ask models about a corpus and grade their answers.
 
     The same command again resumes the run, and pays for no reply twice.
     """
+    if dry_run:
+        from receipts.api import planning
+
+        emit(planning.plan(corpus, models, **options), as_json=as_json)
+        return
     with resumable(as_json=as_json):
         from receipts.api import running
 

@@ -1,5 +1,6 @@
-"""`runs` and `show`."""
+"""`runs`, `show` and `seal`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -55,3 +56,25 @@ def show(
     from receipts.api import stored
 
     emit(stored.show(run, case, repeat=repeat, db=db), as_json=as_json)
+
+
+@app.command()
+def seal(
+    run: Annotated[str, typer.Argument(help="An id, a model or latest.")] = "latest",
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the sealed answers here.")] = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Check and print the seal on answers to unresolved cases.
+
+    The digest is the SHA-256 of the file that --out writes. Publish the digest now and the file later.
+    """
+    from receipts.api import stored
+
+    found = stored.seal(run, db=db)
+    if out:
+        out.write_bytes(found.document.encode())
+    if as_json:
+        print_json(found.model_dump(exclude={"document"}))
+    else:
+        print(f"run {found.run}\nanswers {found.answers}\nsealed {found.sealed_at}\nsha256 {found.sha256}")

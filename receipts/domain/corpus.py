@@ -48,9 +48,10 @@ class Corpus:
 
     @cached_property
     def digest(self) -> str:
-        """Of the content, whatever the files' layout, encoding or place."""
+        """Of the content, whatever the files' layout, encoding, place or canary."""
+        info = self.info.model_copy(update={"canary": None})
         sources = sorted(source.digest() for source in self.sources.values())
-        return digest_of(self.info.digest(), [case.digest() for case in self.cases], sources)
+        return digest_of(info.digest(), [case.digest() for case in self.cases], sources)
 
     @cached_property
     def cases_by_id(self) -> Mapping[str, Case]:

@@ -8,16 +8,20 @@ from receipts.domain.errors import InputError
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
-def require_allowed(info: CorpusInfo, address: str | None, who: str) -> None:
-    """InputError unless the corpus lets its text go to this URL. An address that is not known is refused."""
+def allows(info: CorpusInfo, address: str | None) -> bool:
+    """Whether the corpus lets its text go to this URL. An address that is not known is not allowed."""
     if info.allowed_hosts is None:
-        return
-    if address and any(_covers(_parts(entry), _parts(address)) for entry in info.allowed_hosts):
+        return True
+    return any(address and _covers(_parts(entry), _parts(address)) for entry in info.allowed_hosts)
+
+
+def require_allowed(info: CorpusInfo, address: str | None, who: str) -> None:
+    if allows(info, address):
         return
     place = _parts(address).netloc.rpartition("@")[2] if address else "a host that its provider chooses"
     raise InputError(
         f"{who} would send text to {place}, but the corpus {info.name} is confidential: its allowed_hosts "
-        f"are {', '.join(info.allowed_hosts) or 'none'}. Nothing was sent."
+        f"are {', '.join(info.allowed_hosts or ()) or 'none'}. Nothing was sent."
     )
 
 

@@ -64,19 +64,14 @@ def _not_found(claim: Claim, dossier: Dossier) -> Ruling:
 
 
 def _date_fault(source: Source, case: Case) -> Ruling | None:
-    decided, published = case.decision_date, source.published
-    match timing(published, decided):
-        case Timing.BEFORE:
-            return None
-        case Timing.TOO_LATE:
-            return Ruling(
-                ClaimStatus.TOO_LATE, f"the source is dated {published}; the decision was {decided}"
-            )
-    if published is None:
-        basis = f" ({source.date_basis})" if source.date_basis else ""
-        return Ruling(ClaimStatus.UNDATED, f"the source has no known date{basis}")
+    stands = timing(source.published, case.decision_date)
+    if stands is Timing.BEFORE:
+        return None
+    dated = f"is dated {source.published}" if source.published else "has no known date"
+    basis = f" ({source.date_basis})" if source.date_basis else ""
+    relation = "not before" if stands is Timing.TOO_LATE else "so not provably before"
     return Ruling(
-        ClaimStatus.UNDATED, f"the source is dated {published}, not provably before the decision ({decided})"
+        ClaimStatus(stands), f"the source {dated}{basis}, {relation} the decision of {case.decision_date}"
     )
 
 

@@ -1,9 +1,10 @@
 """From an answer to a grade."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from receipts.domain.answer import Answer
+from receipts.domain.answer import Answer, Claim
 from receipts.domain.case import Case
 from receipts.domain.dossier import Dossier
 from receipts.domain.grade import ClaimGrade, ClaimStatus, Grade
@@ -40,10 +41,7 @@ class Grader:
     async def grade(self, attempt: Attempt, dossier: Dossier, case: Case) -> Graded:
         """`dossier` is what the model saw, and `case` gives the outcome."""
         answer, failure = attempt.answer, attempt.failure
-        citations = [
-            await trace(claim, dossier, self.library, from_memory=self.from_memory)
-            for claim in (answer.claims if answer else ())
-        ]
+        citations = await self._trace_all(answer.claims if answer else (), dossier)
         claims = await self._claim_grades(citations, dossier)
         doubts = [claim.reason for claim in claims if claim.status is ClaimStatus.UNCHECKED]
         if answer is None:
@@ -69,6 +67,11 @@ class Grader:
             quoted=bool(citations) and not any(each.fault for each in citations),
         )
         return Graded(grade, _unshown(citations, dossier))
+
+    async def _trace_all(self, claims: Sequence[Claim], dossier: Dossier) -> list[Citation]:
+        traces = [trace(claim, dossier, self.library, from_memory=self.from_memory) for claim in claims]
+        # Citations from memory wait together, so that a service gets them in one request.
+        return await asyncio.gather(*traces) if self.from_memory else [await each for each in traces]
 
     async def _claim_grades(self, citations: Sequence[Citation], dossier: Dossier) -> tuple[ClaimGrade, ...]:
         receipts = [receipt for each in citations if (receipt := each.receipt(dossier.case))]

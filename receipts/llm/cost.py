@@ -46,12 +46,13 @@ class Price:
     """From litellm's list, so that litellm's own sum, which knows of caching and tiers, is the better one."""
 
     @staticmethod
-    def of(model: Model, listed: Mapping[str, Any]) -> "Price | None":
+    def of(model: Model, listed: Mapping[str, Any], tariff: str = "") -> "Price | None":
+        """The user's price, or else that in litellm's list, whose keys end in the tariff."""
         if model.input_price is not None and model.output_price is not None:
             return Price(model.input_price / _MILLION, model.output_price / _MILLION)
         if model.input_price is not None or model.output_price is not None:
             raise InputError(f"{model.name} needs both input_price and output_price, or neither")
-        names = ("input_cost_per_token", "output_cost_per_token")
+        names = (f"input_cost_per_token{tariff}", f"output_cost_per_token{tariff}")
         if any(listed.get(name) is None for name in names):
             return None
         tiers = [

@@ -34,7 +34,7 @@ class Form(Generic[T]):
         choices: Mapping[str, Sequence[str]] | None = None,
         check: Callable[[T], T] | None = None,
     ) -> None:
-        """`choices` limits fields, by name, in the schema alone. `check` raises ValueError to ask for a repair."""
+        """`choices` limits fields, by name, in the schema alone. A ValueError from `check` means repair."""
         self._model = model
         self._check = check
         fixed = tuple((name, tuple(values)) for name, values in (choices or {}).items())
@@ -89,11 +89,11 @@ class Exchange(Generic[T]):
 
 class Asker(Protocol):
     async def ask(self, messages: Sequence[Message], form: Form[T], *, salt: object = None) -> Exchange[T]:
-        """A reply is paid for once. Another `salt` (any JSON value) buys another sample of the same request."""
+        """A reply is paid for once. Another `salt` (any JSON value) buys another sample."""
 
 
 def _whole_object(text: str) -> str | None:
-    """The text as strict JSON, if it is one object and nothing else. Raw line breaks in strings are forgiven."""
+    """The text as strict JSON, if it is one object and nothing else. Raw line breaks are forgiven."""
     try:
         value = _LENIENT.decode(text)
     except (ValueError, RecursionError):

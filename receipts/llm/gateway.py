@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import warnings
 from functools import cache
 from typing import Any
 
@@ -20,6 +21,8 @@ _ENVIRONMENT = {
 def litellm() -> Any:
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
+    # pydantic remarks on litellm's types as they load, which is nothing that a user can act on.
+    warnings.filterwarnings("ignore", r".*`ReadOnly` qualifier", UserWarning)
     # The import makes a million objects that all live on; collecting among them is wasted work.
     collecting = gc.isenabled()
     gc.disable()

@@ -25,8 +25,8 @@ class Cause(Enum):
 
 
 _QUOTA = re.compile(
-    r"insufficient[_ ](quota|balance|credit|funds)|credit balance|budget has been exceeded|billing[_ ]hard[_ ]limit"
-    r"|exceeded your current quota|quota (is |has been )?exhausted|out of credits",
+    r"insufficient[_ ](quota|balance|credit|funds)|credit balance|budget has been exceeded"
+    r"|billing[_ ]hard[_ ]limit|exceeded your current quota|quota (is |has been )?exhausted|out of credits",
     re.I,
 )
 _FOR_THE_MINUTE = re.compile(r"per.?minute|retry in \d|retryDelay", re.I)

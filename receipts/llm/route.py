@@ -39,6 +39,7 @@ class Route:
     base_url: str | None = None
     """Who receives the text. None for the embedded model, and where the provider alone decides."""
     price: Price | None = None
+    batch_price: Price | None = None
     context_tokens: int | None = None
     max_output_tokens: int | None = None
     params: dict[str, Any] = field(default_factory=dict)
@@ -102,7 +103,15 @@ def find_route(model: Model) -> Route:
         context = embedded.context_tokens(model.name)
         defaults = dict(embedded.REQUEST_DEFAULTS)
         max_tokens = defaults.pop("max_tokens")
-        return Route(model, "embedded", model.name, None, FREE, context, max_tokens, {"extra_body": defaults})
+        return Route(
+            model,
+            "embedded",
+            model.name,
+            price=FREE,
+            context_tokens=context,
+            max_output_tokens=max_tokens,
+            params={"extra_body": defaults},
+        )
     provider, remote_name, provider_base = _provider(model)
     address = model.api_base or _moved_home(provider) or provider_base or _HOMES.get(provider, ("",))[0]
     listing = litellm().model_cost
@@ -113,6 +122,7 @@ def find_route(model: Model) -> Route:
         remote_name,
         base_url=address or None,
         price=Price.of(model, listed),
+        batch_price=Price.of(model, listed, "_batches"),
         context_tokens=model.context_tokens or listed.get("max_input_tokens"),
         max_output_tokens=listed.get("max_output_tokens"),
     )

@@ -30,7 +30,7 @@ _PASSING = (Cause.PASSING, Cause.RATE_LIMIT, Cause.UNREACHABLE)
 _REMEDIES = {
     Cause.KEY: "the provider refused the key. Check the key's environment variable",
     Cause.QUOTA: "its quota or credit is used up. Top it up",
-    Cause.UNKNOWN_MODEL: "the provider knows no such model. Check the name and any --api-base (most end in /v1)",
+    Cause.UNKNOWN_MODEL: "there is no such model. Check the name and any --api-base (most end in /v1)",
     Cause.UNREACHABLE: "the server cannot be reached. Check that it is running, and any --api-base",
 }
 

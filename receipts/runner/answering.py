@@ -3,7 +3,7 @@
 from pydantic import ConfigDict, Field
 
 from receipts.domain.answer import NEITHER, NOT_YET_KNOWABLE, Answer, Claim
-from receipts.domain.call import Call, Usage, now
+from receipts.domain.call import Usage, now
 from receipts.domain.case import Case
 from receipts.domain.corpus import CorpusInfo
 from receipts.domain.dossier import Dossier
@@ -35,14 +35,19 @@ async def answer(asker: Asker, questions: Questions, slot: Slot) -> tuple[Attemp
     """With the dossier as the model saw it."""
     dossier = questions.dossier(slot)
     form = answer_form(dossier.case, questions.corpus.info)
-    exchange = await asker.ask(questions.messages(dossier), form, salt=questions.salt(slot))
-    return attempt_of(slot, exchange, questions.context(dossier.case)), dossier
+    salt, context = questions.salt(slot), questions.context(dossier.case)
+
+    async def ask(shown: Dossier) -> Exchange[StatedAnswer]:
+        return await asker.ask(questions.messages(shown), form, salt=salt)
+
+    if questions.searcher is None:
+        return attempt_of(slot, await ask(dossier), context), dossier
+    searched = await questions.searcher.answer(asker, dossier, salt, ask)
+    return attempt_of(slot, searched.exchange, context + searched.passages), searched.dossier
 
 
-def attempt_of(
-    slot: Slot, exchange: Exchange[StatedAnswer], context: tuple[Passage, ...], earlier: tuple[Call, ...] = ()
-) -> Attempt:
-    calls = (*earlier, *exchange.calls)
+def attempt_of(slot: Slot, exchange: Exchange[StatedAnswer], context: tuple[Passage, ...]) -> Attempt:
+    calls = exchange.calls
     return Attempt(
         case=slot[0],
         repeat=slot[1],

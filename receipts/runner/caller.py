@@ -74,9 +74,12 @@ class Caller:
             kind = FailureKind.TOO_LONG if error.cause is Cause.TOO_LONG else FailureKind.TRANSPORT
             return Exchange(None, Failure(kind=kind, detail=str(error)), tuple(calls))
 
+    def key(self, request: Request, salt: object = None) -> str:
+        return digest_of(self.identity, request.messages, request.response_format, request.options, salt)
+
     async def call(self, request: Request, *, salt: object = None) -> Call:
         """The raw reply. RequestError if the request failed for good."""
-        key = digest_of(self.identity, request.messages, request.response_format, request.options, salt)
+        key = self.key(request, salt)
         calls = self.store.calls
         while (stored := calls.get(key)) is None and not calls.lease(key):
             await asyncio.sleep(_LEASE_POLL_SECONDS)

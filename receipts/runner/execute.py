@@ -8,6 +8,7 @@ from receipts.domain.run import Run, Slot
 from receipts.runner.answering import answer
 from receipts.runner.jobs import Asked, Job
 from receipts.runner.loop import together
+from receipts.runner.seal import seal_if_live
 from receipts.runner.session import Session
 
 
@@ -22,6 +23,8 @@ async def execute(session: Session, jobs: Sequence[Job]) -> list[Run]:
         session.store.documents.put_corpus(job.judging.corpus)
         runs.append(session.store.runs.put(job.run))
     await together(_Work(session, job).do() for job in jobs)
+    for run in runs:
+        seal_if_live(session.store, run)
     return runs
 
 

@@ -11,6 +11,9 @@ from receipts.grading.rule_judge import CachedSupport, RuleJudge
 from receipts.runner.library import library_for
 from receipts.runner.session import Session
 
+_ONLINE_WORKERS = 64
+"""Citations that wait together are looked up in one request."""
+
 
 def judging_models(grading: Grading) -> dict[str, Model]:
     """The models that grading would call, by role."""
@@ -38,14 +41,20 @@ class Judging:
 def prepare_judging(
     session: Session, corpus: Corpus, asking: Asking, grading: Grading, payer: str
 ) -> Judging:
+    from_memory = asking.evidence == "memory"
     grader = Grader(
         _judge(session, grading),
-        library_for(corpus, online=grading.online),
+        library_for(corpus, online=grading.online, from_memory=from_memory),
         grading.min_claims,
-        from_memory=asking.evidence == "memory",
+        from_memory=from_memory,
     )
     info = GraderInfo(version=grader.version, settings=grading.recorded(), corpus_hash=corpus.digest)
-    workers = max([4, *(model.concurrency for model in judging_models(grading).values())])
+    workers = max(
+        [
+            _ONLINE_WORKERS if grading.online else 4,
+            *(model.concurrency for model in judging_models(grading).values()),
+        ]
+    )
     return Judging(session, corpus, grader, info, workers)
 
 

@@ -17,6 +17,7 @@ from receipts.domain.settings import Asking
 from receipts.prompting.answer import AnswerPrompt, WorkedExample
 from receipts.prompting.templates import Templates
 from receipts.prompting.view import CaseView
+from receipts.runner.search import Searcher
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ class Questions:
         self.templates = templates
         self.variant = variant
         self.prompt = AnswerPrompt(templates, corpus.info, asking)
+        self.searcher = Searcher(corpus, asking, templates) if asking.evidence == "search" else None
         self.dossiers = {case.id: dossier_of(case, corpus, asking) for case in select_cases(corpus, asking)}
         self.slots = [(case, repeat) for case in self.dossiers for repeat in range(asking.repeats)]
         self._examples: dict[str, WorkedExample] = {}
@@ -83,7 +85,7 @@ class Questions:
     @cached_property
     def digest(self) -> str:
         """Of every message as rendered, so that no change to them can go unnoticed."""
-        running = hashlib.sha256()
+        running = hashlib.sha256(self.searcher.digest.encode() if self.searcher else b"")
         for slot in self.slots:
             if self.variant or slot[1] == 0:
                 running.update(digest_of(self.messages(self.dossier(slot))).encode())

@@ -2,14 +2,20 @@
 
 import json
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from receipts.domain.call import Call, Reply, Usage
+from receipts.domain.call import Call, Message, Reply, Usage
 from receipts.store.connection import Connection
+
+
+class Exported(NamedTuple):
+    runs: list[str]
+    messages: tuple[Message, ...]
 
 
 class Calls:
@@ -42,6 +48,20 @@ class Calls:
             self._connection.write("INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?)", row)
             self.release(call.key)
 
+    def has(self, key: str) -> bool:
+        return bool(self._connection.rows("SELECT 1 FROM calls WHERE key = ?", [key]))
+
+    def export(self, run: str, requests: Mapping[str, Sequence[Message]]) -> None:
+        """Keep requests that leave in a batch file, by key, to meet their replies later."""
+        with self._connection.transaction():
+            for key, messages in requests.items():
+                row = [key, run, json.dumps(messages)]
+                self._connection.write("INSERT OR IGNORE INTO requests VALUES (?, ?, ?)", row)
+
+    def exported(self, key: str) -> Exported | None:
+        rows = self._connection.rows("SELECT run, messages FROM requests WHERE key = ? ORDER BY rowid", [key])
+        return Exported([run for run, _ in rows], tuple(json.loads(rows[0][1]))) if rows else None
+
     def spent(self, payers: Sequence[str]) -> float:
         sql = "SELECT total(cost) FROM calls WHERE payer IN (SELECT value FROM json_each(?))"
         return float(self._connection.rows(sql, [json.dumps(list(payers))])[0][0])
@@ -56,7 +76,7 @@ class Calls:
         if not self._lock.is_locked:
             self._lock.acquire()
         with self._connection.transaction():
-            if self._connection.rows("SELECT 1 FROM calls WHERE key = ?", [key]):
+            if self.has(key):
                 return False
             for (owner,) in self._connection.rows("SELECT owner FROM leases WHERE key = ?", [key]):
                 if owner == self._owner or self._is_alive(owner):

@@ -67,7 +67,7 @@ class Connection:
         Retrying(retry=busy, wait=wait_random(0.01, 0.1), stop=stop_after_delay(_BUSY_SECONDS), reraise=True)(
             self.db.enable_wal
         )
-        # With a write-ahead log, NORMAL loses nothing when the process is killed, and stays sound in a power cut.
+        # With a write-ahead log, NORMAL loses nothing to a killed process, and stays sound in a power cut.
         self.db.execute("PRAGMA synchronous = NORMAL")
         if version < len(MIGRATIONS):
             with self.transaction():
@@ -84,8 +84,8 @@ class Connection:
             raise InputError(f"{self.path} is not a Receipts database, and was left untouched")
         if version > len(MIGRATIONS):
             raise InputError(
-                f"{self.path} was written by a newer version of Receipts (format {version}; this one reads up "
-                f"to {len(MIGRATIONS)}) and was left untouched. Upgrade Receipts to open it."
+                f"{self.path} was written by a newer version of Receipts (format {version}; this one reads "
+                f"up to {len(MIGRATIONS)}) and was left untouched. Upgrade Receipts to open it."
             )
         return int(version)
 

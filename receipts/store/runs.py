@@ -103,8 +103,8 @@ class Runs:
     def record(self, run: Run) -> RunRecord:
         corpus = self._documents.corpus(run.grader.corpus_hash)
         rows = self._connection.rows(
-            "SELECT case_id, repeat, attempts.body, grades.body FROM grades JOIN attempts USING (run, case_id, repeat) "
-            "WHERE run = ? AND grader = ?",
+            "SELECT case_id, repeat, attempts.body, grades.body "
+            "FROM grades JOIN attempts USING (run, case_id, repeat) WHERE run = ? AND grader = ?",
             [run.id, run.grader.digest()],
         )
         place = {case.id: index for index, case in enumerate(corpus.cases)}

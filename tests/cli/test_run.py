@@ -36,7 +36,7 @@ def test_every_case_status_on_both_wires(cli, serve, model, path):
     assert run["ladder"] == {"right": 2, "dated": 1, "quoted": 1, "proven": 1, "confirmed": None}
     assert run["bounds"]["proven"] == pytest.approx({"worst": 1 / 6, "best": 2 / 6})
     assert [request.path for request in server.requests] == [path] * 6
-    assert ran.code == 0 and "1 answer" in ran.err
+    assert ran.code == 0 and "has errors (1)" in ran.err
 
 
 def test_the_same_command_pays_only_for_errors(cli, serve):

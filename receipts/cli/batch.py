@@ -1,0 +1,47 @@
+"""`batch export` and `batch import`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from receipts.cli import flags
+from receipts.cli.app import group
+from receipts.cli.flags import CorpusName, Json, ModelNames, with_flags
+from receipts.cli.output import emit, print_json, resumable
+from receipts.cli.run import ASK
+
+batch_app = group("batch", "Send a run through a batch service, in the OpenAI batch format.")
+
+
+@batch_app.command("export")
+@with_flags(*ASK, flags.SAMPLING, flags.REACH, flags.JUDGING, flags.RUN_ONLY, flags.STUDY)
+def export_requests(
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The JSONL file to write.")],
+    corpus: CorpusName = None,
+    models: ModelNames = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Write the requests that a run still needs."""
+    from receipts.api import batch
+
+    count = batch.export_batch(corpus, models, out=out, **options)
+    if as_json:
+        print_json({"requests": count, "file": str(out)})
+    else:
+        print(f"Requests written to {out}: {count}" if count else "The run needs no more requests.")
+
+
+@batch_app.command("import")
+@with_flags(flags.JUDGING, flags.REACH, flags.STUDY)
+def import_results(
+    results: Annotated[list[Path], typer.Argument(help="The service's files of results and of errors.")],
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Store a batch's results, in any order, and grade them."""
+    with resumable(as_json=as_json):
+        from receipts.api import batch
+
+        emit(batch.import_batch(results, **options), as_json=as_json)

@@ -1,0 +1,34 @@
+import pytest
+
+from tests import toy
+from tests.scripted import Http
+from tests.toy import against, write_toy
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_merged_shards_are_the_whole_run(cli, serve, first):
+    server = serve(toy.right)
+    command = ("run", write_toy(n=7), *against(server), "--repeats", 2)
+    for part in range(first, first + 3):
+        assert cli(*command, "--shard", f"{part}/3", "--db", f"{part % 3}.db").code == 0
+    assert len(server.requests) == 14
+    assert "has 10 of its 14 answers" in cli("merge", "0.db", "1.db").err
+    merged = cli("merge", "0.db", "1.db", "2.db", "--json").json
+    assert (merged["added"], merged["warnings"]) == (4, [])
+    assert cli(*command, "--json").run["counts"]["proven"] == len(server.requests) == 14
+
+
+def test_an_answer_replaces_an_error_but_never_another_answer(cli, serve):
+    server = serve(lambda request: Http(500) if toy.number_of(request) else toy.right(request))
+    command = ("run", write_toy(n=2), *against(server), "--retries", 0)
+    cli(*command)
+    server.script = lambda request: toy.answer("no")
+    cli(*command, "--db", "other.db")
+    assert "1 answers to cases already answered" in cli("merge", "other.db").err
+    assert cli("report", "--json").run["counts"]["proven"] == 2
+
+
+@pytest.mark.parametrize("shard", ["4/3", "1/0", "2", "-1/3"])
+def test_a_bad_shard_is_refused(cli, shard):
+    ran = cli("run", write_toy(), "--shard", shard)
+    assert ran.code == 2 and "I/N" in ran.err
