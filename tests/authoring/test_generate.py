@@ -8,9 +8,9 @@ from functools import cache
 import numpy as np
 import pytest
 
+from receipts.authoring.dice import Dice
 from receipts.authoring.generate import generate_corpus
 from receipts.authoring.generate.cast import Namer
-from receipts.authoring.generate.dice import Dice
 from receipts.authoring.generate.trial import Plan, write_trial
 from receipts.corpus.read import load_corpus
 from receipts.corpus.write import write_corpus

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from receipts.authoring.generate.dice import Dice
+from receipts.authoring.dice import Dice
 from receipts.domain.case import Entity
 
 _CONSONANTS = "bdfgklmnprstvz"
@@ -56,19 +56,19 @@ class Namer:
     def cast(self) -> Cast:
         pick = self._dice.pick
         return Cast(
-            drug=self._drug(),
+            drug=self.drug(),
             code=self._fresh(self._code),
             trial=self._root().upper(),
             sponsor=f"{self._root().title()} {pick(_FIRM_KINDS)}",
             disease=f"{self._root().title()} {pick(_DISEASE_KINDS)}",
             marker=self._root() + "in",
             targets=(self._root() + "ase", self._root() + "ase"),
-            forerunners=(self._drug(), self._drug()),
+            forerunners=(self.drug(), self.drug()),
             studies=(self._root().upper(), self._root().upper()),
-            stranger=self._drug(),
+            stranger=self.drug(),
         )
 
-    def _drug(self) -> str:
+    def drug(self) -> str:
         return self._root() + self._dice.pick(_DRUG_STEMS)
 
     def _root(self) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import count, islice
 
 from receipts.authoring.canary import new_canary
+from receipts.authoring.dice import Dice
 from receipts.authoring.generate.cast import Namer
-from receipts.authoring.generate.dice import Dice
 from receipts.authoring.generate.trial import LEVELS, Plan, write_trial
 from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.errors import InputError

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from receipts.authoring.generate.dice import Dice
+from receipts.authoring.dice import Dice
 from receipts.authoring.generate.strand import Passage, Reading, Scene, Strand
 
 _HARMS = ("serious infection", "major bleeding", "severe anaemia", "dangerously low blood pressure")

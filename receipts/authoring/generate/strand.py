@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
+from receipts.authoring.dice import Dice
 from receipts.authoring.generate.cast import Cast
-from receipts.authoring.generate.dice import Dice
 
 
 class Reading(Enum):

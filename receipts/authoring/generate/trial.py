@@ -3,9 +3,9 @@
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from receipts.authoring.dice import Dice
 from receipts.authoring.generate.aftermath import WHY_IT_WORKED, interim_news, readout
 from receipts.authoring.generate.cast import Cast
-from receipts.authoring.generate.dice import Dice
 from receipts.authoring.generate.distractors import look_alikes, noise
 from receipts.authoring.generate.efficacy import EFFICACY
 from receipts.authoring.generate.hazards import HAZARDS

@@ -1,7 +1,9 @@
 """Seeded draws that are the same on every version of Python."""
 
 import random
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import TypeVar
 
 from receipts.domain.base import digest_of
@@ -27,3 +29,7 @@ class Dice:
 
     def shuffled(self, items: Iterable[T]) -> list[T]:
         return sorted(items, key=lambda _: self._next())
+
+    def weighted(self, weights: Mapping[T, int]) -> T:
+        ends = list(accumulate(weights.values()))
+        return list(weights)[bisect_left(ends, self.between(1, ends[-1]))]

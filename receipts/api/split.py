@@ -1,0 +1,136 @@
+"""Cut a corpus into `fit`, `search` and `measure`."""
+
+import shutil
+import stat
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from rich.console import RenderableType
+
+from receipts.authoring.split.assign import SPLITS, assign, target_sizes
+from receipts.authoring.split.clusters import Cluster, clusters_of
+from receipts.authoring.split.rewrite import write_splits
+from receipts.corpus.read import load_corpus, locate
+from receipts.corpus.shipped import shipped
+from receipts.corpus.write import require_vacant
+from receipts.domain.case import Split
+from receipts.domain.errors import InputError
+from receipts.domain.findings import Section, Table
+from receipts.report.console import as_text
+from receipts.report.terminal import render_section
+
+
+@dataclass(frozen=True)
+class Splits:
+    folder: str
+    counts: dict[Split, int]
+    targets: dict[Split, int]
+    clusters: int
+    largest_cluster: int
+    assigned: int
+    """Cases that had no split."""
+    moved: int
+    kept: int
+    warnings: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __rich__(self) -> RenderableType:
+        total = sum(self.counts.values())
+        rows = tuple(
+            (split, f"{count:,}", f"{count / total:.0%}", f"{self.targets[split]:,}")
+            for split, count in self.counts.items()
+        )
+        lines = (
+            f"Cases: {self.assigned:,} given a split, {self.moved:,} moved, {self.kept:,} left as they were.",
+            f"Clusters that stay together: {self.clusters:,}; the largest has {self.largest_cluster:,}.",
+        )
+        table = Table(columns=("Split", "Cases", "Share", "Asked for"), rows=rows)
+        title = f"Splits of {self.folder}"
+        return render_section(Section(title=title, lines=lines, tables=(table,), caveats=self.warnings))
+
+    def __str__(self) -> str:
+        return as_text(self)
+
+
+def split_corpus(
+    corpus: str | Path,
+    *,
+    seed: int = 0,
+    shares: Sequence[float] = (20, 20, 60),
+    reassign: bool = False,
+    out: str | Path | None = None,
+) -> Splits:
+    """Give each case a split, in the corpus's own file or in a copy at `out`.
+
+    `shares` are those of fit, search and measure. A case that has a split keeps it unless `reassign`.
+    """
+    folder = locate(corpus)
+    loaded = load_corpus(folder)
+    cases, clusters = loaded.cases, clusters_of(loaded)
+    targets = target_sizes(shares, len(cases))
+    splits = assign(clusters, targets, seed, reassign=reassign)
+    changes = {at: splits[case.id] for at, case in enumerate(cases) if splits[case.id] != case.split}
+    if out is not None:
+        folder = _copy(folder, Path(out).expanduser())
+    elif folder.resolve().is_relative_to(shipped("corpora").resolve()):
+        raise InputError(f"{corpus} ships with Receipts and is never changed; split a copy with --out DIR")
+    if changes:
+        write_splits(folder / "cases.jsonl", changes)
+    sizes = Counter(splits.values())
+    counts = {split: sizes[split] for split in SPLITS}
+    assigned = sum(case.split is None for case in cases)
+    pinned = 0 if reassign else len(cases) - assigned
+    return Splits(
+        folder=str(folder),
+        counts=counts,
+        targets=targets,
+        clusters=len(clusters),
+        largest_cluster=max(map(len, clusters)),
+        assigned=assigned,
+        moved=len(changes) - assigned,
+        kept=len(cases) - len(changes),
+        warnings=(*_missed_shares(counts, targets, clusters, pinned), *_leaks(clusters, splits)),
+    )
+
+
+def _copy(folder: Path, out: Path) -> Path:
+    if out.resolve().is_relative_to(folder.resolve()) or out.is_file():
+        raise InputError(f"--out must be a folder outside {folder}; leave it out to split in place")
+    require_vacant(out, {"cases.jsonl", "sources.jsonl", "corpus.toml", *(p.name for p in folder.iterdir())})
+    shutil.copytree(folder, out, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    # The copy of an installed, read-only folder must still take its splits.
+    out.chmod(out.stat().st_mode | stat.S_IWUSR)
+    return out
+
+
+def _missed_shares(
+    counts: Mapping[Split, int], targets: Mapping[Split, int], clusters: Sequence[Cluster], pinned: int
+) -> Iterator[str]:
+    if pinned:
+        yield f"Cases that already had a split ({pinned:,}) keep it; --reassign cuts the corpus afresh."
+    if counts != targets and pinned < sum(counts.values()):
+        cause = "existing splits are kept, and " if pinned else ""
+        yield (
+            f"The shares could not be reached: {cause}cases that share a group, a source or a request stay "
+            f"together. The largest such cluster has {max(map(len, clusters)):,}."
+        )
+    if not counts["measure"]:
+        yield "No case is in measure, so nothing is held out."
+
+
+def _leaks(clusters: Sequence[Cluster], splits: Mapping[str, Split]) -> Iterator[str]:
+    torn = [cluster for cluster in clusters if len({splits[case.id] for case in cluster}) > 1]
+    if torn:
+        yield (
+            f"Clusters that the existing splits cut through: {len(torn):,}, such as that of case "
+            f"{torn[0][0].id!r}. Their cases give each other away; --reassign keeps them together."
+        )
+    if moved := sum(
+        case.split in ("fit", "search") and splits[case.id] == "measure" for c in clusters for case in c
+    ):
+        yield f"Cases moved into measure from fit or search: {moved:,}. If tuned on, they are not held out."

@@ -1,0 +1,1 @@
+"""Whether two sets of prompts ask the same things, in the same words or in others."""

@@ -1,0 +1,45 @@
+"""Reduce prompts to what they ask."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from receipts.audit.overlap.aliases import Aliases
+from receipts.audit.overlap.edges import END_PUNCTUATION
+from receipts.audit.overlap.wrappers import SEVERAL, Stripped, strip_wrappers
+
+_TYPOGRAPHY = str.maketrans("‘’“”‐‑‒–−", "''\"\"-----", "\u00ad\u200b\u200e\u200f\u2060\ufeff")
+_LIST_MARK = re.compile(r"(?:[-*•]|\d{1,6}[.)]) ")
+_CAPITALISED = re.compile(r"(?<=[a-z] )[A-Z][\w'-]+")
+_ROWS_FOR_EACH_USE = 200
+"""In a large set, a few prompts start alike by chance; a wrapper is on one in this many."""
+
+
+def normalise(text: str) -> str:
+    """Free of case, spacing, typography, end punctuation, and the bullet or quotes of a list's item."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
+    text = " ".join(text.casefold().split())
+    if mark := _LIST_MARK.match(text):
+        text = text[mark.end() :]
+    text = text.rstrip(END_PUNCTUATION)
+    if text[:1] == text[-1:] == '"':
+        text = text[1:-1].replace('""', '"')
+    return text.rstrip(END_PUNCTUATION).lstrip(" ¿¡")
+
+
+def requests_of(sets: Sequence[Sequence[str]], aliases: Aliases) -> Stripped:
+    """The request of every prompt. The sets are read together, so that all lose the same wrappers."""
+    plain = {prompt: aliases.unify(normalise(prompt)) for prompts in sets for prompt in prompts}
+    several = max(SEVERAL, min(map(len, sets)) // _ROWS_FOR_EACH_USE)
+    stripped = strip_wrappers(plain.values(), _proper_names(plain), several)
+    return Stripped({prompt: stripped.requests[text] for prompt, text in plain.items()}, stripped.wrappers)
+
+
+def _proper_names(prompts: Iterable[str]) -> set[str]:
+    """The words that have a capital inside a sentence at least as often as they have none."""
+    text = "\n".join(prompt for prompt in prompts if not prompt.istitle())
+    capitalised = Counter(map(str.casefold, _CAPITALISED.findall(text)))
+    written = Counter(text.split())
+    return {word for word, n in capitalised.items() if n >= written[word]}
