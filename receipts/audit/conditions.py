@@ -1,11 +1,10 @@
 """The views of a case: `raw`, `stripped` of leaks and provenance, and `anon`, with names masked too."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from receipts.audit.invariants import only_renamed
 from receipts.audit.leaks import parts_of
-from receipts.audit.quick import quick_warnings
+from receipts.audit.strip import strip
 from receipts.domain.case import Case, Entity
 from receipts.domain.dossier import Dossier
 from receipts.domain.errors import ReceiptsError
@@ -19,20 +18,8 @@ def apply_condition(dossier: Dossier, condition: Condition) -> Dossier:
     """Options, source ids and their order never change. Any other unmeant change is a ReceiptsError."""
     if condition == "raw":
         return dossier
-    stripped = _stripped(dossier)
+    stripped = strip(dossier)
     return stripped if condition == "stripped" else _anonymous(stripped)
-
-
-def _stripped(dossier: Dossier) -> Dossier:
-    late = {leak.part.source.id for leak in quick_warnings([dossier]) if leak.part.source}
-    return replace(
-        dossier, shown=tuple(_emptied(each) if each.id in late else each for each in dossier.shown)
-    )
-
-
-def _emptied(source: Source) -> Source:
-    """It keeps its place, so that the other sources keep their labels."""
-    return source.model_copy(update={"title": "", "text": "", "published": None})
 
 
 def _anonymous(dossier: Dossier) -> Dossier:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from receipts.domain.dossier import Dossier, label
 from receipts.domain.source import Source
+from receipts.text.clauses import excerpt
 from receipts.text.safe import printable
 from receipts.text.sentences import Span
 
@@ -13,9 +14,20 @@ Level = Literal["severe", "moderate", "identity", "clean"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 """The worst first."""
 
-Kind = Literal["outcome", "mechanism", "late_source", "later_date", "notice", "name", "identifier"]
+Kind = Literal[
+    "outcome", "mechanism", "late_source", "later_date", "notice", "name", "unlisted_name", "identifier"
+]
 
 _LONGEST_PASSAGE = 300
+
+
+class Told(NamedTuple):
+    """What a check finds in a text, before it is placed in a prompt."""
+
+    span: Span
+    level: Level
+    kind: Kind
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -26,10 +38,6 @@ class Part:
     """As a reader would find it: `question`, `S2`, `S2 title`, `instructions`."""
     text: str
     source: Source | None = None
-
-    def passage(self, span: Span) -> str:
-        words = " ".join(self.text[slice(*span)].split())
-        return words if len(words) <= _LONGEST_PASSAGE else words[: _LONGEST_PASSAGE - 1] + "…"
 
 
 @dataclass(frozen=True)
@@ -45,7 +53,14 @@ class Leak:
 
     @property
     def passage(self) -> str:
-        return self.part.passage(self.span)
+        """A name is shown with the words around it."""
+        text = self.part.text
+        words = (
+            excerpt(text, *self.span, reach=40)
+            if self.level == "identity"
+            else " ".join(text[slice(*self.span)].split())
+        )
+        return words if len(words) <= _LONGEST_PASSAGE else words[: _LONGEST_PASSAGE - 1] + "…"
 
     @property
     def line(self) -> str:
@@ -66,3 +81,11 @@ def parts_of(dossier: Dossier) -> Iterator[Part]:
 
 def worst(levels: Iterable[Level]) -> Level:
     return min(levels, key=LEVELS.index, default="clean")
+
+
+def one_for_each_passage(leaks: Iterable[Leak]) -> list[Leak]:
+    """The worst first. Of two about the same words, the worse or else the earlier is kept."""
+    kept: dict[tuple[str, Span], Leak] = {}
+    for leak in sorted(leaks, key=lambda leak: LEVELS.index(leak.level)):
+        kept.setdefault((leak.part.place, leak.span), leak)
+    return list(kept.values())

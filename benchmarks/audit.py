@@ -1,0 +1,216 @@
+"""The figures in docs/audit.md: `RECEIPTS_SHARED=FOLDER python benchmarks/audit.py`.
+
+The rules were written on the landmark cases at even places in the file. Those at odd places are held out.
+"""
+
+import csv
+import json
+import os
+import re
+import time
+from collections import Counter
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+from receipts.api.audit import audit_questions
+from receipts.audit.conditions import apply_condition
+from receipts.audit.full import find_leaks
+from receipts.audit.identity import names_in
+from receipts.audit.leaks import LEVELS, parts_of, worst
+from receipts.audit.quick import quick_warnings
+from receipts.authoring.generate.corpus import generate_corpus
+from receipts.corpus.read import load_corpus
+from receipts.domain.case import Case, Entity
+from receipts.domain.corpus import Corpus, CorpusInfo
+from receipts.domain.dates import DateInterval
+from receipts.domain.dossier import Dossier
+from receipts.domain.settings import Asking
+from receipts.domain.source import Source
+from receipts.prompting.templates import Templates
+from receipts.runner.questions import Questions
+from receipts.text.names import name_spans, squashed
+
+
+def levels(corpus, condition="raw"):
+    audit = audit_questions(Questions(corpus, Asking(condition=condition), Templates.from_folder(None)))
+    return {case.case: case.level for case in audit.cases}
+
+
+def planted(corpus):
+    """Each case with its first outcome source in the evidence, and nothing but the text to show it."""
+    cases, sources = [], {}
+    for number, case in enumerate(corpus.cases):
+        late = corpus.sources[case.outcome.sources[0]]
+        early = str(case.decision_date.earliest.year - 1)
+        plant = Source(id=f"note-{number}", title=late.title, text=late.text, published=early)
+        sources |= {source_id: corpus.sources[source_id] for source_id in case.evidence} | {plant.id: plant}
+        outcome = case.outcome.model_copy(update={"sources": (), "mechanism": None})
+        changes = {"evidence": (*case.evidence, plant.id), "outcome": outcome, "late_sources": ()}
+        cases.append(case.model_copy(update=changes))
+    return Corpus(corpus.info, tuple(cases), sources)
+
+
+def nameless(corpus):
+    """The same cases with no way to know a trial's name or number."""
+    cases = (
+        case.model_copy(
+            update={
+                "id": f"n{number}",
+                "provenance": None,
+                "entities": tuple(each for each in case.entities if each.kind != "trial"),
+            }
+        )
+        for number, case in enumerate(corpus.cases)
+    )
+    return replace(corpus, cases=tuple(cases))
+
+
+def withheld_names(case, corpus):
+    """For each drug name that a prompt keeps when it alone is withheld: whether the audit points to it."""
+    for entity in (each for each in case.entities if each.kind == "drug"):
+        for name in entity.names:
+            rest = Entity(kind="drug", names=tuple(each for each in entity.names if each != name))
+            entities = tuple(
+                rest if each == entity else each for each in case.entities if each != entity or rest.names
+            )
+            bare = Dossier.of(case.model_copy(update={"entities": entities}), corpus)
+            masked = apply_condition(bare, "anon")
+            if any(name_spans(name, part.text) for part in parts_of(masked)):
+                found = (
+                    squashed(leak.part.text[slice(*leak.span)])
+                    for leak in names_in(parts_of(masked), masked.case)
+                )
+                yield any(each in squashed(name) for each in found)
+
+
+def bridge_corpus(rows):
+    """Each header as the only source of a case decided 30 days before its incident."""
+    cases, sources = [], {}
+    for row in rows:
+        dated = re.search(r"(?:Exploit|Bug) (\d{4}-\d\d(?:-\d\d)?)", row["header"])
+        incident = DateInterval.parse(dated[1] if dated else "2024-01-01")
+        decided = incident.earliest - timedelta(30)
+        name = row["contract"]
+        sources[name] = Source(
+            id=name, title="Source code", text=row["header"], published=decided - timedelta(30)
+        )
+        cases.append(
+            Case(
+                id=name,
+                question="Will this contract lose its users' funds within a year?",
+                options=("yes", "no"),
+                decision_date=decided,
+                evidence=(name,),
+                entities=(Entity(kind="protocol", names=(name.split("_")[0],)),),
+                outcome={"verdict": "yes", "date": incident},
+            )
+        )
+    return Corpus(CorpusInfo(name="bridge"), tuple(cases), sources)
+
+
+def read_headers(shared):
+    return [
+        json.loads(line) for line in (shared / "data/bridge/headers.jsonl").read_text("utf-8").splitlines()
+    ]
+
+
+def _by_half(title, marks):
+    """`marks` has a list of true and false for each case."""
+    halves = ([mark for case in half for mark in case] for half in (marks[::2], marks[1::2], marks))
+    print(f"| {title} | {' | '.join(f'{sum(half)} of {len(half)}' for half in halves)} |")
+
+
+def _at(title, found, *wanted):
+    _by_half(title, [[level in wanted] for level in found.values()])
+
+
+def _quick_levels(corpus):
+    return {
+        case.id: worst(leak.level for leak in quick_warnings([Dossier.of(case, corpus)]))
+        for case in corpus.cases
+    }
+
+
+def _landmarks(corpus):
+    print("| Landmarks | Written on | Held out | All |\n|---|---|---|---|")
+    _at("As shipped: severe or moderate", levels(corpus), "severe", "moderate")
+    _at(
+        "As shipped, trials' names unknown: severe or moderate",
+        levels(nameless(corpus)),
+        "severe",
+        "moderate",
+    )
+    _at("Under anon: clean", levels(corpus, "anon"), "clean")
+    _by_half(
+        "A withheld drug or code name is pointed to",
+        [list(withheld_names(case, corpus)) for case in corpus.cases],
+    )
+    leaky = planted(corpus)
+    _at("Planted: severe", levels(leaky), "severe")
+    _at("Planted: severe by the quick checks", _quick_levels(leaky), "severe")
+    _at("Planted, trials' names unknown: severe", levels(nameless(leaky)), "severe")
+    _at("Planted, then stripped: severe or moderate", levels(leaky, "stripped"), "severe", "moderate")
+    stripped = (apply_condition(Dossier.of(case, leaky), "stripped") for case in leaky.cases)
+    _by_half(
+        "Planted, then stripped: no word of the plant is left",
+        [[not each.shown[-1].text] for each in stripped],
+    )
+
+
+def _bridge(shared):
+    rows = read_headers(shared)
+    ours = levels(bridge_corpus(rows))
+    pairs = Counter((row["published_level"].lower(), ours[row["contract"]]) for row in rows)
+    print(f"\n| Theirs | {' | '.join(f'Ours: {level}' for level in LEVELS)} |\n|---|---|---|---|---|")
+    for theirs in LEVELS:
+        print(f"| {theirs} | {' | '.join(str(pairs[theirs, level]) for level in LEVELS)} |")
+
+
+def _forecasts(shared):
+    with (shared / "data/forecasts/forecastbench-markets.csv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))[1::2]
+    for row in rows:
+        question = f"{row['question']}\n\n{row['background']}"
+        yield Dossier(
+            Case(
+                id=row["id"], question=question, options=("yes", "no"), decision_date=row["forecast_due_date"]
+            ),
+            (),
+        )
+
+
+def _dossiers(corpus):
+    return [Dossier.of(case, corpus) for case in corpus.cases]
+
+
+def _alarms(name, dossiers):
+    start = time.process_time()
+    quick_warnings(dossiers)
+    middle = time.process_time()
+    flagged = sum(bool(find_leaks(dossier)) for dossier in dossiers)
+    per_4_kb = 4096 * 1000 / sum(len(part.text) for dossier in dossiers for part in parts_of(dossier))
+    quick, full = (middle - start) * per_4_kb, (time.process_time() - middle) * per_4_kb
+    print(f"| {name} | {flagged} of {len(dossiers)} | {quick:.2f} | {full:.1f} |")
+
+
+def main():
+    landmarks = load_corpus("landmarks")
+    _landmarks(landmarks)
+    shared = Path(folder) if (folder := os.environ.get("RECEIPTS_SHARED")) else None
+    if shared:
+        _bridge(shared)
+    print(
+        "\n| Nothing planted | Severe or moderate | Quick, ms for 4 KB | Full, ms for 4 KB |\n|---|---|---|---|"
+    )
+    _alarms("Landmarks", _dossiers(landmarks))
+    _alarms(
+        "Generated", [each for level in range(1, 6) for each in _dossiers(generate_corpus(7, level, 100))]
+    )
+    if shared:
+        _alarms("Trials with real abstracts", _dossiers(load_corpus(shared / "data/trials")))
+        _alarms("Forecast questions with their backgrounds", list(_forecasts(shared)))
+
+
+if __name__ == "__main__":
+    main()

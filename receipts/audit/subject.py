@@ -1,0 +1,163 @@
+"""What a case asks about: the names and words by which a text would refer to it."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from receipts.audit.terms import terms
+from receipts.audit.unlisted import coined_names
+from receipts.domain.case import Case, Entity
+from receipts.text.mentions import studies_in
+from receipts.text.names import name_key, name_spans, squashed
+from receipts.text.results import stages
+
+REGISTRY_ID = re.compile(r"\b(?:NCT ?\d{8}|ISRCTN ?\d{8}|ACTRN\d{14}|\d{4}-\d{6}-\d\d)\b", re.I)
+
+_EVENT_KINDS = frozenset({"trial", "study", "event"})
+GENERIC = terms(
+    "phase trial study meet primary endpoint patients adults people daily twice every placebo change time"
+)
+_NAMED = re.compile(
+    r"(?<=\s)[A-Z][\w\-]+(?: [A-Z\d][\w\-]*)*|(?<=trial of )[a-z][\w\-]{4,}|(?<=study of )[a-z][\w\-]{4,}"
+)
+
+
+def mentions(names: Iterable[str], text: str) -> bool:
+    return bool(places_of(names, text))
+
+
+def places_of(names: Iterable[str], text: str) -> list[int]:
+    letters = squashed(text)
+    return [start for name in names if name_key(name) in letters for start, _ in name_spans(name, text)]
+
+
+class Subject:
+    """Each property is worked out only when a check needs it."""
+
+    def __init__(self, case: Case) -> None:
+        self.case = case
+
+    @cached_property
+    def ask(self) -> str:
+        """The sentence of the question that asks."""
+        asking = re.findall(r"(?:[^.?!\n]|\.(?!\s+[A-Z]))+\?", self.case.question)
+        return asking[0].strip() if asking else self.case.question
+
+    @cached_property
+    def stages(self) -> set[str]:
+        return stages(self.ask)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """Of the first thing that the question names, such as the drug."""
+        if self._asked:
+            return self._asked[0].names
+        named = (name for name in _NAMED.findall(self.ask) if not stages(name))
+        return tuple(named)[:1]
+
+    @cached_property
+    def event_names(self) -> tuple[str, ...]:
+        """Of the very event asked about, such as the trial's acronym or its registry number."""
+        case = self.case
+        own = squashed(case.id)
+        names = [
+            name
+            for entity in self._events
+            if own in map(squashed, entity.names) or mentions(entity.names, self.ask)
+            for name in entity.names
+        ]
+        lead = REGISTRY_ID.match(case.provenance or "")
+        numbers = [*REGISTRY_ID.findall(f"{case.id} {self.ask}"), *([lead[0]] if lead else [])]
+        return (*names, *(number.upper() for number in numbers))
+
+    @cached_property
+    def has_a_number(self) -> bool:
+        return any(map(REGISTRY_ID.fullmatch, self.event_names))
+
+    @cached_property
+    def terms(self) -> set[str]:
+        """What sets this event apart from others on the same subject: whom it studies, and what it measures."""
+        return terms(re.sub(r"\([^)]*\)", " ", self.ask)) - GENERIC - terms(" ".join(self.names))
+
+    @cached_property
+    def setting(self) -> set[str]:
+        """The part of `terms` that says in whom, such as the disease."""
+        found = re.search(
+            r" in (.+?)(?: (?:meet|succeed|show|achieve|reach|be)\b|\?|$)",
+            re.sub(r"\([^)]*\)", " ", self.ask),
+        )
+        return terms(found[1]) & self.terms if found else set()
+
+    @cached_property
+    def is_a_trial(self) -> bool:
+        """Whether it asks if a study will work, as against an election, a ruling or a price."""
+        return re.search(r"(?i)\b(?:trial|study|end ?point|phase [1-4I])", self.ask) is not None and (
+            bool(self.stages)
+            or re.search(
+                r"(?i)end ?point|succe|positive|primary|fail|effica", f"{self.ask} {self.case.options}"
+            )
+            is not None
+        )
+
+    @cached_property
+    def verbs(self) -> set[str]:
+        """Stems of the words that may be the question's verb: the first that are not names."""
+        words = re.findall(r"(?<= )[a-z]{3,}\b", self.ask)
+        return set(list(dict.fromkeys(each for word in words for each in terms(word)))[:2])
+
+    def other_events_in(self, text: str) -> list[int]:
+        """The places where it names another trial or event."""
+        # Where the corpus does not say which event is the case's own, it may be the first listed.
+        listed = self._events if self._own_event_is_listed else self._events[1:]
+        places = places_of(
+            (name for each in listed for name in each.names if name not in self.event_names), text
+        )
+        if self._own_event_is_listed:
+            places += [study.start for study in studies_in(text) if name_key(study.name) not in self._known]
+        return places
+
+    def strangers_in(self, text: str) -> bool:
+        """Whether it has what looks like the name of a drug that the case does not list."""
+        return any(name_key(text[start:end]) not in self._known for start, end in coined_names(text))
+
+    @cached_property
+    def _known(self) -> bytes:
+        return squashed(
+            " ".join(
+                [self.ask, *self.event_names, *(name for each in self.case.entities for name in each.names)]
+            )
+        )
+
+    def names_a_rival(self, text: str) -> bool:
+        """Whether it names something of the subject's kind that the question does not, such as another drug."""
+        return mentions(self._rivals, text)
+
+    @cached_property
+    def _rivals(self) -> list[str]:
+        kinds = {entity.kind for entity in self._asked[:1]}
+        rivals = (each for each in self.case.entities if each.kind in kinds and each not in self._asked)
+        return [
+            name for entity in rivals for name in entity.names if not mentions([name], " ; ".join(self.names))
+        ]
+
+    @cached_property
+    def _own_event_is_listed(self) -> bool:
+        return any(entity.names[0] in self.event_names for entity in self._events)
+
+    @cached_property
+    def _events(self) -> list[Entity]:
+        return [each for each in self.case.entities if each.names and each.kind.lower() in _EVENT_KINDS]
+
+    @cached_property
+    def _asked(self) -> list[Entity]:
+        """The entities in the question, in its order, events aside."""
+        letters = squashed(self.ask)
+        places = [
+            (start, -end, order)
+            for order, entity in enumerate(self.case.entities)
+            if entity not in self._events
+            for name in entity.names
+            if name_key(name) in letters
+            for start, end in name_spans(name, self.ask)
+        ]
+        return [self.case.entities[order] for order in dict.fromkeys(place[2] for place in sorted(places))]

@@ -1,0 +1,127 @@
+"""Whether the verdict can be told from the look of a prompt, without understanding it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
+
+import numpy as np
+
+from receipts.audit.terms import terms
+from receipts.domain.base import Record, digest_of
+from receipts.domain.dossier import Dossier
+from receipts.stats.estimates import ALPHA
+from receipts.stats.predictable import Floats, predictability
+
+MOST_CASES = 1000
+_FEWEST_OF_A_VERDICT = 5
+_FEWEST_GROUPS = 10
+_MOST_VERDICTS = 10
+_MOST_WORDS = 2000
+
+
+class Feature(Record):
+    name: str
+    accuracy: float
+    """Balanced, and cross-validated by group."""
+    p: float
+    """By permutation, corrected for the number of features."""
+
+    @property
+    def predicts(self) -> bool:
+        return self.p < ALPHA
+
+
+class Surface(Record):
+    n: int = 0
+    chance: float | None = None
+    features: tuple[Feature, ...] = ()
+    """Those that vary between cases."""
+    untested: str | None = None
+    """Why there was no test."""
+
+
+def _source_age(dossier: Dossier) -> float:
+    decided = dossier.case.decision_date.earliest
+    ages = [(decided - source.published.latest).days for source in dossier.shown if source.published]
+    return fmean(ages) if ages else 0
+
+
+def _evidence(dossier: Dossier) -> str:
+    return " ".join(f"{source.title} {source.text}" for source in dossier.shown)
+
+
+_MEASURES: dict[str, Callable[[Dossier], float]] = {
+    "length of the evidence": lambda dossier: len(_evidence(dossier)),
+    "length of the question": lambda dossier: len(dossier.case.question),
+    "number of sources": lambda dossier: sum(bool(source.title or source.text) for source in dossier.shown),
+    "year of the decision": lambda dossier: dossier.case.decision_date.earliest.year,
+    "age of the sources": _source_age,
+}
+_WORDINGS: dict[str, Callable[[Dossier], Iterable[str]]] = {
+    "wording of the question": lambda dossier: terms(dossier.case.question),
+    "wording of the evidence": lambda dossier: terms(_evidence(dossier)),
+    "order of the options": lambda dossier: [
+        f"{place} {option}" for place, option in enumerate(dossier.case.options)
+    ],
+}
+
+
+def surface_test(dossiers: Iterable[Dossier]) -> Surface:
+    verdicts = _verdicts(dossiers)
+    common = [
+        verdict
+        for verdict, n in Counter(verdict for _, verdict in verdicts).most_common(_MOST_VERDICTS)
+        if n >= _FEWEST_OF_A_VERDICT
+    ]
+    kept = [dossier for dossier, verdict in verdicts if verdict in common]
+    groups = [_group(dossier) for dossier in kept]
+    if len(common) < 2 or len(set(groups)) < _FEWEST_GROUPS:
+        return Surface(
+            untested=f"it needs {_FEWEST_GROUPS} independent resolved cases, and {_FEWEST_OF_A_VERDICT} of each of two verdicts"
+        )
+    tables = {name: _ranked([measure(dossier) for dossier in kept]) for name, measure in _MEASURES.items()}
+    tables |= {name: _bags([set(words(dossier)) for dossier in kept]) for name, words in _WORDINGS.items()}
+    varied = {name: table for name, table in tables.items() if table.size and np.ptp(table, axis=0).any()}
+    if not varied:
+        return Surface(untested="the prompts do not differ in any of the features")
+    labels = [verdict for _, verdict in verdicts if verdict in common]
+    results = predictability(list(varied.values()), labels, groups)
+    features = (
+        Feature(name=name, accuracy=each.accuracy, p=each.p)
+        for name, each in zip(varied, results, strict=True)
+    )
+    return Surface(n=len(kept), chance=1 / len(common), features=tuple(features))
+
+
+def _verdicts(dossiers: Iterable[Dossier]) -> list[tuple[Dossier, str]]:
+    """Of a fixed sample. Where cases have different options, the verdict's place among them stands for it."""
+    resolved = [(each, each.case.outcome.verdict) for each in dossiers if each.case.outcome]
+    resolved = sorted(resolved, key=lambda pair: digest_of(pair[0].case.id))[:MOST_CASES]
+    if len({frozenset(dossier.case.options) for dossier, _ in resolved}) == 1:
+        return resolved
+    return [(dossier, str(dossier.case.options.index(verdict))) for dossier, verdict in resolved]
+
+
+def _group(dossier: Dossier) -> str:
+    return f"group {dossier.case.group}" if dossier.case.group else f"case {dossier.case.id}"
+
+
+def _ranked(values: Sequence[float]) -> Floats:
+    """Ranks, so that one huge source cannot decide the matter."""
+    ordered = np.sort(values)
+    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right"))[:, None] / 2.0
+
+
+def _bags(bags: Sequence[set[str]]) -> Floats:
+    """A column for each word that some cases have and others lack."""
+    rows = defaultdict(list)
+    for row, bag in enumerate(bags):
+        for word in bag:
+            rows[word].append(row)
+    recurring = sorted(
+        (word for word in rows if 1 < len(rows[word]) < len(bags)), key=lambda word: (-len(rows[word]), word)
+    )
+    table = np.zeros((len(bags), min(len(recurring), _MOST_WORDS)))
+    for column, word in enumerate(recurring[:_MOST_WORDS]):
+        table[rows[word], column] = 1
+    return table

@@ -1,0 +1,50 @@
+"""`audit`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from receipts.cli import flags
+from receipts.cli.app import app
+from receipts.cli.flags import CorpusName, Json, with_flags
+from receipts.cli.output import emit
+from receipts.domain.errors import InputError, ReceiptsError
+
+RunName = Annotated[
+    str | None,
+    typer.Option("--run", metavar="RUN", help="Audit this stored run instead: an id, a model or latest."),
+]
+Gate = Annotated[
+    bool,
+    typer.Option(
+        "--fail-on-contamination", help="Exit with 1 if a case is severe or moderate, or a run saw an answer."
+    ),
+]
+
+
+@app.command()
+@with_flags(flags.VIEW, flags.SELECTION, flags.ASKING, flags.RULES, flags.STUDY[:2])
+def audit(
+    corpus: CorpusName = None, run: RunName = None, gate: Gate = False, as_json: Json = False, **options: Any
+) -> None:
+    """Find leaks in the exact prompts of a corpus, or in a stored run. No model is called.
+
+    A case is severe if its prompt tells the outcome or the mechanism, moderate if it holds something else
+    from after the decision, identity if it only names its subject, and otherwise clean. A summary is kept
+    for reports if the database exists or --db is given.
+    """
+    from receipts.api.audit import audit_corpus, audit_run
+    from receipts.api.options import load_study
+
+    if run is None:
+        prompts = audit_corpus(corpus, **options)
+        emit(prompts, as_json=as_json)
+        leaked, cases = prompts.contaminated, len(prompts.cases)
+    elif corpus or options.keys() - {"db", "config"}:
+        raise InputError("--run takes no corpus, and no flag that shapes a prompt: the run has its own")
+    else:
+        answers = audit_run(run, db=load_study(options).db)  # type: ignore[arg-type]
+        emit(answers, as_json=as_json)
+        leaked, cases = len(answers.leaked), answers.reported.n
+    if gate and leaked:
+        raise ReceiptsError(f"{leaked} of {cases} cases are contaminated")

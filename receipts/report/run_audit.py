@@ -1,0 +1,137 @@
+"""A run's figures with and without the cases whose answer had reached the model."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, Self
+
+from receipts.audit.runs import LeakedCase, find_run_leaks, has_context
+from receipts.domain.base import Record
+from receipts.domain.findings import Section, Table
+from receipts.domain.run import Result, RunRecord
+from receipts.report.units import Sample, is_proven, is_right, is_undefended
+from receipts.stats.estimates import Estimate
+
+_ROUTES = {
+    "example": "worked examples",
+    "tool": "tool results",
+    "memory": "memory",
+    "transcript": "transcripts",
+}
+
+
+class Figures(Record):
+    n: int
+    right: Estimate | None
+    proven: Estimate | None
+    gap: Estimate | None
+    score: Estimate | None
+
+    @classmethod
+    def of(cls, results: Iterable[Result], penalty: float) -> Self:
+        sample = Sample(results)
+        right, proven, gap = map(sample.rate, (is_right, is_proven, is_undefended))
+        return cls(n=len(sample.by_case), right=right, proven=proven, gap=gap, score=sample.score(penalty))
+
+
+class RunAudit(Record):
+    run: str
+    model: str
+    searched: bool
+    """False if no answer came with any context, so that there was nothing to look in."""
+    leaked: tuple[LeakedCase, ...]
+    reported: Figures
+    clean: Figures | None
+    """Without the leaked cases. None if nothing was searched, or if it is refused."""
+    refusal: str | None
+
+    @property
+    def section(self) -> Section:
+        title = "Audit of the run"
+        if not self.searched:
+            return Section(
+                title=title,
+                lines=(
+                    "No answer came with worked examples, tool results, memory or a transcript, so there was nothing to search.",
+                ),
+            )
+        if not self.leaked:
+            return Section(
+                title=title,
+                lines=(
+                    "No case's answer was found in the worked examples, tool results, memory or transcripts.",
+                ),
+            )
+        routes = Counter(_ROUTES[each.route] for each in self.leaked)
+        counts = ", ".join(f"{count} in {route}" for route, count in routes.items())
+        rows = [
+            _row("as reported", self.reported),
+            *([_row("without leaked cases", self.clean)] if self.clean else []),
+        ]
+        found = tuple((each.case, each.route, each.seen_with, each.passage) for each in self.leaked)
+        return Section(
+            title=title,
+            lines=(
+                f"The answers to {len(self.leaked)} of {self.reported.n} cases reached the model: {counts}.",
+            ),
+            tables=(
+                Table(columns=("", "n", "right", "proven", "gap", "score"), rows=tuple(rows)),
+                Table(
+                    caption="Leaked cases",
+                    columns=("case", "route", "seen with", "passage"),
+                    rows=found,
+                    confidential=True,
+                ),
+            ),
+            caveats=tuple(self._caveats()),
+        )
+
+    def _caveats(self) -> Iterable[str]:
+        if self.refusal:
+            yield f"No clean score can be given: {self.refusal}. Run again on fresh cases, or without the leak."
+        if elsewhere := sum(each.seen_with != each.case for each in self.leaked):
+            yield (
+                f"{elsewhere} of these answers stood only in the context of another case. They helped only if the "
+                "model or its agent kept something from one case to the next."
+            )
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `--json` prints it."""
+        return self.model_dump(mode="json")
+
+    def __rich__(self) -> Any:
+        from receipts.report.terminal import render_section
+
+        section = self.section
+        return render_section(section.model_copy(update={"title": f"Audit of {self.model} (run {self.run})"}))
+
+
+def audit_record(record: RunRecord) -> RunAudit:
+    run, leaks = record.run, find_run_leaks(record)
+    penalty = run.grader.settings.penalty
+    return RunAudit(
+        run=run.id,
+        model=run.model,
+        searched=leaks is not None,
+        leaked=leaks.leaked if leaks else (),
+        reported=Figures.of(record.results, penalty),
+        clean=Figures.of(leaks.rest, penalty) if leaks and not leaks.refusal else None,
+        refusal=leaks.refusal if leaks else None,
+    )
+
+
+def run_audit_section(record: RunRecord) -> Section | None:
+    """For every report. None, at no cost, if no answer came with any context."""
+    return audit_record(record).section if has_context(record) else None
+
+
+def _row(name: str, figures: Figures) -> tuple[str, ...]:
+    from receipts.report.terminal import percent
+
+    score = figures.score
+    rates = map(percent, (figures.right, figures.proven, figures.gap))
+    return (
+        name,
+        str(figures.n),
+        *rates,
+        f"{score.value:+.2f} ({score.low:+.2f} to {score.high:+.2f})" if score else "undefined",
+    )
