@@ -1,23 +1,101 @@
 """`report`."""
 
-from typing import Annotated
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from receipts.cli.app import app
 from receipts.cli.flags import Db, Json
-from receipts.cli.output import emit
+from receipts.cli.output import print_json
+from receipts.domain.errors import InputError, ReceiptsError
+from receipts.text.safe import printable
+
+if TYPE_CHECKING:
+    from receipts.report.report import Report
+
+RunNames = Annotated[
+    list[str] | None, typer.Argument(metavar="[RUN]...", help="Ids, models or latest. [default: every run]")
+]
+SummaryOnly = Annotated[
+    bool, typer.Option("--summary-only", help="Leave out every prompt, source, answer and single case.")
+]
 
 
 @app.command()
 def report(
-    runs: Annotated[
-        list[str] | None, typer.Argument(help="Ids, models or latest. [default: every run]")
+    runs: RunNames = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write one self-contained page that opens offline.")
+    ] = None,
+    as_json: Json = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
+    csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    rows: Annotated[
+        Literal["answers", "claims", "figures"] | None,
+        typer.Option(help="What a row of CSV is. [default: answers; figures with --summary-only]"),
+    ] = None,
+    summary_only: SummaryOnly = False,
+    fail_under: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="Exit 1 if proven is under this share, such as 0.6.")
+    ] = None,
+    max_gap: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE",
+            help="Exit 1 if the gap is over this share. Without --fail-under, right must be over half too.",
+        ),
     ] = None,
     db: Db = None,
-    as_json: Json = False,
 ) -> None:
-    """Report on stored runs."""
-    from receipts.api.reporting import load_report
+    """Report every figure of stored runs, in the terminal or as HTML, JSON, Markdown or CSV.
 
-    emit(load_report(runs or (), db=db), as_json=as_json)
+    The gates count each error against the model. An unfinished or contaminated run never passes them.
+    """
+    from receipts.api import reporting
+    from receipts.report.gates import check_thresholds, current
+    from receipts.report.saving import write_report
+
+    csv = csv or rows is not None
+    _check_formats(runs or [], as_json=as_json, markdown=markdown, csv=csv)
+    check_thresholds(fail_under, max_gap)
+    found = reporting.load_report(runs or (), db=db, summary_only=summary_only)
+    if as_json:
+        print_json(found.to_dict())
+    elif csv or markdown:
+        _print_utf8(found.to_csv(rows) if csv else found.to_markdown())
+    else:
+        _print_terminal(found, brief=html is not None)
+    if html:
+        print(printable(f"Wrote {write_report(html, found.to_html())}"), file=sys.stderr)
+    if breaches := found.gate(fail_under=fail_under, max_gap=max_gap):
+        raise ReceiptsError("\n  ".join(["the gate was not passed", *breaches]))
+    if empty := list(filter(reporting.is_empty, current(found.runs))):
+        raise reporting.empty_runs_error(empty)
+
+
+def _check_formats(runs: list[str], *, as_json: bool, markdown: bool, csv: bool) -> None:
+    if as_json + markdown + csv > 1:
+        raise InputError("choose one of --json, --markdown and --csv: each prints to standard output")
+    for flag, given, suffix in (
+        ("--json", as_json, ".json"),
+        ("--markdown", markdown, ".md"),
+        ("--csv", csv, ".csv"),
+    ):
+        if given and runs and runs[-1].lower().endswith(suffix):
+            raise InputError(f"{flag} prints to standard output; for a file, write {flag} > {runs[-1]}")
+
+
+def _print_utf8(text: str) -> None:
+    """What is redirected to a file must not depend on the console's code page."""
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.stdout.write(text)
+
+
+def _print_terminal(found: "Report", *, brief: bool) -> None:
+    from receipts.report.console import console
+    from receipts.report.terminal import render_brief, render_full
+
+    console().print(render_brief(found, closing="") if brief else render_full(found))

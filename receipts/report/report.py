@@ -1,33 +1,139 @@
 """What `run`, `grade`, `regrade` and `report` give back."""
 
+import json
 from collections.abc import Iterable
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import PrivateAttr
 
 from receipts.domain.base import Record
-from receipts.domain.run import Run
+from receipts.domain.errors import InputError
+from receipts.domain.run import Run, RunRecord
+from receipts.report import gates, rows, terminal
+from receipts.report.console import as_text
+from receipts.report.markdown import report_markdown
+from receipts.report.marks import labelled
+from receipts.report.ranking import Ranking, rank
+from receipts.report.rows import Row, Rows
+from receipts.report.saving import write_report
 from receipts.report.summary import RunSummary, summarise
+from receipts.report.terms import Mismatch, mismatches, run_names
 from receipts.store import Store
 
 
 class Report(Record):
     runs: tuple[RunSummary, ...]
+    """In the order in which they were asked for."""
+    ranking: Ranking = Ranking()
+    differences: tuple[Mismatch, ...] = ()
+    """What differs between the runs besides the model."""
+
+    _records: tuple[RunRecord, ...] = PrivateAttr(())
+    _db: Path | None = PrivateAttr(None)
+    """Where the prompts, replies and sources are. None for a summary alone."""
+
+    @property
+    def names(self) -> dict[str, str]:
+        """What each run is called, marks and all, by its id."""
+        plain = run_names([run.setup for run in self.runs])
+        return {run.id: labelled(plain[run.id], run.marks) for run in self.runs}
+
+    @property
+    def in_order(self) -> list[RunSummary]:
+        """Best first if they are ranked, and marked runs last."""
+        last = len(self.runs) + 1
+        return sorted(self.runs, key=lambda run: (self.ranking.ranks.get(run.id, last), bool(run.marks)))
+
+    def summary_only(self) -> Self:
+        """A report that holds no prompt, source or answer, in any format."""
+        bare = self.model_copy(update={"runs": tuple(run.summary_only() for run in self.runs)})
+        bare._db = None
+        return bare
+
+    def gate(self, *, fail_under: float | None = None, max_gap: float | None = None) -> list[str]:
+        """Every reason that a run fails, such as proven under `fail_under` or a gap over `max_gap`."""
+        gates.check_thresholds(fail_under, max_gap)
+        if fail_under is None and max_gap is None:
+            return []
+        return [
+            f"{self.names[run.id]}: {breach}"
+            for run in gates.current(self.runs)
+            for breach in gates.breaches(run, fail_under, max_gap)
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         """As `--json` prints it."""
         return self.model_dump(mode="json")
 
-    def __rich__(self) -> Any:
-        from receipts.report.terminal import render_runs
+    def to_rows(self, of: Rows | None = None) -> list[Row]:
+        """One dict for each answer (the default), claim or figure, as `pandas.DataFrame` takes them."""
+        match self._kind_of_rows(of):
+            case "figures":
+                return [row for run in self.runs for row in rows.figure_rows(run)]
+            case kind:
+                each = rows.answer_rows if kind == "answers" else rows.claim_rows
+                return [row for pair in zip(self.runs, self._records, strict=True) for row in each(*pair)]
 
-        return render_runs(self.runs)
+    def to_csv(self, of: Rows | None = None) -> str:
+        return rows.as_csv(rows.COLUMNS[self._kind_of_rows(of)], self.to_rows(of))
+
+    def to_text(self) -> str:
+        """In full, as `receipts report` prints it."""
+        return as_text(terminal.render_full(self)) + "\n"
+
+    def to_markdown(self) -> str:
+        return report_markdown(self)
+
+    def to_html(self) -> str:
+        """One self-contained page. It reads the prompts, replies and sources from the database."""
+        from receipts.report.html.page import page
+
+        return page(self, self._records, self._db)
+
+    def save(self, path: str | Path) -> Path:
+        """Write the format that the name ends in: .html, .md, .csv, .json or .txt."""
+        formats = {
+            ".html": self.to_html,
+            ".htm": self.to_html,
+            ".md": self.to_markdown,
+            ".csv": self.to_csv,
+            ".json": lambda: json.dumps(self.to_dict(), indent=2, allow_nan=False) + "\n",
+            ".txt": self.to_text,
+        }
+        if (render := formats.get(Path(path).suffix.lower())) is None:
+            raise InputError(
+                f"cannot tell a format from the name {path}; end it in one of {', '.join(formats)}"
+            )
+        return write_report(path, render())
+
+    def _kind_of_rows(self, of: Rows | None) -> Rows:
+        of = of or ("answers" if self._db else "figures")
+        if of not in rows.COLUMNS:
+            raise InputError(f"rows can be {', '.join(rows.COLUMNS)}, not {of!r}")
+        if of != "figures" and self._db is None:
+            raise InputError(f"a summary-only report has figures, and no {of}")
+        return of
+
+    def __rich__(self) -> Any:
+        return terminal.render_brief(self)
+
+    def _repr_html_(self) -> str:
+        from receipts.report.html.page import notebook_view
+
+        return notebook_view(self)
 
     def __str__(self) -> str:
-        from receipts.report.console import as_text
-
         return as_text(self)
 
     __repr__ = __str__
 
 
 def report_on(store: Store, runs: Iterable[Run]) -> Report:
-    return Report(runs=tuple(summarise(store, store.runs.record(run)) for run in runs))
+    records = tuple(map(store.runs.record, runs))
+    summaries = tuple(summarise(store, record) for record in records)
+    report = Report(
+        runs=summaries, ranking=rank(summaries), differences=mismatches([record.run for record in records])
+    )
+    report._records, report._db = records, store.connection.path.resolve()
+    return report

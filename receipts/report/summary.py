@@ -1,45 +1,34 @@
 """A run's figures. Every report, in every format, is drawn from these."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from statistics import fmean
+from collections import Counter
+from typing import Self, get_args
+
+from pydantic import computed_field
 
 from receipts.domain.base import Record
 from receipts.domain.call import Usage
-from receipts.domain.findings import Section, about_model
+from receipts.domain.findings import Section
 from receipts.domain.grade import SCORED, CaseStatus, ClaimStatus
 from receipts.domain.run import Result, Run, RunRecord
-from receipts.report.caveats import caveats
-from receipts.report.units import (
-    Measure,
-    Sample,
-    gives_verdict,
-    is_proven,
-    is_right,
-    is_undefended,
-    is_wrong,
-    points,
-)
+from receipts.domain.settings import NO_JUDGE
+from receipts.report.caveats import Topic, caveats
+from receipts.report.figures.abstention import Abstention, abstention
+from receipts.report.figures.baselines import Baselines, baselines
+from receipts.report.figures.bounds import Bounds, error_bounds
+from receipts.report.figures.breakdowns import Breakdowns, breakdowns
+from receipts.report.figures.census import Census, census
+from receipts.report.figures.citations import Citations, citations
+from receipts.report.figures.forecasting import Forecasting, forecasting
+from receipts.report.figures.ladder import Ladder, ReaderFigures, falls, ladder, reader_figures
+from receipts.report.figures.mechanism import MechanismFigures, mechanism_figures
+from receipts.report.figures.tuning import prompt_versions
+from receipts.report.figures.verdicts import verdict_names
+from receipts.report.findings import further_findings, without_confidential
+from receipts.report.marks import Mark, marks_of
+from receipts.report.sentences import result_sentence
+from receipts.report.units import Sample, gives_verdict, is_proven, is_right, is_undefended, is_wrong
 from receipts.stats.estimates import Estimate
 from receipts.store import Store
-
-
-class Ladder(Record):
-    """Counts of right answers whose claims pass every check so far."""
-
-    right: int
-    dated: int
-    quoted: int
-    proven: int
-    confirmed: int | None
-    """None without a reader."""
-
-
-class Bounds(Record):
-    """A figure if every error had been a wrong answer, or a proven one."""
-
-    worst: float
-    best: float
 
 
 class ClaimResult(Record):
@@ -62,6 +51,7 @@ class RunSummary(Record):
 
     id: str
     model: str
+    marks: tuple[Mark, ...]
     n: int
     """Cases with an answer that is not an error."""
     counts: dict[str, int]
@@ -70,107 +60,110 @@ class RunSummary(Record):
     proven: Estimate | None
     gap: Estimate | None
     score: Estimate | None
+    wrong: Estimate | None
     ladder: Ladder
     bounds: dict[str, Bounds] | None
-    """Of right, proven and score. None without errors."""
+    """Of right, proven, gap and score. None without errors."""
     proven_when_right: Estimate | None
     defended_when_wrong: Estimate | None
     coverage: Estimate | None
     claims_per_answer: float | None
+    """Of the answers that give a verdict."""
     fell_at: dict[str, int]
     """Why right answers were not defended, by the first rule broken."""
+    no_answer_kinds: dict[str, int]
+    error_kinds: dict[str, int]
     pending: int
     void: int
     missing: int
     """Answers that are planned but not yet asked or graded."""
+    census: Census
+    baselines: Baselines | None
+    reader: ReaderFigures | None
+    citations: Citations
+    abstention: Abstention
+    forecasting: Forecasting
+    mechanism: MechanismFigures | None
+    breakdowns: Breakdowns
+    prompt_versions: int | None
+    """How many prompts this database has seen tried on the run's `measure` cases."""
     usage: Usage
     """Of the answers, whether they were paid for now or before."""
     grading_usage: Usage
     setup: Run
     caveats: tuple[str, ...]
+    caveats_about: dict[Topic, tuple[str, ...]]
+    """The same, by the figures that they limit."""
     sections: tuple[Section, ...]
     """Further findings."""
     cases: tuple[CaseResult, ...]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def sentence(self) -> str:
+        """The result in four parts (task, inputs, criterion, count), then the failures by kind."""
+        return result_sentence(self)
+
+    def summary_only(self) -> Self:
+        """Without single cases, whose reasons quote sources and answers."""
+        setup = self.setup.model_copy(update={"asking": self.setup.asking.model_copy(update={"cases": ()})})
+        sections = tuple(map(without_confidential, self.sections))
+        return self.model_copy(update={"cases": (), "setup": setup, "sections": sections})
 
 
 def summarise(store: Store, record: RunRecord) -> RunSummary:
     run, results = record.run, record.results
     sample, penalty = Sample(results), run.grader.settings.penalty
     statuses = Counter(result.grade.status for result in results)
-    claim_counts = [len(result.grade.claims) for result in sample.results if gives_verdict(result)]
-    fell_at = Counter(str(result.grade.fell_at) for result in results if is_undefended(result))
+    verdict_name = verdict_names(record.corpus)
+    counted, versions = census(record, sample), prompt_versions(store, record)
+    usage = Usage.total(result.attempt.usage for result in results)
+    limits = list(caveats(record, counted, usage, versions))
     return RunSummary(
         id=run.id,
         model=run.model,
+        marks=marks_of(store, run),
         n=len(sample.by_case),
         counts={status.value: statuses[status] for status in (*SCORED, CaseStatus.ERROR)},
         right=sample.rate(is_right),
         proven=sample.rate(is_proven),
         gap=sample.rate(is_undefended),
         score=sample.score(penalty),
-        ladder=_ladder(record),
-        bounds=_bounds(results, penalty) if statuses[CaseStatus.ERROR] else None,
+        wrong=sample.rate(is_wrong),
+        ladder=ladder(record),
+        bounds=error_bounds(results, penalty),
         proven_when_right=sample.rate_among(is_proven, is_right),
         defended_when_wrong=sample.rate_among(
             lambda result: bool(result.grade.defended),
             lambda result: is_wrong(result) and result.grade.defended is not None,
         ),
         coverage=sample.rate(gives_verdict),
-        claims_per_answer=fmean(claim_counts) if claim_counts else None,
-        fell_at=dict(fell_at.most_common()),
+        claims_per_answer=sample.where(gives_verdict).mean(lambda result: len(result.grade.claims)),
+        fell_at=falls(results, CaseStatus.UNDEFENDED),
+        no_answer_kinds=falls(results, CaseStatus.NO_ANSWER),
+        error_kinds=falls(results, CaseStatus.ERROR),
         pending=statuses[CaseStatus.PENDING],
         void=statuses[CaseStatus.VOID],
         missing=run.planned - len(results),
-        usage=Usage.total(result.attempt.usage for result in results),
+        census=counted,
+        baselines=baselines(sample, verdict_name, penalty),
+        reader=reader_figures(record, sample),
+        citations=citations(sample, support_checked=run.grader.settings.judge.name != NO_JUDGE),
+        abstention=abstention(sample),
+        forecasting=forecasting(sample),
+        mechanism=mechanism_figures(sample, verdict_name),
+        breakdowns=breakdowns(sample, verdict_name, penalty),
+        prompt_versions=versions,
+        usage=usage,
         grading_usage=store.calls.usage_beside_answers(run.id),
         setup=run.model_copy(update={"corpus_folder": None, "prompt_overrides": {}}),
-        caveats=tuple(caveats(record)),
-        sections=_noted(store, run),
+        caveats=tuple(limit.text for limit in limits),
+        caveats_about={
+            topic: tuple(limit.text for limit in limits if topic in limit.about) for topic in get_args(Topic)
+        },
+        sections=further_findings(store, record),
         cases=tuple(map(_case_result, results)),
     )
-
-
-def _ladder(record: RunRecord) -> Ladder:
-    right = [result.grade for result in record.results if is_right(result)]
-    proven = [grade for grade in right if grade.status is CaseStatus.PROVEN]
-    confirmed = sum(bool(grade.reading and grade.reading.confirms) for grade in proven)
-    return Ladder(
-        right=len(right),
-        dated=sum(grade.dated for grade in right),
-        quoted=sum(grade.quoted for grade in right),
-        proven=len(proven),
-        confirmed=confirmed if record.run.grader.settings.reader else None,
-    )
-
-
-def _bounds(results: Sequence[Result], penalty: float) -> dict[str, Bounds] | None:
-    by_case = defaultdict(list)
-    for result in results:
-        if result.case.outcome and result.grade.status is not CaseStatus.VOID:
-            by_case[result.case.id].append(result)
-
-    def mean(measure: Measure, for_error: float) -> float:
-        return fmean(
-            fmean(
-                for_error if result.grade.status is CaseStatus.ERROR else measure(result)
-                for result in repeats
-            )
-            for repeats in by_case.values()
-        )
-
-    lowest = {"right": (is_right, 0.0), "proven": (is_proven, 0.0), "score": (points(penalty), -penalty)}
-    if not by_case:
-        return None
-    return {
-        name: Bounds(worst=mean(measure, low), best=mean(measure, 1))
-        for name, (measure, low) in lowest.items()
-    }
-
-
-def _noted(store: Store, run: Run) -> tuple[Section, ...]:
-    subjects = (run.corpus_hash, about_model(run.corpus_hash, run.model), run.id)
-    latest = {(note.subject, note.kind): note for subject in subjects for note in store.notes(subject)}
-    return tuple(note.section for note in latest.values() if note.section)
 
 
 def _case_result(result: Result) -> CaseResult:

@@ -1,53 +1,143 @@
-"""A report in the terminal."""
+"""Reports in the terminal. They are laid out to fit 80 columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from rich import box
-from rich.console import Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.rule import Rule
 from rich.table import Table
+from rich.text import Text
 
+from receipts.domain import findings
 from receipts.domain.findings import Section
+from receipts.report import across, topics
+from receipts.report.comparison import Comparison
 from receipts.report.console import plain
+from receipts.report.findings import tables_of
+from receipts.report.sentences import nothing_scored, result_caveats
 from receipts.report.summary import RunSummary
+from receipts.report.wording import counted, decimal, percent, share, signed, signed_span, span, tally
 from receipts.stats.estimates import Estimate
 
+if TYPE_CHECKING:
+    from receipts.report.report import Report
 
-def percent(estimate: Estimate | None) -> str:
-    return (
-        f"{estimate.value:.0%} ({100 * estimate.low:.0f}–{100 * estimate.high:.0f})"
-        if estimate
-        else "undefined"
-    )
+__all__ = ["percent", "render_brief", "render_comparison", "render_full", "render_section"]
+
+WIDTH = 80
 
 
-def render_runs(runs: Sequence[RunSummary]) -> RenderableType:
-    table = Table("model", "n", "right", "proven", "gap", "score", "abstained", box=box.SIMPLE_HEAD)
-    for run in runs:
-        score = (
-            f"{run.score.value:+.2f} ({run.score.low:+.2f} to {run.score.high:+.2f})"
-            if run.score
-            else "undefined"
-        )
-        figures = map(percent, (run.right, run.proven, run.gap))
-        table.add_row(plain(run.model), str(run.n), *figures, score, str(run.counts["abstained"]))
-    return Group(table, *(line for run in runs for line in _details(run)))
+def render_brief(
+    report: "Report", closing: str = " For more: receipts report [--html FILE]"
+) -> RenderableType:
+    """What `run` and `grade` end with."""
+    names = report.names
+    parts: list[RenderableType] = [_brief(run, names[run.id]) for run in report.in_order]
+    if len(report.runs) > 1:
+        parts.append(render_section(across.standing(report)))
+    caveats = across.shared_caveats({names[run.id]: result_caveats(run) for run in report.runs})
+    return _spaced([*parts, _caveats(caveats), plain(f"Ranges are 95% intervals.{closing}", "dim")])
+
+
+def render_full(report: "Report") -> RenderableType:
+    parts: list[RenderableType] = []
+    if len(report.runs) > 1:
+        opening = [*across.what_differs(report.differences, report.names), across.standing(report)]
+        parts += map(render_section, opening)
+    for run in report.in_order:
+        parts.append(Rule(plain(report.names[run.id], "bold"), align="left", characters="═"))
+        parts += map(render_section, topics.all_sections(run))
+    return _spaced(parts)
+
+
+def render_comparison(comparison: Comparison) -> RenderableType:
+    return _spaced(map(render_section, across.comparison_sections(comparison)))
 
 
 def render_section(section: Section) -> RenderableType:
-    parts: list[RenderableType] = [plain(section.title, "bold"), *map(plain, section.lines)]
-    for found in section.tables:
-        table = Table(*found.columns, title=found.caption or None, title_justify="left", box=box.SIMPLE_HEAD)
-        for row in found.rows:
-            table.add_row(*map(plain, row))
-        parts.append(table)
-    return Group(*parts, *(plain(caveat, "yellow") for caveat in section.caveats))
+    opening = Group(plain(section.title, "bold"), *map(plain, section.lines))
+    caveats = [_caveats(section.caveats)] if section.caveats else []
+    tables = [_table(table) for table in tables_of(section)]
+    if not section.lines and tables:
+        opening = Group(opening, tables.pop(0))
+    return Group(_spaced([opening, *tables]), *caveats)
 
 
-def _details(run: RunSummary) -> Iterator[RenderableType]:
-    yield plain(f"{run.model} (run {run.id})", "bold")
-    yield plain("  " + ", ".join(f"{count} {name}" for name, count in run.counts.items()))
-    yield plain("  " + " ≥ ".join(f"{name} {count}" for name, count in run.ladder if count is not None))
-    if run.fell_at:
-        yield plain("  fell at: " + ", ".join(f"{name} {count}" for name, count in run.fell_at.items()))
-    yield from (plain(f"  {caveat}", "yellow") for caveat in run.caveats)
-    yield from map(render_section, run.sections)
+def _spaced(parts: Iterable[RenderableType]) -> RenderableType:
+    return Group(*[each for part in parts for each in ("", part)][1:])
+
+
+def _table(found: findings.Table) -> RenderableType:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name in found.columns:
+        table.add_column(plain(name), overflow="fold")
+    for row in found.rows:
+        table.add_row(*map(plain, row))
+    return Group(plain(found.caption, "italic"), table) if found.caption else table
+
+
+@dataclass(frozen=True)
+class _Hanging:
+    """A paragraph whose later lines are indented past its lead."""
+
+    lead: str
+    text: str
+    style: str = ""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
+        width = max(min(options.max_width, WIDTH) - len(self.lead), 10)
+        for number, line in enumerate(plain(self.text).wrap(console, width)):
+            line.rstrip()
+            yield Text.assemble((" " * len(self.lead) if number else self.lead, self.style), line)
+
+
+def _caveats(caveats: Iterable[str]) -> RenderableType:
+    return Group(*(_Hanging("! ", caveat, "bold yellow") for caveat in caveats))
+
+
+def _brief(run: RunSummary, name: str) -> RenderableType:
+    heading = plain(name, "bold") + plain(f" on {run.setup.corpus}, {counted(run.n, 'case')} (run {run.id})")
+    if not run.n:
+        return Group(heading, plain(f"  {nothing_scored(run)}"))
+    grid = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
+    grid.add_column(no_wrap=True)
+    grid.add_column(justify="right", style="bold", no_wrap=True)
+    grid.add_column(style="dim", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for row in _figures(run):
+        grid.add_row(*map(plain, row))
+    falls = {
+        "ladder": topics.rungs(run),
+        "fell at": tally(run.fell_at),
+        "no answer": tally(run.no_answer_kinds),
+    }
+    return Group(heading, grid, *(_Hanging(f"  {name:<10}", text) for name, text in falls.items() if text))
+
+
+def _figures(run: RunSummary) -> Iterator[tuple[str, str, str, str]]:
+    def rate(name: str, estimate: Estimate | None, remark: str) -> tuple[str, str, str, str]:
+        return (
+            name,
+            share(estimate.value if estimate else None),
+            f"({span(estimate)})" if estimate else "",
+            remark,
+        )
+
+    counts, commonest = run.counts, run.baselines and run.baselines.commonest
+    baseline = f"; commonest verdict gets {share(commonest.right)}" if commonest else ""
+    of_right = f"; {share(run.proven_when_right.value)} of the right ones" if run.proven_when_right else ""
+    claims = (
+        f"; {decimal(run.claims_per_answer, 1)} claims per answer"
+        if run.claims_per_answer is not None
+        else ""
+    )
+    defended = f"; {share(run.defended_when_wrong.value)} of them defended" if run.defended_when_wrong else ""
+    yield rate("right", run.right, counted(run.ladder.right, "answer") + baseline)
+    yield rate("proven", run.proven, counted(counts["proven"], "answer") + of_right)
+    yield rate("gap", run.gap, f"{counts['undefended']:,} right but undefended")
+    yield rate("wrong", run.wrong, counted(counts["wrong"], "answer") + defended)
+    yield rate("answered", run.coverage, f"{counts['abstained']:,} abstained{claims}")
+    if run.score:
+        yield "score", signed(run.score.value), f"({signed_span(run.score)})", "always abstaining gets 0"

@@ -1,0 +1,38 @@
+"""What audits, probes and reviews have found about a run."""
+
+from receipts.domain.findings import Chart, Point, Section, Table, about_model
+from receipts.domain.run import RunRecord
+from receipts.report.wording import percent, share
+from receipts.stats.estimates import Estimate
+from receipts.store import Store
+
+
+def further_findings(store: Store, record: RunRecord) -> tuple[Section, ...]:
+    run = record.run
+    subjects = (run.corpus_hash, about_model(run.corpus_hash, run.model), run.id)
+    latest = {(note.subject, note.kind): note for subject in subjects for note in store.notes(subject)}
+    return tuple(note.section for note in latest.values() if note.section)
+
+
+def without_confidential(section: Section) -> Section:
+    return section.model_copy(update={"tables": tuple(t for t in section.tables if not t.confidential)})
+
+
+def tables_of(section: Section) -> tuple[Table, ...]:
+    """For a format that cannot draw: the section's tables, then its charts' figures."""
+    return (*section.tables, *map(_chart_table, section.charts))
+
+
+def _chart_table(chart: Chart) -> Table:
+    rows = [
+        (point.label, point_text(point), "" if point.n is None else f"{point.n:,}") for point in chart.points
+    ]
+    if chart.divider is not None:
+        rows.insert(chart.divider, (f"({chart.divider_label})", "", ""))
+    return Table(caption=chart.title, columns=(chart.x_label, chart.y_label, "n"), rows=tuple(rows))
+
+
+def point_text(point: Point) -> str:
+    if point.low is None or point.high is None:
+        return share(point.value)
+    return percent(Estimate(point.value, point.low, point.high))

@@ -1,0 +1,78 @@
+"""Figures as people read them, the same in every format."""
+
+from collections.abc import Mapping, Sequence
+
+from receipts.stats.estimates import Difference, Estimate
+
+UNDEFINED = "undefined"
+
+
+def hundredths(value: float) -> str:
+    """A share times 100. Rounding never turns some into none, or most into all."""
+    for digits in range(4):
+        text = f"{100 * abs(value):.{digits}f}"
+        if float(text) not in (0, 100) or round(abs(value), 9) in (0, 1):
+            break
+    return f"-{text}" if value < 0 and float(text) else text
+
+
+def share(value: float | None) -> str:
+    return UNDEFINED if value is None else f"{hundredths(value)}%"
+
+
+def span(estimate: Estimate) -> str:
+    return f"{hundredths(estimate.low)}–{hundredths(estimate.high)}"
+
+
+def percent(estimate: Estimate | None) -> str:
+    return f"{share(estimate.value)} ({span(estimate)})" if estimate else UNDEFINED
+
+
+def signed(value: float) -> str:
+    return f"{value:+.2f}" if round(value, 2) else "0.00"
+
+
+def signed_span(estimate: Estimate | Difference) -> str:
+    return f"{signed(estimate.low)} to {signed(estimate.high)}"
+
+
+def scored(estimate: Estimate | Difference | None) -> str:
+    return f"{signed(estimate.value)} ({signed_span(estimate)})" if estimate else UNDEFINED
+
+
+def in_points(difference: Difference | None) -> str:
+    """A difference between two rates, in percentage points."""
+    if difference is None:
+        return UNDEFINED
+    value, low, high = (
+        ("+" if round(each, 9) > 0 else "") + hundredths(each)
+        for each in (difference.value, difference.low, difference.high)
+    )
+    return f"{value} ({low} to {high})"
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def decimal(value: float | None, digits: int = 3) -> str:
+    return UNDEFINED if value is None else f"{value:.{digits}f}"
+
+
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    return "under $0.0001" if 0 < cost < 0.0001 else f"${cost:,.{4 if 0 < cost < 1 else 2}f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def tally(counts: Mapping[str, int]) -> str:
+    """Such as `3 unsupported, 1 too_late`. What never happened is left out."""
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+
+
+def listed(words: Sequence[str]) -> str:
+    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
