@@ -9,10 +9,11 @@ from receipts.domain.base import Record
 from receipts.domain.dates import DateInterval, Timing, timing
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.report.console import plain
-from receipts.sources.citations import identifier_in, likely_title
+from receipts.sources.citations import identifier_in
 from receipts.sources.resolver import Resolution, Resolver
 from receipts.sources.services import Services
 from receipts.sources.shelf import Shelf
+from receipts.sources.titles import likely_title
 
 
 class SourceRecord(Record):

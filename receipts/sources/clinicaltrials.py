@@ -22,7 +22,7 @@ class ClinicalTrials:
 
     def __init__(self) -> None:
         url = "https://clinicaltrials.gov/api/v2"
-        self.web = Web("ClinicalTrials.gov", "RECEIPTS_CLINICALTRIALS_URL", url, 1)
+        self.web = Web("ClinicalTrials.gov", "RECEIPTS_CLINICALTRIALS_URL", url, 60 / 50)
 
     def fetch(self, ids: Sequence[str]) -> Mapping[str, Source]:
         return {nct: study.as_source() for nct, study in self.studies(ids).items()}

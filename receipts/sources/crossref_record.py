@@ -29,7 +29,6 @@ def _source(work: Any) -> Source:
     doi = work["DOI"].lower()
     if "issued" not in work and "title" not in work:
         raise KeyError("issued")
-    title = work.get("title") or [""]
     abstract = "\n".join(filter(None, map(_plain, _BLOCK_END.split(work.get("abstract") or ""))))
     dated = crossref_date(
         issued=_field(work, "publication date", "issued", "published-print"),
@@ -38,7 +37,7 @@ def _source(work: Any) -> Source:
     )
     return paper(
         f"doi:{doi}",
-        _plain(title if isinstance(title, str) else title[0]),
+        ": ".join(filter(None, (_first(work, "title"), _first(work, "subtitle")))),
         re.sub(r"(?i)\Aabstract\n", "", abstract),
         Dated(dated.when, f"Crossref: {dated.basis}"),
         f"https://doi.org/{quote(doi, safe='/():;')}",
@@ -54,6 +53,11 @@ def _field(work: Any, meaning: str, *names: str) -> Field | None:
             continue
         return field(f"{meaning} ({name})", when)
     return None
+
+
+def _first(work: Any, name: str) -> str:
+    value = work.get(name) or ""
+    return _plain(value if isinstance(value, str) else value[0])
 
 
 def _plain(markup: str) -> str:

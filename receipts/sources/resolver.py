@@ -9,18 +9,12 @@ from receipts.domain.dates import DateInterval
 from receipts.domain.errors import UnavailableError
 from receipts.domain.source import Source
 from receipts.sources.arxiv import earlier_versions
-from receipts.sources.citations import (
-    identifier_in,
-    is_early,
-    likely_title,
-    preference,
-    title_key,
-    title_keys,
-)
+from receipts.sources.citations import identifier_in
 from receipts.sources.dating import Dated, agreed_date
 from receipts.sources.paper import extra
 from receipts.sources.service import keywords
 from receipts.sources.services import Services
+from receipts.sources.titles import best_titled, is_in_time, likely_title, preference
 
 
 @dataclass(frozen=True)
@@ -92,31 +86,27 @@ class Resolver:
     def _version_before(self, source: Source, decision: DateInterval | None) -> Source:
         """arXiv serves the latest version, but keeps the others."""
         keys = [one.removeprefix("arxiv:") for one in earlier_versions(source.id)]
-        if not keys or is_early(source, decision):
+        if not keys or is_in_time(source, decision):
             return source
         versions = self._services.records("arxiv", keys).values()
-        return next((version for version in versions if is_early(version, decision)), source)
+        return next((version for version in versions if is_in_time(version, decision)), source)
 
     def _by_title(self, citation: str, decision: DateInterval | None) -> Resolution | None:
         title = likely_title(citation)
         if title is None or not keywords(title):
             return None
-        keys = set(title_keys(citation))
         found, failures = [], []
         for scheme in self._services.by_scheme:
             try:
-                matches = [
-                    one for one in self._services.titled(scheme, title) if title_key(one.title) in keys
-                ]
-                if not matches:
+                best = best_titled(citation, self._services.titled(scheme, title), decision)
+                if best is None:
                     continue
-                best = min(matches, key=lambda match: preference(match, decision))
                 best = self._version_before(best, decision)
             except UnavailableError as error:
                 failures.append(error)
                 continue
             found.append(self._with_pubmed(best) if scheme == "doi" else Resolution(best))
-            if found[-1].source.text and is_early(found[-1].source, decision):
+            if found[-1].source.text and is_in_time(found[-1].source, decision):
                 break
         if failures and not found:
             raise failures[0]

@@ -7,8 +7,9 @@ from functools import cached_property
 from receipts.domain.corpus import Corpus
 from receipts.domain.dates import DateInterval
 from receipts.domain.source import Source
-from receipts.sources.citations import identifier_in, preference, title_key, title_keys
+from receipts.sources.citations import identifier_in
 from receipts.sources.gate import ids_of
+from receipts.sources.titles import best_titled, cited_keys, title_keys
 
 
 class Shelf:
@@ -21,8 +22,8 @@ class Shelf:
             return source
         if identifier := identifier_in(citation):
             return self._by_id.get(identifier)
-        titled = next(filter(None, map(self._by_title.get, title_keys(citation))), [])
-        return min(titled, key=lambda source: preference(source, decision), default=None)
+        titled = (source for key in cited_keys(citation) for source in self._by_title.get(key, ()))
+        return best_titled(citation, titled, decision)
 
     def same_as(self, source: Source) -> Source | None:
         """The corpus's own copy of a source that was found elsewhere."""
@@ -36,5 +37,6 @@ class Shelf:
     def _by_title(self) -> Mapping[str, list[Source]]:
         titled = defaultdict(list)
         for source in self._corpus.sources.values():
-            titled[title_key(source.title)].append(source)
+            for key in title_keys(source.title):
+                titled[key].append(source)
         return dict(titled)
