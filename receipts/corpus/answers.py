@@ -61,7 +61,7 @@ def read_answers(path: Path, corpus: Corpus, default_model: str) -> dict[str, li
     cases = _cases_by_spelling(corpus)
     for line, row in rows:
         envelope = record_of(_Envelope, row, file, line, faults)
-        case = envelope and (cases.get(envelope.case) or cases.get(envelope.case.casefold()))
+        case = (cases.get(envelope.case) or cases.get(envelope.case.casefold())) if envelope else None
         if envelope and not case:
             faults.append(
                 Fault(file, line, "case", f"{envelope.case!r} is not in the corpus {corpus.info.name}")

@@ -3,6 +3,7 @@
 import codecs
 import re
 import unicodedata
+from itertools import islice
 
 _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
@@ -13,9 +14,13 @@ _MARKS = (
 )
 _ALPHABETS = ("cp1252", "mac_roman", "cp1250", "cp1251")
 _OTHER_SCRIPTS = ["cp932", "gb18030", "big5", "cp949", "euc_jp", "cp1253", "cp1255", "cp1256", "koi8_r"]
-_SAMPLE_BYTES = 1 << 20
+# Japanese and Korean give themselves away by the share of kana or hangul, even in a few words.
+_SYLLABARIES = (("cp932", "[ぁ-ヺ]", 0.2), ("euc_kr", "[가-힣]", 0.95))
+_SAMPLE_LINES = 2_000
+_SAMPLE_BYTES = 20_000
 _WORD_WITH_HIGH_BYTE = re.compile(rb"(?<![A-Za-z])[A-Za-z]*+[\x80-\xff][A-Za-z\x80-\xff]*")
-_EVERYDAY_SIGNS = re.compile("[‘’“”„«»–—…•·°±µ×÷£€¥©®™§¿¡≤≥\xa0\xad]|[²³¹½¼¾†‡ºª]$")
+# Punctuation may stand anywhere in a word; the other signs only end one.
+_EVERYDAY_SIGNS = re.compile(r"[‘’“”„«»–—…•·°±µ×¿¡\xa0\xad]|[²³¹½¼¾†‡ºª÷£€¥©®™§≤≥](?![^\W\d])")
 
 
 def unicode_encoding(data: bytes) -> str:
@@ -33,14 +38,14 @@ def unicode_encoding(data: bytes) -> str:
 def legacy_encoding(data: bytes) -> str | None:
     """The code page in which bytes that are not UTF-8 read as words. None if there is no good reading."""
     lines = (line for line in data.splitlines() if not line.isascii())
-    sample = [line[:_SAMPLE_BYTES] for line, _ in zip(lines, range(2000), strict=False)]
+    sample = [line[:_SAMPLE_BYTES] for line in islice(lines, _SAMPLE_LINES)]
     if any(_decoded(line, "utf-8") for line in sample):
         return None  # UTF-8 with damage, or two files joined: any one code page would garble a part.
     words = list({word for line in sample for word in _WORD_WITH_HIGH_BYTE.findall(line)})
     # Statistical detection is poor on English with a few accents, which is the usual case.
     oddities = {name: sum(not _is_word(_decoded(word, name)) for word in words) for name in _ALPHABETS}
     best = min(oddities, key=oddities.__getitem__)
-    return best if oddities[best] <= len(words) // 10 else _detected(b" ".join(words))
+    return best if oddities[best] <= len(words) // 10 else _detected(b"\n".join(sample))
 
 
 def _decoded(data: bytes, encoding: str) -> str | None:
@@ -57,7 +62,7 @@ def _is_word(text: str | None) -> bool:
 def _is_spelt_naturally(word: str) -> bool:
     if word.isascii():
         return True
-    if not word.isalpha() or not (word.isupper() or not re.search("lu", _letter_cases(word))):
+    if not word.isalpha() or _has_stray_capital(word):
         return False
     scripts = {unicodedata.name(letter).split()[0] for letter in word}
     if scripts == {"CYRILLIC"}:
@@ -66,13 +71,18 @@ def _is_spelt_naturally(word: str) -> bool:
     return scripts == {"LATIN"} and not mostly_accents and not re.search(r"[^\x00-\x7f]{4}", word)
 
 
-def _letter_cases(word: str) -> str:
-    """`l` and `u` for each letter. A plain capital inside a word, as in McNamara, is no sign of garbling."""
-    return "".join("u" if letter.isupper() and not letter.isascii() else "l" for letter in word)
+def _has_stray_capital(word: str) -> bool:
+    """As in `cafŽ`. A plain capital inside a word, as in McNamara, is no sign of garbling."""
+    return not word.isupper() and any(letter.isupper() and not letter.isascii() for letter in word[1:])
 
 
 def _detected(data: bytes) -> str | None:
     from charset_normalizer import from_bytes
+
+    for encoding, letters, share in _SYLLABARIES:
+        text = re.sub(r"[\x00-\x7f]", "", _decoded(data, encoding) or "")
+        if len(set(text)) >= 8 and len(re.findall(letters, text)) >= share * len(text):
+            return encoding
 
     best = from_bytes(data, cp_isolation=_OTHER_SCRIPTS).best()
     return best.encoding if best and best.coherence >= 0.2 else None

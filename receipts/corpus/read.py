@@ -12,7 +12,7 @@ from receipts.corpus.info import read_info
 from receipts.corpus.json_text import Numbered
 from receipts.corpus.records import Problem, T, record_of, respell
 from receipts.corpus.shipped import shipped
-from receipts.corpus.spelling import SourceIds, settle_case, settle_dates, spelt_as
+from receipts.corpus.spelling import Labels, SourceIds, settle_case, settle_dates, spelt_as
 from receipts.corpus.values import as_text
 from receipts.domain.case import Case
 from receipts.domain.corpus import Corpus, CorpusInfo
@@ -42,10 +42,14 @@ def locate(corpus: str | Path) -> Path:
     raise InputError(f"there is no folder {corpus}, and the corpora that ship are: {', '.join(names)}")
 
 
+def default_name(folder: Path) -> str:
+    return folder.resolve().name.strip() or "corpus"
+
+
 def load_corpus(corpus: str | Path) -> Corpus:
     folder = locate(corpus)
     faults: list[Fault] = []
-    name = folder.resolve().name.strip() or "corpus"
+    name = default_name(folder)
     settings = find_file(folder, "corpus.toml")
     info = (settings and read_info(settings, name, faults)) or CorpusInfo(name=name)
     sources, ids = _sources(find_file(folder, "sources.jsonl"), faults)
@@ -103,11 +107,11 @@ def _sources(path: Path | None, faults: list[Fault]) -> tuple[dict[str, Source |
 def _cases(
     path: Path, sources: Mapping[str, Source | None], ids: SourceIds, info: CorpusInfo, faults: list[Fault]
 ) -> list[Case]:
-    cases, levers, faults_before = [], list(info.levers), len(faults)
+    cases, levers, groups, faults_before = [], list(info.levers), Labels(), len(faults)
     file = _File(path, Case, ["decision_date", "outcome.date", "outcome.public"], faults)
     for line, row in file.rows:
         file.is_new(as_text(row.get("id")), line)
-        settle_case(row, ids, levers)
+        settle_case(row, ids, levers, groups)
         file.report(line, _misplaced(row))
         if case := file.record(Case, row, line):
             cases.append(case)

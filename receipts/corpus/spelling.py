@@ -45,8 +45,12 @@ def settle_dates(rows: Sequence[Numbered], field: str, file: str) -> Iterator[Fa
             yield Fault(file, line, field, str(error))
 
 
-def settle_case(row: dict[str, Any], source_ids: "SourceIds", levers: Sequence[str]) -> None:
-    """Spell the split, verdict, levers and source ids as they are spelt where they are defined."""
+def settle_case(
+    row: dict[str, Any], source_ids: "SourceIds", levers: Sequence[str], groups: "Labels"
+) -> None:
+    """Spell the group, split, verdict, levers and source ids as they are spelt where they are defined."""
+    if "group" in row:
+        row["group"] = groups.first(row["group"])
     if "split" in row:
         row["split"] = spelt_as(row["split"], ("fit", "search", "measure")) or None
     source_ids.settle(row, "evidence")
@@ -58,6 +62,20 @@ def settle_case(row: dict[str, Any], source_ids: "SourceIds", levers: Sequence[s
         outcome["verdict"] = spelt_as(outcome["verdict"], [o for o in options if isinstance(o, str)])
     if isinstance(mechanism := outcome.get("mechanism"), dict) and isinstance(mechanism.get("levers"), list):
         mechanism["levers"] = [spelt_as(lever, levers) for lever in mechanism["levers"]]
+
+
+class Labels:
+    """`CETP` and `cetp` are one group. Counted as two, their cases would pass for independent."""
+
+    def __init__(self) -> None:
+        self._first: dict[str, str] = {}
+
+    def first(self, label: Any) -> Any:
+        """The label as it was first spelt, or None if it is blank."""
+        if not isinstance(label, str):
+            return label
+        key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+        return self._first.setdefault(key, label.strip()) or None
 
 
 class SourceIds:

@@ -48,7 +48,7 @@ def read_table(
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
     """Write .xlsx, .tsv or else CSV. No text becomes a formula, and `read_table` reads it back."""
-    grid = [list(columns), *([row.get(column) for column in columns] for row in rows)]
+    grid: list[Sequence[object]] = [list(columns), *([row.get(column) for column in columns] for row in rows)]
     suffix = path.suffix.lower()
     data = _workbook(grid) if suffix == ".xlsx" else _delimited(grid, "\t" if suffix == ".tsv" else ",")
     try:

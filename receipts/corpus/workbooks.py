@@ -3,6 +3,7 @@
 import io
 import posixpath
 import re
+from bisect import bisect
 from collections.abc import Iterator, Mapping
 from datetime import date, datetime, time
 from typing import NamedTuple
@@ -48,20 +49,18 @@ def workbook_rows(data: bytes, file: str) -> dict[str, list[GridRow]]:
 
 
 def _rows(sheet: CalamineSheet, shortened: Mapping[_Cell, int]) -> Iterator[GridRow]:
-    values = sheet.to_python(skip_empty_area=False)
-    grid = [
-        [
-            _text(value, shortened.get(_Cell(row, column)) if shortened else None)
-            for column, value in enumerate(cells)
-        ]
-        for row, cells in enumerate(values)
-    ]
+    grid = {
+        row: [_text(value, shortened.get(_Cell(row, column))) for column, value in enumerate(values)]
+        for row, values in enumerate(sheet.to_python(skip_empty_area=False))
+        if values.count("") < len(values)
+    }
+    rows = list(grid)
     # A cell merged down several rows speaks for each of them.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        for cells in grid[top + 1 : bottom + 1]:
-            if left < len(cells) and any(cells):
-                cells[left] = grid[top][left]
-    return (GridRow(line, cells) for line, cells in enumerate(grid, 1) if any(cells))
+        if top in grid and left < len(grid[top]):
+            for row in rows[bisect(rows, top) : bisect(rows, bottom)]:
+                grid[row][left] = grid[top][left]
+    return (GridRow(row + 1, cells) for row, cells in grid.items() if any(cells))
 
 
 def _text(value: object, shown: int | None) -> str:

@@ -76,8 +76,9 @@ def _check_size(text: str) -> None:
         elif isinstance(event, yaml.AliasEvent):
             size += anchored.get(event.anchor, 0)
             added += anchored.get(event.anchor, 0)
+        mark: Any = event.start_mark
         if len(unclosed) > MAX_DEPTH:
-            raise yaml.MarkedYAMLError(problem=TOO_DEEP, problem_mark=event.start_mark)
+            raise yaml.MarkedYAMLError(problem=TOO_DEEP, problem_mark=mark)
         if added > MAX_ALIAS_CHARACTERS:
             problem = f"its aliases unfold to more than the limit of {MAX_ALIAS_CHARACTERS:,} characters"
-            raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=mark)

@@ -1,0 +1,1 @@
+"""Make a corpus from the files that a team already has."""

@@ -1,0 +1,109 @@
+"""Which column of a table of cases holds which field."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from receipts.authoring.importing.plan import Log, Plan, quoted
+from receipts.authoring.importing.sheet import Fields, Sheet, headings
+from receipts.corpus.rows import Row, Table
+from receipts.corpus.tables import read_table
+from receipts.corpus.values import column_key
+from receipts.domain.errors import InputError
+
+NAME_KINDS = ("drug", "target", "sponsor", "trial", "names")
+FIELDS: Fields = {
+    "id": ("case", "case_id"),
+    "question": (),
+    "options": ("choices",),
+    "decision_date": ("date_of_decision",),
+    "verdict": ("outcome", "result", "resolution", "resolved_to"),
+    "outcome_date": ("readout_date", "result_date", "resolution_date"),
+    "evidence": ("evidence_ids", "sources", "pmids"),
+    "late_sources": (),
+    "outcome_sources": (),
+    "public": ("public_date",),
+    "knowable": (),
+    "levers": ("lever",),
+    "mechanism": (),
+    "certainty": (),
+    "entities": (),
+    "drug": ("compound",),
+    "target": (),
+    "sponsor": ("company",),
+    "trial": ("trial_name", "acronym"),
+    "names": (),
+    "group": (),
+    "tags": ("tag",),
+    "split": (),
+    "excluded": (),
+    "provenance": (),
+    "decision_basis": (),
+}
+PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+
+_AFTER_THE_DECISION = ("verdict", "outcome_date", "outcome_sources", "public", "levers", "mechanism")
+_NESTED = {
+    "outcome": {"date": "outcome_date", "sources": "outcome_sources"},
+    "mechanism": {"summary": "mechanism"},
+}
+
+
+def case_sheet(plan: Plan, log: Log) -> Sheet:
+    """The table of cases. InputError, naming the flag, if a column that it needs is not there."""
+    mapping = {column_key(name): column for name, column in plan.columns.items() if not is_for_sources(name)}
+    if unknown := [name for name in mapping if name not in FIELDS]:
+        raise InputError(f"--map takes FIELD=COLUMN, and {unknown[0]!r} is not a field: {', '.join(FIELDS)}")
+    in_question = PLACEHOLDER.findall(plan.question or "")
+    expected = {*headings(FIELDS, mapping), *in_question}
+    table = _flattened(read_table(plan.cases, expected, sheet=plan.sheet, encoding=plan.encoding))
+    if not table.rows:
+        raise InputError(f"{table.file} has no cases: it is empty, or has only a header")
+    if table.columns.keys().isdisjoint({"levers", "lever"}) and "levers" not in mapping:
+        mapping = {"mechanism": ""} | mapping  # On its own, such a column is how a drug acts.
+    sheet = Sheet(table, FIELDS, mapping, plan.day_first, log)
+    if absent := sheet.lacks([*mapping.values(), *in_question, *plan.keep]):
+        raise InputError(f"{table.file} has no column {quoted(absent)}; {sheet.listing()}")
+    _require_columns(sheet, plan)
+    shown = {*map(column_key, in_question), sheet.columns.get("question")}
+    if leaks := [sheet.heading(name) for name in _AFTER_THE_DECISION if sheet.columns.get(name, "") in shown]:
+        raise InputError(f"the question would show the model {quoted(leaks)}, which tells of the outcome")
+    if unread := sheet.unread([*in_question, *plan.keep]):
+        sheet.note(
+            f"not imported: {quoted(unread)}; use --map FIELD=COLUMN or --keep COLUMN for any you need"
+        )
+    return sheet
+
+
+def is_for_sources(name: str) -> bool:
+    return name.casefold().startswith("source.")
+
+
+def _require_columns(sheet: Sheet, plan: Plan) -> None:
+    needed = ["decision_date"] if plan.question else ["question", "decision_date"]
+    if "outcome_date" in sheet.columns:
+        needed.append("verdict")
+    if missing := [name for name in needed if name not in sheet.columns]:
+        flags = " ".join(f"--map {name}=COLUMN" for name in missing)
+        wording = ", or word the question with --question" if "question" in missing else ""
+        raise InputError(
+            f"{sheet.table.file} has no column for {' or '.join(missing)}; give {flags}{wording}; "
+            f"{sheet.listing()}"
+        )
+
+
+def _flattened(table: Table) -> Table:
+    """With the nested `outcome` and `mechanism` of cases.jsonl spread into columns."""
+    if not any(isinstance(row.cells.get(key), dict) for row in table.rows for key in _NESTED):
+        return table
+    rows = [Row(row.line, _spread(dict(row.cells))) for row in table.rows]
+    keys = dict.fromkeys(key for row in rows for key in row.cells)
+    return replace(table, rows=rows, columns={key: table.columns.get(key, key) for key in keys})
+
+
+def _spread(cells: dict[str, Any]) -> dict[str, Any]:
+    for parent, renamed in _NESTED.items():
+        if isinstance(cells.get(parent), dict):
+            inner = {column_key(key): value for key, value in cells.pop(parent).items() if value is not None}
+            cells |= {renamed.get(key, key): value for key, value in inner.items()}
+    return cells

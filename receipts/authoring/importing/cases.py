@@ -1,0 +1,193 @@
+"""Cases from the rows of a table."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from receipts.authoring.importing.case_columns import FIELDS, NAME_KINDS, PLACEHOLDER
+from receipts.authoring.importing.plan import Plan, quoted
+from receipts.authoring.importing.sheet import Sheet, is_nothing, items
+from receipts.authoring.importing.verdicts import Verdicts
+from receipts.corpus.records import record_of
+from receipts.corpus.rows import Row
+from receipts.corpus.spelling import spelt_as
+from receipts.corpus.values import column_key
+from receipts.domain.base import digest_of
+from receipts.domain.case import Case
+from receipts.domain.errors import InputError
+
+_NO = ("no", "n", "false", "0")
+_YES = ("yes", "y", "true", "1", "x")
+
+
+class Draft(NamedTuple):
+    """A row's case, whose source ids are still as the row spelt them. None if the row is faulty."""
+
+    row: Row
+    id: str
+    case: Case | None
+
+
+def read_cases(sheet: Sheet, plan: Plan) -> list[Draft]:
+    if clash := [name for name in plan.keep if column_key(name) in (*FIELDS, "outcome")]:
+        raise InputError(f"--keep is for columns that are not fields, and {clash[0]!r} is one")
+    verdicts = Verdicts(plan.verdicts)
+    options = _common_options(sheet, plan, verdicts)
+    drafts = [_draft(sheet, row, plan, verdicts, options) for row in sheet.table.rows]
+    first_lines: dict[str, int] = {}
+    for row, case_id, _ in drafts:
+        if case_id in first_lines:
+            sheet.fault(row, "id", f"duplicate id {case_id!r}, first used on line {first_lines[case_id]}")
+        elif case_id:
+            first_lines[case_id] = row.line
+    _note_unresolved(sheet, drafts)
+    if "id" not in sheet.columns:
+        sheet.note(
+            "there is no id column, so ids were made from the questions; --map id=COLUMN keeps your own"
+        )
+    return drafts
+
+
+def _common_options(sheet: Sheet, plan: Plan, verdicts: Verdicts) -> Sequence[str]:
+    """For the rows that list none of their own."""
+    rows = [row for row in sheet.table.rows if not _own_options(sheet, row)]
+    if plan.options or not rows:
+        return plan.options
+    listed = {tuple(_own_options(sheet, row)) for row in sheet.table.rows} - {()}
+    try:
+        # An excluded case is never asked, so what stands as its verdict is no option.
+        cells = (sheet.text(row, "verdict") for row in rows if not _excluded(sheet, row))
+        options = listed.pop() if len(listed) == 1 else verdicts.options(cells)
+    except ValueError as error:
+        if "verdict" not in sheet.columns:
+            raise InputError(
+                f"{sheet.table.file} has no column for verdict; give --map verdict=COLUMN or, if no case has "
+                f"resolved, --options; {sheet.listing()}"
+            ) from error
+        sheet.fault(None, "verdict", str(error))
+        return ()
+    sheet.note(f"the options were taken to be {quoted(options)}; --options sets others")
+    return options
+
+
+def _own_options(sheet: Sheet, row: Row) -> list[str]:
+    options = sheet.items(row, "options")
+    return items(options[0].split("/")) if len(options) == 1 else options
+
+
+def _draft(sheet: Sheet, row: Row, plan: Plan, verdicts: Verdicts, common: Sequence[str]) -> Draft:
+    faults_before = len(sheet.log.faults)
+    question = _question(sheet, row, plan.question)
+    decided = sheet.date(row, "decision_date")
+    made_id = f"case-{digest_of(question, str(decided))[:8]}"
+    case_id = sheet.text(row, "id") if "id" in sheet.columns else made_id
+    for name, text in {
+        "id": case_id,
+        "question": question,
+        "decision_date": sheet.given(row, "decision_date"),
+    }.items():
+        if not text:
+            sheet.fault(row, name, "is empty")
+    options = _own_options(sheet, row) or common
+    fields: dict[str, Any] = {"id": case_id, "question": question, "options": options}
+    fields |= {
+        "decision_date": decided,
+        "evidence": sheet.items(row, "evidence"),
+        "outcome": _outcome(sheet, row, verdicts, options),
+    }
+    fields |= _present(_details(sheet, row))
+    fields |= _present({key: row.cells.get(key) for key in map(column_key, plan.keep)})
+    if len(sheet.log.faults) > faults_before or not options:
+        return Draft(row, case_id, None)
+    return Draft(row, case_id, record_of(Case, fields, sheet.table.file, row.line, sheet.log.faults))
+
+
+def _question(sheet: Sheet, row: Row, template: str | None) -> str:
+    if template is None:
+        return sheet.text(row, "question")
+
+    def fill(placeholder: re.Match[str]) -> str:
+        if not (text := row.text(column_key(placeholder[1]))):
+            sheet.fault(row, placeholder[1], "is empty, and --question needs it")
+        return text
+
+    return PLACEHOLDER.sub(fill, template)
+
+
+def _outcome(sheet: Sheet, row: Row, verdicts: Verdicts, options: Sequence[str]) -> dict[str, Any] | None:
+    verdict = verdicts.meaning(sheet.text(row, "verdict"), options)
+    dated = sheet.given(row, "outcome_date")
+    if verdict is None or (_excluded(sheet, row) and not (dated and verdict in options)):
+        return None
+    if options and verdict not in options:
+        remedy = "--options or --verdict can say what it means"
+        sheet.fault(row, "verdict", f"{verdict!r} is not one of the options ({', '.join(options)}); {remedy}")
+    if "outcome_date" not in sheet.columns:
+        sheet.fault(
+            None, "outcome_date", f"a verdict needs one; give --map outcome_date=COLUMN; {sheet.listing()}"
+        )
+    elif not dated:
+        sheet.fault(row, "outcome_date", "is empty, but the case has a verdict")
+    is_private = sheet.text(row, "public").casefold() == "never"
+    mechanism = {"summary": sheet.given(row, "mechanism"), "certainty": sheet.given(row, "certainty")}
+    levers = sheet.items(row, "levers")
+    if mechanism["summary"] and not levers:
+        sheet.note("the case has no lever, so its mechanism was not imported", row)
+    details = {
+        "sources": sheet.items(row, "outcome_sources"),
+        "knowable": sheet.given(row, "knowable"),
+        "mechanism": {"levers": levers, **_present(mechanism)} if levers else None,
+        "public": "never" if is_private else sheet.date(row, "public"),
+    }
+    return {"verdict": verdict, "date": sheet.date(row, "outcome_date"), **_present(details)}
+
+
+def _details(sheet: Sheet, row: Row) -> dict[str, Any]:
+    return {
+        "entities": list(_entities(sheet, row)),
+        "late_sources": sheet.items(row, "late_sources"),
+        "split": spelt_as(sheet.given(row, "split"), ("fit", "search", "measure")),
+        "group": sheet.labels.first(sheet.given(row, "group")),
+        "tags": [sheet.labels.first(tag) for tag in sheet.items(row, "tags")],
+        "excluded": _excluded(sheet, row),
+        **{name: sheet.given(row, name) for name in ("provenance", "decision_basis")},
+    }
+
+
+def _excluded(sheet: Sheet, row: Row) -> str | None:
+    reason = sheet.given(row, "excluded")
+    if reason is None or reason.casefold() in _NO:
+        return None
+    return "marked as excluded" if reason.casefold() in _YES else reason
+
+
+def _entities(sheet: Sheet, row: Row) -> Iterator[dict[str, Any]]:
+    """Each item is one named thing, with its other names in brackets: `torcetrapib (CP-529414)`."""
+    listed = sheet.value(row, "entities")
+    if is_structured := isinstance(listed, list) and all(isinstance(item, dict) for item in listed):
+        yield from listed
+    for column in NAME_KINDS if is_structured else (*NAME_KINDS, "entities"):
+        cell = sheet.value(row, column)
+        if isinstance(cell, str):
+            cell = re.sub(r"\s\([^()]*\)", lambda aliases: re.sub("[,;|]", "\t", aliases[0]), cell)
+        for item in items(cell):
+            found = re.fullmatch(r"(.+)\s\(([^()]*)\)", item)
+            names = items([found[1], *found[2].split("\t")]) if found else [item]
+            if any(map(str.isalpha, item)) and not is_nothing(item):
+                yield {"kind": "name" if column in ("names", "entities") else column, "names": names}
+
+
+def _present(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value not in (None, [])}
+
+
+def _note_unresolved(sheet: Sheet, drafts: Sequence[Draft]) -> None:
+    rows = [row for row, _, case in drafts if case and case.outcome is None]
+    if written := Counter(filter(None, (sheet.text(row, "verdict") for row in rows))):
+        counts = ", ".join(f"{text!r} ({count})" for text, count in written.items())
+        sheet.note(f"read as having no outcome: {counts}")
+    later = ("outcome_date", "outcome_sources", "levers", "mechanism")
+    for row in rows:
+        if unused := [sheet.heading(name) for name in later if sheet.items(row, name)]:
+            sheet.note(f"the case has no verdict, so its {quoted(unused)} was not imported", row)

@@ -1,0 +1,77 @@
+"""Recognise an export of references by its content, since the names of such files mislead."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from receipts.authoring.importing.bibtex import is_bibtex, read_bibtex
+from receipts.authoring.importing.csl import csl_reference, is_csl
+from receipts.authoring.importing.found import Found
+from receipts.authoring.importing.plan import Log
+from receipts.authoring.importing.ris import is_ris, read_ris
+from receipts.corpus.archives import is_zip, unpack
+from receipts.corpus.files import decode, read_bytes, unfenced
+from receipts.corpus.json_text import json_objects
+from receipts.domain.errors import Fault, FaultyInputError, InputError
+from receipts.domain.source import Source
+from receipts.sources.medline import is_medline, read_medline
+from receipts.sources.pubmed_xml import read_pubmed_xml
+from receipts.sources.registry_record import is_registry_json, read_registry_json, studies_in
+from receipts.sources.replies import UnreadableError
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".yaml", ".yml")
+_MEDLINE_TAG = re.compile(r"^([A-Z][A-Z0-9 ]{3})[–—]", re.M)  # A word processor lengthens the dash.
+_FORMATS = {".ris": "RIS", ".bib": "BibTeX", ".nbib": "MEDLINE", ".xml": "PubMed XML"}
+
+
+def read_references(path: Path, encoding: str | None, log: Log) -> list[Found] | None:
+    """From RIS, BibTeX, CSL-JSON, MEDLINE, PubMed XML or registry JSON. None for any other file."""
+    if path.suffix.lower() in _TABLE_SUFFIXES:
+        return None
+    data, file = read_bytes(path), str(path)
+    try:
+        found = _zipped(data, file) if is_zip(data) else _by_content(data, file, encoding, log)
+    except UnreadableError as error:
+        raise InputError(f"{file} {error}") from error
+    if found is None and path.suffix.lower() in _FORMATS:
+        raise InputError(f"{file} holds no {_FORMATS[path.suffix.lower()]} record")
+    return found
+
+
+def _zipped(data: bytes, file: str) -> list[Found] | None:
+    """The registry's download of one JSON file for each study."""
+    parts = unpack(data, file)
+    studies = [
+        part for name, part in parts.items() if name.lower().endswith(".json") and "__MACOSX" not in name
+    ]
+    return _placed((source for part in studies for source in read_registry_json(part)), file) or None
+
+
+def _by_content(data: bytes, file: str, encoding: str | None, log: Log) -> list[Found] | None:
+    text = unfenced(decode(data, file, encoding))
+    opening = text.lstrip()[:1]
+    if opening in ("[", "{") or Path(file).suffix.lower() in (".json", ".jsonl"):
+        return _from_json(text, file)
+    if opening == "<":
+        return _placed(read_pubmed_xml(text), file)
+    if is_medline(tagged := _MEDLINE_TAG.sub(r"\1-", text.replace("\xa0", " "))):
+        return _placed(read_medline(tagged), file)
+    if is_ris(text):
+        return list(read_ris(text, file, log))
+    return list(read_bibtex(text, file, log)) if is_bibtex(text) else None
+
+
+def _from_json(text: str, file: str) -> list[Found] | None:
+    faults: list[Fault] = []
+    records = list(json_objects(text, file, faults))
+    if faults:
+        raise FaultyInputError(file, faults)
+    if records and is_registry_json(records[0][1]):
+        return [Found(study.as_source(), file, line) for line, one in records for study in studies_in(one)]
+    if any(is_csl(record) for _, record in records):
+        return [csl_reference(record).found(file, line) for line, record in records]
+    return None
+
+
+def _placed(sources: Iterable[Source], file: str) -> list[Found]:
+    return [Found(source, file) for source in sources]

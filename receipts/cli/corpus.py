@@ -1,0 +1,139 @@
+"""`corpus check`, `corpus init` and `corpus import`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from receipts.cli.app import corpus_app
+from receipts.cli.flags import CorpusName, Json
+from receipts.cli.output import emit, print_json
+from receipts.domain.errors import FaultyInputError, InputError
+from receipts.text.safe import printable
+
+
+@corpus_app.command()
+def check(corpus: CorpusName, as_json: Json = False) -> None:
+    """List every fault in a corpus by file, line and field, or say what it holds."""
+    from receipts.api.corpus import check_corpus
+
+    try:
+        summary = check_corpus(corpus or "")
+    except FaultyInputError as error:
+        if as_json:
+            print_json({"faults": [asdict(fault) for fault in error.faults]})
+        raise
+    if as_json:
+        print_json({**summary.to_dict(), "faults": []})
+    else:
+        print(f"{summary}\nNo faults.")
+
+
+@corpus_app.command()
+def init(
+    folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="The folder to make.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The same as DIR.")] = None,
+) -> None:
+    """Write a small commented corpus to start from."""
+    from receipts.api.corpus import init_corpus
+
+    if not (chosen := folder or out):
+        raise InputError("name the folder to make, as in: receipts corpus init my-corpus")
+    print(init_corpus(chosen))
+    print(printable(f"The examples are invented. Start with the comments in {chosen / 'corpus.toml'}"))
+
+
+@corpus_app.command("import")
+def import_(
+    file: Annotated[Path, typer.Argument(help="The cases: CSV, TSV, xlsx, JSON, JSON lines or YAML.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write the corpus to.")],
+    sources: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE",
+            help="RIS, BibTeX, CSL-JSON, nbib, PubMed XML, a registry export, a table of sources, or a "
+            "manifest (case, file, date) of text, PDF and Word files. May be repeated.",
+        ),
+    ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--map",
+            metavar="FIELD=COLUMN",
+            help="The column that holds a field, such as decision_date=Start or source.text=Summary. "
+            "FIELD= reads none for it. May be repeated.",
+        ),
+    ] = None,
+    question: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Word each question from columns: 'Will {drug} work?'")
+    ] = None,
+    options: Annotated[
+        str,
+        typer.Option(metavar="A,B", help="For rows that list none. [default: inferred from the verdicts]"),
+    ] = "",
+    verdicts: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--verdict",
+            metavar="CELL=OPTION",
+            help="What a verdict means, such as 1=success. CELL= means unresolved. May be repeated.",
+        ),
+    ] = None,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Carry a column along, unseen by the model. May be repeated."),
+    ] = None,
+    share_sources: Annotated[
+        bool, typer.Option("--share-sources", help="Give each case every source that is before its decision.")
+    ] = False,
+    settings: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A corpus.toml with the name, levers and wording to use."),
+    ] = None,
+    day_first: Annotated[
+        bool | None,
+        typer.Option(
+            "--day-first/--month-first", help="How to read 03/04/2015, if its column does not show."
+        ),
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet that holds the cases.")] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For files that are not Unicode, such as shift_jis.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Make a corpus from a table of cases and files of sources.
+
+    The columns id, question, decision_date, verdict and outcome_date need no mapping. A blank verdict is a
+    case that has not resolved. A source that is not provably before a case's decision never becomes its
+    evidence. On any fault, nothing is written.
+    """
+    from receipts.api.corpus import import_corpus
+
+    result = import_corpus(
+        file,
+        out,
+        sources=sources or (),
+        columns=_pairs("--map", "FIELD=COLUMN", columns),
+        question=question,
+        options=options,
+        verdicts=_pairs("--verdict", "CELL=OPTION", verdicts),
+        keep=keep or (),
+        share_sources=share_sources,
+        settings=settings,
+        day_first=day_first,
+        sheet=sheet,
+        encoding=encoding,
+    )
+    emit(result, as_json=as_json)
+
+
+def _pairs(flag: str, form: str, given: list[str] | None) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for pair in given or ():
+        name, sign, value = (part.strip() for part in pair.partition("="))
+        if not sign or name in pairs:
+            raise InputError(f"{flag} takes {form}, once for each, and {pair!r} is not that")
+        pairs[name] = value
+    return pairs
