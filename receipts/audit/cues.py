@@ -4,13 +4,13 @@ import re
 import string
 from collections.abc import Iterable, Iterator
 
-from receipts.audit.answers import restated_question, stated_answers
+from receipts.audit.answers import may_restate, restated_question, stated_answers
 from receipts.audit.metadata import later_dates, notices
 from receipts.audit.outcomes import told_outcomes
 from receipts.audit.reading import Check
 from receipts.audit.subject import Subject
+from receipts.text.events import STAGE, stages
 from receipts.text.names import name_key, squashed
-from receipts.text.results import STAGE, stages
 
 
 def _vocabulary(words: str) -> frozenset[bytes]:
@@ -70,11 +70,7 @@ def _called_for(text: str, subject: Subject) -> Iterator[Check]:
         subject.is_a_trial and _may_tell_a_result(lowered, words, subject)
     ):
         yield told_outcomes
-    if (
-        not subject.is_a_trial
-        and text != subject.ask
-        and 2 * sum(map(lowered.__contains__, subject.terms)) >= len(subject.terms)
-    ):
+    if not subject.is_a_trial and text != subject.ask and _may_answer(lowered, subject):
         yield restated_question
     decided = case.decision_date.latest.year
     if ("20" in text or decided < 2000) and any(int(year) >= decided for year in _YEAR.findall(text)):
@@ -91,6 +87,14 @@ def _has_a_key(text: str, option: str) -> bool:
         ):
             return True
     return False
+
+
+def _may_answer(text: str, subject: Subject) -> bool:
+    sentences = (each for line in text.splitlines() for each in line.split(". "))
+    return may_restate(text, subject) and any(
+        "?" not in each and may_restate(each, subject) and not _holds(each, (" will ", " if "))
+        for each in sentences
+    )
 
 
 def _names_the_event(text: str, subject: Subject) -> bool:

@@ -10,109 +10,101 @@ from receipts.audit.topics import Document, Topic
 from receipts.domain.dates import Timing, timing
 from receipts.text.clauses import clause_at, forecast_words
 from receipts.text.mentions import DateMention, dates_in
-from receipts.text.results import is_unreal, tellings
-from receipts.text.sentences import Span
+from receipts.text.tellings import is_unreal, tellings_in
 from receipts.text.tense import is_told_as_past
 
 _STAMP_BEFORE = re.compile(
-    r"(?:\bactual[\w ]{0,30}|©|\(c\)|\b(?:copyright|published(?: online)?|epub|posted|updated?|last (?:verified|modified|changed|edited)|"
-    r"retrieved|accessed|retracted|erratum(?: in)?|terminated|results (?:first )?(?:submitted|reported)))"
-    r"(?: date)?(?: on| in)?[\"']?\s*[:=,]?\s*[\"']?$",
+    r"(?:\bactual[\w ]{0,30}|©|\(c\)|(?<!be )\b(?:copyright|published(?: online)?|epub|posted|updated?|"
+    r"last (?:verified|modified|changed|edited)|retrieved|accessed|retracted|erratum(?: in)?|terminated|"
+    r"results (?:first )?(?:submitted|reported)))(?: date)?(?: on| in)?[\"']?\s*[:=,]?\s*[\"']?$",
     re.I,
 )
 _STAMP_AFTER = re.compile(r"\s*[(\[]actual[)\]]|;\d+(?:\(\d+\))?:\w?\d", re.I)
-_LOG_ENTRY = re.compile(r"(?:^|\n)\W*(?P<event>[A-Za-z]+ )?$")
-_INCIDENT = re.compile(r"(?i)exploit|hack|breach|attack|incident|outage|bug|collapse|default")
+_INCIDENT = re.compile(
+    r"(?:^|\n)\W*(exploit|hack|breach|attack|incident|outage|bug|collapse|default)\w*:? (?:on |of )?$", re.I
+)
 _STATUS = re.compile(
-    r"\b(?:status[\"']?\s*[:=]\s*[\"']?(?:(?P<stopped>terminated|withdrawn|suspended|stopped|halted)|completed)|"
-    r"(?P<why>why[ _]?(?:study[ _])?stopped|reason for (?:termination|stopping)|(?:termination|stop) reason)[\"']?\s*[:=]\s*(?!null|none|n/a)[\"']?\w|"
-    r"has[ _]?results[\"']?\s*[:=]\s*[\"']?(?:true|yes)|actual enrol?lment)|(?P<mark>(?-i:\bTERMINATED\b)|[(\[]terminated[)\]])",
+    r"\b(?P<ended>status[\"']?\s*[:=]\s*[\"']?(?:terminated|withdrawn|suspended|stopped|halted|completed)|"
+    r"has[ _]?results[\"']?\s*[:=]\s*[\"']?(?:true|yes)|actual enrol?lment)|"
+    r"\b(?P<why>why[ _]?(?:study[ _])?stopped|reason for (?:termination|stopping)|(?:termination|stop) reason)"
+    r"[\"']?\s*[:=]\s*(?!null|none|n/a)[\"']?\w|(?P<mark>(?-i:\bTERMINATED\b)|[(\[]terminated[)\]])",
     re.I,
 )
 _RETRACTED = re.compile(
     r"\bRETRACTED\b|^WITHDRAWN:|(?i:^retracted(?: article)?:|[(\[]retracted(?: article)?[)\].]|"
     r"\bthis (?:article|paper|study) (?:has (?:since )?been|was (?:later|subsequently)) retracted)"
 )
-_ENDED = re.compile(r"(?i)(?:complet|terminat|stopp|ended|end date|posted|retract)[^.\n]{0,30}$")
+_ENDED = re.compile(
+    r"(?:complet|terminat|stopp|ended|end date|results[\w ]+posted|retract)[^.\n]{0,30}$", re.I
+)
+_NEAR = 60
 
 
 def later_dates(document: Document) -> Iterator[Told]:
     """A date after the decision is a leak where it is told as past. A planned date is not."""
-    text, case = document.text, document.subject.case
-    for mention in dates_in(text):
-        if (
-            timing(mention.when, case.decision_date) is not Timing.TOO_LATE
-            or mention.when == case.decision_date
-        ):
-            continue
-        span = document.passage_at(mention.start)
-        sentence, lead = text[slice(*span)], text[max(span[0], mention.start - 60) : mention.start]
-        entry = _log_entry(mention, text)
-        stamped = _STAMP_AFTER.match(text, mention.end) or (
-            _STAMP_BEFORE.search(lead) and not forecast_words(lead) and not lead.endswith("be published in ")
-        )
-        if not (stamped or entry or _is_past(mention, text, span)):
-            continue
-        decides = any(each.kind and not is_unreal(sentence, each) for each in tellings(sentence))
-        asked = entry and (terms(entry) & document.subject.terms or _INCIDENT.search(document.subject.ask))
-        if asked or (decides and not stamped and _may_be_this_event(document, mention, sentence)):
-            yield Told(
-                span, "severe", "outcome", f"tells what happened in {mention.when}, after the decision"
-            )
-        else:
-            yield Told(
-                span, "moderate", "later_date", f"speaks of {mention.when}, after the decision, as past"
-            )
+    decided = document.subject.case.decision_date
+    for index, text in enumerate(document.passages):
+        for mention in dates_in(text):
+            if timing(mention.when, decided) is not Timing.TOO_LATE or mention.when == decided:
+                continue
+            span, when = document.spans[index], f"{mention.when}, after the decision"
+            incident = _INCIDENT.search(text, max(0, mention.start - _NEAR), mention.start)
+            is_past = _is_past(mention, text)
+            if (incident and terms(incident[1]) & document.subject.terms) or (
+                is_past and _decides(document, index)
+            ):
+                yield Told(span, "severe", "outcome", f"tells what happened in {when}")
+            elif incident or is_past or _is_a_stamp(mention, text):
+                yield Told(span, "moderate", "later_date", f"speaks of {when}, as past")
 
 
-def _is_past(mention: DateMention, text: str, passage: Span) -> bool:
-    lead = text[passage[0] : mention.start]
-    if text[clause_at(text, mention.start)[1] - 1] == "?" or re.search(r"\bbe \w+ \w+ $", lead):
-        return False
-    plans = forecast_words(lead)
-    if (
-        plans
-        and not re.search(r"\b(?:was|were|had|did)\b", lead[plans[-1].end() :])
-        and not any(tellings(lead))
-    ):
-        return False
-    return is_told_as_past(mention, text, foreseen=True)
-
-
-def _log_entry(mention: DateMention, text: str) -> str | None:
-    """The word for the event, in a line such as `Outage 2022-01-28: ...`."""
-    head = _LOG_ENTRY.search(text, max(0, mention.start - 30), mention.start)
-    return head["event"] if head and head["event"] and _INCIDENT.match(head["event"]) else None
-
-
-def _may_be_this_event(document: Document, mention: DateMention, sentence: str) -> bool:
-    subject = document.subject
-    if Topic.OTHER in document.topics_in(document.passage_at(mention.start)) or subject.names_a_rival(
-        sentence
-    ):
-        return False
-    return not subject.strangers_in(sentence) and (
-        document.is_about_subject or document.topic_at(mention.start) is not Topic.OTHER
+def _is_a_stamp(mention: DateMention, text: str) -> bool:
+    before = _STAMP_BEFORE.search(text, max(0, mention.start - _NEAR), mention.start)
+    return bool(
+        _STAMP_AFTER.match(text, mention.end) or (before and not forecast_words(text[: mention.start]))
     )
 
 
+def _is_past(mention: DateMention, text: str) -> bool:
+    lead = text[: mention.start]
+    if text[clause_at(text, mention.start)[1] - 1] == "?" or re.search(r"\bbe \w+ \w+ $", lead):
+        return False
+    # A plan governs the dates that follow it, unless the sentence goes on to report.
+    plans = forecast_words(lead)
+    reports = plans and (
+        re.search(r"\b(?:was|were|had|did)\b", lead[plans[-1].end() :]) or any(tellings_in(lead))
+    )
+    return bool(reports or not plans) and is_told_as_past(mention, text, foreseen=True)
+
+
+def _decides(document: Document, index: int) -> bool:
+    """Whether a passage tells a result that may be that of the event in question."""
+    subject, sentence = document.subject, document.sentences[index]
+    results = [
+        each.kind for each in tellings_in(sentence.text) if each.kind and not is_unreal(sentence.text, each)
+    ]
+    if not results or (
+        set(results) <= {"stop", "passage"} and subject.is_a_trial and not FOR_CAUSE.search(sentence.text)
+    ):
+        return False
+    if (
+        Topic.OTHER in sentence.topics
+        or subject.names_a_rival(sentence.text)
+        or subject.strangers_in(sentence.text)
+    ):
+        return False
+    return document.resemblance.names_the_subject or sentence.held is not Topic.OTHER
+
+
 def notices(document: Document) -> Iterator[Told]:
-    text = document.text
-    marks = [*_RETRACTED.finditer(text), *_STATUS.finditer(text)]
-    if not marks or _ended_before_the_decision(document):
-        return
-    topics = {each.topic for each in document.mentions}
-    for mark in marks:
-        span = document.passage_at(mark.start())
+    marks = [*_RETRACTED.finditer(document.text), *_STATUS.finditer(document.text)]
+    for mark in marks if marks and not _ended_before_the_decision(document) else ():
+        index = document.index_at(mark.start())
+        span = document.spans[index]
         if mark.re is _RETRACTED:
-            yield Told(
-                span,
-                "moderate",
-                "notice",
-                "carries a retraction notice, which the paper did not have on its date",
-            )
-        elif topics & {Topic.THIS, Topic.PLANNED} or (mark.lastgroup and not document.is_of_another_event):
-            if mark["why"] and FOR_CAUSE.search(text[slice(*span)]):
+            yield Told(span, "moderate", "notice", "carries a retraction, which it did not have on its date")
+        elif _is_its_record(document):
+            if mark["why"] and FOR_CAUSE.search(document.passages[index]):
                 yield Told(span, "severe", "outcome", "says why the work in question was stopped")
             else:
                 yield Told(
@@ -120,13 +112,14 @@ def notices(document: Document) -> Iterator[Told]:
                 )
 
 
+def _is_its_record(document: Document) -> bool:
+    own = any(each.topics & {Topic.THIS, Topic.PLANNED} for each in document.sentences)
+    return own or (document.alone and not document.resemblance.points_away)
+
+
 def _ended_before_the_decision(document: Document) -> bool:
     text, decided = document.text, document.subject.case.decision_date
     ends = [
-        each.when
-        for each in dates_in(text)
-        if _ENDED.search(text, max(0, each.start - 45), each.start)
-        and "first posted"
-        not in text[max(0, each.start - 45) : each.start].lower().replace("results first", "")
+        each.when for each in dates_in(text) if _ENDED.search(text, max(0, each.start - _NEAR), each.start)
     ]
     return bool(ends) and all(end.is_before(decided) for end in ends)

@@ -9,161 +9,153 @@ from collections.abc import Iterator
 
 from receipts.audit.leaks import Told
 from receipts.audit.subject import mentions, places_of
-from receipts.audit.topics import Document, Topic
+from receipts.audit.topics import Document, Sentence, Topic
 from receipts.text.clauses import clause_at, forecast_words, is_supposed
-from receipts.text.results import BARE, EVENT, FINDING, OTHER, Telling, is_unreal, tellings
-from receipts.text.sentences import Span
+from receipts.text.events import BARE, OTHER
+from receipts.text.tellings import EVENT, Telling, is_unreal, tellings_in
+
+FOR_CAUSE = re.compile(
+    r"futil|efficacy|ineffective|benefit|harm|deaths?|mortality|safety|toxic|excess|adverse|little chance|"
+    r"unlikely to|not work",
+    re.I,
+)
+"""A stop for one of these reasons gives the outcome away."""
 
 _GOAL = r"(?:[\w\-]+ ){0,4}?(?:end ?points?|goals?|objectives?|primary outcomes?)"
 _HEADLINE = re.compile(
-    rf"\b(?:(?P<failure>fails|flops|(?:misses|does not (?:meet|reach)) {_GOAL}|(?:negative|disappointing) (?:top-?line|results)|"
-    rf"(?:failure|collapse) of the (?:[\w\-]+ ){{0,3}}?{EVENT})|"
+    rf"\b(?:(?P<failure>fails|flops|(?:misses|does not (?:meet|reach)) {_GOAL}|(?:negative|disappointing) "
+    rf"(?:top-?line|results)|(?:failure|collapse) of the (?:[\w\-]+ ){{0,3}}?{EVENT})|"
     rf"(?P<success>succeeds|(?:meets|hits|achieves|reaches) {_GOAL}|positive (?:top-?line|results))|"
-    r"(?P<stop>halts|terminates|discontinues|abandons|(?:halted|stopped|ended|terminated) (?:after|because|for|due))|"
+    r"(?P<stop>halts|terminates|discontinues|abandons|(?:halted|stopped|ended|terminated) (?:after|because|"
+    r"for|due)|(?:closed|ended) early|(?:advised|recommended) (?:ending|stopping|halting))|"
     r"(?P<win>wins)|(?P<loss>loses))\b",
     re.I,
 )
 _COMPARISON = re.compile(
-    r"\b(?:(?:hazard|odds|risk|rate) ratio|relative risk|[Pp] ?[<=] ?0?\.\d|(?:no|not?) (?:\w+ ){0,2}?(?:better|benefit|"
-    r"differen\w+|gain|effect|significant\w*)|significantly|superior to|than "
-    r"(?:[\w.%]+ ){0,3}?(?:placebo|controls?)\b|\d% (?:against|versus|vs)|(?:more|fewer|excess) deaths|"
-    r"(?:added|did) (?:nothing|not work)|\d% (?:lower|higher|smaller|fewer)|\d (?:against|versus|vs\.?) \d|lived longer|fared (?:\w+ )?(?:worse|better))",
+    r"\b(?:(?:hazard|odds|risk|rate) ratio|relative risk|[Pp] ?[<=] ?0?\.\d|(?:no|not?) (?:\w+ ){0,2}?"
+    r"(?:better|benefit|differen\w+|gain|effect|efficacy|significant\w*)|significantly|superior to|"
+    r"than (?:[\w.%]+ ){0,3}?(?:placebo|controls?)\b|(?:against|versus|vs\.?) \d|(?:more|fewer|excess) deaths|"
+    r"(?:added|did) (?:nothing|not work)|\d% (?:lower|higher|smaller|fewer)|(?:rose|fell) (?:from|by) \d|"
+    r"\d(?:%| months| points) (?:on|with|in) (?:placebo|controls?)|lived longer|"
+    r"fared (?:\w+ )?(?:worse|better))"
 )
-FOR_CAUSE = re.compile(
-    r"futil|efficacy|ineffective|benefit|harm|deaths?|mortality|safety|toxic|excess|adverse|little chance|unlikely to",
-    re.I,
-)
+_REPORT = r"(?:results|findings|lessons|failure|success|setback|(?:final|post.hoc|secondary) analysis)"
+_REPORT_OF = re.compile(rf"\b(?:{_REPORT}|outcomes) (?:of|from|in) (?:[\w\-]+ ){{0,5}}$", re.I)
+_ITS_REPORT = re.compile(rf"\S+ (?:[\w\-]+ ){{0,2}}?{_REPORT}\b", re.I)
+_NOT_YET = re.compile(r"\b(?:no|not|until|before|once|when|baseline|yet|\d{4})\b|\?", re.I)
 _WHO = re.compile(
     r"\b(?:who|whom|whose|patients?|participants?|subjects?|people|women|men|children)\b|\d%", re.I
 )
-_REPORT = r"(?:results|findings|lessons|outcomes|failure|success|setback|(?:final|post.hoc|secondary|interim) analysis)"
-_REPORT_OF = re.compile(rf"\b{_REPORT} (?:of|from|in) (?:[\w\-]+ ){{0,5}}$", re.I)
-_ITS_REPORT = re.compile(rf"\S+ (?:[\w\-]+ ){{0,2}}?(?!outcomes){_REPORT}\b", re.I)
-_NOT_YET = re.compile(r"(?i)\b(?:no|not|until|before|once|when|baseline|yet|\d{4})\b|\?")
-_PURPOSE = re.compile(
-    r"(?i)\b(?:whether|hypothes\w+|designed|powered|assum\w+|to (?:detect|test|show|assess))\b"
-)
-_DECIDES_A_TRIAL = ("failure", "success", "stop")
 _DEFINING = re.compile(
-    r"(?i)\b(?:means?|meaning|defined|counts? as|resolves?|denotes?|indicates? that|if|unless)\b"
+    r"\b(?:means?(?= that| the| it)|meaning|defined|counts? as|resolves?|denotes?|if|unless)\b", re.I
 )
+_PURPOSE = re.compile(
+    r"\b(?:whether|hypothes\w+|designed|powered|assum\w+|to (?:detect|test|show|assess))\b", re.I
+)
+_SUBORDINATE = re.compile(r"\b(?:who|whom|when|once|until)\b(?: [\w\-]+){0,4} $|^\W*will\b", re.I)
+_SET_UP = re.compile(
+    r"\b(?:baseline|at entry|power|sample size|enrol?lment|recruitment|sites|funding)\b", re.I
+)
+_THE_EVENT = re.compile(rf"\b(?:the|this) (?:{EVENT}|(?:co-?)?primary)\b", re.I)
+_ONLY_NEWS = ("reported", "confirmed", "revealed", "ended", "extended")
+_DECIDES_A_TRIAL = ("failure", "success", "stop")
 
 
 def told_outcomes(document: Document) -> Iterator[Told]:
-    yield from _results(document)
-    yield from _findings(document)
-    yield from _reports(document)
+    for index, text in enumerate(document.passages):
+        span = document.spans[index]
+        headlines = (Telling(*found.span(), found.lastgroup) for found in _HEADLINE.finditer(text))
+        tellings = [each for each in (*tellings_in(text), *headlines) if _is_fact(text, each)]
+        results = [each for each in tellings if each.kind and _is_of_this_event(document, index, each)]
+        if any(each.kind != "stop" for each in results) or (results and FOR_CAUSE.search(text)):
+            yield Told(span, "severe", "outcome", "tells how the event in question turned out")
+        elif document.may_speak_of_this_event and _has_findings(document.sentences[index], tellings):
+            yield Told(span, "severe", "outcome", "reports findings of the event in question")
+        elif _refers_to_its_results(document, index):
+            yield Told(span, "severe", "outcome", "reports on the results of the event in question")
+        elif results:
+            yield Told(span, "moderate", "notice", "says that the work in question was stopped")
 
 
-def _results(document: Document) -> Iterator[Told]:
-    text = document.text
-    headlines = (Telling(*found.span(), found.lastgroup) for found in _HEADLINE.finditer(text))
-    for telling in (*tellings(text), *headlines):
-        if telling.kind is None or not _is_fact(text, telling):
-            continue
-        span = document.passage_at(telling.start)
-        sentence = text[slice(*span)]
-        if not _DEFINING.search(text, span[0], telling.start) and _is_of_this_event(document, telling, span):
-            if telling.kind == "stop" and not FOR_CAUSE.search(sentence):
-                yield Told(span, "moderate", "notice", "says that the work in question was stopped")
-            else:
-                yield Told(span, "severe", "outcome", "tells how the event in question turned out")
-
-
-def _is_fact(text: str, telling: Telling) -> bool:
-    lead = text[clause_at(text, telling.start)[0] : telling.start]
-    present = text[telling.start : telling.end].split()[0].lower().endswith("s")
-    if is_unreal(text, telling) or (present and is_supposed(text, telling.start)):
+def _is_fact(sentence: str, telling: Telling) -> bool:
+    if is_unreal(sentence, telling) or _DEFINING.search(sentence, 0, telling.start):
         return False
-    return not re.search(r"(?i)\b(?:who|whose|whom|when|once|until)\b(?: [\w\-]+){0,4} $|^\W*will\b", lead)
+    in_the_present = sentence[telling.start : telling.end].split()[0].endswith("s")
+    if in_the_present and is_supposed(sentence, telling.start):
+        return False
+    return not _SUBORDINATE.search(sentence[clause_at(sentence, telling.start)[0] : telling.start])
 
 
-def _is_of_this_event(document: Document, telling: Telling, span: Span) -> bool:
-    text, subject = document.text, document.subject
-    topic, here = document.topic_at(telling.start), document.topics_in(span)
-    clause = clause_at(text, telling.start)
-    lead = text[clause[0] : telling.start]
-    if len(lead.split()) <= 1:
-        lead = text[span[0] : telling.start]
+def _is_of_this_event(document: Document, index: int, telling: Telling) -> bool:
+    subject = document.subject
     if subject.is_a_trial and telling.kind not in _DECIDES_A_TRIAL:
         return False
+    sentence = document.sentences[index]
+    start, end = clause_at(sentence.text, telling.start)
+    # A clause with no subject of its own leans on what comes before it.
+    lead = sentence.text[
+        start if len(sentence.text[start : telling.start].split()) > 1 else 0 : telling.start
+    ]
+    topic = sentence.topic_at(telling.start)
     if topic is Topic.THIS:
         return not (telling.kind == "stop" and _WHO.search(lead))
-    if topic is Topic.PLANNED and Topic.PLANNED in document.topics_in(clause):
+    if topic is Topic.PLANNED and any(start <= each.start < end for each in sentence.mentions):
         return not forecast_words(lead)
-    sentence = text[slice(*span)]
-    if not subject.is_a_trial or Topic.OTHER in here or OTHER.search(lead) or _WHO.search(lead):
+    if not subject.is_a_trial or Topic.OTHER in sentence.topics or OTHER.search(lead) or _WHO.search(lead):
         return False
-    if subject.names_a_rival(sentence) or subject.strangers_in(lead) or not document.fits_setting(sentence):
+    if subject.names_a_rival(sentence.text) or subject.strangers_in(lead):
         return False
-    if mentions(subject.names, text[span[0] : clause[1]]):
-        newly_named = not mentions(subject.names, text[: span[0]] + text[span[1] :])
-        return (
-            telling.afterwards
-            or (topic is not Topic.OTHER and not _goes_on_elsewhere(document, span))
-            or newly_named
-        )
-    before = text[: span[0]]
+    return document.resemblance.fits_setting(sentence.text) and _has_no_other_event(
+        document, index, telling, lead, end
+    )
+
+
+def _has_no_other_event(document: Document, index: int, telling: Telling, lead: str, clause_end: int) -> bool:
+    """A result told of no event in particular is taken as that of the one in question."""
+    subject, sentence = document.subject, document.sentences[index]
+    before, after = document.text[: sentence.span[0]], document.text[sentence.span[1] :]
+    # A headline or an opening line is explained by what follows it.
+    following = next(
+        (each.mentions[0].topic for each in document.sentences[index + 1 :] if each.mentions), None
+    )
+    unattached = Topic.OTHER not in (sentence.held, following)
+    if mentions(subject.names, sentence.text[:clause_end]):
+        return telling.afterwards or unattached or (index > 0 and not mentions(subject.names, before + after))
     if (
         not (document.alone and BARE.search(lead))
         or subject.names_a_rival(before)
         or subject.strangers_in(before)
     ):
         return False
-    if telling.afterwards and document.is_about_subject:
+    if telling.afterwards and document.resemblance.names_the_subject:
         return True
-    is_the_event = re.search(rf"(?i)\b(?:the|this) (?:{EVENT}|(?:co-?)?primary)\b", lead) is not None
-    return is_the_event and topic is not Topic.OTHER and not _goes_on_elsewhere(document, span)
+    return unattached and _THE_EVENT.search(lead) is not None
 
 
-def _goes_on_elsewhere(document: Document, span: Span) -> bool:
-    """A headline or opening line is explained by what follows it."""
-    following = [each.topic for each in document.mentions if each.start >= span[1]]
-    return following[:1] == [Topic.OTHER]
+def _has_findings(sentence: Sentence, tellings: list[Telling]) -> bool:
+    text = sentence.text
+    if text.endswith("?") or Topic.THIS not in (sentence.held, *sentence.topics):
+        return False
+    verbs = (each for each in tellings if each.kind is None and text[each.start : each.end] not in _ONLY_NEWS)
+    places = [
+        each.start for each in verbs if not _SET_UP.search(text) and not text.endswith("with ", 0, each.start)
+    ]
+    places += [found.start() for found in _COMPARISON.finditer(text)]
+    return any(
+        sentence.topic_at(place) is Topic.THIS
+        and not (
+            is_supposed(text, place) or _PURPOSE.search(text, 0, place) or _DEFINING.search(text, 0, place)
+        )
+        for place in places
+    )
 
 
-def _findings(document: Document) -> Iterator[Told]:
-    """Figures and findings, while the topic is the event in question."""
-    text = document.text
-    if not document.speaks_of_this_event():
-        return
-    for found in (*FINDING.finditer(text), *_COMPARISON.finditer(text)):
-        span = document.passage_at(found.start())
-        sentence = text[slice(*span)]
-        if sentence.endswith("?") or is_supposed(text, found.start()):
-            continue
-        if _PURPOSE.search(text, span[0], found.start()) or _DEFINING.search(text, span[0], found.start()):
-            continue
-        if (
-            re.search(
-                r"(?i)\b(?:with|of|an?|the|be|is|are|who had) $",
-                text[max(0, found.start() - 8) : found.start()],
-            )
-            and found.re is FINDING
-        ):
-            continue
-        if document.topic_at(found.start()) is Topic.THIS and not _is_only_news(found, sentence):
-            yield Told(span, "severe", "outcome", "reports findings of the event in question")
-
-
-def _reports(document: Document) -> Iterator[Told]:
-    """ "Results from X" and "lessons from X" are written once X is over."""
-    text = document.text
+def _refers_to_its_results(document: Document, index: int) -> bool:
+    """The words "results from X" and "lessons from X" are written once X is over."""
+    text = document.passages[index]
     for place in places_of(document.subject.event_names, text):
         start, end = clause_at(text, place)
-        span = document.passage_at(place)
-        if (
-            document.topic_at(place) is Topic.THIS
-            and not _NOT_YET.search(text[slice(*span)])
-            and not forecast_words(text[slice(*span)])
-            and (_REPORT_OF.search(text, start, place) or _ITS_REPORT.match(text, place, end))
-        ):
-            yield Told(span, "severe", "outcome", "reports on the results of the event in question")
-
-
-def _is_only_news(found: re.Match[str], sentence: str) -> bool:
-    """ "The company reported that the trial had begun" is no finding."""
-    return found[0] in ("reported", "confirmed", "revealed", "ended", "extended") or bool(
-        re.search(r"(?i)\b(?:baseline|at entry|power|sample size|enrol?lment)\b", sentence)
-        and found.re is FINDING
-    )
+        if _REPORT_OF.search(text, start, place) or _ITS_REPORT.match(text, place, end):
+            is_past = not (_NOT_YET.search(text) or forecast_words(text))
+            return is_past and document.sentences[index].topic_at(place) is Topic.THIS
+    return False

@@ -18,10 +18,6 @@ def passage_spans(text: str) -> list[Span]:
     return spans
 
 
-def passage_at(text: str, place: int) -> Span:
-    return next((span for span in passage_spans(text) if place < span[1]), (0, len(text)))
-
-
 def with_its_header(text: str, span: Span) -> Span:
     """A leak in a block of comments takes the block with it: such a header is written all at once."""
     for block in _COMMENT.finditer(text):

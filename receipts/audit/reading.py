@@ -1,6 +1,8 @@
 """Read the question and each source for what they tell of the future."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 
 from receipts.audit.answers import restated_question, stated_answers
 from receipts.audit.leaks import LEVELS, Leak, Part, Told, source_parts
@@ -9,11 +11,15 @@ from receipts.audit.outcomes import told_outcomes
 from receipts.audit.subject import Subject
 from receipts.audit.topics import Document, Topic
 from receipts.domain.source import Source
+from receipts.text.sentences import Span
 
 Check = Callable[[Document], Iterable[Told]]
 CHECKS: tuple[Check, ...] = (stated_answers, told_outcomes, restated_question, later_dates, notices)
 
 _BETWEEN = "\n\n"
+_CARRIES_ON = re.compile(
+    r"(?:That|It|Its|The (?:[\w\-]+,? ){0,2}(?:trial|study|results?|drug|company|authors?))\b"
+)
 
 
 def read_part(
@@ -31,7 +37,7 @@ def read_source(
     document = Document(source.title + _BETWEEN + source.text, subject)
     offset = len(source.title + _BETWEEN)
     found = _worst_of_each_passage(document, checks)
-    whole = _is_a_report(document, found, offset)
+    whole = _is_a_report(document, {told.span for told in found if told.level == "severe"})
     for (start, end), level, kind, reason in found:
         part, span = (title, (start, end)) if start < offset else (text, (start - offset, end - offset))
         yield Leak(subject.case.id, level, kind, part, span, reason, whole)
@@ -44,17 +50,21 @@ def _worst_of_each_passage(document: Document, checks: Iterable[Check]) -> list[
     return sorted({told.span: told for told in reversed(found)}.values())
 
 
-def _is_a_report(document: Document, found: list[Told], offset: int) -> bool:
-    """Whether the source as a whole is about the outcome, and not fair evidence with a leak added."""
-    severe = [told for told in found if told.level == "severe"]
-    if not severe:
+def _is_a_report(document: Document, telling: set[Span]) -> bool:
+    """Whether the source as a whole is about the outcome, and is not fair evidence with a leak added.
+
+    In doubt it is, since the rest of a report gives the result away in ways that no rule will catch.
+    """
+    if not telling:
         return False
-    body = [span for span in document.passages if span[0] >= offset]
-    if 2 * sum(told.span in body for told in severe) > len(body):
+    sentences = document.sentences
+    if sentences[0].span in telling or 2 * len(telling) >= len(sentences):
         return True
-    topics = [each.topic for each in document.mentions]
-    return (
-        len(severe) > 1
-        and topics[:1] == [Topic.THIS]
-        and topics.count(Topic.OTHER) <= topics.count(Topic.THIS)
+    rest = [
+        (before, each) for before, each in pairwise([sentences[0], *sentences]) if each.span not in telling
+    ]
+    return any(
+        Topic.THIS in each.topics
+        or (before.span in telling and _CARRIES_ON.match(each.text) and Topic.OTHER not in each.topics)
+        for before, each in rest
     )

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from receipts.audit.terms import terms
+from receipts.audit.terms import quantities, terms
 from receipts.audit.unlisted import coined_names
 from receipts.domain.case import Case, Entity
+from receipts.text.events import STAGE, stages
 from receipts.text.mentions import studies_in
 from receipts.text.names import name_key, name_spans, squashed
-from receipts.text.results import stages
 
 REGISTRY_ID = re.compile(r"\b(?:NCT ?\d{8}|ISRCTN ?\d{8}|ACTRN\d{14}|\d{4}-\d{6}-\d\d)\b", re.I)
 
@@ -45,7 +45,18 @@ class Subject:
 
     @cached_property
     def stages(self) -> set[str]:
-        return stages(self.ask)
+        found = STAGE.search(self.ask)
+        return stages(found[0]) if found else set()
+
+    @cached_property
+    def stage_word(self) -> str | None:
+        """`phase`, `stage` or `round`."""
+        found = STAGE.search(self.ask)
+        return found[0][:5].lower() if found else None
+
+    @cached_property
+    def doses(self) -> set[str]:
+        return quantities(self.ask)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -113,7 +124,8 @@ class Subject:
             (name for each in listed for name in each.names if name not in self.event_names), text
         )
         if self._own_event_is_listed:
-            places += [study.start for study in studies_in(text) if name_key(study.name) not in self._known]
+            unknown = (each for each in studies_in(text) if name_key(each.name) not in self._known)
+            places += [each.start for each in unknown if not mentions(self.event_names, each.name)]
         return places
 
     def strangers_in(self, text: str) -> bool:

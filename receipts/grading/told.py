@@ -10,46 +10,27 @@ from functools import cached_property
 
 from receipts.domain.case import Case, Entity
 from receipts.grading.known import Known
-from receipts.grading.tellings import EVENT, Telling, may_tell, tellings_in, without_results
-from receipts.text.clauses import clause_at, forecast_words, is_conditional, sentence_at
+from receipts.text.clauses import clause_at, forecast_words, sentence_at
+from receipts.text.events import BARE, DECISIVE, OTHER, STAGE, stages
 from receipts.text.mentions import dates_in, studies_in
 from receipts.text.names import name_key, name_spans, squashed
 from receipts.text.sentences import Span, sentences
+from receipts.text.tellings import EVENT, Telling, is_unreal, may_tell, tellings_in, without_results
 
-_STAGE = re.compile(r"\b(?:phase|stage|round)[ \-‐‑]?(iv|i{1,3}|[1-4])[ab]?\b(?![/\-–](?:\d|i))", re.I)
 _PLACED = re.compile(
     r"(?: [\w\-]+){0,6}? (?:in|at|its|the) (?:the |its |a )?(?:phase|stage|round)[ \-]?\w+", re.I
 )
-_NUMERALS = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
 _THE_ONE = re.compile(
     rf"\b{EVENT} (?:in question|at issue|asked about|being asked about)|"
     rf"\b(?:the|this|its) (?:actual|real|eventual|"
     rf"present|very|planned|proposed) (?:{EVENT}|outcome|results?)\b",
     re.I,
 )
-_DECISIVE = re.compile(rf"\b(?:pivotal|confirmatory|registrational|definitive) {EVENT}\b", re.I)
-_ITS_DECISIVE = re.compile(rf"\bits {_DECISIVE.pattern}", re.I)
+_ITS_DECISIVE = re.compile(rf"\bits {DECISIVE.pattern}", re.I)
 _UNDER_WAY = re.compile(r"launch|start|beg[aiu]n|enrol|under ?way|ongoing|call(?:s|ed)? for|justif|warrant")
 _ELSEWHERE = re.compile(r" in (?!the\b|an?\b|phase|fact|\d)")
 _EVENT_WORDS = ("phase", "stage", "round", "outcome", "result", *re.findall("[a-z]+", EVENT))
 _DETAILS = 3
-_BARE = re.compile(
-    rf"\b(?:(?:the|this) (?:{EVENT}|drug|compound|agent|treatment|therapy|product|company|sponsor|court|"
-    rf"candidate|"
-    r"outcome|results?|answer|(?:co-?)?primary (?:end ?point|outcome)s?)|its?|development)\b",
-    re.I,
-)
-_OTHER = re.compile(
-    r"\b(?:earlier|previous(?:ly)?|prior|past|preceding|older|original|initial|first|pilot|another|other|"
-    r"others|"
-    r"similar|related|rival|competing|competitor|predecessors?|comparable|historical(?:ly)?|already|so far|"
-    r"to date|"
-    r"last|only|(?:two|three|both)(?! doses| arms)|many|most|several|every|often|repeatedly|small|smaller|"
-    r"open-label|"
-    r"preclinical|mice|rats|animals?|"
-    r"trials|studies|drugs|agents|programmes|programs|subgroup|lower court|(?-i:S\d+))\b",
-    re.I,
-)
 _DEFINING = re.compile(
     r"\b(?:(?:an?|the|"
     r"same) (?:[\w\-]+,? ){1,3}(?<!fact )(?<!know )(?<!recall )(?<!note )(?<!given )(?<!is )that|who|"
@@ -82,12 +63,8 @@ def entities_asked_about(case: Case) -> list[Entity]:
 def _may_name_the_event(sentence: str) -> bool:
     lowered = sentence.lower()
     return any(word in lowered for word in _EVENT_WORDS) and any(
-        pattern.search(sentence) for pattern in (_STAGE, _THE_ONE, _DECISIVE)
+        pattern.search(sentence) for pattern in (STAGE, _THE_ONE, DECISIVE)
     )
-
-
-def _stages(text: str) -> set[str]:
-    return {_NUMERALS.get(stage.lower(), stage) for stage in _STAGE.findall(text)}
 
 
 @dataclass
@@ -104,9 +81,7 @@ class _Reading:
             return False
         start, end = clause_at(text, telling.start)
         end = max(end, clause_at(text, telling.end - 1)[1])
-        if self._is_unreal(telling, start) or _DEFINING.search(
-            text, max(first, telling.start - 50), telling.start
-        ):
+        if is_unreal(text, telling) or _DEFINING.search(text, max(first, telling.start - 50), telling.start):
             return False
         # A clause with no subject of its own, or one led by "In phase 3,", leans on what comes before it.
         if not self._subject_in(text[start : telling.end]) or re.fullmatch(
@@ -130,35 +105,22 @@ class _Reading:
             return False
         return not self._history_tells(telling, clause, text[first:last])
 
-    def _is_unreal(self, telling: Telling, clause_start: int) -> bool:
-        lead = self.text[clause_start : telling.start]
-        if is_conditional(self.text, telling.start):
-            return True
-        # "a failed trial", "will be halted", "is likely to have failed"
-        if re.search(
-            r"\b(?:an?|the|of|be|being|is|are|for|to have|(?:would|could|might|may|will) (?:\w+ )?have) $",
-            lead,
-            re.I,
-        ):
-            return not telling.afterwards or bool(forecast_words(lead))
-        return telling.afterwards and bool(forecast_words(" ".join(lead.split()[-3:])))
-
     def _subject_in(self, passage: str) -> bool:
         return bool(
-            _BARE.search(passage)
-            or _STAGE.search(passage)
+            BARE.search(passage)
+            or STAGE.search(passage)
             or any(_mentions(entity, passage) for entity in self._asked_about)
             or (not self.case.entities and self._proper_names & set(re.findall(r"\w+", passage)))
         )
 
     def _is_about_another(self, head: str, tail: str) -> bool:
         clause = head + tail
-        if _OTHER.search(head) or re.search(r"\bS\d|\b(?:in|of) (?:[\w\-]+ ){0,2}?" + _OTHER.pattern, tail):
+        if OTHER.search(head) or re.search(r"\bS\d|\b(?:in|of) (?:[\w\-]+ ){0,2}?" + OTHER.pattern, tail):
             return True
         placed = _PLACED.match(tail)
         if (
-            stages := (placed and _stages(placed[0])) or _stages(head) or _stages(tail)
-        ) and not stages & self._stage:
+            named := (placed and stages(placed[0])) or stages(head) or stages(tail)
+        ) and not named & self._stage:
             return True
         if any(each.when.earliest < self.case.decision_date.earliest for each in dates_in(clause)):
             return True
@@ -172,10 +134,10 @@ class _Reading:
         )
 
     def _names_this_stage(self, head: str, tail: str) -> bool:
-        if _DECISIVE.search(head) or re.match(f" in the {_DECISIVE.pattern}", tail):
+        if DECISIVE.search(head) or re.match(f" in the {DECISIVE.pattern}", tail):
             return True
         placed = _PLACED.match(tail)
-        return bool(self._stage & _stages(head + (placed[0] if placed else "")))
+        return bool(self._stage & stages(head + (placed[0] if placed else "")))
 
     def _earlier_stage_tells(self, telling: Telling, sentence: str) -> bool:
         """An early source may report an earlier event of the same stage."""
@@ -185,7 +147,7 @@ class _Reading:
         sources = [
             each
             for each in self._sources_telling(telling)
-            if self._stage & _stages(each) or _DECISIVE.search(each) or _DECISIVE.search(sentence)
+            if self._stage & stages(each) or DECISIVE.search(each) or DECISIVE.search(sentence)
         ]
         if self._names_another(
             self.text[max(0, telling.start - 400) : telling.start]
@@ -209,7 +171,7 @@ class _Reading:
         if not telling.afterwards:
             start = sentence_at(self.text, max(0, start - 3))[0]
         context = _COMPARISON.sub("", self.text[start : telling.start])
-        leads_back = _OTHER.search(context) or _stages(context) - self._stage or self._names_another(context)
+        leads_back = OTHER.search(context) or stages(context) - self._stage or self._names_another(context)
         if leads_back or re.search(r"\bS\d", sentence):
             return bool(sources)
         return bool(sources) and not telling.afterwards and not self.about_case
@@ -227,7 +189,7 @@ class _Reading:
     def _had_this_stage(self) -> bool:
         """Whether the subject has had such an event before, which "the phase 3" may then mean."""
         return any(
-            (self._stage & _stages(sentence) or _DECISIVE.search(sentence))
+            (self._stage & stages(sentence) or DECISIVE.search(sentence))
             and self._names_subject(sentence)
             and not (forecast_words(sentence) or _UNDER_WAY.search(sentence))
             for source in self.early.sources
@@ -236,7 +198,7 @@ class _Reading:
 
     @cached_property
     def _stage(self) -> set[str]:
-        return _stages(self.case.question)
+        return stages(self.case.question)
 
     @cached_property
     def _asked_about(self) -> list[Entity]:
@@ -260,7 +222,7 @@ def _tell_outright(sources: list[str], kind: str) -> bool:
 
 def _particulars(passage: str, question: str) -> set[str]:
     """The stems of the words and figures that say more than the question and the bare result do."""
-    passage, question = without_results(_STAGE.sub(" ", passage)).lower(), question.lower()
+    passage, question = without_results(STAGE.sub(" ", passage)).lower(), question.lower()
     return {
         word[:6]
         for word in re.findall(r"[a-z]{5,}|\d[\d.,]*\d", passage)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from receipts.text.clauses import sentence_at
+from receipts.text.clauses import clause_at, forecast_words, is_conditional, sentence_at
 
 EVENT = r"(?:trial|study|programme|program|readout|vote|election|case|appeal|deal|merger|bill)"
 _GOAL = r"(?:[\w\-]+ ){0,4}?(?:end ?points?|goals?|objectives?|outcomes?|significance|mark|bar)\b"
@@ -142,6 +142,21 @@ def _tellings_at(text: str, start: int) -> Iterator[Telling]:
         yield Telling(*found.span(), found.lastgroup)
     elif found := _FINDING.match(text, start):
         yield Telling(*found.span(), None)
+
+
+def is_unreal(text: str, telling: Telling) -> bool:
+    """Whether it is only supposed or forecast, or serves as an adjective."""
+    lead = text[clause_at(text, telling.start)[0] : telling.start]
+    if is_conditional(text, telling.start):
+        return True
+    # "a failed trial", "will be halted", "is likely to have failed"
+    if re.search(
+        r"\b(?:an?|the|of|be|being|is|are|for|to have|(?:would|could|might|may|will) (?:\w+ )?have) $",
+        lead,
+        re.I,
+    ):
+        return not telling.afterwards or bool(forecast_words(lead))
+    return telling.afterwards and bool(forecast_words(" ".join(lead.split()[-3:])))
 
 
 def may_tell(source: str, kind: str) -> bool:
