@@ -15,6 +15,7 @@ from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.prompting.templates import Templates
 from receipts.report.console import plain
+from receipts.report.wording import counted
 from receipts.sources.online_search import POOL
 from receipts.sources.registry_record import Study
 from receipts.sources.services import Services
@@ -34,12 +35,12 @@ class BuiltCorpus(Record):
         return self.model_dump(mode="json")
 
     def __rich__(self) -> Text:
-        lines = [f"Drafted {self.cases} cases with {self.sources} sources in {self.folder}."]
+        lines = [
+            f"Drafted {counted(self.cases, 'case')} with {counted(self.sources, 'source')} in {self.folder}."
+        ]
         if self.to_do:
             lines += ["", _listing(dict(list(self.to_do.items())[:_CASES_PRINTED]))]
-            lines += [
-                f"{len(self.to_do)} cases need a person; {Path(self.folder, TO_DO_FILE)} lists them all."
-            ]
+            lines += [f"The whole list is in {Path(self.folder, TO_DO_FILE)}."]
         return plain("\n".join(lines))
 
 

@@ -1,7 +1,7 @@
 """Draft a case from a trial's registry record and earlier abstracts. A verdict is never guessed."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -54,17 +54,17 @@ def _question(study: Study, templates: Templates) -> str:
     question = templates.render(
         "build/question.j2",
         phases=study.phases,
-        interventions=_names(study, control=False),
-        controls=_names(study, control=True),
+        interventions=_names(_tested(study)),
+        controls=_names(one for one in study.interventions if one.role == "control"),
         conditions=study.conditions[:_MOST_NAMED],
-        endpoints=study.primary_outcomes[:_MOST_NAMED],
+        endpoints=list(dict.fromkeys(study.primary_outcomes))[:_MOST_NAMED],
     )
     return " ".join(question.split())
 
 
 def _earlier_abstracts(study: Study, gate: Gate, services: Services, limit: int) -> Iterator[Source]:
     """On what is tested in this condition, then on what is tested, then on trials in the condition."""
-    tested, conditions = _names(study, control=False), [_bare(name) for name in study.conditions[:1]]
+    tested, conditions = _names(_tested(study)), [_bare(name) for name in study.conditions[:1]]
     queries = [f"{name} {condition}" for name in tested for condition in conditions]
     seen = set()
     for query in [*queries, *tested, *(f"{condition} trial" for condition in conditions)]:
@@ -74,8 +74,14 @@ def _earlier_abstracts(study: Study, gate: Gate, services: Services, limit: int)
                 yield source
 
 
-def _names(study: Study, *, control: bool) -> list[str]:
-    names = (_bare(one.name) for one in study.interventions if one.is_control == control)
+def _tested(study: Study) -> list[Intervention]:
+    """Where arms differ only in dose or schedule, what is tested is given in all of them."""
+    tested = [one for one in study.interventions if one.role == "tested"]
+    return tested or [one for one in study.interventions if one.role == "background"]
+
+
+def _names(interventions: Iterable[Intervention]) -> list[str]:
+    names = (_bare(one.name) for one in interventions)
     return list({name.casefold(): name for name in names}.values())[:_MOST_NAMED]
 
 
@@ -87,7 +93,7 @@ def _bare(name: str) -> str:
 def _entities(study: Study) -> tuple[Entity, ...]:
     """The names that `--condition anon` masks."""
     entities = [Entity(kind="trial", names=tuple(filter(str.strip, (study.nct, study.acronym))))]
-    tested = {_bare(one.name).casefold(): one for one in study.interventions if not one.is_control}
+    tested = {_bare(one.name).casefold(): one for one in _tested(study)}
     entities += [Entity(kind="drug", names=_aliases(one)) for one in tested.values()]
     if study.sponsor.strip():
         entities.append(Entity(kind="sponsor", names=(study.sponsor,)))

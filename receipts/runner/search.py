@@ -22,7 +22,6 @@ from receipts.prompting.templates import Templates
 from receipts.prompting.view import CaseView
 from receipts.sources.gate import Gate
 from receipts.sources.tool import RESULTS_PER_SEARCH, SearchTool
-from receipts.text.safe import encodable
 
 MAX_QUERY_CHARS = 300
 
@@ -92,7 +91,7 @@ class Searcher:
             trail.calls += step.calls
             if step.failure and step.failure.kind is FailureKind.TRANSPORT:
                 return step.failure
-            query = encodable(step.value.query or "").strip()[:MAX_QUERY_CHARS] if step.value else ""
+            query = " ".join((step.value.query or "").split())[:MAX_QUERY_CHARS] if step.value else ""
             if not query:
                 break
             try:

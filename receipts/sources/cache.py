@@ -26,7 +26,8 @@ class Cache:
     """Lists of JSON values by address and question. Questions are kept only as digests."""
 
     def __init__(self) -> None:
-        self.path = Path(os.environ.get("RECEIPTS_CACHE_DIR") or user_cache_path("receipts")) / _FILE
+        folder = os.environ.get("RECEIPTS_CACHE_DIR") or os.environ.get("RECEIPTS_CACHE")
+        self.path = Path(folder or user_cache_path("receipts")) / _FILE
         self._lock = threading.Lock()
 
     def get(self, address: str, questions: Sequence[str], *, fresh: bool) -> dict[str, list[Any]]:

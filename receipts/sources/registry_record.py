@@ -5,8 +5,8 @@ references can give away the outcome, so they never enter its text.
 """
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
@@ -15,6 +15,8 @@ from receipts.domain.dates import DateInterval
 from receipts.domain.source import Source
 from receipts.sources.replies import UnreadableError, parse_json
 
+Role = Literal["tested", "control", "background"]
+
 _NCT = re.compile(r"NCT\d{8}")
 _NOT_A_STUDY = "holds something other than ClinicalTrials.gov studies"
 
@@ -22,8 +24,8 @@ _NOT_A_STUDY = "holds something other than ClinicalTrials.gov studies"
 class Intervention(Record):
     name: str
     other_names: tuple[str, ...] = ()
-    is_control: bool = False
-    """It is a placebo, or is given in a comparator arm."""
+    role: Role = "tested"
+    """`background` is given both in an experimental arm and in another."""
 
 
 class Study(Record):
@@ -104,7 +106,7 @@ def study_from_row(row: Mapping[str, str]) -> Study:
         summary=cells.get("brief summary", ""),
         phases=_phases(listed("phases")),
         conditions=listed("conditions"),
-        interventions=tuple(Intervention(name=name, is_control=_is_placebo(name)) for name in names),
+        interventions=tuple(Intervention(name=name, role=_role(name)) for name in names),
         primary_outcomes=listed("primary outcome measures"),
         first_posted=_date(cells.get("first posted")),
         last_posted=_date(cells.get("last update posted")),
@@ -135,23 +137,24 @@ def _study(protocol: Any) -> Study:
 
 
 def _interventions(arms: Any) -> tuple[Intervention, ...]:
-    groups = arms.get("armGroups", [])
-    has_test_arm = any(group.get("type") == "EXPERIMENTAL" for group in groups)
-    controls = {group.get("label") for group in groups if group.get("type", "").endswith("_COMPARATOR")}
+    test_arms = {arm.get("label") for arm in arms.get("armGroups", []) if arm.get("type") == "EXPERIMENTAL"}
     return tuple(
         Intervention(
             name=one["name"],
             other_names=one.get("otherNames", ()),
-            is_control=_is_placebo(one["name"])
-            or (has_test_arm and not controls.isdisjoint(one.get("armGroupLabels", ()))),
+            role=_role(one["name"], one.get("armGroupLabels", ()), test_arms),
         )
         for one in arms.get("interventions", [])
         if one.get("name")
     )
 
 
-def _is_placebo(name: str) -> bool:
-    return re.search(r"\b(placebos?|sham)\b", name, re.I) is not None
+def _role(name: str, arms: Collection[str] = (), test_arms: Collection[str] = ()) -> Role:
+    if re.search(r"\b(placebos?|sham)\b", name, re.I):
+        return "control"
+    if not test_arms or all(arm in test_arms for arm in arms):
+        return "tested"
+    return "background" if any(arm in test_arms for arm in arms) else "control"
 
 
 def _phases(codes: tuple[str, ...]) -> tuple[str, ...]:

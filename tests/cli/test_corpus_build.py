@@ -45,6 +45,13 @@ def test_cases_are_drafted_without_their_outcomes(build):
     assert "pmid:2" in to_do[untouched.id][1] and to_do[untouched.id][1] in written
 
 
+def test_what_is_left_to_do_is_printed(build, cli):
+    build("nct,decision_date\nNCT00000001,2013-01-01\n", "--online")
+    out = cli("corpus", "build", "trials.csv", "--out", "again").out
+    assert "1 case with 2 sources" in out and "Fill in the verdict" in out and "TODO.txt" in out
+    assert cli("corpus", "build", "trials.csv", "--out", "again").code == 2
+
+
 def test_verdicts_filled_in_later_need_no_network(build, scholarly):
     build("nct,decision_date\nNCT00000001,2013-01-01\n", "--online")
     asked = len(scholarly.requests)

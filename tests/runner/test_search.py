@@ -58,7 +58,7 @@ def test_what_is_found_is_labelled_graded_and_stored(search, serve):
 
 def test_steps_are_bounded(search, serve):
     server = serve(
-        lambda request: {"query": "castings \ud800" * 999} if is_step(request) else toy.right(request)
+        lambda request: {"query": "castings\0\n" * 999} if is_step(request) else toy.right(request)
     )
     claims = search(server, "--max-steps", 2).run["cases"][0]["claims"]
     assert [is_step(request) for request in server.requests] == [True, True, False]

@@ -155,6 +155,7 @@ def study(nct, first, last, **status):
         "interventions": [
             {"name": "Zorvatinib 10 mg tablets", "armGroupLabels": ["A"], "otherNames": ["ZV-101"]},
             {"name": "Placebo", "armGroupLabels": ["B"]},
+            {"name": "Dietary advice", "armGroupLabels": ["A", "B"]},
         ],
     }
     dates = {"studyFirstPostDateStruct": {"date": first}, "lastUpdatePostDateStruct": {"date": last}}
