@@ -12,7 +12,7 @@ from receipts.corpus.values import as_text, column_key
 from receipts.domain.answer import Answer, Claim
 from receipts.domain.errors import Fault
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".yaml", ".yml")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".yaml", ".yml")
 _COLUMNS = ("case", "model", "repeat", *Answer.model_fields)
 _NO_NUMBER = ("", "n/a", "na", "nan", "none", "null")
 

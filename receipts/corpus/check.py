@@ -35,6 +35,8 @@ def reference_problems(case: Case, sources: Mapping[str, Source | None]) -> Iter
     outcome_sources = case.outcome.sources if case.outcome else ()
     lists = {"evidence": case.evidence, "late_sources": case.late_sources, "outcome.sources": outcome_sources}
     for field, ids in lists.items():
+        if len(set(ids)) == len(ids) and all(source_id in sources for source_id in ids):
+            continue
         for source_id, count in Counter(ids).items():
             if source_id not in sources:
                 yield field, f"{source_id!r} is not in sources.jsonl"

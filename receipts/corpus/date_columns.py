@@ -14,6 +14,7 @@ _PART_OF_YEAR = re.compile(r"(?:(\d{4})[\s/-]*)?(?:([QH])([1-4])|([1-4])([QH]))(
 # Five figures cover 1927 to 2099, and cannot be taken for a year.
 _SERIAL = re.compile(r"([1-6]\d{4}|7[0-2]\d{3})([.,]\d+)?")
 _SERIAL_ZERO = date(1899, 12, 30)
+_LONGEST = 60
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class DateColumn:
 
     def read(self, text: str) -> DateInterval:
         """ValueError, naming the cause, if the text is not certainly one date."""
+        if len(text) > _LONGEST:
+            raise ValueError(f"{text[:_LONGEST]!r}… is not a date")
         if serial := _SERIAL.fullmatch(text):
             return DateInterval.parse(_SERIAL_ZERO + timedelta(days=int(serial[1])))
         if part := _part_of_year(text):

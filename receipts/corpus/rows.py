@@ -10,7 +10,7 @@ from receipts.corpus.values import as_text, column_key, tidy
 from receipts.domain.errors import Fault
 
 _FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@＝＋－＠])")
-_RULE = re.compile(r"[\s:]*(-{3,}[\s:]*)+")
+_RULE = re.compile(r"[\s:]*-{3}[\s:-]*")
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def from_grid(grid: Sequence[GridRow], file: str, expected: Collection[str], *, 
     rows = []
     for line, written in grid:
         cells = [_cell(cell) for cell in written]
-        if line <= header.line or cells[: len(keys)] == headings or _RULE.fullmatch("".join(cells[:3])):
+        if line <= header.line or cells[: len(keys)] == headings or _RULE.fullmatch("".join(cells)):
             continue
         if any(cells[len(keys) :]):
             message = f"has more cells than the {len(keys)} columns; quote any cell that holds a separator"

@@ -1,8 +1,8 @@
 """Bring the values in a corpus's rows to the one spelling that its records use."""
 
-import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from receipts.corpus.date_columns import DateColumn
@@ -11,8 +11,6 @@ from receipts.corpus.values import as_text
 from receipts.domain.answer import choose
 from receipts.domain.errors import Fault
 from receipts.domain.ids import canonical_id
-
-_ISO_DATE = re.compile(r"\d{4}(-\d\d){0,2}")
 
 
 def spelt_as(text: Any, choices: Sequence[str]) -> Any:
@@ -23,24 +21,21 @@ def spelt_as(text: Any, choices: Sequence[str]) -> Any:
 
 
 def settle_dates(rows: Sequence[Numbered], field: str, file: str) -> Iterator[Fault]:
-    """Rewrite as intervals the dates of one field, such as `outcome.date`, that are not plain ISO."""
-    *parents, name = field.split(".")
-    holders = [(line, row.get(parents[0]) if parents else row) for line, row in rows]
-    unusual = [
-        (line, holder)
+    """Rewrite as intervals the dates of one field, such as `outcome.date`."""
+    parent, _, name = field.rpartition(".")
+    holders = ((line, row.get(parent) if parent else row) for line, row in rows)
+    dated = [
+        (line, holder, as_text(holder[name]))
         for line, holder in holders
-        if isinstance(holder, dict)
-        and (value := holder.get(name)) is not None
-        and not (isinstance(value, str) and _ISO_DATE.fullmatch(value))
+        if isinstance(holder, dict) and name in holder
     ]
-    column = DateColumn.of((as_text(holder[name]) for _, holder in unusual), "write it as YYYY-MM-DD")
-    for line, holder in unusual:
-        text = as_text(holder[name])
+    read = cache(DateColumn.of({text for _, _, text in dated}, "write it as YYYY-MM-DD").read)
+    for line, holder, text in dated:
         try:
             if name == "public" and text.casefold() == "never":
                 holder[name] = "never"
             else:
-                holder[name] = column.read(text) if text else None
+                holder[name] = read(text) if text else None
         except ValueError as error:
             yield Fault(file, line, field, str(error))
 

@@ -20,7 +20,7 @@ from receipts.domain.errors import InputError
 MAX_CELLS = 20_000_000
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s(?=[^<>]*\br="([A-Z]{1,3})(\d{1,9})")([^<>]*)(?<!/)>')
+_FILLED_CELL = re.compile(rb"<(?:\w+:)?c\s(?=[^<>]*\br=.([A-Za-z]{1,9})(\d{1,12}))([^<>]*)(?<!/)>")
 _STYLE = re.compile(rb'\bs="(\d{1,9})"')
 _BUILT_IN_FORMATS = {"17": "mmm-yy"}
 
@@ -39,8 +39,10 @@ def is_workbook(data: bytes) -> bool:
 def workbook_rows(data: bytes, file: str) -> dict[str, list[GridRow]]:
     """The rows that hold something, by the name of their sheet."""
     parts = unpack(data, file) if is_zip(data) else {}
+    if parts and "xl/workbook.xml" not in parts:
+        raise InputError(f"{file} is not an .xlsx workbook; save it as one, or as CSV")
     try:
-        shortened = _shortened_dates(parts, file) if "xl/workbook.xml" in parts else {}
+        shortened = _shortened_dates(parts, file) if parts else {}
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         return {name: list(_rows(book.get_sheet_by_name(name), shortened.get(name, {}))) for name in names}
@@ -73,6 +75,7 @@ def _shortened_dates(parts: Mapping[str, bytes], file: str) -> dict[str, dict[_C
     """By sheet, the cells formatted as a month or a year, with how much of an ISO date that is.
 
     Type `Mar 2015` and Excel stores the 1st of March. Only the format shows that no day was meant.
+    The same pass refuses a far-flung cell, since calamine would allocate every cell up to it.
     """
     lengths = _shown_lengths(parts.get("xl/styles.xml"))
     shortened: dict[str, dict[_Cell, int]] = {}
@@ -80,7 +83,7 @@ def _shortened_dates(parts: Mapping[str, bytes], file: str) -> dict[str, dict[_C
         shortened[name] = {}
         height = width = 0
         for found in _FILLED_CELL.finditer(part):
-            cell = _Cell(int(found[2]) - 1, _column_number(found[1]))
+            cell = _Cell(int(found[2]) - 1, _column_number(found[1].upper()))
             height, width = max(height, cell.row + 1), max(width, cell.column + 1)
             if height * width > MAX_CELLS:
                 place = (found[1] + found[2]).decode()

@@ -15,6 +15,7 @@ from receipts.authoring.importing.sheet import Sheet
 from receipts.corpus.check import case_problems
 from receipts.corpus.info import read_info
 from receipts.corpus.spelling import spelt_as
+from receipts.corpus.summary import counted, some_of
 from receipts.domain.answer import choice_key
 from receipts.domain.base import digest_of
 from receipts.domain.case import Case
@@ -36,7 +37,7 @@ def assemble(plan: Plan, name: str) -> Assembled:
     """FaultyInputError lists every fault in every file."""
     log = Log()
     info = (plan.settings and read_info(plan.settings, name, log.faults)) or CorpusInfo(name=name)
-    references = read_references(plan.cases, plan.encoding, log)
+    references = None if plan.columns or plan.question else read_references(plan.cases, plan.encoding, log)
     sheet = None if references else case_sheet(plan, log)
     drafts = read_cases(sheet, plan) if sheet else []
     faults_before = len(log.faults)
@@ -105,4 +106,4 @@ def _source_notes(corpus: Corpus) -> Iterator[str]:
             "`receipts source ID --online` checks one"
         )
     if bare := [source.id for source in sources if not source.text]:
-        yield f"only a title to quote, and no abstract or text, in: {', '.join(bare)}"
+        yield f"no text, only a title to quote, in {counted(len(bare), 'source')}: {some_of(bare)}"

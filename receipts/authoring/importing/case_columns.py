@@ -60,7 +60,7 @@ def case_sheet(plan: Plan, log: Log) -> Sheet:
     if not table.rows:
         raise InputError(f"{table.file} has no cases: it is empty, or has only a header")
     if table.columns.keys().isdisjoint({"levers", "lever"}) and "levers" not in mapping:
-        mapping = {"mechanism": ""} | mapping  # On its own, such a column is how a drug acts.
+        mapping = {"mechanism": "", "certainty": ""} | mapping  # On its own, a mechanism is how a drug acts.
     sheet = Sheet(table, FIELDS, mapping, plan.day_first, log)
     if absent := sheet.lacks([*mapping.values(), *in_question, *plan.keep]):
         raise InputError(f"{table.file} has no column {quoted(absent)}; {sheet.listing()}")

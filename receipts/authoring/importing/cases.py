@@ -12,6 +12,7 @@ from receipts.authoring.importing.verdicts import Verdicts
 from receipts.corpus.records import record_of
 from receipts.corpus.rows import Row
 from receipts.corpus.spelling import spelt_as
+from receipts.corpus.summary import some_of
 from receipts.corpus.values import column_key
 from receipts.domain.base import digest_of
 from receipts.domain.case import Case
@@ -187,7 +188,8 @@ def _note_unresolved(sheet: Sheet, drafts: Sequence[Draft]) -> None:
     if written := Counter(filter(None, (sheet.text(row, "verdict") for row in rows))):
         counts = ", ".join(f"{text!r} ({count})" for text, count in written.items())
         sheet.note(f"read as having no outcome: {counts}")
-    later = ("outcome_date", "outcome_sources", "levers", "mechanism")
-    for row in rows:
-        if unused := [sheet.heading(name) for name in later if sheet.items(row, name)]:
-            sheet.note(f"the case has no verdict, so its {quoted(unused)} was not imported", row)
+    for name in ("outcome_date", "outcome_sources", "public", "knowable", "levers", "mechanism"):
+        if lines := [str(row.line) for row in rows if sheet.items(row, name)]:
+            sheet.note(
+                f"{sheet.heading(name)!r} was not imported where there is no verdict (line {some_of(lines)})"
+            )

@@ -14,7 +14,7 @@ def is_csl(record: Mapping[str, Any]) -> bool:
     keys = {key.casefold() for key in record}
     if any(isinstance(value, dict) and "date-parts" in value for value in record.values()):
         return True
-    is_table_row = keys & {"text", "published", "date", "year", "file", "question"}
+    is_table_row = keys & {"text", "published", "date", "year", "file", "question", "decision_date"}
     return not is_table_row and bool(keys & {"issued", "container-title"} or {"type", "title"} <= keys)
 
 

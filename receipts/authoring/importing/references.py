@@ -19,7 +19,7 @@ from receipts.sources.pubmed_xml import read_pubmed_xml
 from receipts.sources.registry_record import is_registry_json, read_registry_json, studies_in
 from receipts.sources.replies import UnreadableError
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".yaml", ".yml")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".yaml", ".yml")
 _MEDLINE_TAG = re.compile(r"^([A-Z][A-Z0-9 ]{3})[–—]", re.M)  # A word processor lengthens the dash.
 _FORMATS = {".ris": "RIS", ".bib": "BibTeX", ".nbib": "MEDLINE", ".xml": "PubMed XML"}
 
@@ -66,7 +66,7 @@ def _from_json(text: str, file: str) -> list[Found] | None:
     records = list(json_objects(text, file, faults))
     if faults:
         raise FaultyInputError(file, faults)
-    if records and is_registry_json(records[0][1]):
+    if records and is_registry_json(records[0][1]) and "protocolSection" in text:
         return [Found(study.as_source(), file, line) for line, one in records for study in studies_in(one)]
     if any(is_csl(record) for _, record in records):
         return [csl_reference(record).found(file, line) for line, record in records]

@@ -7,11 +7,8 @@ from typing import Any
 from rich.text import Text
 
 from receipts.authoring.importing.evidence import Withheld
-from receipts.corpus.summary import CorpusSummary, counted
+from receipts.corpus.summary import CorpusSummary
 from receipts.text.safe import printable
-
-_LINES = 20
-_LINE_CHARACTERS = 600
 
 
 @dataclass(frozen=True)
@@ -46,21 +43,12 @@ class ImportResult:
         lines = [str(self.summary)]
         if self.withheld:
             lines += [f"\nKept out of the evidence, as late sources ({len(self.withheld):,}):"]
-            lines += _listed([str(one) for one in self.withheld])
+            lines += [f"  {one}" for one in self.withheld]
         if self.notes:
-            lines += ["\nNotes:", *_listed(list(self.notes))]
+            lines += ["\nNotes:", *(f"  {note}" for note in self.notes)]
         if self.summary.cases:
             lines += [f"\nWrote {self.folder}. To look for leaks: receipts audit {self.folder}"]
         else:
             file = self.folder / "sources.jsonl"
             lines += [f"\nWrote only {file}. For a corpus, import a table of cases with --sources {file}"]
         return printable("\n".join(lines))
-
-
-def _listed(lines: list[str]) -> list[str]:
-    shown = [
-        line if len(line) <= _LINE_CHARACTERS else f"{line[:_LINE_CHARACTERS]}…" for line in lines[:_LINES]
-    ]
-    if len(lines) > _LINES:
-        shown.append(f"and {counted(len(lines) - _LINES, 'other')}; --json lists them all")
-    return [f"  {line}" for line in shown]

@@ -18,7 +18,6 @@ from receipts.corpus.spelling import spelt_as
 from receipts.corpus.tables import read_table
 from receipts.corpus.values import column_key
 from receipts.domain.base import digest_of
-from receipts.domain.dates import DateInterval
 from receipts.domain.errors import InputError
 from receipts.domain.source import Source
 from receipts.sources.dating import Dated, field, pubmed_date
@@ -26,7 +25,7 @@ from receipts.sources.registry_record import study_from_row
 from receipts.sources.replies import UnreadableError
 
 FIELDS: Fields = {
-    "id": ("source_id", "source"),
+    "id": ("source_id",),
     "title": (),
     "text": ("abstract", "abstract_note"),
     "file": ("path", "file_name", "filename"),
@@ -89,6 +88,8 @@ def _row(sheet: Sheet, row: Row, folder: Path, plan: Plan) -> list[Found]:
     name = (sheet.given(row, "file") or "").replace("\\", "/")
     if not name:
         return _found(sheet, row, sheet.text(row, "text"), "")
+    if sheet.given(row, "text"):
+        sheet.fault(row, "text", "the row has a file too; leave one blank, or give --map source.text=")
     path = find_file(folder, str(Path(name).expanduser()) if name.startswith("~/") else name)
     try:
         if path is None:
@@ -150,7 +151,7 @@ def _found(sheet: Sheet, row: Row, text: str, file_name: str) -> list[Found]:
 
 
 def _dated(sheet: Sheet, row: Row) -> Dated:
-    when: DateInterval | None = sheet.date(row, "date") or sheet.date(row, "year")
+    when = sheet.date(row, "date") or sheet.date(row, "year")
     if "pmid" in sheet.columns and (entered := sheet.date(row, "entered")):
         return pubmed_date(field("cover date", when), None, field("entry date", entered))
     return Dated(when, "")

@@ -71,5 +71,5 @@ class Verdicts:
 
 def _look_alike(keys: Iterable[str]) -> bool:
     """A slip of the finger, as opposed to `phase 2` and `phase 3` or `approved` and `not approved`."""
-    words = [key for key in keys if not re.search(r"\d|^(not?_|non|un|dis)", key) and len(key) > 3]
+    words = [key[:100] for key in keys if not re.search(r"\d|^(not?_|non|un|dis)", key) and len(key) > 3]
     return any(difflib.SequenceMatcher(None, a, b).ratio() > 0.8 for a, b in combinations(words, 2))
