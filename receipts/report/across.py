@@ -57,17 +57,23 @@ def what_differs(found: Sequence[Mismatch], names: Mapping[str, str]) -> list[Se
 
 def comparison_sections(comparison: Comparison) -> list[Section]:
     names = {run.id: labelled(run.name, run.marks) for run in comparison.runs}
-    steps = {frozenset((step.a_run, step.b_run)) for series in comparison.conditions for step in series.steps}
-    pairs = [pair for pair in comparison.pairs if frozenset((pair.a_run, pair.b_run)) not in steps]
     return [
         *what_differs(comparison.differences, names),
-        *(pair_section(pair, names) for pair in pairs),
-        *(_conditions(series, names) for series in comparison.conditions),
+        *paired_sections(comparison, names),
         Section(
             title="How to read this",
             lines=(reading_note(comparison),),
             caveats=shared_caveats({names[run.id]: run.caveats for run in comparison.runs}),
         ),
+    ]
+
+
+def paired_sections(comparison: Comparison, names: Mapping[str, str]) -> list[Section]:
+    steps = {frozenset((step.a_run, step.b_run)) for series in comparison.conditions for step in series.steps}
+    pairs = [pair for pair in comparison.pairs if frozenset((pair.a_run, pair.b_run)) not in steps]
+    return [
+        *(_pair(pair, names) for pair in pairs),
+        *(_conditions(series, names) for series in comparison.conditions),
     ]
 
 
@@ -83,7 +89,7 @@ def reading_note(comparison: Comparison) -> str:
     )
 
 
-def pair_section(pair: Pair, names: Mapping[str, str]) -> Section:
+def _pair(pair: Pair, names: Mapping[str, str]) -> Section:
     a, b = names[pair.a_run], names[pair.b_run]
     title = f"{a} (a) against {b} (b)"
     if not pair.n:

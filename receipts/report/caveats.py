@@ -112,13 +112,11 @@ def _of_grading(record: RunRecord) -> Iterator[Caveat]:
     if overruled := sum(claim.overruled is not None for claim in claims):
         text = f"A person's ruling stands in place of the checker's on {counted(overruled, 'claim')}."
         yield Caveat(text, ("result", "citations"))
-    cited = [source for claim in claims if (source := record.corpus.sources.get(claim.source_id or ""))]
-    if digests := sum(source.text_kind == "digest" for source in cited):
-        yield Caveat(
-            f"{digests:,} of {counted(len(claims), 'claim')} were checked against a digest, "
-            "not the source's own words.",
-            ("result", "citations"),
-        )
+    cited = filter(None, (record.corpus.sources.get(claim.source_id or "") for claim in claims))
+    if "digest" in (kinds := {source.text_kind for source in cited}):
+        which = "The cited sources" if len(kinds) == 1 else "Some cited sources"
+        text = f"{which} are digests, so a quote from one is not in the original's own words."
+        yield Caveat(text, ("result", "citations"))
     if asked.evidence == "memory":
         yield Caveat(
             "From memory, a claim with no quote, or whose source is a digest, skips the quote check.",

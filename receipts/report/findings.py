@@ -1,17 +1,37 @@
 """What audits, probes and reviews have found about a run."""
 
+from dataclasses import dataclass
+
+from receipts.audit.runs import has_context
 from receipts.domain.findings import Chart, Point, Section, Table, about_model
 from receipts.domain.run import RunRecord
-from receipts.report.wording import percent, share
+from receipts.report.caveats import Caveat
+from receipts.report.run_audit import audit_record
+from receipts.report.wording import counted, percent, share
 from receipts.stats.estimates import Estimate
 from receipts.store import Store
 
 
-def further_findings(store: Store, record: RunRecord) -> tuple[Section, ...]:
+@dataclass(frozen=True)
+class Findings:
+    sections: tuple[Section, ...]
+    caveats: tuple[Caveat, ...]
+    """What of them must also stand beside the main figures."""
+
+
+def further_findings(store: Store, record: RunRecord) -> Findings:
     run = record.run
     subjects = (run.corpus_hash, about_model(run.corpus_hash, run.model), run.id)
     latest = {(note.subject, note.kind): note for subject in subjects for note in store.notes(subject)}
-    return tuple(note.section for note in latest.values() if note.section)
+    sections = [note.section for note in latest.values() if note.section]
+    caveats = []
+    if has_context(record):
+        audit = audit_record(record)
+        sections.append(audit.section)
+        if audit.leaked:
+            text = f"The figures include {counted(len(audit.leaked), 'case')} whose answer had reached the model."
+            caveats.append(Caveat(text))
+    return Findings(tuple(sections), tuple(caveats))
 
 
 def without_confidential(section: Section) -> Section:

@@ -118,7 +118,8 @@ def summarise(store: Store, record: RunRecord) -> RunSummary:
     verdict_name = verdict_names(record.corpus)
     counted, versions = census(record, sample), prompt_versions(store, record)
     usage = Usage.total(result.attempt.usage for result in results)
-    limits = list(caveats(record, counted, usage, versions))
+    found = further_findings(store, record)
+    limits = [*found.caveats, *caveats(record, counted, usage, versions)]
     return RunSummary(
         id=run.id,
         model=run.model,
@@ -161,7 +162,7 @@ def summarise(store: Store, record: RunRecord) -> RunSummary:
         caveats_about={
             topic: tuple(limit.text for limit in limits if topic in limit.about) for topic in get_args(Topic)
         },
-        sections=further_findings(store, record),
+        sections=found.sections,
         cases=tuple(map(_case_result, results)),
     )
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.constrain import Constrain
 from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
@@ -38,7 +39,8 @@ def render_brief(
     if len(report.runs) > 1:
         parts.append(render_section(across.standing(report)))
     caveats = across.shared_caveats({names[run.id]: result_caveats(run) for run in report.runs})
-    return _spaced([*parts, _caveats(caveats), plain(f"Ranges are 95% intervals.{closing}", "dim")])
+    parts += [_caveats(caveats), plain(f"Ranges are 95% intervals.{closing}", "dim")]
+    return Constrain(_spaced(parts), WIDTH)
 
 
 def render_full(report: "Report") -> RenderableType:

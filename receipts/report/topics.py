@@ -12,6 +12,26 @@ from receipts.report.terms import TERMS
 from receipts.report.wording import counted, decimal, dollars, percent, scored, share, signed, tally
 
 _FIGURE = ("figure", "value (95% interval)")
+_FAULTS = {
+    "unknown_source": "cites a source that was not found, or not shown",
+    "too_late": "cites a source from after the decision",
+    "undated": "cites a source not provably earlier",
+    "misquoted": "a quote is not in its source",
+    "hindsight": "a claim tells of what came later",
+    "contradicted": "a source says otherwise",
+    "unsupported": "a source does not say so",
+    "too_few_claims": "too few sound claims",
+    "none_favours": "no sound claim favours the verdict",
+    "hindsight_in_argument": "the argument tells of what came later",
+    "ungrounded": "the argument rests on something unsourced",
+    "refused": "the model refused",
+    "empty": "the reply was empty",
+    "truncated": "the reply was cut off",
+    "invalid": "the reply was not a valid answer",
+    "transport": "the model could not be reached",
+    "too_long": "the prompt did not fit the model",
+    "unchecked": "a judge or service could not be asked",
+}
 
 
 def table(columns: Sequence[str], rows: Sequence[Sequence[str]], caption: str = "") -> Table:
@@ -39,7 +59,11 @@ def result(run: RunSummary) -> Section:
 def ladder(run: RunSummary) -> Section:
     lines = [f"Ladder: {rungs(run)}.", f"Answers: {tally(run.counts)}."]
     falls = {"undefended": run.fell_at, "no_answer": run.no_answer_kinds, "error": run.error_kinds}
-    rows = [(status, kind, f"{count:,}") for status, kinds in falls.items() for kind, count in kinds.items()]
+    rows = [
+        (f"{count:,} {status}", kind, _FAULTS.get(kind, ""))
+        for status, kinds in falls.items()
+        for kind, count in kinds.items()
+    ]
     if reader := run.reader:
         lines.append(
             f"The reader ({reader.model}) confirmed {reader.confirmed:,} of "
@@ -52,7 +76,7 @@ def ladder(run: RunSummary) -> Section:
     return Section(
         title="Where answers fell",
         lines=tuple(lines),
-        tables=(table(("status", "first fault", "answers"), rows),) if rows else (),
+        tables=(table(("answers", "first fault", "meaning"), rows),) if rows else (),
         caveats=(*run.caveats_about["ladder"], *(() if run.reader else (unread,))),
     )
 
@@ -205,7 +229,7 @@ def setup(run: RunSummary) -> Section:
     )
 
 
-_OF_SCORED_ANSWERS: tuple[Callable[[RunSummary], Section | None], ...] = (
+OF_SCORED_ANSWERS: tuple[Callable[[RunSummary], Section | None], ...] = (
     ladder,
     citations,
     calibration,
@@ -216,7 +240,7 @@ _OF_SCORED_ANSWERS: tuple[Callable[[RunSummary], Section | None], ...] = (
 
 
 def all_sections(run: RunSummary) -> list[Section]:
-    figures = [topic(run) for topic in _OF_SCORED_ANSWERS] if run.n else []
+    figures = [topic(run) for topic in OF_SCORED_ANSWERS] if run.n else []
     return [result(run), *filter(None, figures), *run.sections, setup(run)]
 
 

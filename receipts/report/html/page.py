@@ -1,0 +1,125 @@
+"""Assemble the page from its templates, styles and scripts."""
+
+import base64
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from receipts.domain.run import RunRecord
+from receipts.report import across, findings, sentences, wording
+from receipts.report.html import outline
+from receipts.report.html.evidence import gather
+from receipts.store import Store
+from receipts.text.safe import encodable, printable
+
+if TYPE_CHECKING:
+    from receipts.report.report import Report
+
+_HERE = Path(__file__).parent
+_STYLES = ("base", "report", "charts", "cases", "print")
+_SCRIPTS = ("dom", "charts", "print")
+_CASE_SCRIPTS = ("timeline", "receipt", "case", "grid")
+
+
+def page(report: "Report", records: Sequence[RunRecord], db: Path | None) -> str:
+    """Without a database, the page has the figures alone."""
+    runs = report.in_order
+    by_id = {record.run.id: record for record in records}
+    records = [by_id[run.id] for run in runs]
+    data = {}
+    if db:
+        with Store(db) as store:
+            data = {name: _json(part) for name, part in gather(store, records, report.names).items()}
+    style = _joined("styles", _STYLES, ".css")
+    script = _joined("scripts", (*_SCRIPTS, *(_CASE_SCRIPTS if data else ())), ".js")
+    html = (
+        _templates()
+        .get_template("page.html")
+        .render(
+            _about(report),
+            policy=_policy(style, script),
+            style=style,
+            script=script,
+            data=data,
+            topics=outline.figure_topics(report),
+            pairs=outline.paired(report, records, with_cases=bool(data)),
+            findings=outline.findings(report),
+            closing=outline.closing_topics(report),
+        )
+    )
+    return encodable(html)
+
+
+def notebook_view(report: "Report") -> str:
+    """Plain markup, which takes the notebook's own styles. It holds no prompt, source or answer."""
+    return _templates().get_template("notebook.html").render(_about(report))
+
+
+def _about(report: "Report") -> dict[str, object]:
+    return {
+        "report": report,
+        "names": report.names,
+        "corpora": list(dict.fromkeys(run.setup.corpus for run in report.runs)),
+        "ranking_note": across.ranking_note(report),
+        "differences": across.what_differs(report.differences, report.names),
+        "limits": outline.Limits.of({run.id: sentences.result_caveats(run) for run in report.runs}),
+    }
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    words = (
+        wording.share,
+        wording.span,
+        wording.percent,
+        wording.signed,
+        wording.signed_span,
+        wording.scored,
+    )
+    filters = (*words, wording.counted, wording.listed, sentences.plain_sentence, findings.point_text)
+    environment.filters |= {function.__name__: function for function in filters}
+    environment.filters["with_code"] = _with_code
+    environment.filters["along"] = lambda value: f"{100 * value:.2f}%"
+    return environment
+
+
+def _with_code(text: str) -> Markup:
+    """The text, with the commands that it names in backticks set as code."""
+    return Markup(re.sub(r"`(receipts [^`]+)`", r"<code>\1</code>", escape(printable(text))))
+
+
+def _joined(folder: str, names: Sequence[str], suffix: str) -> Markup:
+    return Markup("\n".join((_HERE / folder / f"{name}{suffix}").read_text("utf-8") for name in names))
+
+
+def _policy(style: str, script: str) -> str:
+    """Nothing loads and nothing runs, but the page's own style and script."""
+
+    def source(text: str) -> str:
+        return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+    return (
+        f"default-src 'none'; style-src {source(style)}; script-src {source(script)}; img-src data:; "
+        "base-uri 'none'; form-action 'none'"
+    )
+
+
+def _json(value: object) -> Markup:
+    """With no `<` in it, nothing in the data can end its element."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+    return Markup(text.replace("<", "\\u003c"))

@@ -1,0 +1,50 @@
+// The scripts of this folder are joined into one module. Text enters the page only as text nodes.
+
+const byId = (id) => document.getElementById(id);
+const readData = (name) => JSON.parse(byId(`data-${name}`).textContent);
+const number = (count) => count.toLocaleString("en");
+
+/** `element("p.quiet", "text")`. A child can also be an element, a list, or nothing. */
+function element(spec, ...children) {
+  const [tag, ...classes] = spec.split(".");
+  const made = document.createElement(tag);
+  if (classes.length) made.classList.add(...classes);
+  for (const child of children.flat()) {
+    if (child) made.append(typeof child === "string" ? visible(child) : child);
+  }
+  return made;
+}
+
+/** Spells out escape codes and direction overrides, which would hide or reorder the text around them. */
+function visible(text) {
+  const unseen = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+  return text.replace(unseen, (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+function button(classes, action, ...children) {
+  const made = element(`button${classes}`, ...children);
+  made.type = "button";
+  made.addEventListener("click", action);
+  return made;
+}
+
+const TONES = {
+  good: { sign: "✓", statuses: ["proven", "ok"] },
+  weak: { sign: "!", statuses: ["undefended", "unsupported"] },
+  bad: {
+    sign: "✕",
+    statuses: ["wrong", "unknown_source", "too_late", "undated", "misquoted", "hindsight", "contradicted"],
+  },
+  unknown: { sign: "?", statuses: ["error", "unchecked", "pending"] },
+};
+
+const spoken = (status) => status.replaceAll("_", " ");
+
+/** A status in a sign, a word and a colour. With an action it is a button. */
+function badge(status, { count = "", action } = {}) {
+  const tone = Object.keys(TONES).find((name) => TONES[name].statuses.includes(status)) ?? "plain";
+  const sign = element("span.sign", TONES[tone]?.sign ?? "–");
+  sign.setAttribute("aria-hidden", "true");
+  const parts = [sign, `${count} ${spoken(status)}`.trim()];
+  return action ? button(`.status.${tone}`, action, parts) : element(`span.status.${tone}`, parts);
+}
