@@ -49,7 +49,7 @@ def serve():
 def _own_folder(tmp_path, monkeypatch):
     """Each test works in an empty folder, and without the developer's keys and addresses."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("RECEIPTS_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("RECEIPTS_SOURCE_CACHE", str(tmp_path / "cache"))
     for name in list(os.environ):
         if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL", "_AUTH_TOKEN")):
             monkeypatch.delenv(name)

@@ -1,5 +1,6 @@
 """The application, and the one place where failures become messages and exit statuses."""
 
+import gc
 import logging
 import os
 import pkgutil
@@ -14,6 +15,7 @@ import typer
 from receipts.domain.errors import ReceiptsError
 from receipts.text.safe import printable
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _STYLE: dict[str, Any] = {
     "no_args_is_help": True,
     # Plain help is several times quicker to print than rich's.
@@ -68,6 +70,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+    # Looking for cycles after every 700 new objects, as Python does by default, takes a tenth of a run's CPU.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     logging.getLogger("receipts").handlers = [_Warnings()]
     try:
         load_commands()(arguments, prog_name="receipts")

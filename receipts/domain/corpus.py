@@ -47,11 +47,18 @@ class Corpus:
     """By id."""
 
     @cached_property
+    def case_digests(self) -> list[str]:
+        return [case.digest() for case in self.cases]
+
+    @cached_property
+    def source_digests(self) -> list[str]:
+        return [source.digest() for source in self.sources.values()]
+
+    @cached_property
     def digest(self) -> str:
         """Of the content, whatever the files' layout, encoding, place or canary."""
         info = self.info.model_copy(update={"canary": None})
-        sources = sorted(source.digest() for source in self.sources.values())
-        return digest_of(info.digest(), [case.digest() for case in self.cases], sources)
+        return digest_of(info.digest(), self.case_digests, sorted(self.source_digests))
 
     @cached_property
     def cases_by_id(self) -> Mapping[str, Case]:

@@ -12,7 +12,7 @@ from receipts.domain.call import Message, Reply
 from receipts.domain.errors import ReceiptsError
 from receipts.llm import embedded
 from receipts.llm.cost import Budget, likely_tokens, most_tokens
-from receipts.llm.gateway import litellm
+from receipts.llm.gateway import litellm, without_logging
 from receipts.llm.limits import Concurrency, Pace
 from receipts.llm.problems import Cause, RequestError, redact
 from receipts.llm.replies import read_completion
@@ -192,13 +192,14 @@ class Transport:
         kept = {name: value for name, value in sent.items() if name not in refused}
         if "max_tokens" in refused and "max_tokens" in sent:
             kept["max_completion_tokens"] = sent["max_tokens"]
-        timeout = self.route.model.timeout
+        timeout, priced = self.route.model.timeout, bool(self.route.price and self.route.price.listed)
         try:
             # litellm's limit is on silence; a server that trickles bytes needs one on the whole call.
             async with asyncio.timeout(2 * timeout + 10):
                 response = await litellm().acompletion(
                     **address,
                     **_for_provider(self.route, kept),
+                    **without_logging(address["model"], kept.get("messages"), priced=priced),
                     timeout=timeout,
                     num_retries=0,
                     max_retries=0,

@@ -26,7 +26,7 @@ class Cache:
     """Lists of JSON values by address and question. Questions are kept only as digests."""
 
     def __init__(self) -> None:
-        folder = os.environ.get("RECEIPTS_CACHE_DIR") or os.environ.get("RECEIPTS_CACHE")
+        folder = os.environ.get("RECEIPTS_SOURCE_CACHE") or os.environ.get("RECEIPTS_CACHE")
         self.path = Path(folder or user_cache_path("receipts")) / _FILE
         self._lock = threading.Lock()
 
@@ -64,5 +64,5 @@ class Cache:
         except (OSError, sqlite3.Error) as error:
             raise UnavailableError(
                 f"cannot use the cache {self.path} ({error}); delete it, or name another folder "
-                "in RECEIPTS_CACHE_DIR"
+                "in RECEIPTS_SOURCE_CACHE"
             ) from error

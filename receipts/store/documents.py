@@ -1,7 +1,7 @@
 """Cases, sources and whole corpora, kept by content so that a run outlives its corpus folder."""
 
 import json
-from functools import lru_cache
+from collections.abc import Sequence
 from typing import TypeVar
 
 from receipts.domain.base import Record, digest_text
@@ -19,32 +19,43 @@ class Documents:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._corpora: dict[str, Corpus] = {}
-        self.source = lru_cache(maxsize=2048)(lambda digest: self._get(Source, digest))
+        # The parts of those corpora, both ways round, so that no answer has to write or parse them again.
+        self._held: dict[str, Record] = {}
+        self._digests: dict[int, str] = {}
 
     def put(self, record: Record) -> str:
-        body = record.canonical()
-        digest = digest_text(body)
-        self._insert(digest, body)
+        digest = self._digests.get(id(record))
+        if digest is None or self._held[digest] is not record:
+            body = record.canonical()
+            digest = digest_text(body)
+            self._insert(digest, body)
         return digest
 
+    def source(self, digest: str) -> Source:
+        return self._get(Source, digest)
+
     def put_corpus(self, corpus: Corpus) -> None:
-        if not self._connection.rows("SELECT 1 FROM documents WHERE digest = ?", [corpus.digest]):
-            with self._connection.transaction():
-                listing = {
-                    "info": self.put(corpus.info),
-                    "cases": [self.put(case) for case in corpus.cases],
-                    "sources": [self.put(source) for source in corpus.sources.values()],
-                }
-                self._insert(corpus.digest, json.dumps(listing))
-        self._corpora[corpus.digest] = corpus
+        if corpus.digest in self._corpora:
+            return
+        if self._connection.rows("SELECT 1 FROM documents WHERE digest = ?", [corpus.digest]):
+            self._hold(corpus, corpus.case_digests, corpus.source_digests)
+            return
+        with self._connection.transaction():
+            cases, sources = [*map(self.put, corpus.cases)], [*map(self.put, corpus.sources.values())]
+            self._insert(
+                corpus.digest, json.dumps({"info": self.put(corpus.info), "cases": cases, "sources": sources})
+            )
+        self._hold(corpus, cases, sources)
 
     def corpus(self, digest: str) -> Corpus:
         if digest not in self._corpora:
             listing = json.loads(self._body(digest))
             cases = tuple(self._get(Case, key) for key in listing["cases"])
-            sources = (self._get(Source, key) for key in listing["sources"])
-            info = self._get(CorpusInfo, listing["info"])
-            self._corpora[digest] = Corpus(info, cases, {source.id: source for source in sources})
+            sources = {source.id: source for source in map(self.source, listing["sources"])}
+            corpus = Corpus(self._get(CorpusInfo, listing["info"]), cases, sources)
+            # Its digest is the one that it was stored under, which also saves working it out.
+            vars(corpus)["digest"] = digest
+            self._hold(corpus, listing["cases"], listing["sources"])
         return self._corpora[digest]
 
     def put_dossier(self, dossier: Dossier) -> str:
@@ -57,11 +68,17 @@ class Documents:
         shown, later = (tuple(map(self.source, keys[part])) for part in ("shown", "later"))
         return Dossier(self._get(Case, keys["case"]), shown, later)
 
+    def _hold(self, corpus: Corpus, cases: Sequence[str], sources: Sequence[str]) -> None:
+        self._corpora[corpus.digest] = corpus
+        for digest, record in zip((*cases, *sources), (*corpus.cases, *corpus.sources.values()), strict=True):
+            self._held[digest], self._digests[id(record)] = record, digest
+
     def _insert(self, digest: str, body: str) -> None:
         self._connection.write("INSERT OR IGNORE INTO documents VALUES (?, ?)", [digest, body])
 
     def _get(self, model: type[T], digest: str) -> T:
-        return model.model_validate_json(self._body(digest))
+        held = self._held.get(digest)
+        return held if isinstance(held, model) else model.model_validate_json(self._body(digest))
 
     def _body(self, digest: str) -> str:
         rows = self._connection.rows("SELECT body FROM documents WHERE digest = ?", [digest])

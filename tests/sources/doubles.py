@@ -111,7 +111,7 @@ def scholarly(monkeypatch, tmp_path):
     server = Scholarly()
     for name in ("pubmed", "crossref", "clinicaltrials", "arxiv"):
         monkeypatch.setenv(f"RECEIPTS_{name.upper()}_URL", f"{server.url}/{name}")
-    monkeypatch.setenv("RECEIPTS_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("RECEIPTS_SOURCE_CACHE", str(tmp_path / "cache"))
     # These two raise the rate limits, so that tests wait less.
     monkeypatch.setenv("NCBI_API_KEY", KEY)
     monkeypatch.setenv("RECEIPTS_CONTACT_EMAIL", "tests@example.org")

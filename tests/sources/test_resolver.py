@@ -132,7 +132,7 @@ def test_an_old_not_found_is_asked_again(scholarly):
 def test_a_damaged_cache_names_its_remedy(scholarly):
     Cache().path.parent.mkdir()
     Cache().path.write_text("not a database, but long enough to be taken for one")
-    with pytest.raises(UnavailableError, match="RECEIPTS_CACHE_DIR"):
+    with pytest.raises(UnavailableError, match="RECEIPTS_SOURCE_CACHE"):
         resolver().resolve("pmid:1")
 
 
