@@ -1,5 +1,8 @@
 """Whether a benchmark is inside the part of a corpus that was tuned on."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -64,5 +67,18 @@ def overlap(benchmark: str | Path, corpus: str | Path) -> Overlap:
     """
     path = Path(benchmark).expanduser()
     is_file = not path.is_dir() and (path.exists() or bool(path.suffix))
-    rows = read_prompts(path) if is_file else load_corpus(benchmark)
-    return Overlap(**asdict(count_overlap(rows, load_corpus(corpus))))
+    with _collector_paused():
+        rows = read_prompts(path) if is_file else load_corpus(benchmark)
+        return Overlap(**asdict(count_overlap(rows, load_corpus(corpus))))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Large sets make millions of objects that all stay alive; scanning them takes two fifths of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

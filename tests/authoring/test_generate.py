@@ -189,3 +189,8 @@ def test_a_larger_corpus_begins_with_the_smaller():
 def test_bad_settings_are_refused(difficulty, n):
     with pytest.raises(InputError, match="must be"):
         generate_corpus(1, difficulty, n)
+
+
+def test_a_seed_keeps_its_meaning():
+    """On every version of Python. A deliberate change to the generator changes this too."""
+    assert generate_corpus(3, 5, 20).digest.startswith("7d94f85ce1535541")

@@ -27,3 +27,8 @@ def test_a_reasoner_proves_every_knowable_case(cli, serve):
     server = serve(lambda request: reason(request.question, request.sources))
     counts = cli("run", "fiction", *against(server), "--json").run["counts"]
     assert (counts["proven"], counts["abstained"]) == (42, 6)
+
+
+def test_the_audit_finds_no_leak(cli):
+    cli("corpus", "generate", "--difficulty", 5, "-n", 24, "--out", "fiction")
+    assert {case["level"] for case in cli("audit", "fiction", "--json").json["cases"]} == {"identity"}

@@ -54,7 +54,7 @@ def test_existing_splits_are_kept_and_draw_their_cluster_along(cli):
     assert (ran.json["assigned"], ran.json["moved"]) == (6, 0)
     assert "could not be reached: existing splits" in " ".join(ran.json["warnings"])
     again = cli("corpus", "split", folder, "--reassign", "--shares", "0,0,100")
-    assert set(splits(folder).values()) == {"measure"} and "not held out" in again.out
+    assert set(splits(folder).values()) == {"measure"} and "moved into measure" in again.out
 
 
 def test_it_says_when_existing_splits_cut_a_cluster(cli):

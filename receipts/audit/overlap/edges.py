@@ -52,21 +52,21 @@ class Edge(NamedTuple):
                 if gap := _PUNCTUATION_THEN_SPACE.match(long, len(short)):
                     yield long, gap.end() - 1
 
-    def joints(self, text: str) -> list[int]:
-        """The places where punctuation or wording shows that one part ends and another starts."""
+    def at_joints(self, text: str) -> list[Cut]:
+        """The cuts where punctuation or wording shows that one part ends and another starts."""
         found = (
             _OPENING_JOINT.finditer(text) if self.leading else reversed(list(_SENTENCE_END.finditer(text)))
         )
-        return [joint.end() for joint in islice(found, _MOST_JOINTS)]
+        return [
+            Cut(self.phrase(text, joint.end()), self.remainder(text, joint.end()))
+            for joint in islice(found, _MOST_JOINTS)
+        ]
 
     def phrase(self, text: str, place: int) -> str:
         return text[:place] if self.leading else text[place + 1 :]
 
     def remainder(self, text: str, place: int) -> str:
         return text[place + 1 :] if self.leading else text[:place].rstrip(END_PUNCTUATION)
-
-    def cut(self, text: str, place: int) -> Cut:
-        return Cut(self.phrase(text, place), self.remainder(text, place))
 
 
 def _prefixes(texts: Iterable[str]) -> Iterator[tuple[str, str]]:

@@ -12,6 +12,8 @@ from receipts.domain.source import Source
 
 _TRIAL_KINDS = frozenset({"trial", "study"})
 _DRUG_KINDS = frozenset({"drug", "intervention", "treatment", "compound"})
+_LONG_NUMBER = re.compile(r"[0-9][0-9]{5}")
+"""Every registry number holds one, and it is much quicker to rule out."""
 _SEQUEL = re.compile(r"-\w|\+| (?:\d{1,3}|[IVX]+)\b(?![.,]\d| ?(?:mg|%))")
 _CALLED_A_TRIAL = re.compile(r" (?:trial|study)\b(?! of )", re.I)
 
@@ -42,6 +44,8 @@ def _registry(number: str) -> str:
 
 
 def _numbers(text: str) -> frozenset[str]:
+    if not _LONG_NUMBER.search(text):
+        return frozenset()
     return frozenset(number.upper().replace(" ", "") for number in REGISTRY_ID.findall(text))
 
 

@@ -6,10 +6,12 @@ questions about several drugs, and to strip that would make different questions 
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
-from receipts.audit.overlap.edges import ASKING, BARE_ASKING, Edge, ends_a_sentence, unbranched_openings
+from receipts.audit.overlap.edges import ASKING, BARE_ASKING, Cut, Edge, ends_a_sentence, unbranched_openings
 from receipts.text.tokens import NEGATIONS
 
 SEVERAL = 3
@@ -26,18 +28,27 @@ class Stripped(NamedTuple):
 
 def strip_wrappers(texts: Iterable[str], names: Collection[str], several: int = SEVERAL) -> Stripped:
     """`texts` are normalised. `names` are the words that are written as proper names."""
-    requests = {text: text for text in texts}
-    pool = set(requests)
+    given = set(texts)
+    pool = set(given)
     peelers = [_Peeler(Edge(leading), names, several) for leading in (True, False)]
-    for layer in range(_LAYERS):
-        before = pool
-        for peeler in peelers:
-            inner = peeler.peel(pool, outermost=layer == 0)
-            requests = {text: inner[request] for text, request in requests.items()}
-            pool = set(inner.values())
-        if pool == before:
+    inside: dict[str, str] = {}
+    idle = 0
+    for turn, peeler in enumerate(peelers * _LAYERS):
+        peeled = peeler.peel(pool, first=turn == 0)
+        inside |= peeled
+        pool.difference_update(peeled)
+        pool.update(peeled.values())
+        idle = 0 if peeled else idle + 1
+        if idle == len(peelers):
             break
+    requests = {text: _innermost(text, inside.get) for text in given}
     return Stripped(requests, sum(len(peeler.used) for peeler in peelers))
+
+
+def _innermost(text: str, unwrap: Callable[[str], str | None]) -> str:
+    while (shorter := unwrap(text)) is not None:
+        text = shorter
+    return text
 
 
 class _Peeler:
@@ -46,22 +57,21 @@ class _Peeler:
     def __init__(self, edge: Edge, names: Collection[str], several: int) -> None:
         self.used: set[str] = set()
         self._edge, self._names, self._several = edge, names, several
+        self._cuts = cache(edge.at_joints)
         self._wrappers: set[str] = set()
         self._lengths: dict[str, set[int]] = defaultdict(set)
         """Of the wrappers, by their outermost word."""
 
-    def peel(self, pool: set[str], *, outermost: bool) -> dict[str, str]:
-        """Each text without the wrappers that it has at this edge."""
-        for wrapper in self._find(pool, outermost):
+    def peel(self, pool: set[str], *, first: bool) -> dict[str, str]:
+        """What is left of each text that has a wrapper at this edge."""
+        for wrapper in self._find(pool, first):
             self._wrappers.add(wrapper)
             self._lengths[self._edge.word(wrapper)].add(len(wrapper))
-        inner = {}
-        for text in pool:
-            request = text
-            while (shorter := self._without_one(request)) is not None:
-                request = shorter
-            inner[text] = request
-        return inner
+        return {
+            text: _innermost(shorter, self._without_one)
+            for text in pool
+            if (shorter := self._without_one(text))
+        }
 
     def _without_one(self, text: str) -> str | None:
         edge = self._edge
@@ -74,10 +84,8 @@ class _Peeler:
                 return edge.remainder(text, place) or None
         return None
 
-    def _find(self, pool: set[str], outermost: bool) -> Iterator[str]:
+    def _find(self, pool: set[str], first: bool) -> Iterator[str]:
         edge = self._edge
-        edge_words = Counter(map(edge.word, pool))
-        shared = [text for text in pool if edge_words[edge.word(text)] > 1]
         # The surest sign: what is left is the whole of another prompt.
         around_whole = [
             (edge.phrase(text, place), ends_a_sentence(text, place))
@@ -85,18 +93,18 @@ class _Peeler:
         ]
         sentences = Counter(phrase for phrase, is_sentence in around_whole if is_sentence)
         yield from (phrase for phrase, n in sentences.items() if n >= SEVERAL)
-        counts = Counter(phrase for phrase, _ in around_whole) | _up_to_a_joint(shared, edge)
-        if outermost and edge.leading:
-            counts |= unbranched_openings(shared)
+        counts = Counter(phrase for phrase, _ in around_whole) | _up_to_a_joint(map(self._cuts, pool))
+        if first:
+            counts |= unbranched_openings(pool)
         asking = {phrase for phrase, n in counts.items() if n > 1 and ASKING.search(phrase)}
         others = {phrase for phrase, n in counts.items() if n >= SEVERAL} - asking
         common = {phrase for phrase in others - _fillers(others) if counts[phrase] >= self._several}
         yield from (phrase for phrase in asking | common if not _is_specific(phrase, self._names))
 
 
-def _up_to_a_joint(texts: list[str], edge: Edge) -> Counter[str]:
+def _up_to_a_joint(texts: Iterable[list[Cut]]) -> Counter[str]:
     """A request in several wrappers is a shared phrase too, but the wrapper is the commoner of the two."""
-    cuts = [edge.cut(text, place) for text in texts for place in edge.joints(text)]
+    cuts = list(chain.from_iterable(texts))
     phrases, remainders = Counter(cut.phrase for cut in cuts), Counter(cut.remainder for cut in cuts)
     return Counter(
         phrase
