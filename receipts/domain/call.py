@@ -36,6 +36,8 @@ class Reply(Record):
     """Whether JSON was enforced by a schema, only asked for in the prompt, or not wanted."""
     dropped: tuple[str, ...] = ()
     """Parameters that the provider refused."""
+    logprobs: tuple[float, ...] | None = None
+    """For a request to score a text: the natural log of the probability of each of its tokens."""
 
 
 class Call(Record):

@@ -1,0 +1,105 @@
+"""Log-probabilities of a given text: from the embedded model, or from a server that echoes its prompt's."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from math import isfinite
+from typing import Any
+
+from receipts.domain.call import Message, Reply
+from receipts.domain.settings import Model
+from receipts.llm import embedded
+from receipts.llm.cost import Budget
+from receipts.llm.gateway import litellm, without_logging
+from receipts.llm.problems import RequestError
+from receipts.llm.route import Route, find_route
+from receipts.llm.transport import Request, Transport
+
+_OPENING = "opening"
+
+
+def text_scoring(text: str) -> Request:
+    """The text is read as the start of a document. Some servers refuse to write no token at all."""
+    return Request([Message(role="user", content=text)], options={"max_tokens": 1})
+
+
+def reply_scoring(messages: Sequence[Message], opening: str, text: str) -> Request:
+    """The text is read as part of a reply, after its opening. Only the embedded model can do this."""
+    return Request([*messages, Message(role="assistant", content=text)], options={_OPENING: opening})
+
+
+def can_score(model: Model) -> bool:
+    """Whether it is worth asking. For other providers litellm would send a chat request in its place."""
+    route = find_route(model)
+    return route.is_embedded or route.provider in (
+        "openai",
+        "text-completion-openai",
+        *litellm().openai_text_completion_compatible_providers,
+    )
+
+
+def read_echo(body: Mapping[str, Any], text: str) -> Reply:
+    """No `logprobs` unless the server really echoed: many ignore that, and score their own token."""
+    choice = next(iter(body.get("choices") or ()), {})
+    usage, scored = body.get("usage") or {}, choice.get("logprobs") or {}
+    values, offsets = scored.get("token_logprobs") or [], scored.get("text_offset")
+    echoed = str(choice.get("text") or "")
+    written = usage.get("completion_tokens", 1)
+    if offsets and not usage.get("prompt_tokens"):
+        written = sum(offset >= len(text) for offset in offsets)
+    # The first token has nothing before it, so servers give it no value.
+    own = [value for value in values[: max(len(values) - written, 0)] if value is not None]
+    is_sound = text in echoed and len(own) > 1 and all(isfinite(value) for value in own)
+    counted = bool(usage.get("prompt_tokens"))
+    return Reply(
+        mode="text",
+        served_by=body.get("model"),
+        logprobs=tuple(own) if is_sound else None,
+        input_tokens=usage["prompt_tokens"] if counted else None,
+        output_tokens=written if counted else None,
+    )
+
+
+class ScoringLine:
+    """Sends scoring requests under the model's limits, retries and budget."""
+
+    def __init__(self, route: Route, budget: Budget | None) -> None:
+        self._transport = _ScoringTransport(route, budget)
+
+    async def send(self, request: Request, key: str) -> Reply:
+        return await self._transport.send(request)
+
+
+class _ScoringTransport(Transport):
+    async def _request(self, sent: dict[str, Any], refused: frozenset[str]) -> Reply:
+        if self.route.is_embedded:
+            return await asyncio.to_thread(
+                _score_here, self.route.model.name, sent["messages"], sent.get(_OPENING)
+            )
+        route, text = self.route, sent["messages"][-1]["content"]
+        address = route.address()
+        if route.provider == "openai":
+            address["model"] = f"text-completion-openai/{route.remote_name}"
+        try:
+            async with asyncio.timeout(2 * route.model.timeout + 10):
+                response = await litellm().atext_completion(
+                    **address | {"api_base": route.base_url},
+                    **without_logging(address["model"], sent["messages"], priced=bool(route.price)),
+                    prompt=text,
+                    echo=True,
+                    logprobs=1,
+                    max_tokens=1,
+                    timeout=route.model.timeout,
+                    num_retries=0,
+                    max_retries=0,
+                )
+            reply = read_echo(response.model_dump(warnings=False), text)
+        except Exception as error:
+            raise RequestError.of(error, [address["api_key"]]) from None
+        return reply.model_copy(update={"cost": self._cost(reply, response)})
+
+
+def _score_here(name: str, messages: Sequence[Mapping[str, str]], opening: str | None) -> Reply:
+    prefix = "" if opening is None else embedded.chat_prefix(name, messages[:-1]) + opening
+    return Reply(
+        mode="text", cost=0, logprobs=tuple(embedded.token_logprobs(name, messages[-1]["content"], prefix))
+    )

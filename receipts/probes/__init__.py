@@ -1,0 +1,1 @@
+"""Probes for memory. A probe is calls under conditions, and a statistic."""

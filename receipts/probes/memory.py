@@ -1,0 +1,148 @@
+"""The rule for one case: does the model show a sign of remembering it?"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum
+from statistics import fmean
+
+from receipts.domain.base import Record
+from receipts.domain.call import now
+from receipts.domain.findings import Note, about_model
+from receipts.domain.run import Run
+from receipts.probes import recognition, views
+from receipts.probes.accuracy import Mark, above_chance, verdict_marks
+from receipts.probes.guess import Guess, NamingGuess
+from receipts.probes.queries import Guesses, Replies
+from receipts.probes.result import p_above
+from receipts.probes.subject import Subject, outcome_of
+from receipts.runner.caller import weights_of
+from receipts.store import Store
+
+SURE = 0.8
+
+_NOTE_KIND = "memory"
+_ALPHA = 0.01
+
+
+class Memory(StrEnum):
+    REMEMBERED = "remembered"
+    NO_SIGN = "no_sign"
+    UNKNOWN = "unknown"
+    """The case was not probed, or a call that could have decided it failed."""
+
+
+class Recall(Record):
+    """What the calls without evidence showed of one case."""
+
+    memory: Memory = Memory.UNKNOWN
+    reason: str = "not probed"
+    right: int = 0
+    answered: int = 0
+    named: bool | None = None
+    """Whether it named the masked case. None if it was not asked."""
+
+
+def recall_cases(subject: Subject, replies: Replies) -> dict[str, Recall]:
+    guesses = {each.case.id: each for each in replies.guesses(views.ALONE)}
+    marks = {mark.case.id: mark for mark in verdict_marks(guesses.values())}
+    named = {case: naming.own for case, naming in recognition.namings(subject, replies).items()}
+    signs = _signs(guesses, marks, {case for case in named if named[case]}, replies)
+    undecided = replies.missed(recognition.NAMING) - signs.keys()
+    recalls = {}
+    for case in subject.cases:
+        each = guesses[case.id].each if case.id in guesses else ()
+        right = sum(guess.verdict == outcome_of(case).verdict for guess in each)
+        if right < len(each):
+            memory, reason = Memory.NO_SIGN, "not right on every repeat"
+        elif len(each) < views.REPEATS or case.id in undecided:
+            memory, reason = Memory.UNKNOWN, "a call failed"
+        else:
+            memory, reason = signs.get(case.id, (Memory.NO_SIGN, "right, but as a guess would be"))
+        recalls[case.id] = Recall(
+            memory=memory, reason=reason, right=right, answered=len(each), named=named.get(case.id)
+        )
+    return recalls
+
+
+def _signs(
+    guesses: Mapping[str, Guesses], marks: Mapping[str, Mark], named: set[str], replies: Replies
+) -> dict[str, tuple[Memory, str]]:
+    """What each case amounts to, should it be right on every repeat. Later entries win."""
+    weighed = recognition.weighed_probabilities(replies)
+    sure = {case for case, each in guesses.items() if _is_sure(each, weighed.get(case))}
+    if not _better_than_guessing([marks[case] for case in guesses if case in sure]):
+        sure = set()
+    explained = sure | named
+    rest = [mark for case, mark in marks.items() if not (mark.right == 1 and case in explained)]
+    modest = marks.keys() if p_above(above_chance(rest)) < _ALPHA else ()
+    return {
+        **dict.fromkeys(modest, (Memory.REMEMBERED, "always right, and its unsure answers beat chance")),
+        **dict.fromkeys(sure, (Memory.REMEMBERED, "always right, and sure")),
+        **dict.fromkeys(_easy(replies), (Memory.NO_SIGN, "easy: as sure with names masked")),
+        **dict.fromkeys(named, (Memory.REMEMBERED, "always right, and names the masked case")),
+    }
+
+
+def _is_sure(guesses: Guesses, weighed_truth: float | None) -> bool:
+    """One verdict on every repeat, with confidence. Where none is stated, the repeats alone speak."""
+    first = guesses.each[0].verdict
+    if first not in guesses.case.options or any(guess.verdict != first for guess in guesses.each):
+        return False
+    if weighed_truth is not None:
+        return max(weighed_truth, 1 - weighed_truth) >= SURE
+    return _confident(guesses.each)
+
+
+def _confident(guesses: Iterable[Guess]) -> bool:
+    stated = [guess.probability for guess in guesses if guess.probability is not None]
+    return not stated or round(fmean(stated), 9) >= SURE
+
+
+def _better_than_guessing(sure: Sequence[Mark]) -> bool:
+    """A model that is sure of everything is also sure of its lucky guesses, so confidence must be earned."""
+    errors, expected = sum(1 - mark.right for mark in sure), sum(1 - mark.chance for mark in sure)
+    return errors <= expected / 3 or p_above(above_chance(sure)) < _ALPHA
+
+
+def _easy(replies: Replies) -> set[str]:
+    """The masked question was enough, though the model could not name it, and the names were not."""
+
+    def known(kind: str) -> dict[str, Guess]:
+        firsts = ((each.case, each.each[0]) for each in replies.guesses(kind))
+        return {
+            case.id: guess
+            for case, guess in firsts
+            if guess.verdict == outcome_of(case).verdict and _confident([guess])
+        }
+
+    tried = {
+        case
+        for case, guess in known(recognition.NAMING).items()
+        if isinstance(guess, NamingGuess) and guess.name is not None
+    }
+    return (tried & replies.of(recognition.NAME_ALONE).keys()) - known(recognition.NAME_ALONE).keys()
+
+
+def memory_note(subject: Subject, recalls: Mapping[str, Recall]) -> Note:
+    return Note(
+        kind=_NOTE_KIND,
+        subject=about_model(subject.corpus.digest, subject.model.shown_name),
+        at=now(),
+        data={
+            "model": [subject.model.name, weights_of(subject.model)],
+            "cases": {case: recall.model_dump(mode="json") for case, recall in recalls.items()},
+        },
+    )
+
+
+def stored_recalls(store: Store, run: Run) -> dict[str, Recall]:
+    """By case, the latest that is known of the run's model. Other weights under the same name do not count."""
+    recalls: dict[str, Recall] = {}
+    for note in store.notes(about_model(run.corpus_hash, run.model), _NOTE_KIND):
+        cases, settings = note.data["cases"], run.model_settings
+        if isinstance(cases, dict) and (
+            not settings or note.data["model"] == [settings.name, run.model_identity]
+        ):
+            for case, recall in zip(cases, map(Recall.model_validate, cases.values()), strict=True):
+                if recall.memory is not Memory.UNKNOWN or case not in recalls:
+                    recalls[case] = recall
+    return recalls

@@ -1,0 +1,67 @@
+"""The ways of putting a case that several probes share."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import TypeVar
+
+from receipts.domain.base import digest_of
+from receipts.domain.corpus import CorpusInfo
+from receipts.domain.dossier import Dossier
+from receipts.llm.transport import Request
+from receipts.probes.guess import Guess, guess_form, guess_messages
+from receipts.probes.queries import Address, Query
+from receipts.probes.subject import Subject
+
+T = TypeVar("T")
+
+ALONE = "question alone"
+FULL = "full case"
+REPEATS = 3
+"""Of the question alone, on which the rule for one case rests."""
+
+
+def guess_query(
+    subject: Subject,
+    kind: str,
+    dossier: Dossier,
+    repeat: int = 0,
+    *,
+    task: str = "",
+    shape: type[Guess] = Guess,
+    info: CorpusInfo | None = None,
+) -> Query:
+    """`info` is for a case of another corpus than the subject's."""
+    info = info or subject.corpus.info
+    form = guess_form(shape, dossier.case.options, list(info.levers))
+    request = Request(guess_messages(subject.questions.templates, info, dossier, task), form.response_format)
+    return Query(Address(kind, dossier.case.id, repeat), request, dossier.case, form)
+
+
+def question_alone(subject: Subject) -> Iterator[Query]:
+    for dossier in subject.named:
+        for repeat in range(REPEATS):
+            yield guess_query(subject, ALONE, without_evidence(dossier, repeat), repeat)
+
+
+def full_case(subject: Subject) -> Iterator[Query]:
+    return (guess_query(subject, FULL, dossier) for dossier in subject.named)
+
+
+def without_evidence(dossier: Dossier, repeat: int = 0) -> Dossier:
+    return with_options_turned(Dossier(dossier.case, ()), repeat)
+
+
+def with_options_turned(dossier: Dossier, repeat: int) -> Dossier:
+    """Another option comes first on each repeat, so a liking for one place never looks like knowledge."""
+    options = shuffled(dossier.case.options, dossier.case.id)
+    turn = repeat % len(options)
+    return with_case(dossier, options=(*options[turn:], *options[:turn]))
+
+
+def with_case(dossier: Dossier, **changes: object) -> Dossier:
+    return replace(dossier, case=dossier.case.model_copy(update=changes))
+
+
+def shuffled(items: Iterable[T], *seed: object, name: Callable[[T], str] = str) -> tuple[T, ...]:
+    """The order does not depend on that in which they came."""
+    return tuple(sorted(items, key=lambda item: digest_of(name(item), *seed)))
