@@ -29,8 +29,8 @@ def further_findings(store: Store, record: RunRecord) -> Findings:
         audit = audit_record(record)
         sections.append(audit.section)
         if audit.leaked:
-            text = f"The figures include {counted(len(audit.leaked), 'case')} whose answer had reached the model."
-            caveats.append(Caveat(text))
+            leaked = counted(len(audit.leaked), "case")
+            caveats.append(Caveat(f"The figures include {leaked} whose answer had reached the model."))
     return Findings(tuple(sections), tuple(caveats))
 
 

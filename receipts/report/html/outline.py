@@ -100,7 +100,7 @@ def _topic(
     lists = [table for panel in panels for table in panel.section.tables[:1] if len(table.columns) == 2]
     if not 1 < len(lists) == len(panels) <= MOST_RUNS_ABREAST:
         return Topic(tuple(panels), limits, None)
-    values = [{name: value for name, value in table.rows} for table in lists]
+    values = [{row[0]: row[1] for row in table.rows} for table in lists]
     joint = topics.table(
         (lists[0].columns[0], *(names[panel.run.id] for panel in panels)),
         [(name, *(each.get(name, "") for each in values)) for name in dict.fromkeys(chain(*values))],

@@ -100,7 +100,7 @@ def _templates() -> Environment:
 
 def _with_code(text: str) -> Markup:
     """The text, with the commands that it names in backticks set as code."""
-    return Markup(re.sub(r"`(receipts [^`]+)`", r"<code>\1</code>", escape(printable(text))))
+    return Markup(re.sub(r"`(receipts [^`]+)`", r"<code>\1</code>", str(escape(printable(text)))))
 
 
 def _joined(folder: str, names: Sequence[str], suffix: str) -> Markup:

@@ -52,10 +52,8 @@ function compose(figure) {
     y += part.height.baseVal.value + 6;
   }
   const panel = figure.closest(".panel");
-  const beside = panel ? [panel, panel.closest(".topic")] : [];
-  for (const caveat of beside.flatMap((each) => [...each.querySelectorAll(":scope > .caveats li")])) {
-    write(caveat.textContent, "tick");
-  }
+  const shared = figure.closest(".topic")?.querySelectorAll(":scope > .caveats li") ?? [];
+  for (const caveat of [...(panel?.querySelectorAll(".caveats li") ?? []), ...shared]) write(caveat.textContent, "tick");
   const height = y + SHEET.margin;
   const size = { width: SHEET.width, height, viewBox: `0 0 ${SHEET.width} ${height}` };
   for (const [name, value] of Object.entries(size)) sheet.setAttribute(name, value);

@@ -41,10 +41,10 @@ const TONES = {
 const spoken = (status) => status.replaceAll("_", " ");
 
 /** A status in a sign, a word and a colour. With an action it is a button. */
-function badge(status, { count = "", action } = {}) {
+function badge(status, { count, action } = {}) {
   const tone = Object.keys(TONES).find((name) => TONES[name].statuses.includes(status)) ?? "plain";
   const sign = element("span.sign", TONES[tone]?.sign ?? "–");
   sign.setAttribute("aria-hidden", "true");
-  const parts = [sign, `${count} ${spoken(status)}`.trim()];
+  const parts = [sign, count && `${count} `, element("span.word", spoken(status))];
   return action ? button(`.status.${tone}`, action, parts) : element(`span.status.${tone}`, parts);
 }

@@ -66,10 +66,11 @@ function draw() {
   const headings = [
     heading("th", "col", "case"),
     ["decided", "outcome"].map((name) => heading("th.detail", "col", name)),
-    columns.map((column) => heading("th", "col", grid.runs[column])),
+    columns.map((column) => heading("th", "col", element("bdi", grid.runs[column]))),
   ];
   const shown = matching.slice(0, limit);
   byId("grid").replaceChildren(element("thead", element("tr", ...headings)), element("tbody", shown.map(gridRow)));
+  byId("grid").classList.toggle("crowded", columns.length > 2);
   const rest = matching.length - shown.length;
   const part = rest ? `; the first ${number(shown.length)} are shown` : "";
   byId("shown").textContent = `${number(matching.length)} of ${number(rows.length)} cases${part}.`;
@@ -80,7 +81,7 @@ function cell(row, column) {
   const found = row.statuses[column];
   if (!found.length) return element("span.quiet", "not asked");
   return [...new Set(found)].map((status) => {
-    const count = found.length > 1 ? found.filter((each) => each === status).length : "";
+    const count = found.length > 1 ? found.filter((each) => each === status).length : null;
     return badge(status, { count, action: () => open(row, column, status) });
   });
 }
@@ -97,6 +98,7 @@ function step(by) {
   open(matching[opened + by], Number(dialog.dataset.column));
 }
 
+byId("signs").append(...statuses.map((status) => badge(status)));
 byId("filters").addEventListener("input", filter);
 byId("filters").addEventListener("submit", (event) => event.preventDefault());
 byId("more").addEventListener("click", () => {
