@@ -8,6 +8,7 @@ from receipts.domain.base import Record
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.run import Run
 from receipts.report.detail import CaseDetail, case_detail
+from receipts.report.marks import Mark, marks_of
 from receipts.runner.seal import Seal, latest_seal
 from receipts.store import Store
 
@@ -20,6 +21,7 @@ class RunListing(Record):
     graded: int
     errors: int
     planned: int
+    marks: tuple[Mark, ...]
     setup: Run
 
 
@@ -61,4 +63,10 @@ def seal(run: str = "latest", *, db: str | Path | None = None) -> Seal:
 def _listing(store: Store, run: Run) -> RunListing:
     statuses = {str(status): count for status, count in store.runs.statuses(run).items()}
     named = run.model_dump(include={"id", "model", "corpus", "created_at", "planned"})
-    return RunListing(**named, graded=sum(statuses.values()), errors=statuses.get("error", 0), setup=run)
+    return RunListing(
+        **named,
+        graded=sum(statuses.values()),
+        errors=statuses.get("error", 0),
+        marks=marks_of(store, run),
+        setup=run,
+    )

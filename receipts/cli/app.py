@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.models import CommandInfo
 
 from receipts.domain.errors import ReceiptsError
 from receipts.text.safe import printable
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_LISTED_FIRST = ("run", "grade", "regrade", "report", "compare", "runs", "show", "prompts", "audit", "probe")
 _STYLE: dict[str, Any] = {
     "no_args_is_help": True,
     # Plain help is several times quicker to print than rich's.
@@ -54,9 +56,19 @@ def _top(
     """
 
 
+def _place(command: CommandInfo) -> int:
+    name = command.name or getattr(command.callback, "__name__", "")
+    return _LISTED_FIRST.index(name) if name in _LISTED_FIRST else len(_LISTED_FIRST)
+
+
 def load_commands() -> typer.Typer:
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
         import_module(f"receipts.cli.{module.name}")
+    app.registered_commands.sort(key=_place)
+    for commands in (app, *(each.typer_instance for each in app.registered_groups)):
+        for command in commands.registered_commands if commands else ():
+            # Left to itself, the list of commands cuts each summary short.
+            command.short_help = (command.callback.__doc__ or "").partition("\n")[0]
     return app
 
 

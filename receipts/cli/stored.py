@@ -18,6 +18,7 @@ def runs(db: Db = None, as_json: Json = False) -> None:
 
     from receipts.api import stored
     from receipts.report.console import console, plain
+    from receipts.report.marks import labelled
 
     found = stored.runs(db=db)
     if as_json:
@@ -34,7 +35,7 @@ def runs(db: Db = None, as_json: Json = False) -> None:
         cells = (
             run.id,
             started,
-            run.model,
+            labelled(run.model, run.marks),
             run.corpus,
             evidence,
             run.setup.grader.settings.judge.name,

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any, Self
 
 from pydantic_core import core_schema
@@ -58,7 +59,12 @@ class DateInterval:
             return value
         if isinstance(value, date | datetime):
             return cls.of(value.year, value.month, value.day)
-        text = " ".join(str(value).split())
+        return cls._read(str(value), day_first)
+
+    @classmethod
+    @lru_cache(maxsize=16_384)
+    def _read(cls, written: str, day_first: bool | None) -> "DateInterval":
+        text = " ".join(written.split())
         if ends := _RANGE.fullmatch(text):
             return cls(cls.parse(ends[1]).earliest, cls.parse(ends[2]).latest)
         parts = _year_month_day(text, day_first)

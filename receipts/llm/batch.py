@@ -24,7 +24,8 @@ def read_result(line: Mapping[str, Any], route: Route) -> Reply | RequestError:
         raise ValueError("it has neither `response` nor `error`; is this the file of requests?")
     try:
         response = line.get("response") or {}
-        body, status = response.get("body") or {}, response.get("status_code")
+        # Some runners give the completion itself, without the envelope.
+        body, status = response.get("body") or response, response.get("status_code")
         error = line.get("error") or body.get("error")
         if error or status not in (200, None) or "choices" not in body:
             message = redact(_message(error) or f"status {status}, without a completion")[:400]

@@ -14,12 +14,14 @@ from receipts.domain.grade import ClaimStatus, Grade
 from receipts.domain.run import Attempt, Run, Slot
 from receipts.domain.source import Source
 from receipts.report.console import as_text, plain
+from receipts.report.marks import Mark, marks_of
 from receipts.store import Store
 
 
 class CaseDetail(Record):
     run: str
     model: str
+    marks: tuple[Mark, ...]
     case: Case
     attempt: Attempt
     grade: Grade | None
@@ -45,6 +47,7 @@ def case_detail(store: Store, run: Run, slot: Slot) -> CaseDetail:
     return CaseDetail(
         run=run.id,
         model=run.model,
+        marks=marks_of(store, run),
         case=store.documents.corpus(run.grader.corpus_hash).cases_by_id[attempt.case],
         attempt=attempt,
         grade=store.runs.grade(run, slot),
@@ -95,6 +98,7 @@ def _answer(detail: CaseDetail) -> Iterator[RenderableType]:
 def _result(detail: CaseDetail) -> Iterator[RenderableType]:
     case, grade = detail.case, detail.grade
     yield _heading(f"Result: {detail.model} on {case.id}")
+    yield from (plain(str(mark), "yellow") for mark in detail.marks)
     yield plain(f"Question ({case.decision_date}): {case.question}")
     yield plain(
         f"Outcome ({case.outcome.date}): {case.outcome.verdict}" if case.outcome else "Outcome: not yet known"
