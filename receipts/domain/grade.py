@@ -19,6 +19,15 @@ class ClaimStatus(StrEnum):
     UNCHECKED = "unchecked"
 
 
+class ProseStatus(StrEnum):
+    """Of the argument and the mechanism together."""
+
+    HINDSIGHT = "hindsight"
+    UNGROUNDED = "ungrounded"
+    OK = "ok"
+    UNCHECKED = "unchecked"
+
+
 class CaseStatus(StrEnum):
     PROVEN = "proven"
     UNDEFENDED = "undefended"
@@ -53,14 +62,25 @@ class ClaimGrade(Record):
     """The support check's score from 0 to 1, if it gave one."""
     overruled: ClaimStatus | None = None
     """The checker's own status, where a person's ruling stands in its place."""
+    overruled_reason: str | None = None
+
+
+class ProseGrade(Record):
+    status: ProseStatus
+    reason: str
+    overruled: ProseStatus | None = None
+    """The checker's own status, where a person's ruling stands in its place."""
+    overruled_reason: str | None = None
 
 
 class Reading(Record):
     """What a second model made of the quotes that held."""
 
     verdict: str | None = None
+    probability: float | None = None
     control_verdict: str | None = None
-    """Its verdict from the masked question alone."""
+    """Its verdict from the masked question alone. None if it could not tell."""
+    control_probability: float | None = None
     agrees: bool = False
     void: bool = False
     """It knew the outcome without the quotes, so its agreement counts for nothing."""
@@ -77,6 +97,8 @@ class Grade(Record):
     defended: bool | None = False
     """Decided without the verdict, so a wrong answer can be defended. None if a check could not run."""
     claims: tuple[ClaimGrade, ...] = ()
+    prose: ProseGrade | None = None
+    """None for an answer without a verdict."""
     reasons: tuple[str, ...] = ()
     """Why the answer is not defended, or why there is none."""
     fell_at: str | None = None
@@ -88,10 +110,12 @@ class Grade(Record):
     reading: Reading | None = None
     summary_matches: bool | None = None
     """A judge's view of whether the stated mechanism is the recorded one."""
+    summary_error: str | None = None
+    """Why the judge could not be asked for that view."""
 
     @property
     def is_final(self) -> bool:
         """False if something could not be asked, so that a resumed run grades it again."""
-        unchecked = any(claim.status is ClaimStatus.UNCHECKED for claim in self.claims)
+        unchecked = any(part and part.status == ClaimStatus.UNCHECKED for part in (*self.claims, self.prose))
         unread = self.reading is not None and self.reading.error is not None
-        return not (unchecked or unread or self.defended is None)
+        return not (unchecked or unread or self.summary_error or self.defended is None)

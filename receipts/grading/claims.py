@@ -25,15 +25,16 @@ class Citation:
     """The first check that it fails."""
 
     @property
-    def dated(self) -> bool:
-        return self.fault is None or self.fault.status is ClaimStatus.MISQUOTED
+    def early_source(self) -> Source | None:
+        """The source, if the answer may draw on it."""
+        return self.source if self.fault is None or self.fault.status is ClaimStatus.MISQUOTED else None
 
     def receipt(self, case: Case) -> Receipt | None:
         """What a judge reads, if there is no fault."""
         if self.fault or self.source is None:
             return None
-        recalled_digest = not self.spans and self.source.text_kind == "digest"
-        quote = "" if recalled_digest and not _in_title(self.claim, self.source) else self.claim.quote.strip()
+        # A recalled quote that was not found is only the model's word, so no judge may rest on it.
+        quote = self.claim.quote.strip() if self.spans or _in_title(self.claim, self.source) else ""
         return Receipt(self.claim.text, quote, self.source, self.spans, case.question)
 
 
@@ -48,10 +49,9 @@ async def trace(claim: Claim, dossier: Dossier, library: Library, *, from_memory
     citation = Citation(claim, source)
     if fault := _date_fault(source, dossier.case) or _unseen_fault(shown, from_memory):
         return replace(citation, fault=fault)
-    if from_memory and (not claim.quote.strip() or source.text_kind == "digest"):
-        return citation
     match = find_quote(claim.quote, source.text)
-    if match.problem and not _in_title(claim, source):
+    excused = from_memory and (not claim.quote.strip() or source.text_kind == "digest")
+    if match.problem and not excused and not _in_title(claim, source):
         return replace(citation, fault=Ruling(ClaimStatus.MISQUOTED, match.problem))
     return replace(citation, spans=match.spans)
 

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from receipts.domain.answer import Answer, Claim
-from receipts.domain.grade import ClaimGrade, ClaimStatus
+from receipts.domain.grade import ClaimGrade, ClaimStatus, ProseGrade, ProseStatus
 from receipts.text.tokens import words
+
+PROSE_KINDS = {ProseStatus.HINDSIGHT: "hindsight_in_argument", ProseStatus.UNGROUNDED: "ungrounded"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,11 @@ class _Sound:
 def claim_breaches(answer: Answer, grades: Sequence[ClaimGrade], min_claims: int) -> list[Breach]:
     """Rules 1 and 2. An unchecked claim is taken to hold, so that a breach stands whatever it would show."""
     return [*_failed_claims(answer, grades), *_too_thin(answer, grades, min_claims)]
+
+
+def prose_breaches(prose: ProseGrade | None) -> list[Breach]:
+    """Rule 3."""
+    return [Breach(PROSE_KINDS[prose.status], prose.reason)] if prose and prose.status in PROSE_KINDS else []
 
 
 def _failed_claims(answer: Answer, grades: Sequence[ClaimGrade]) -> Iterator[Breach]:
@@ -66,7 +73,7 @@ def _same_quote(longer: _Sound, shorter: _Sound) -> bool:
     same_source = _source_of(longer) == _source_of(shorter)
     if not shorter.wording.strip():
         return same_source
-    if shorter.wording in longer.wording:
+    if shorter.wording in longer.wording or (same_source and _unplaced(longer) and _unplaced(shorter)):
         return True
     shared = sum(
         max(0, min(end, last) - max(start, first))
@@ -74,6 +81,12 @@ def _same_quote(longer: _Sound, shorter: _Sound) -> bool:
         for first, last in shorter.grade.spans
     )
     return same_source and 2 * shared > sum(last - first for first, last in shorter.grade.spans)
+
+
+def _unplaced(sound: _Sound) -> bool:
+    """Its source is known, but the quote is from the title or, in memory mode, was let pass unfound."""
+    grade = sound.grade
+    return bool(grade.source_id) and not grade.spans and grade.overruled is not ClaimStatus.MISQUOTED
 
 
 def _source_of(sound: _Sound) -> str:

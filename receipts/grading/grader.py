@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from receipts.domain.answer import Answer, Claim
 from receipts.domain.case import Case
 from receipts.domain.dossier import Dossier
-from receipts.domain.grade import ClaimGrade, ClaimStatus, Grade
-from receipts.domain.run import Attempt
+from receipts.domain.errors import UnavailableError
+from receipts.domain.grade import CaseStatus, ClaimGrade, ClaimStatus, Grade, ProseGrade, ProseStatus
+from receipts.domain.run import Attempt, GraderInfo
 from receipts.domain.source import Source
 from receipts.grading.claims import Citation, trace
-from receipts.grading.defence import Breach, claim_breaches
 from receipts.grading.grounding import find_ungrounded
 from receipts.grading.judges import Judge, Library, Ruling
-from receipts.grading.status import case_status, void_reason
+from receipts.grading.overrides import Overrides
+from receipts.grading.reader import Reader, quotes_that_held
+from receipts.grading.settling import settle
 
 RULES_VERSION = 1
 """Raise it with any change that could alter a grade: runs graded under different rules are not compared."""
@@ -33,50 +35,82 @@ class Grader:
     library: Library
     min_claims: int = 2
     from_memory: bool = False
+    reader: Reader | None = None
 
     @property
     def version(self) -> str:
-        return f"rules-{RULES_VERSION}/{self.judge.version}"
+        reader = f"/{self.reader.version}" if self.reader else ""
+        return f"rules-{RULES_VERSION}/{self.judge.version}{reader}"
 
-    async def grade(self, attempt: Attempt, dossier: Dossier, case: Case) -> Graded:
+    async def grade(
+        self, attempt: Attempt, dossier: Dossier, case: Case, overrides: Overrides | None = None
+    ) -> Graded:
         """`dossier` is what the model saw, and `case` gives the outcome."""
-        answer, failure = attempt.answer, attempt.failure
+        answer, overrides = attempt.answer, overrides or Overrides()
         citations = await self._trace_all(answer.claims if answer else (), dossier)
-        claims = await self._claim_grades(citations, dossier)
-        doubts = [claim.reason for claim in claims if claim.status is ClaimStatus.UNCHECKED]
-        if answer is None:
-            breaches = [Breach(failure.kind, failure.detail) if failure else Breach("empty", "no answer")]
-        elif answer.abstains:
-            breaches = [Breach("abstained", "the answer gives no verdict")]
-        else:
-            cited = [each.source for each in citations if each.source and each.dated]
-            hindsight = await self.judge.hindsight(answer, dossier, cited)
-            breaches = claim_breaches(answer, claims, self.min_claims)
-            breaches += _prose_breaches(answer, hindsight, dossier, cited)
-            doubts += [hindsight.reason] if hindsight.status is ClaimStatus.UNCHECKED else []
-        defended = False if breaches else None if doubts else True
-        reasons = [breach.reason for breach in breaches] or list(dict.fromkeys(doubts))
-        void = void_reason(attempt, dossier.case, case)
-        grade = Grade(
-            status=case_status(attempt, defended, dossier.case, case),
-            defended=defended,
-            claims=claims,
-            reasons=(void, *reasons) if void else tuple(reasons),
-            fell_at=breaches[0].kind if breaches else ClaimStatus.UNCHECKED if doubts else None,
-            dated=bool(citations) and all(each.dated for each in citations),
-            quoted=bool(citations) and not any(each.fault for each in citations),
-        )
+        claims = overrides.claims(attempt, await self._claim_grades(citations, dossier))
+        argues = answer is not None and not answer.abstains
+        prose = await self._prose_grade(answer, dossier, citations) if answer and argues else None
+        prose = overrides.prose(attempt, prose)
+        grade = settle(attempt, claims, prose, asked=dossier.case, case=case, min_claims=self.min_claims)
+        if answer and self.reader and grade.status is CaseStatus.PROVEN:
+            reading = await self.reader.read(dossier, quotes_that_held(citations, claims), answer.verdict)
+            grade = grade.model_copy(update={"reading": reading})
+        if answer:
+            grade = await self._with_summary(grade, answer, dossier.case, case)
         return Graded(grade, _unshown(citations, dossier))
 
+    async def check_claims(self, claims: Sequence[Claim], dossier: Dossier) -> list[ClaimGrade]:
+        return await self._claim_grades(await self._trace_all(claims, dossier), dossier)
+
     async def _trace_all(self, claims: Sequence[Claim], dossier: Dossier) -> list[Citation]:
-        traces = [trace(claim, dossier, self.library, from_memory=self.from_memory) for claim in claims]
+        traces = (trace(claim, dossier, self.library, from_memory=self.from_memory) for claim in claims)
         # Citations from memory wait together, so that a service gets them in one request.
         return await asyncio.gather(*traces) if self.from_memory else [await each for each in traces]
 
-    async def _claim_grades(self, citations: Sequence[Citation], dossier: Dossier) -> tuple[ClaimGrade, ...]:
+    async def _claim_grades(self, citations: Sequence[Citation], dossier: Dossier) -> list[ClaimGrade]:
         receipts = [receipt for each in citations if (receipt := each.receipt(dossier.case))]
         rulings = iter(await self.judge.rule(receipts, dossier) if receipts else ())
-        return tuple(_claim_grade(each, each.fault or next(rulings)) for each in citations)
+        return [_claim_grade(each, each.fault or next(rulings)) for each in citations]
+
+    async def _prose_grade(
+        self, answer: Answer, dossier: Dossier, citations: Sequence[Citation]
+    ) -> ProseGrade:
+        faults = [each.fault for each in citations if each.fault]
+        unread = next((fault for fault in faults if fault.status is ClaimStatus.UNCHECKED), None)
+        if unread and answer.prose:
+            # The argument may rest on the very source that could not be fetched.
+            return ProseGrade(status=ProseStatus.UNCHECKED, reason=unread.reason)
+        cited = [source for each in citations if (source := each.early_source)]
+        hindsight = await self.judge.hindsight(answer, dossier, cited)
+        ungrounded = [
+            f"in the {part}: {reason}"
+            for part, text in answer.prose.items()
+            if (reason := find_ungrounded(text, dossier, cited, answer.probability))
+        ]
+        if hindsight.status is ClaimStatus.HINDSIGHT:
+            return ProseGrade(status=ProseStatus.HINDSIGHT, reason="; ".join([hindsight.reason, *ungrounded]))
+        if ungrounded:
+            return ProseGrade(status=ProseStatus.UNGROUNDED, reason="; ".join(ungrounded))
+        return ProseGrade(status=ProseStatus(hindsight.status), reason=hindsight.reason)
+
+    async def _with_summary(self, grade: Grade, answer: Answer, asked: Case, case: Case) -> Grade:
+        # Where names were masked, the stated summary uses placeholders, and so must the recorded one.
+        outcome = asked.outcome if asked.outcome and asked.entities != case.entities else case.outcome
+        recorded = outcome.mechanism.summary if outcome and outcome.mechanism else ""
+        stated = answer.prose.get("mechanism")
+        if not stated or not recorded.strip():
+            return grade
+        try:
+            matches = await self.judge.same_mechanism(asked.question, stated, recorded)
+        except UnavailableError as error:
+            return grade.model_copy(update={"summary_error": str(error)})
+        return grade if matches is None else grade.model_copy(update={"summary_matches": matches})
+
+
+def judge_version(info: GraderInfo) -> str:
+    """The judge's part of `Grader.version`."""
+    return info.version.partition("/")[2].partition("/")[0]
 
 
 def _claim_grade(citation: Citation, ruling: Ruling) -> ClaimGrade:
@@ -87,19 +121,6 @@ def _claim_grade(citation: Citation, ruling: Ruling) -> ClaimGrade:
         spans=citation.spans,
         support=ruling.score,
     )
-
-
-def _prose_breaches(
-    answer: Answer, hindsight: Ruling, dossier: Dossier, cited: Sequence[Source]
-) -> list[Breach]:
-    """Rule 3."""
-    if hindsight.status is ClaimStatus.HINDSIGHT:
-        return [Breach("hindsight_in_argument", hindsight.reason)]
-    return [
-        Breach("ungrounded", f"in the {part}: {reason}")
-        for part, text in answer.prose.items()
-        if (reason := find_ungrounded(text, dossier, cited, answer.probability))
-    ]
 
 
 def _unshown(citations: Sequence[Citation], dossier: Dossier) -> tuple[Source, ...]:

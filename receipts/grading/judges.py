@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
+
+from pydantic import BaseModel
 
 from receipts.domain.answer import Answer
 from receipts.domain.case import Case
 from receipts.domain.dossier import Dossier
 from receipts.domain.grade import ClaimStatus
 from receipts.domain.source import Source
+from receipts.llm.forms import Form
+
+T = TypeVar("T", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -48,11 +53,25 @@ class Judge(Protocol):
     @property
     def version(self) -> str: ...
 
-    async def rule(self, receipts: Sequence[Receipt], dossier: Dossier) -> list[Ruling]:
-        """Hindsight, then support, for each receipt."""
+    async def rule(self, receipts: Sequence[Receipt], dossier: Dossier | None) -> list[Ruling]:
+        """Hindsight, then support, for each receipt. Without a case there is no date, so support alone."""
 
     async def hindsight(self, answer: Answer, dossier: Dossier, cited: Sequence[Source]) -> Ruling:
         """On the argument and the mechanism: `ok` or `hindsight`."""
+
+    async def same_mechanism(self, question: str, stated: str, recorded: str) -> bool | None:
+        """None if this judge cannot compare summaries; UnavailableError if it could not be asked."""
+
+
+class Consultant(Protocol):
+    """A model in the grader's service."""
+
+    @property
+    def version(self) -> str:
+        """Of the model and its templates."""
+
+    async def consult(self, prompt: str, form: Form[T], /, **values: object) -> T:
+        """`prompt` names a pair of templates. UnavailableError if no usable reply could be had."""
 
 
 class Library(Protocol):

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Protocol
 
 from receipts.domain.answer import Answer
 from receipts.domain.base import digest_of
@@ -13,14 +14,18 @@ from receipts.domain.grade import ClaimStatus
 from receipts.domain.source import Source
 from receipts.grading.hindsight import find_hindsight
 from receipts.grading.judges import Receipt, Ruling, SupportCheck
+from receipts.grading.support.screen import screen
 from receipts.store import Store
 
-_FEWEST_WORDS = 3
-_SHORT_TEXT = 12
-"""Characters. Some scripts put no spaces between words."""
 _NOT_CHECKED = Ruling(ClaimStatus.OK, "dated and quoted; support was not checked")
 # The model takes every core, so one thread serves all runs, and the event loop stays free to ask.
 _MODEL_THREAD = ThreadPoolExecutor(1, "receipts-support")
+
+
+class Support(Protocol):
+    version: str
+
+    async def rule(self, receipts: Sequence[Receipt]) -> list[Ruling]: ...
 
 
 class CachedSupport:
@@ -54,9 +59,8 @@ class CachedSupport:
 
     def _key(self, receipt: Receipt) -> str:
         source = receipt.source
-        return digest_of(
-            self.version, receipt.claim, receipt.quote, receipt.question, source.title, source.text
-        )
+        read = (source.title, source.text, str(source.published))
+        return digest_of(self.version, receipt.claim, receipt.quote, receipt.question, *read)
 
     def _cached(self, key: str) -> Ruling | None:
         if (body := self._store.judgement(key)) is None:
@@ -66,31 +70,38 @@ class CachedSupport:
 
 
 class RuleJudge:
-    def __init__(self, support: CachedSupport | None) -> None:
+    def __init__(self, support: Support | None) -> None:
         self._support = support
         self.version = support.version if support else "no-support-check"
 
-    async def rule(self, receipts: Sequence[Receipt], dossier: Dossier) -> list[Ruling]:
-        faults = [_hindsight_fault(receipt, dossier) or emptiness_fault(receipt) for receipt in receipts]
+    async def rule(self, receipts: Sequence[Receipt], dossier: Dossier | None) -> list[Ruling]:
+        faults = [_hindsight_fault(receipt, dossier) or unfit_to_judge(receipt) for receipt in receipts]
         rest = [receipt for receipt, fault in zip(receipts, faults, strict=True) if fault is None]
         rulings = iter(await self._support.rule(rest) if self._support else [_NOT_CHECKED] * len(rest))
         return [fault or next(rulings) for fault in faults]
 
     async def hindsight(self, answer: Answer, dossier: Dossier, cited: Sequence[Source]) -> Ruling:
-        for part, text in answer.prose.items():
-            if reason := find_hindsight(text, dossier, cited, about_case=True):
-                return Ruling(ClaimStatus.HINDSIGHT, f"in the {part}: {reason}")
+        if reason := hindsight_in_prose(answer, dossier, cited):
+            return Ruling(ClaimStatus.HINDSIGHT, reason)
         return Ruling(ClaimStatus.OK, "no hindsight was found")
 
+    async def same_mechanism(self, question: str, stated: str, recorded: str) -> None:
+        """No rule can tell whether two summaries mean the same."""
 
-def emptiness_fault(receipt: Receipt) -> Ruling | None:
-    """Any source entails a claim that says nothing."""
-    text = receipt.claim.strip()
-    if len(text.split()) < _FEWEST_WORDS and (text.isascii() or len(text) < _SHORT_TEXT):
-        return Ruling(ClaimStatus.UNSUPPORTED, "the claim states nothing that a quote could support")
+
+def unfit_to_judge(receipt: Receipt) -> Ruling | None:
+    """Under any judge, a claim fails if it gives orders, or says nothing, which any source entails."""
+    ruling = screen(receipt)
+    return ruling if ruling and ruling.status is not ClaimStatus.OK else None
+
+
+def hindsight_in_prose(answer: Answer, dossier: Dossier, cited: Sequence[Source]) -> str | None:
+    for part, text in answer.prose.items():
+        if reason := find_hindsight(text, dossier, cited, about_case=True):
+            return f"in the {part}: {reason}"
     return None
 
 
-def _hindsight_fault(receipt: Receipt, dossier: Dossier) -> Ruling | None:
-    reason = find_hindsight(receipt.claim, dossier, [receipt.source])
+def _hindsight_fault(receipt: Receipt, dossier: Dossier | None) -> Ruling | None:
+    reason = dossier and find_hindsight(receipt.claim, dossier, [receipt.source])
     return Ruling(ClaimStatus.HINDSIGHT, reason) if reason else None

@@ -1,16 +1,23 @@
 """Assemble the grader that the settings ask for, and grade a run's stored answers with it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from receipts.domain.corpus import Corpus
+from receipts.domain.corpus import Corpus, CorpusInfo
+from receipts.domain.grade import Grade
 from receipts.domain.run import GraderInfo, Run, Slot
 from receipts.domain.settings import LOCAL, NO_JUDGE, Asking, Grading, Model
 from receipts.grading.grader import Grader
 from receipts.grading.judges import Judge
+from receipts.grading.model_judge import ModelJudge
+from receipts.grading.overrides import Overrides
+from receipts.grading.reader import Reader
 from receipts.grading.rule_judge import CachedSupport, RuleJudge
+from receipts.grading.support import LocalSupport
+from receipts.runner.consulting import ModelConsultant
 from receipts.runner.library import library_for
 from receipts.runner.session import Session
 
+_LOCAL_WORKERS = 4
 _ONLINE_WORKERS = 64
 """Citations that wait together are looked up in one request."""
 
@@ -30,37 +37,49 @@ class Judging:
     info: GraderInfo
     workers: int
     """How many answers are worth grading at once."""
+    _overrides: dict[str, Overrides] = field(default_factory=dict)
 
     async def grade(self, run: Run, slot: Slot) -> None:
         runs = self.session.store.runs
         attempt, dossier = runs.attempt(run, slot)
-        graded = await self.grader.grade(attempt, dossier, self.corpus.cases_by_id[attempt.case])
+        case = self.corpus.cases_by_id[attempt.case]
+        graded = await self.grader.grade(attempt, dossier, case, self._overrides_of(run))
         runs.put_grade(run, slot, graded.grade, graded.cited)
+
+    def stands(self, run: Run, slot: Slot, grade: Grade) -> bool:
+        """Whether a stored grade is complete, and has every ruling that people have made since."""
+        overrides = self._overrides_of(run)
+        if grade.is_final and slot[0] in overrides.cases:
+            return overrides.are_in(self.session.store.runs.attempt(run, slot)[0], grade)
+        return grade.is_final
+
+    def _overrides_of(self, run: Run) -> Overrides:
+        if run.id not in self._overrides:
+            self._overrides[run.id] = Overrides.of(self.session.store, run.id)
+        return self._overrides[run.id]
 
 
 def prepare_judging(
     session: Session, corpus: Corpus, asking: Asking, grading: Grading, payer: str
 ) -> Judging:
     from_memory = asking.evidence == "memory"
+    reader = grading.reader and ModelConsultant(session, grading.reader, corpus.info, payer, "reader")
     grader = Grader(
-        _judge(session, grading),
+        judge_for(session, grading.judge, corpus.info, payer),
         library_for(corpus, online=grading.online, from_memory=from_memory),
         grading.min_claims,
         from_memory=from_memory,
+        reader=Reader(reader, corpus.info.prompt.guidance) if reader else None,
     )
     info = GraderInfo(version=grader.version, settings=grading.recorded(), corpus_hash=corpus.digest)
-    workers = max(
-        [
-            _ONLINE_WORKERS if grading.online else 4,
-            *(model.concurrency for model in judging_models(grading).values()),
-        ]
-    )
+    concurrencies = [model.concurrency for model in judging_models(grading).values()]
+    workers = max([_ONLINE_WORKERS if grading.online else _LOCAL_WORKERS, *concurrencies])
     return Judging(session, corpus, grader, info, workers)
 
 
-def _judge(session: Session, grading: Grading) -> Judge:
-    if grading.judge.name == NO_JUDGE:
+def judge_for(session: Session, model: Model, info: CorpusInfo, payer: str) -> Judge:
+    if model.name == NO_JUDGE:
         return RuleJudge(None)
-    from receipts.grading.support import LocalSupport
-
-    return RuleJudge(CachedSupport(LocalSupport(), session.store))
+    if model.name == LOCAL:
+        return RuleJudge(CachedSupport(LocalSupport(), session.store))
+    return ModelJudge(ModelConsultant(session, model, info, payer, "judge"))
