@@ -17,6 +17,12 @@ if TYPE_CHECKING:
 PARTINGS_SHOWN = 30
 
 
+def opening(report: "Report") -> list[Section]:
+    """What a full report says before it takes the runs one by one."""
+    several = [standing(report)] if len(report.runs) > 1 else []
+    return [*what_differs(report.differences, report.names), *several, *report.sections]
+
+
 def standing(report: "Report") -> Section:
     ranks, names = report.ranking.ranks, report.names
     rows = [

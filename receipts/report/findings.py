@@ -6,6 +6,7 @@ from receipts.audit.runs import has_context
 from receipts.domain.findings import Chart, Point, Section, Table, about_model
 from receipts.domain.run import RunRecord
 from receipts.report.caveats import Caveat
+from receipts.report.checker import CheckerNote
 from receipts.report.run_audit import audit_record
 from receipts.report.wording import counted, percent, share
 from receipts.stats.estimates import Estimate
@@ -19,18 +20,20 @@ class Findings:
     """What of them must also stand beside the main figures."""
 
 
-def further_findings(store: Store, record: RunRecord) -> Findings:
+def further_findings(store: Store, record: RunRecord, checker: CheckerNote) -> Findings:
     run = record.run
     subjects = (run.corpus_hash, about_model(run.corpus_hash, run.model), run.id)
     latest = {(note.subject, note.kind): note for subject in subjects for note in store.notes(subject)}
     sections = [note.section for note in latest.values() if note.section]
-    caveats = []
+    # Without a support check there is no error to state, and another caveat says why.
+    texts = [checker.control_line, *(checker.lines if checker.name and checker.gap is not None else ())]
+    caveats = [Caveat(text) for text in texts if text]
     if has_context(record):
         audit = audit_record(record)
         sections.append(audit.section)
         if audit.leaked:
             leaked = counted(len(audit.leaked), "case")
-            caveats.append(Caveat(f"The figures include {leaked} whose answer had reached the model."))
+            caveats.insert(0, Caveat(f"The figures include {leaked} whose answer had reached the model."))
     return Findings(tuple(sections), tuple(caveats))
 
 

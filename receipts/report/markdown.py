@@ -26,9 +26,7 @@ def escape(text: str) -> str:
 
 def report_markdown(report: "Report") -> str:
     blocks = ["# The Receipts Test"]
-    if len(report.runs) > 1:
-        for section in (*across.what_differs(report.differences, report.names), across.standing(report)):
-            blocks += _section(section, "##")
+    blocks += (block for section in across.opening(report) for block in _section(section, "##"))
     for run in report.in_order:
         blocks.append(f"## {escape(report.names[run.id])}")
         blocks += (block for section in topics.all_sections(run) for block in _section(section, "###"))

@@ -1,7 +1,7 @@
 """What `run`, `grade`, `regrade` and `report` give back."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,15 +9,19 @@ from pydantic import PrivateAttr
 
 from receipts.domain.base import Record
 from receipts.domain.errors import InputError
+from receipts.domain.findings import Section
 from receipts.domain.run import Run, RunRecord
 from receipts.report import gates, rows, terminal
+from receipts.report.collector import collector_paused
 from receipts.report.console import as_text
+from receipts.report.findings import without_confidential
 from receipts.report.markdown import report_markdown
 from receipts.report.marks import labelled
 from receipts.report.ranking import Ranking, rank
 from receipts.report.rows import Row, Rows
 from receipts.report.saving import write_report
 from receipts.report.summary import RunSummary, summarise
+from receipts.report.survival import Survival, survival
 from receipts.report.terms import Mismatch, mismatches, run_names
 from receipts.store import Store
 
@@ -28,6 +32,10 @@ class Report(Record):
     ranking: Ranking = Ranking()
     differences: tuple[Mismatch, ...] = ()
     """What differs between the runs besides the model."""
+    survival: Survival | None = None
+    """Proven on the cases that a model shows no sign of remembering. None until it has been probed."""
+    sections: tuple[Section, ...] = ()
+    """Findings about the runs together."""
 
     _records: tuple[RunRecord, ...] = PrivateAttr(())
     _db: Path | None = PrivateAttr(None)
@@ -47,7 +55,12 @@ class Report(Record):
 
     def summary_only(self) -> Self:
         """A report that holds no prompt, source or answer, in any format."""
-        bare = self.model_copy(update={"runs": tuple(run.summary_only() for run in self.runs)})
+        changes = {
+            "runs": tuple(run.summary_only() for run in self.runs),
+            "survival": self.survival and _with_survivors(self.survival, lambda _: {"cases": ()}),
+            "sections": tuple(map(without_confidential, self.sections)),
+        }
+        bare = self.model_copy(update=changes)
         bare._db = None
         return bare
 
@@ -129,11 +142,29 @@ class Report(Record):
     __repr__ = __str__
 
 
+@collector_paused()
 def report_on(store: Store, runs: Iterable[Run]) -> Report:
     records = tuple(map(store.runs.record, runs))
     summaries = tuple(summarise(store, record) for record in records)
     report = Report(
         runs=summaries, ranking=rank(summaries), differences=mismatches([record.run for record in records])
     )
+    if probed := survival(store, records):
+        names = report.names
+        probed = _with_survivors(probed, lambda run: {"model": names[run]})
+        report = report.model_copy(update={"survival": probed, "sections": (_survival_section(probed),)})
     report._records, report._db = records, store.connection.path.resolve()
     return report
+
+
+def _with_survivors(found: Survival, changes: Callable[[str], dict[str, Any]]) -> Survival:
+    runs = tuple(each.model_copy(update=changes(each.run)) for each in found.runs)
+    return found.model_copy(update={"runs": runs})
+
+
+def _survival_section(found: Survival) -> Section:
+    by_case = (
+        table.model_copy(update={"caption": f"Case by case: {table.caption}", "confidential": True})
+        for table in found.case_section.tables
+    )
+    return found.section.model_copy(update={"tables": (*found.section.tables, *by_case)})

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from receipts.domain.errors import InputError
-from receipts.text.safe import encodable
 
 _SQLITE = b"SQLite format 3\0"
 
@@ -11,7 +10,7 @@ _SQLITE = b"SQLite format 3\0"
 def write_report(name: str | Path, text: str) -> Path:
     path = Path(name).expanduser()
     # Without the mark, Excel garbles accents.
-    data = encodable(text).encode("utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8")
+    data = text.encode("utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8", "backslashreplace")
     try:
         if _is_database(path):
             raise InputError(f"{path} is a database, and was left untouched; give the report another name")

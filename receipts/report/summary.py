@@ -12,6 +12,7 @@ from receipts.domain.grade import SCORED, CaseStatus, ClaimStatus
 from receipts.domain.run import Result, Run, RunRecord
 from receipts.domain.settings import NO_JUDGE
 from receipts.report.caveats import Topic, caveats
+from receipts.report.checker import CheckerNote, checker_note
 from receipts.report.figures.abstention import Abstention, abstention
 from receipts.report.figures.baselines import Baselines, baselines
 from receipts.report.figures.bounds import Bounds, error_bounds
@@ -79,6 +80,7 @@ class RunSummary(Record):
     """Answers that are planned but not yet asked or graded."""
     census: Census
     baselines: Baselines | None
+    checker: CheckerNote
     reader: ReaderFigures | None
     citations: Citations
     abstention: Abstention
@@ -118,7 +120,8 @@ def summarise(store: Store, record: RunRecord) -> RunSummary:
     verdict_name = verdict_names(record.corpus)
     counted, versions = census(record, sample), prompt_versions(store, record)
     usage = Usage.total(result.attempt.usage for result in results)
-    found = further_findings(store, record)
+    checker = checker_note(store, record)
+    found = further_findings(store, record, checker)
     limits = [*found.caveats, *caveats(record, counted, usage, versions)]
     return RunSummary(
         id=run.id,
@@ -148,6 +151,7 @@ def summarise(store: Store, record: RunRecord) -> RunSummary:
         missing=run.planned - len(results),
         census=counted,
         baselines=baselines(sample, verdict_name, penalty),
+        checker=checker,
         reader=reader_figures(record, sample),
         citations=citations(sample, support_checked=run.grader.settings.judge.name != NO_JUDGE),
         abstention=abstention(sample),

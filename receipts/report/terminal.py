@@ -38,16 +38,14 @@ def render_brief(
     parts: list[RenderableType] = [_brief(run, names[run.id]) for run in report.in_order]
     if len(report.runs) > 1:
         parts.append(render_section(across.standing(report)))
+    parts += (render_section(section.model_copy(update={"tables": ()})) for section in report.sections)
     caveats = across.shared_caveats({names[run.id]: result_caveats(run) for run in report.runs})
     parts += [_caveats(caveats), plain(f"Ranges are 95% intervals.{closing}", "dim")]
     return Constrain(_spaced(parts), WIDTH)
 
 
 def render_full(report: "Report") -> RenderableType:
-    parts: list[RenderableType] = []
-    if len(report.runs) > 1:
-        opening = [*across.what_differs(report.differences, report.names), across.standing(report)]
-        parts += map(render_section, opening)
+    parts = [render_section(section) for section in across.opening(report)]
     for run in report.in_order:
         parts.append(Rule(plain(report.names[run.id], "bold"), align="left", characters="═"))
         parts += map(render_section, topics.all_sections(run))

@@ -1,9 +1,10 @@
 """From graded answers to the units of a statistic. The unit is the case, and its repeats are averaged."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from itertools import compress
-from math import fsum
+from collections.abc import Callable, Collection, Iterable
+from functools import cache, cached_property
+from itertools import chain
+from math import ceil, fsum
 
 from receipts.domain.case import Case
 from receipts.domain.grade import RIGHT, SCORED, CaseStatus
@@ -40,6 +41,7 @@ def gives_verdict(result: Result) -> bool:
     return result.grade.status in _WITH_VERDICT
 
 
+@cache
 def points(penalty: float) -> Measure:
     return lambda result: 1 if is_proven(result) else -penalty if gives_verdict(result) else 0
 
@@ -52,42 +54,62 @@ class Sample:
     """The answers that count: errors, pending and void ones are left out."""
 
     def __init__(self, results: Iterable[Result]) -> None:
-        self.results = [result for result in results if result.grade.status in SCORED]
         self.by_case: dict[str, list[Result]] = defaultdict(list)
-        for result in self.results:
-            self.by_case[result.case.id].append(result)
-        # Such a sample's effective n is its n, so its rates need no units. That saves seconds on a large run.
-        self._independent = len({group_of(result.case) for result in self.results}) == len(self.results)
+        for result in results:
+            if result.grade.status in SCORED:
+                self.by_case[result.case.id].append(result)
+        self._groups = {case: group_of(answers[0].case) for case, answers in self.by_case.items()}
+        self._measured: dict[Measure, dict[str, Unit]] = {}
+        self._whole = self.by_case
+
+    @cached_property
+    def results(self) -> list[Result]:
+        return list(chain.from_iterable(self.by_case.values()))
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        return [answers[0].case for answers in self.by_case.values()]
+
+    @cached_property
+    def groups(self) -> int:
+        return len({self._groups[case] for case in self.by_case})
 
     def where(self, keeps: Callable[[Result], object]) -> "Sample":
         return Sample(filter(keeps, self.results))
 
+    def of_cases(self, case_ids: Collection[str]) -> "Sample":
+        """A part that shares its measurements with the whole, so that no answer is measured twice."""
+        part = Sample(())
+        part.by_case = {case: self.by_case[case] for case in case_ids}
+        part._groups, part._measured, part._whole = self._groups, self._measured, self._whole
+        return part
+
     def units(self, measure: Measure) -> list[Unit]:
         """In the order of `by_case`."""
-        return [
-            Unit(fsum(map(measure, results)) / len(results), group_of(results[0].case), len(results))
-            for results in self.by_case.values()
-        ]
+        if measure not in self._measured:
+            self._measured[measure] = {
+                case: Unit(fsum(map(measure, answers)) / len(answers), self._groups[case], len(answers))
+                for case, answers in self._whole.items()
+            }
+        return list(map(self._measured[measure].__getitem__, self.by_case))
 
     def mean(self, measure: Measure) -> float | None:
-        means = [fsum(map(measure, results)) / len(results) for results in self.by_case.values()]
+        means = [fsum(map(measure, answers)) / len(answers) for answers in self.by_case.values()]
         return fsum(means) / len(means) if means else None
 
     def rate(self, measure: Measure) -> Estimate | None:
-        if self._independent and set(values := list(map(measure, self.results))) <= {0, 1}:
+        units = self.units(measure)
+        # The effective n of independent yes-or-no answers is their number, which is much quicker to find.
+        if self.groups == len(self.results) and set(values := [unit.value for unit in units]) <= {0, 1}:
             return proportion(sum(values), len(values))
-        return rate(self.units(measure))
+        return rate(units)
 
     def rate_among(self, measure: Measure, among: Measure) -> Estimate | None:
-        if self._independent and set(weights := list(map(among, self.results))) <= {0, 1}:
-            values = list(map(measure, compress(self.results, weights)))
-            if set(values) <= {0, 1}:
-                return proportion(sum(values), len(values))
         return ratio(self.units(lambda result: measure(result) * among(result)), self.units(among))
 
     def share_of_parts(self, part: Measure, whole: Measure) -> Estimate | None:
         """A rate over things that an answer has several of, such as claims. Each measure counts them."""
-        most = int(max(map(whole, self.results), default=0))
+        most = ceil(max((unit.value for unit in self.units(whole)), default=0))
         if not most:
             return None
 

@@ -5,8 +5,9 @@ from receipts.report.caveats import MEMORY
 from tests.report.made import corpus_of, put_run, summary_of
 
 
-def test_a_plain_run_says_only_that_it_cannot_rule_out_memory():
-    assert summary_of("P" * 20).caveats == (MEMORY,)
+def test_a_plain_run_states_only_the_control_the_checkers_error_and_that_memory_is_not_ruled_out():
+    run = summary_of("P" * 20)
+    assert run.caveats == (run.checker.control_line, *run.checker.lines, MEMORY)
 
 
 @pytest.mark.parametrize(
@@ -20,6 +21,8 @@ def test_a_plain_run_says_only_that_it_cannot_rule_out_memory():
         ("PP", {"answer": lambda n: {"dropped": ("temperature",)}}, "refused temperature"),
         ("PP--", {"model_settings": None}, "skip 2 of the corpus's 4 cases"),
         ("PP", {"corpus": corpus_of(2, lambda n: {"split": "fit"})}, "2 cases set aside for tuning"),
+        ("PP", {}, "Control, not a model"),
+        ("PP", {}, "The error of a-judge is unmeasured"),
         ("PPPE", {}, "right would be 75% and 100%"),
     ],
 )

@@ -8,9 +8,9 @@ from pytest import approx
 from receipts.domain.grade import Grade, Reading
 from receipts.domain.run import Attempt, Result
 from receipts.report.figures.breakdowns import MOST_PARTS, OTHERS
-from receipts.report.units import Sample, gives_verdict, is_proven, is_right
+from receipts.report.units import Sample, is_right
 from receipts.report.wording import share
-from receipts.stats.intervals import proportion, rate, ratio
+from receipts.stats.intervals import proportion, rate
 from tests import toy
 from tests.report.made import STATUSES, claim_grades, corpus_of, summary_of
 
@@ -175,15 +175,8 @@ def test_the_short_cut_for_independent_cases_changes_no_interval(letters):
         Result(case, Attempt(case=case.id, at=""), Grade(status=STATUSES[letter]))
         for case, letter in zip(TWELVE.cases, letters, strict=False)
     )
-    pairs = [
-        (sample.rate(is_right), rate(sample.units(is_right))),
-        (
-            sample.rate_among(is_proven, gives_verdict),
-            ratio(sample.units(is_proven), sample.units(gives_verdict)),
-        ),
-    ]
-    for quick, full in pairs:
-        assert quick is full is None or vars(quick) == approx(vars(full))
+    quick, full = sample.rate(is_right), rate(sample.units(is_right))
+    assert quick is full is None or vars(quick) == approx(vars(full))
 
 
 @pytest.mark.parametrize(

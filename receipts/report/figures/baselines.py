@@ -25,7 +25,7 @@ class Baselines(Record):
 
 
 def baselines(sample: Sample, verdict_name: VerdictName, penalty: float) -> Baselines | None:
-    cases = [results[0].case for results in sample.by_case.values()]
+    cases = sample.cases
     if not cases:
         return None
 

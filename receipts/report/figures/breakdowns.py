@@ -56,9 +56,9 @@ def decision_year(case: Case) -> str:
 def divide(sample: Sample, labels: Labels, most: int | None = MOST_PARTS) -> dict[str, Sample]:
     """In the order of the labels. A case with no label is in a part of its own."""
     members: dict[str, list[str]] = defaultdict(list)
-    for case_id, results in sample.by_case.items():
-        for label in set(labels(results[0].case)) or {""}:
-            members[label].append(case_id)
+    for case in sample.cases:
+        for label in set(labels(case)) or {""}:
+            members[label].append(case.id)
     unlabelled = members.pop("", [])
     by_size = sorted(members, key=lambda label: (-len(members[label]), label))
     kept = {label: members[label] for label in sorted(by_size[:most])}
@@ -66,10 +66,7 @@ def divide(sample: Sample, labels: Labels, most: int | None = MOST_PARTS) -> dic
         kept[OTHERS] = list(dict.fromkeys(rare))
     if kept and unlabelled:
         kept["(none)"] = unlabelled
-    return {
-        label: Sample(result for case_id in case_ids for result in sample.by_case[case_id])
-        for label, case_ids in kept.items()
-    }
+    return {label: sample.of_cases(case_ids) for label, case_ids in kept.items()}
 
 
 def _part(label: str, sample: Sample, penalty: float) -> Part:

@@ -2,7 +2,7 @@
 
 from receipts.domain.base import Record
 from receipts.domain.run import RunRecord
-from receipts.report.units import Sample, group_of
+from receipts.report.units import Sample
 
 
 class Census(Record):
@@ -32,6 +32,6 @@ def census(record: RunRecord, sample: Sample) -> Census:
         not_asked=len(kept) - len(asked),
         unscored=len(asked) - len(sample.by_case),
         analysed=len(sample.by_case),
-        groups=len({group_of(result.case) for result in sample.results}),
+        groups=sample.groups,
         skipped=0 if record.run.model_settings else skipped,
     )

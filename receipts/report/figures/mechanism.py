@@ -60,15 +60,15 @@ def mechanism_figures(sample: Sample, verdict_name: VerdictName) -> MechanismFig
 
 
 def _figures(sample: Sample) -> LeverFigures:
-    cases = [results[0].case for results in sample.by_case.values()]
+    cases = sample.cases
     judged = sample.where(lambda result: result.grade.summary_matches is not None)
     return LeverFigures(
         n=len(cases),
         contested=sum(map(_is_contested, cases)),
-        named=sample.rate(lambda result: bool(_lever(result))),
-        first=sample.rate(lambda result: _lever(result) == levers_of(result.case)[0]),
+        named=sample.rate(_names_a_lever),
+        first=sample.rate(_names_first_lever),
         accepted=sample.rate(names_accepted_lever),
-        proven=sample.rate(lambda result: is_proven(result) and names_accepted_lever(result)),
+        proven=sample.rate(_proves_accepted_lever),
         summaries_judged=len(judged.results),
         summary_matches=judged.rate(lambda result: bool(result.grade.summary_matches)),
         commonest=_commonest([levers_of(case) for case in cases]),
@@ -82,6 +82,18 @@ def _commonest(labels: list[tuple[str, ...]]) -> CommonestLever:
     return CommonestLever(
         lever=lever, first=first[lever] / len(labels), accepted=accepted[lever] / len(labels)
     )
+
+
+def _names_a_lever(result: Result) -> bool:
+    return bool(_lever(result))
+
+
+def _names_first_lever(result: Result) -> bool:
+    return _lever(result) == levers_of(result.case)[0]
+
+
+def _proves_accepted_lever(result: Result) -> bool:
+    return is_proven(result) and names_accepted_lever(result)
 
 
 def _lever(result: Result) -> str | None:

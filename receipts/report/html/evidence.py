@@ -9,7 +9,7 @@ from receipts.domain.case import Case
 from receipts.domain.dates import DateInterval, timing
 from receipts.domain.dossier import label
 from receipts.domain.grade import ClaimGrade
-from receipts.domain.run import Result, Run, RunRecord
+from receipts.domain.run import Result, RunRecord
 from receipts.domain.source import Source
 from receipts.report.figures.breakdowns import decision_year
 from receipts.store import Store
@@ -60,7 +60,7 @@ def gather(store: Store, records: Sequence[RunRecord], names: Mapping[str, str])
                 rows[key] = _row(case) | {"statuses": [[] for _ in records]}
                 details[key] = _case(case) | {"answers": [[] for _ in records]}
             rows[key]["statuses"][column].append(result.grade.status)
-            details[key]["answers"][column].append(_answer(store, record.run, result, texts))
+            details[key]["answers"][column].append(_answer(store, record, result, texts))
     return {
         "grid": {"runs": [names[record.run.id] for record in records], "cases": list(rows.values())},
         "details": {"cases": list(details.values()), "sources": texts.sources, "lines": list(texts.lines)},
@@ -87,8 +87,8 @@ def _case(case: Case) -> Json:
     }
 
 
-def _answer(store: Store, run: Run, result: Result, texts: _Texts) -> Json:
-    attempt, grade = result.attempt, result.grade
+def _answer(store: Store, record: RunRecord, result: Result, texts: _Texts) -> Json:
+    run, attempt, grade = record.run, result.attempt, result.grade
     made: Json = {
         "repeat": attempt.repeat,
         "status": grade.status,
@@ -100,7 +100,7 @@ def _answer(store: Store, run: Run, result: Result, texts: _Texts) -> Json:
     }
     if (answer := attempt.answer) is None:
         return made | {"claims": []}
-    shown = store.runs.attempt(run, attempt.slot)[1].shown if answer.claims else ()
+    shown = _shown(store, record, result) if answer.claims else ()
     labels = {source.id: label(position) for position, source in enumerate(shown)}
     unshown = any(claim.source_id and claim.source_id not in labels for claim in grade.claims)
     sources = {each.id: each for each in (*(store.runs.cited(run, attempt.slot) if unshown else ()), *shown)}
@@ -113,11 +113,20 @@ def _answer(store: Store, run: Run, result: Result, texts: _Texts) -> Json:
     return made | answer.model_dump(exclude={"claims"}) | {"claims": claims}
 
 
+def _shown(store: Store, record: RunRecord, result: Result) -> Sequence[Source]:
+    """As the model saw them. Where nothing rewrites or adds to a case's evidence, it is not read again."""
+    run = record.run
+    plain = (run.variant, run.asking.condition, run.asking.evidence) == (None, "raw", "pack")
+    if plain and run.grader.corpus_hash == run.corpus_hash:
+        return [record.corpus.sources[key] for key in result.case.evidence]
+    return store.runs.attempt(run, result.attempt.slot)[1].shown
+
+
 def _claim(claim: Claim, grade: ClaimGrade) -> Json:
     return {
         "text": claim.text,
         "cites": claim.source,
-        "quote": claim.quote,
+        "quote": "" if grade.spans else claim.quote,
         "favours": claim.favours,
         "status": grade.status,
         "reason": grade.reason,

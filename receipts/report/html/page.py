@@ -14,10 +14,11 @@ from markupsafe import Markup, escape
 
 from receipts.domain.run import RunRecord
 from receipts.report import across, findings, sentences, wording
+from receipts.report.collector import collector_paused
 from receipts.report.html import outline
 from receipts.report.html.evidence import gather
 from receipts.store import Store
-from receipts.text.safe import encodable, printable
+from receipts.text.safe import printable
 
 if TYPE_CHECKING:
     from receipts.report.report import Report
@@ -28,6 +29,7 @@ _SCRIPTS = ("dom", "charts", "print")
 _CASE_SCRIPTS = ("timeline", "receipt", "case", "grid")
 
 
+@collector_paused()
 def page(report: "Report", records: Sequence[RunRecord], db: Path | None) -> str:
     """Without a database, the page has the figures alone."""
     runs = report.in_order
@@ -39,22 +41,18 @@ def page(report: "Report", records: Sequence[RunRecord], db: Path | None) -> str
             data = {name: _json(part) for name, part in gather(store, records, report.names).items()}
     style = _joined("styles", _STYLES, ".css")
     script = _joined("scripts", (*_SCRIPTS, *(_CASE_SCRIPTS if data else ())), ".js")
-    html = (
-        _templates()
-        .get_template("page.html")
-        .render(
-            _about(report),
-            policy=_policy(style, script),
-            style=style,
-            script=script,
-            data=data,
-            topics=outline.figure_topics(report),
-            pairs=outline.paired(report, records, with_cases=bool(data)),
-            findings=outline.findings(report),
-            closing=outline.closing_topics(report),
-        )
+    template = _templates().get_template("page.html")
+    return template.render(
+        _about(report),
+        policy=_policy(style, script),
+        style=style,
+        script=script,
+        data=data,
+        topics=outline.figure_topics(report),
+        pairs=outline.paired(report, records, with_cases=bool(data)),
+        findings=outline.findings(report),
+        closing=outline.closing_topics(report),
     )
-    return encodable(html)
 
 
 def notebook_view(report: "Report") -> str:
@@ -121,5 +119,5 @@ def _policy(style: str, script: str) -> str:
 
 def _json(value: object) -> Markup:
     """With no `<` in it, nothing in the data can end its element."""
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+    text = json.dumps(value, separators=(",", ":"), allow_nan=False, check_circular=False)
     return Markup(text.replace("<", "\\u003c"))

@@ -3,7 +3,7 @@
 const SVG = byId("patterns").namespaceURI;
 const PAINT = ["fill", "stroke", "stroke-width", "stroke-dasharray", "stroke-linecap"];
 const TYPE = ["font-family", "font-size", "font-weight"];
-const SHEET = { width: 860, margin: 24, labels: 104, values: 44, lineLength: 135 };
+const SHEET = { width: 960, margin: 24, labels: 104, values: 44, lineLength: 150 };
 
 function shape(tag, attributes, text = "") {
   const made = document.createElementNS(SVG, tag);

@@ -11,7 +11,7 @@ function receipt(claim, position, source, text) {
       element("p.quiet", `Claim ${position + 1} · favours `, element("bdi", claim.favours)),
       element("p.claim", claim.text),
       element("p.reason", badge(claim.status), " ", claim.reason, overruled),
-      !claim.spans.length && claim.quote && element("blockquote", element("span.quiet", "Quoted as: "), claim.quote),
+      claim.quote && element("blockquote", element("span.quiet", "Quoted as: "), claim.quote),
     ),
     source
       ? sourceCard(claim, source, text)
