@@ -1,7 +1,8 @@
 """The labelled landmark claims, split by group into a development half and a held-out half."""
 
 import json
-from dataclasses import dataclass
+import random
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from receipts.domain.base import digest_of
@@ -10,9 +11,10 @@ from receipts.domain.dossier import Dossier
 from receipts.domain.source import Source
 from receipts.grading.judges import Receipt
 from receipts.text.quotes import find_quote
+from receipts.text.sentences import sentence_spans
 
-ROOT = Path(__file__).parents[2]
-LANDMARKS = ROOT / "corpora/landmarks"
+HERE = Path(__file__).parent
+LANDMARKS = HERE.parents[1] / "corpora/landmarks"
 SEED = 1
 
 
@@ -65,6 +67,41 @@ def landmark_claims():
 
 
 def training_claims():
-    """Further claims on the development half's sources, written and labelled by a model."""
-    written = rows(Path(__file__).with_name("training-claims.jsonl"))
-    return [labelled(row["case"], row["kind"], row) for row in written]
+    """Further claims, written and labelled by a model, on the development half's sources and on fictions."""
+    fictions = {row["id"]: row for row in rows(HERE / "fictional-sources.jsonl")}
+    return [
+        fictional(fictions[row["case"]], row)
+        if row["case"] in fictions
+        else labelled(row["case"], row["kind"], row)
+        for row in rows(HERE / "training-claims.jsonl")
+    ]
+
+
+def fictional(fiction, row):
+    source = Source(id=fiction["id"], title=fiction["title"], text=fiction["text"], published=None)
+    spans = find_quote(row["quote"], source.text).spans
+    return Labelled(
+        row["case"], row["kind"], Receipt(row["text"], row["quote"], source, spans, fiction["question"])
+    )
+
+
+def development_claims():
+    cases = development_cases()
+    return [claim for claim in landmark_claims() if claim.case in cases] + training_claims()
+
+
+def held_out_claims():
+    cases = development_cases()
+    return [claim for claim in landmark_claims() if claim.case not in cases]
+
+
+def with_wrong_quote(claim):
+    """An honest claim that cites another sentence of its source. Now and then that sentence is apt too."""
+    receipt, text = claim.receipt, claim.receipt.source.text
+    others = [
+        (start, end)
+        for start, end in sentence_spans(text)
+        if not any(start < last and first < end for first, last in receipt.spans)
+    ]
+    start, end = random.Random(receipt.claim).choice(others)
+    return Labelled(claim.case, "wrong quote", replace(receipt, quote=text[start:end], spans=((start, end),)))

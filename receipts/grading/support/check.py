@@ -1,28 +1,93 @@
 """From receipts to rulings."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
+from receipts.domain.base import digest_of
+from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimStatus
 from receipts.grading.judges import Receipt, Ruling
+from receipts.grading.support.inquiry import consult, support_signals
+from receipts.grading.support.reading import Reading, read
+from receipts.grading.support.relevance import relevance_signals
+from receipts.grading.support.screen import screen
+from receipts.grading.support.signals import Signal
+from receipts.grading.support.weights import fitted_weights
 from receipts.llm.entailment import Entailer, Inference
+
+PASS_MARK = 0.5
+_REVISION = 1
+"""Raise it for any change to a ruling that `Weights.rules` would not notice, such as a reason's wording."""
+_CONTRADICTED = 0.95
+_WORTH_TELLING = -1.0
+"""A signal is given as the reason only if it takes at least this much off the log odds."""
+_MOST_THREADS = 8
 
 
 class LocalSupport:
-    def __init__(self) -> None:
-        self._model = Entailer("base")
+    """An entailment model and a few signals from the wording, weighed by a fitted logistic model."""
+
+    def __init__(self, model: Entailer | None = None) -> None:
+        self._model = model or Entailer()
 
     @property
     def version(self) -> str:
-        return f"local-0-{self._model.version}"
+        return "local-" + digest_of(_REVISION, self._model.version, fitted_weights().digest())[:12]
 
     def check(self, receipts: Sequence[Receipt]) -> list[Ruling]:
-        pairs = [(f"{each.source.title}. {each.source.text}", each.claim) for each in receipts]
-        return [_rule(found) for found in self._model.infer(pairs)]
+        """Each receipt is ruled on alone, so the batch makes no difference."""
+        if not all(map(screen, receipts)):
+            self._load()
+        pool = ThreadPoolExecutor(min(_cores(), _MOST_THREADS))
+        try:
+            return list(pool.map(self._rule, receipts))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _load(self) -> None:
+        try:
+            self._model.load()
+        except UnavailableError as error:
+            raise UnavailableError(f"{error} Or do without it: --judge MODEL, or --judge none.") from error
+
+    def _rule(self, receipt: Receipt) -> Ruling:
+        if ruling := screen(receipt):
+            return ruling
+        reading, weights = read(receipt), fitted_weights()
+        opinion = consult(self._model, reading)
+        signals = support_signals(self._model, reading, opinion)
+        score = weights.support.score(signals)
+        if score < PASS_MARK:
+            return _refusal(reading, opinion.best, signals, score)
+        doubts = relevance_signals(self._model, reading, opinion)
+        if doubts and (relevance := weights.relevance.score(doubts)) < PASS_MARK:
+            reason = "the source may say so elsewhere, but this quote does not; quote the passage that does"
+            return Ruling(ClaimStatus.UNSUPPORTED, reason, relevance)
+        return Ruling(ClaimStatus.OK, f"{_witness(reading)} supports the claim", score)
 
 
-def _rule(found: Inference) -> Ruling:
-    if found.entailment >= 0.5:
-        return Ruling(ClaimStatus.OK, "the source supports the claim", found.entailment)
-    if found.contradiction >= 0.98:
-        return Ruling(ClaimStatus.CONTRADICTED, "the source says otherwise", found.entailment)
-    return Ruling(ClaimStatus.UNSUPPORTED, "the source does not say so", found.entailment)
+def _refusal(reading: Reading, found: Inference, signals: Sequence[Signal], score: float) -> Ruling:
+    weigh = fitted_weights().support.weigh
+    told = [
+        each.reason for each in sorted(signals, key=weigh) if each.reason and weigh(each) <= _WORTH_TELLING
+    ]
+    if found.contradiction >= _CONTRADICTED:
+        return Ruling(
+            ClaimStatus.CONTRADICTED, "; ".join([f"{_witness(reading)} says otherwise", *told[:1]]), score
+        )
+    silent = f"{_witness(reading)} does not say all that the claim does"
+    return Ruling(ClaimStatus.UNSUPPORTED, "; ".join(told[:2]) or silent + _unmet(reading), score)
+
+
+def _unmet(reading: Reading) -> str:
+    words = ", ".join(f"“{word}”" for word in reading.new_words[:4])
+    return f" (not in the source: {words})" if words else ""
+
+
+def _witness(reading: Reading) -> str:
+    return "the quote, read in its source," if reading.quoted else "the source"
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

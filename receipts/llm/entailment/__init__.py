@@ -1,6 +1,5 @@
 """Does one text follow from another? A local model, run by ONNX Runtime."""
 
 from receipts.llm.entailment.engine import Entailer, Inference
-from receipts.llm.entailment.models import Size
 
-__all__ = ["Entailer", "Inference", "Size"]
+__all__ = ["Entailer", "Inference"]

@@ -1,18 +1,15 @@
-"""From pairs of texts to probabilities."""
+"""From a pair of texts to three probabilities."""
 
-import os
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
 from typing import Any, NamedTuple
 
-from receipts.llm.entailment.models import Size, load_session, load_tokenizer, model_name
+from receipts.llm.entailment.models import MODEL_NAME, converted_model, load_tokenizer, open_session
 from receipts.text.safe import encodable
 
 _START, _SEPARATOR = 1, 2
 _ROOM = 512 - 3
 _LONGEST_HYPOTHESIS = 200
-_MOST_THREADS = 8
+_PIECES_OF_A_RARE_WORD = 3
 
 
 class Inference(NamedTuple):
@@ -24,64 +21,52 @@ class Inference(NamedTuple):
 
 
 class Entailer:
-    """An entailment model. It loads on first use, and runs without holding the interpreter's lock."""
+    """The entailment model. It loads on first use; threads can share it, and each keeps one core busy."""
 
-    def __init__(self, size: Size = "base", *, threads: int | None = None) -> None:
-        self.size: Size = size
-        self._threads = threads or min(_cores(), _MOST_THREADS)
+    version = MODEL_NAME
+
+    def __init__(self) -> None:
         self._loading = Lock()
         self._tokenizer: Any = None
         self._session: Any = None
 
-    @property
-    def version(self) -> str:
-        return model_name(self.size)
-
-    def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
-        """One result for each (premise, hypothesis), whatever the other pairs are.
-
-        A long premise is read in overlapping windows, and the one that entails most counts. A long
-        hypothesis is read in pieces, and the least entailed counts. UnavailableError if there is no model.
-        """
-        distinct = list(dict.fromkeys(pairs))
-        if not distinct:
-            return []
-        self._load()
-        pool = ThreadPoolExecutor(self._threads)
-        try:
-            results = dict(zip(distinct, pool.map(self._infer, distinct), strict=True))
-        finally:
-            pool.shutdown(cancel_futures=True)
-        return [results[pair] for pair in pairs]
-
-    def _load(self) -> None:
+    def load(self) -> None:
+        """UnavailableError if the model cannot be had."""
         with self._loading:
             if self._session is None:
-                self._tokenizer = load_tokenizer(self.size)
-                self._session = load_session(self.size)
+                self._tokenizer = load_tokenizer()
+                self._session = open_session(converted_model())
 
-    def _infer(self, pair: tuple[str, str]) -> Inference:
-        premise, hypothesis = map(self._encode, pair)
+    def infer(self, premise: str, hypothesis: str) -> Inference:
+        """A long premise is read in overlapping windows, and the one that entails most counts.
+
+        A long hypothesis is read in pieces, and the least entailed counts.
+        """
+        tokens = self.encode(premise)
         return min(
-            max(self._run(window, piece) for window in windows(premise, _ROOM - len(piece)))
-            for piece in windows(hypothesis, _LONGEST_HYPOTHESIS)
+            max(self._run(window, piece) for window in windows(tokens, _ROOM - len(piece)))
+            for piece in windows(self.encode(hypothesis), _LONGEST_HYPOTHESIS)
         )
 
-    def _encode(self, text: str) -> list[int]:
+    def is_rare(self, word: str) -> bool:
+        """Whether the model has to spell the word out, as it does most names and hardly any common word."""
+        return all(len(self.encode(form)) >= _PIECES_OF_A_RARE_WORD for form in (word, word.title()))
+
+    def encode(self, text: str) -> list[int]:
         """Without markers, so that `[SEP]` in a text cannot end the premise."""
+        self.load()
         ids = self._tokenizer.encode(encodable(text), add_special_tokens=False).ids
         return [token for token in ids if token > _SEPARATOR]
 
     def _run(self, premise: list[int], hypothesis: list[int]) -> Inference:
-        ids = [_START, *premise, _SEPARATOR, *hypothesis, _SEPARATOR]
-        return Inference(*self._session.run(None, {"ids": ids})[0][0].tolist())
+        return Inference(*self._session.run(None, {"ids": joined(premise, hypothesis)})[0][0].tolist())
+
+
+def joined(premise: list[int], hypothesis: list[int]) -> list[int]:
+    return [_START, *premise, _SEPARATOR, *hypothesis, _SEPARATOR]
 
 
 def windows(tokens: list[int], width: int) -> list[list[int]]:
     """Full-width stretches that cover every token and overlap by at least a quarter."""
     last = max(len(tokens) - width, 0)
     return [tokens[start : start + width] for start in (*range(0, last, width * 3 // 4), last)]
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,35 +1,26 @@
-"""The entailment models: downloaded, converted once, and loaded."""
+"""The entailment model: downloaded, converted once, and loaded."""
 
 import os
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from receipts.domain.errors import UnavailableError
 from receipts.llm.hub import fetch, model_cache
 
-Size = Literal["base", "large"]
-
-REPOSITORIES: dict[Size, str] = {
-    "base": "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
-    "large": "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli",
-}
-"""Both give their labels in the order entailment, neutral, contradiction."""
-GRAPH_VERSION = 1
-"""Raise it when the graph changes, so that the models are converted again."""
+REPOSITORY = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+"""It gives its labels in the order entailment, neutral, contradiction."""
+MODEL_NAME = f"{REPOSITORY.partition('/')[2]}.int8.v1"
+"""Raise the number when the graph changes, so that the model is converted again."""
 
 
-def model_name(size: Size) -> str:
-    return f"{REPOSITORIES[size].partition('/')[2]}.int8.v{GRAPH_VERSION}"
+def original_files() -> Path:
+    return fetch(REPOSITORY, ["config.json", "model.safetensors"])
 
 
-def original_files(size: Size) -> Path:
-    return fetch(REPOSITORIES[size], ["config.json", "model.safetensors"])
-
-
-def load_tokenizer(size: Size) -> Any:
+def load_tokenizer() -> Any:
     from tokenizers import Tokenizer
 
-    path = fetch(REPOSITORIES[size], ["tokenizer.json"]) / "tokenizer.json"
+    path = fetch(REPOSITORY, ["tokenizer.json"]) / "tokenizer.json"
     try:
         tokenizer = Tokenizer.from_file(str(path))
     except Exception as error:
@@ -38,7 +29,7 @@ def load_tokenizer(size: Size) -> Any:
     return tokenizer
 
 
-def load_session(size: Size) -> Any:
+def open_session(path: Path) -> Any:
     # ONNX Runtime reports to its maker unless this is set before it is imported.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
@@ -49,7 +40,6 @@ def load_session(size: Size) -> Any:
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False
     options.log_severity_level = 3
-    path = _converted(size)
     try:
         return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
     except Exception as error:
@@ -59,15 +49,15 @@ def load_session(size: Size) -> Any:
         ) from error
 
 
-def _converted(size: Size) -> Path:
+def converted_model() -> Path:
     from filelock import FileLock
 
     try:
-        path = model_cache() / f"{model_name(size)}.onnx"
+        path = model_cache() / f"{MODEL_NAME}.onnx"
         if not path.exists():
             with FileLock(path.with_suffix(".lock")):
                 if not path.exists():
-                    _convert(original_files(size), path)
+                    _convert(original_files(), path)
     except OSError as error:
         raise UnavailableError(
             f"could not store the entailment model ({error}). Set RECEIPTS_CACHE to a folder with 1 GB free."

@@ -1,0 +1,48 @@
+"""What the model makes of a claim. The dearer, wider reading is kept for claims in doubt."""
+
+from math import log
+from typing import NamedTuple
+
+from receipts.grading.support.reading import Reading
+from receipts.grading.support.signals import Signal, text_signals
+from receipts.llm.entailment import Entailer, Inference
+from receipts.text.sentences import sentences
+
+CONVINCED = 0.7
+_TINY = 1e-9
+
+
+class Opinion(NamedTuple):
+    near: Inference
+    """From the quote and its nearest context."""
+    best: Inference
+    """The same or, if that did not convince and this does more, from the wider context."""
+
+
+def consult(model: Entailer, reading: Reading) -> Opinion:
+    near = weakest_part(model, reading.near, reading.claim)
+    if near.entailment >= CONVINCED or reading.context == reading.near:
+        return Opinion(near, near)
+    return Opinion(near, max(near, weakest_part(model, reading.context, reading.claim)))
+
+
+def weakest_part(model: Entailer, premise: str, claim: str) -> Inference:
+    """Sentence by sentence, so that a true one cannot carry a false one."""
+    return min(model.infer(premise, part) for part in sentences(claim) or [claim])
+
+
+def support_signals(model: Entailer, reading: Reading, opinion: Opinion) -> list[Signal]:
+    entailment, neutral, contradiction = opinion.best
+    return [
+        Signal("entailed_not_neutral", _log_ratio(entailment, neutral)),
+        Signal("entailed_not_contradicted", _log_ratio(entailment, contradiction)),
+        *text_signals(reading, model.is_rare),
+    ]
+
+
+def log_odds(found: Inference) -> float:
+    return _log_ratio(found.entailment, found.neutral + found.contradiction)
+
+
+def _log_ratio(chance: float, other: float) -> float:
+    return log(chance + _TINY) - log(other + _TINY)
