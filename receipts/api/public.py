@@ -10,6 +10,7 @@ from receipts.api.merging import merge
 from receipts.api.options import Options
 from receipts.api.overlap import overlap
 from receipts.api.planning import plan
+from receipts.api.probing import probe
 from receipts.api.reporting import compare, load_report, mark
 from receipts.api.running import prompts, run
 from receipts.api.sessions import UnfinishedError
@@ -43,6 +44,7 @@ __all__ = [
     "merge",
     "overlap",
     "plan",
+    "probe",
     "prompts",
     "regrade",
     "run",

@@ -1,12 +1,11 @@
 """Print what a command gives back."""
 
 import json
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol
-
-import typer
 
 _INTERRUPTED = 130
 
@@ -44,4 +43,6 @@ def resumable(*, as_json: bool) -> Iterator[None]:
             raise
     except KeyboardInterrupt:
         print("\nStopped. Every reply so far is stored: run the same command to resume.", file=sys.stderr)
-        raise typer.Exit(_INTERRUPTED) from None
+        sys.stdout.flush()
+        # The database is closed. An ordinary exit would wait for a local model's thread, or its download.
+        os._exit(_INTERRUPTED)

@@ -17,6 +17,11 @@ _SERIAL_ZERO = date(1899, 12, 30)
 _LONGEST = 60
 
 
+def has_year_last(text: str) -> bool:
+    """As `03/04/2015` has, so that the order of day and month matters."""
+    return _YEAR_LAST.match(text) is not None
+
+
 @dataclass(frozen=True)
 class DateColumn:
     day_first: bool | None
@@ -53,7 +58,7 @@ class DateColumn:
                 f"settle which; {self.remedy}"
             ) from error
         except ValueError as error:
-            if self.stated and _YEAR_LAST.match(text):
+            if self.stated and has_year_last(text):
                 order = "day" if self.day_first else "month"
                 raise ValueError(f"{text!r} is not a date with the {order} first") from error
             raise

@@ -12,6 +12,7 @@ from receipts.domain.errors import Fault
 Numbered = tuple[int, dict[str, Any]]
 
 _GAP = re.compile(r"(?:[\s,\ufeff]+|(?://|#)[^\n]*)*+")
+_LINE = re.compile(r"^.*$", re.M)
 _WHOLE_LINE_OBJECT = re.compile(r"^\{.*\}[ \t,]*$", re.M)
 
 
@@ -29,8 +30,8 @@ def json_objects(text: str, file: str, faults: list[Fault]) -> Iterator[Numbered
     if not _is_one_to_a_line(text):
         yield from _objects(text, 1, file, faults)
         return
-    for number, line in enumerate(text.split("\n"), 1):
-        yield from _objects(line, number, file, faults)
+    for number, line in enumerate(_LINE.finditer(text), 1):
+        yield from _objects(line[0], number, file, faults)
 
 
 def lines_of_items(text: str, key: str) -> list[int]:

@@ -12,8 +12,10 @@ from receipts.corpus.info import read_info
 from receipts.corpus.json_text import Numbered
 from receipts.corpus.records import Problem, T, record_of, respell
 from receipts.corpus.shipped import shipped
-from receipts.corpus.spelling import Labels, SourceIds, settle_case, settle_dates, spelt_as
+from receipts.corpus.spelling import DateField, Labels, SourceIds, settle_case, spelt_as
+from receipts.corpus.spilled import gathered
 from receipts.corpus.values import as_text
+from receipts.domain.base import compact
 from receipts.domain.case import Case
 from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.errors import Fault, FaultyInputError, InputError
@@ -53,24 +55,37 @@ def load_corpus(corpus: str | Path) -> Corpus:
     settings = find_file(folder, "corpus.toml")
     info = (settings and read_info(settings, name, faults)) or CorpusInfo(name=name)
     sources, ids = _sources(find_file(folder, "sources.jsonl"), faults)
-    cases = _cases(find_file(folder, "cases.jsonl") or folder / "cases.jsonl", sources, ids, info, faults)
+    # A faulty source is reported on its own line, not again by each case that cites it.
+    known = {key: sources.get(key) for key in ids.values()} if faults else sources
+    cases = _cases(
+        find_file(folder, "cases.jsonl") or folder / "cases.jsonl", known, SourceIds(ids), info, faults
+    )
     if faults:
         raise FaultyInputError(f"the corpus {info.name}", faults)
-    return Corpus(info, tuple(cases), {key: source for key, source in sources.items() if source})
+    return Corpus(info, tuple(cases), sources)
 
 
 class _File:
     """The rows of one JSON lines file on their way to being records."""
 
     def __init__(self, path: Path, model: type[BaseModel], dates: Sequence[str], faults: list[Fault]) -> None:
-        self._name, self._faults = str(path), faults
+        self._path, self._name, self._model, self._faults = path, str(path), model, faults
         self._first_lines: dict[str, int] = {}
-        self.rows: list[Numbered] = list(json_lines(path, faults))
-        for line, row in self.rows:
-            self.report(line, respell(model, row))
-        bad_dates = [fault for field in dates for fault in settle_dates(self.rows, field, self._name)]
-        self._bad_dates = {(fault.line, fault.field) for fault in bad_dates}
-        faults.extend(bad_dates)
+        self._dates = [DateField(field, self._rows_again) for field in dates]
+        self._bad_dates: dict[str, str] = {}
+
+    def rows(self) -> Iterator[Numbered]:
+        """One at a time, since a large corpus's rows would not fit in memory together."""
+        for line, row in json_lines(self._path, self._faults):
+            self.report(line, respell(self._model, row))
+            self._bad_dates = dict(problem for field in self._dates for problem in field.settle(row))
+            self.report(line, self._bad_dates.items())
+            yield line, row
+
+    def _rows_again(self) -> Iterator[dict[str, Any]]:
+        for _, row in json_lines(self._path, []):
+            respell(self._model, row)
+            yield row
 
     def report(self, line: int | None, problems: Iterable[Problem]) -> None:
         self._faults.extend(Fault(self._name, line, *problem) for problem in problems)
@@ -85,23 +100,24 @@ class _File:
     def record(self, model: type[T], row: dict[str, Any], line: int) -> T | None:
         found: list[Fault] = []
         record = record_of(model, row, self._name, line, found)
-        self._faults.extend(fault for fault in found if (line, fault.field) not in self._bad_dates)
+        self._faults.extend(fault for fault in found if fault.field not in self._bad_dates)
         return record
 
 
-def _sources(path: Path | None, faults: list[Fault]) -> tuple[dict[str, Source | None], SourceIds]:
-    """The sources by id, with None for a faulty one."""
-    sources: dict[str, Source | None] = {}
+def _sources(path: Path | None, faults: list[Fault]) -> tuple[Mapping[str, Source], dict[str, str]]:
+    """The sound sources, and every id by its canonical spelling."""
     by_canonical: dict[str, str] = {}
-    if path:
-        file = _File(path, Source, ["published"], faults)
-        for line, row in file.rows:
+
+    def sound(file: _File) -> Iterator[Source]:
+        for line, row in file.rows():
             if "text_kind" in row:
                 row["text_kind"] = spelt_as(row["text_kind"], ("verbatim", "digest"))
             source, source_id = file.record(Source, row, line), as_text(row.get("id"))
             if file.is_new(key := canonical_id(source_id), line):
-                sources[source_id], by_canonical[key] = source, source_id
-    return sources, SourceIds(by_canonical)
+                by_canonical[key] = source_id
+                yield from [source] if source else []
+
+    return gathered(sound(_File(path, Source, ["published"], faults)) if path else iter(())), by_canonical
 
 
 def _cases(
@@ -109,12 +125,12 @@ def _cases(
 ) -> list[Case]:
     cases, levers, groups, faults_before = [], list(info.levers), Labels(), len(faults)
     file = _File(path, Case, ["decision_date", "outcome.date", "outcome.public"], faults)
-    for line, row in file.rows:
+    for line, row in file.rows():
         file.is_new(as_text(row.get("id")), line)
         settle_case(row, ids, levers, groups)
         file.report(line, _misplaced(row))
         if case := file.record(Case, row, line):
-            cases.append(case)
+            cases.append(compact(case))
             file.report(line, case_problems(case, sources, info.levers))
         else:
             file.report(line, _problems_of_the_rest(row, sources, info.levers))

@@ -1,16 +1,18 @@
 """Bring the values in a corpus's rows to the one spelling that its records use."""
 
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
 from typing import Any
 
-from receipts.corpus.date_columns import DateColumn
-from receipts.corpus.json_text import Numbered
+from receipts.corpus.date_columns import DateColumn, has_year_last
+from receipts.corpus.records import Problem
 from receipts.corpus.values import as_text
 from receipts.domain.answer import choose
-from receipts.domain.errors import Fault
+from receipts.domain.dates import DateInterval
 from receipts.domain.ids import canonical_id
+
+_DATE_REMEDY = "write it as YYYY-MM-DD"
 
 
 def spelt_as(text: Any, choices: Sequence[str]) -> Any:
@@ -20,24 +22,37 @@ def spelt_as(text: Any, choices: Sequence[str]) -> Any:
     return choose(text, choices) or choose(unicodedata.normalize("NFKC", text), choices) or text
 
 
-def settle_dates(rows: Sequence[Numbered], field: str, file: str) -> Iterator[Fault]:
-    """Rewrite as intervals the dates of one field, such as `outcome.date`."""
-    parent, _, name = field.rpartition(".")
-    holders = ((line, row.get(parent) if parent else row) for line, row in rows)
-    dated = [
-        (line, holder, as_text(holder[name]))
-        for line, holder in holders
-        if isinstance(holder, dict) and name in holder
-    ]
-    read = cache(DateColumn.of({text for _, _, text in dated}, "write it as YYYY-MM-DD").read)
-    for line, holder, text in dated:
-        try:
-            if name == "public" and text.casefold() == "never":
-                holder[name] = "never"
-            else:
-                holder[name] = read(text) if text else None
-        except ValueError as error:
-            yield Fault(file, line, field, str(error))
+class DateField:
+    """One field of a file's rows, such as `outcome.date`."""
+
+    def __init__(self, field: str, all_rows: Callable[[], Iterable[dict[str, Any]]]) -> None:
+        """`all_rows` is called only if a date needs its column to tell the day from the month."""
+        self._field = field
+        self._parent, _, self._name = field.rpartition(".")
+        self._all_rows = all_rows
+        self._read = lru_cache(maxsize=16_384)(self._interval)
+
+    def settle(self, row: dict[str, Any]) -> Iterator[Problem]:
+        """Rewrite the row's date as an interval."""
+        if holder := self._holder(row):
+            text = as_text(holder[self._name])
+            try:
+                never = self._name == "public" and text.casefold() == "never"
+                holder[self._name] = "never" if never else self._read(text) if text else None
+            except ValueError as error:
+                yield self._field, str(error)
+
+    def _holder(self, row: dict[str, Any]) -> dict[str, Any] | None:
+        holder = row.get(self._parent) if self._parent else row
+        return holder if isinstance(holder, dict) and self._name in holder else None
+
+    def _interval(self, text: str) -> DateInterval:
+        return (self._column if has_year_last(text) else DateColumn(None, _DATE_REMEDY)).read(text)
+
+    @cached_property
+    def _column(self) -> DateColumn:
+        holders = filter(None, map(self._holder, self._all_rows()))
+        return DateColumn.of({as_text(holder[self._name]) for holder in holders}, _DATE_REMEDY)
 
 
 def settle_case(

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
@@ -18,6 +18,24 @@ class Record(BaseModel):
 
     def digest(self) -> str:
         return digest_text(self.canonical())
+
+
+R = TypeVar("R", bound=Record)
+_FIELD_SETS: dict[frozenset[str], set[str]] = {}
+
+
+def compact(record: R) -> R:
+    """The same record in half the memory, for those that are kept by the thousand.
+
+    pydantic gives each record its own set of the fields that were given. Frozen records can share them.
+    """
+    given = record.__pydantic_fields_set__
+    object.__setattr__(record, "__pydantic_fields_set__", _FIELD_SETS.setdefault(frozenset(given), given))
+    for value in vars(record).values():
+        for part in value if type(value) is tuple else (value,):
+            if hasattr(part, "__pydantic_fields_set__"):
+                compact(part)
+    return record
 
 
 def canonical_json(value: object) -> str:

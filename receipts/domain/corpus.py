@@ -65,11 +65,12 @@ class Corpus:
         return {case.id: case for case in self.cases}
 
     @cached_property
-    def _by_spelling(self) -> Mapping[str, Source]:
-        sources = self.sources.values()
-        by_url = {canonical_id(source.url): source for source in sources if source.url}
-        return by_url | {canonical_id(source.id): source for source in sources}
+    def _ids_by_spelling(self) -> Mapping[str, str]:
+        by_url = {canonical_id(source.url): source.id for source in self.sources.values() if source.url}
+        return by_url | {canonical_id(source_id): source_id for source_id in self.sources}
 
     def find_source(self, spelling: str) -> Source | None:
         """Look a source up by any usual spelling of its id, or by its address."""
-        return self.sources.get(spelling) or self._by_spelling.get(canonical_id(spelling))
+        return self.sources.get(spelling) or self.sources.get(
+            self._ids_by_spelling.get(canonical_id(spelling), "")
+        )

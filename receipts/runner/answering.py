@@ -1,6 +1,8 @@
 """Get one answer to one case."""
 
-from pydantic import ConfigDict, Field
+from typing import Any
+
+from pydantic import ConfigDict, Field, field_validator
 
 from receipts.domain.answer import NEITHER, NOT_YET_KNOWABLE, Answer, Claim
 from receipts.domain.call import Usage, now
@@ -19,6 +21,19 @@ class StatedAnswer(Answer):
 
     claims: tuple[Claim, ...] = Field()
     argument: str = Field()
+
+    @field_validator("claims", mode="before")
+    @classmethod
+    def _null_is_empty(cls, claims: Any) -> Any:
+        """A claim that owns up to having no source or quote is a bad receipt, not a bad form."""
+        if not isinstance(claims, list):
+            return claims
+        return [
+            claim | {key: "" for key in ("source", "quote") if claim.get(key) is None}
+            if isinstance(claim, dict)
+            else claim
+            for claim in claims
+        ]
 
 
 def answer_form(case: Case, info: CorpusInfo) -> Form[StatedAnswer]:

@@ -10,8 +10,8 @@ from receipts.llm.transport import LIKELY_REPLY_TOKENS, Request
 from receipts.runner.answering import answer_form
 from receipts.runner.jobs import Asked
 
-_CALLS_FOR_AN_ANSWER = {"judge": 5, "reader": 2}
-"""A judge sees about four claims and the argument; a reader is asked with the quotes and without."""
+_CALLS_FOR_AN_ANSWER = {"judge": 6, "reader": 2}
+"""A judge sees about four claims, the argument and the mechanism; a reader, the quotes and a control."""
 _PROMPT_SHARE = {"judge": 0.6, "reader": 0.3}
 _RULING_TOKENS = 100
 

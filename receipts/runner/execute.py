@@ -43,7 +43,11 @@ class _Work:
         to_ask = [slot for slot in job.asked.slots if slot not in answered] if job.asked else []
         stored = set(self._runs.slots(job.run)) - set(to_ask)
         graded = (
-            set() if job.regrade else {slot for slot, grade in self._runs.grades(job.run) if grade.is_final}
+            set()
+            if job.regrade
+            else {
+                slot for slot, grade in self._runs.grades(job.run) if job.judging.stands(job.run, slot, grade)
+            }
         )
         for slot in sorted(stored - graded):
             self._to_grade.put_nowait(slot)

@@ -1,9 +1,9 @@
 """Which cases a run asks, and the exact messages for each."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from receipts.audit.conditions import apply_condition
 from receipts.domain.base import digest_of
@@ -18,6 +18,8 @@ from receipts.prompting.answer import AnswerPrompt, WorkedExample
 from receipts.prompting.templates import Templates
 from receipts.prompting.view import CaseView
 from receipts.runner.search import Searcher
+
+_MOST_KEPT = 4000
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,24 @@ def dossier_of(case: Case, corpus: Corpus, asking: Asking) -> Dossier:
     return apply_condition(dossier, asking.condition)
 
 
+class Dossiers(Mapping[str, Dossier]):
+    """Those of the chosen cases, by id. Made when wanted, so that a large corpus is never all in memory."""
+
+    def __init__(self, corpus: Corpus, asking: Asking) -> None:
+        self._cases = {case.id: case for case in select_cases(corpus, asking)}
+        size = len(self._cases) if len(self._cases) <= _MOST_KEPT else 1
+        self._made = lru_cache(size)(lambda name: dossier_of(corpus.cases_by_id[name], corpus, asking))
+
+    def __getitem__(self, name: str) -> Dossier:
+        return self._made(self._cases[name].id)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._cases)
+
+    def __len__(self) -> int:
+        return len(self._cases)
+
+
 class Questions:
     def __init__(
         self, corpus: Corpus, asking: Asking, templates: Templates, variant: Variant | None = None
@@ -78,7 +98,7 @@ class Questions:
         self.variant = variant
         self.prompt = AnswerPrompt(templates, corpus.info, asking)
         self.searcher = Searcher(corpus, asking, templates) if asking.evidence == "search" else None
-        self.dossiers = {case.id: dossier_of(case, corpus, asking) for case in select_cases(corpus, asking)}
+        self.dossiers = Dossiers(corpus, asking)
         self.slots = [(case, repeat) for case in self.dossiers for repeat in range(asking.repeats)]
         self._examples: dict[str, WorkedExample] = {}
 

@@ -21,22 +21,26 @@ class Shelf:
         if source := self._corpus.find_source(citation):
             return source
         if identifier := identifier_in(citation):
-            return self._by_id.get(identifier)
-        titled = (source for key in cited_keys(citation) for source in self._by_title.get(key, ()))
+            return self._known_as(identifier)
+        sources = self._corpus.sources
+        titled = (sources[own_id] for key in cited_keys(citation) for own_id in self._by_title.get(key, ()))
         return best_titled(citation, titled, decision)
 
     def same_as(self, source: Source) -> Source | None:
         """The corpus's own copy of a source that was found elsewhere."""
-        return next(filter(None, map(self._by_id.get, sorted(ids_of(source)))), None)
+        return next(filter(None, map(self._known_as, sorted(ids_of(source)))), None)
+
+    def _known_as(self, name: str) -> Source | None:
+        return self._corpus.sources[self._by_id[name]] if name in self._by_id else None
 
     @cached_property
-    def _by_id(self) -> Mapping[str, Source]:
-        return {name: source for source in self._corpus.sources.values() for name in ids_of(source)}
+    def _by_id(self) -> Mapping[str, str]:
+        return {name: source.id for source in self._corpus.sources.values() for name in ids_of(source)}
 
     @cached_property
-    def _by_title(self) -> Mapping[str, list[Source]]:
+    def _by_title(self) -> Mapping[str, list[str]]:
         titled = defaultdict(list)
         for source in self._corpus.sources.values():
             for key in title_keys(source.title):
-                titled[key].append(source)
+                titled[key].append(source.id)
         return dict(titled)

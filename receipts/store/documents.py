@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import TypeVar
 
+from receipts.corpus.spilled import SpilledSources
 from receipts.domain.base import Record, digest_text
 from receipts.domain.case import Case
 from receipts.domain.corpus import Corpus, CorpusInfo
@@ -70,7 +71,10 @@ class Documents:
 
     def _hold(self, corpus: Corpus, cases: Sequence[str], sources: Sequence[str]) -> None:
         self._corpora[corpus.digest] = corpus
-        for digest, record in zip((*cases, *sources), (*corpus.cases, *corpus.sources.values()), strict=True):
+        parts: list[tuple[str, Record]] = list(zip(cases, corpus.cases, strict=True))
+        if not isinstance(corpus.sources, SpilledSources):
+            parts += zip(sources, corpus.sources.values(), strict=True)
+        for digest, record in parts:
             self._held[digest], self._digests[id(record)] = record, digest
 
     def _insert(self, digest: str, body: str) -> None:

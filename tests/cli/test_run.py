@@ -117,6 +117,12 @@ def test_repair_speaks_of_form_alone_and_only_once(cli, serve):
     assert "quote" not in complaint and "source" not in complaint
 
 
+def test_a_null_quote_is_graded_and_not_repaired(cli, serve):
+    server = serve(lambda request: toy.answer("yes", claims=[toy.claim(0, "yes", quote=None)]))
+    [case] = cli("run", write_toy(n=1), *against(server), "--json").run["cases"]
+    assert (case["claims"][0]["status"], len(server.requests)) == ("misquoted", 1)
+
+
 def test_a_refused_schema_or_temperature_is_dropped_and_recorded(cli, serve):
     def fussy(request):
         for name in ("response_format", "temperature"):
