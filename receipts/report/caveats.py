@@ -109,8 +109,9 @@ def _of_grading(record: RunRecord) -> Iterator[Caveat]:
     if run.grader.corpus_hash != run.corpus_hash:
         yield Caveat("The outcomes come from a later version of the corpus than the questions.", ("setup",))
     claims = [claim for result in record.results for claim in result.grade.claims]
-    if overruled := sum(claim.overruled is not None for claim in claims):
-        text = f"A person's ruling stands in place of the checker's on {counted(overruled, 'claim')}."
+    arguments = [result.grade.prose for result in record.results if result.grade.prose]
+    if overruled := sum(each.overruled is not None for each in (*claims, *arguments)):
+        text = f"A person overruled the checker on {overruled:,} of the claims and arguments."
         yield Caveat(text, ("result", "citations"))
     cited = filter(None, (record.corpus.sources.get(claim.source_id or "") for claim in claims))
     if "digest" in (kinds := {source.text_kind for source in cited}):

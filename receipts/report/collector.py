@@ -14,4 +14,7 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            # This counts them as old without a scan; otherwise the next few collections would each scan them.
+            gc.freeze()
+            gc.unfreeze()
             gc.enable()

@@ -6,9 +6,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 import receipts
+from receipts.report.html.evidence import CASES_PER_BLOCK
+from receipts.report.html.page import MOST_ANSWERS_UNPACKED
 from tests import toy
 from tests.report.made import put_run
 
@@ -95,6 +97,7 @@ def test_a_case_shows_its_receipts_and_the_exact_exchange_and_text_stays_text(vi
     page.focus("#grid .open")
     page.keyboard.press("Enter")
     case = page.locator("dialog[open]")
+    case.wait_for()
     assert case.locator("mark").all_inner_texts() == [toy.QUOTES[0]]
     assert case.locator(".reason .word").all_inner_texts() == ["ok", "too late", "unknown source"]
     assert case.locator(".timeline .when").all_inner_texts() == [
@@ -110,10 +113,22 @@ def test_a_case_shows_its_receipts_and_the_exact_exchange_and_text_stays_text(vi
     assert "\u202e" not in page.locator("main").text_content()
 
     page.click("#next")
-    assert case.locator(".answers .word").inner_text() == "wrong"
+    expect(case.locator(".answers .word")).to_have_text("wrong")
     page.keyboard.press("Escape")
     assert case.count() == 0
     assert page.evaluate("document.activeElement.textContent") == "c0"
+
+
+def test_a_large_report_is_packed_and_opens_any_case(visit):
+    cases, repeats = 2 * CASES_PER_BLOCK + 1, 5
+    assert cases * repeats > MOST_ANSWERS_UNPACKED
+    put_run(" ".join(["P" * cases] * repeats), answer=lambda n: {"argument": f"Número {n}."})
+    page = visit()
+    assert "Número" not in page.content()
+    page.fill("#search", f"c{cases - 1}")
+    page.click("#grid .status")
+    assert f"Número {cases - 1}." in page.inner_text("dialog[open]")
+    assert page.locator(".answers button").count() == repeats
 
 
 def test_a_chart_is_saved_as_an_svg_that_stands_alone(visit):
@@ -137,7 +152,7 @@ def test_nothing_is_wider_than_a_phone(visit):
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     page.locator("#grid .status.weak").first.click()
-    assert page.locator("dialog").evaluate("(dialog) => dialog.scrollWidth") == 360
+    assert page.locator("dialog[open]").evaluate("(dialog) => dialog.scrollWidth") == 360
 
 
 def test_the_policy_stops_whatever_is_not_the_pages_own(browser):

@@ -1,7 +1,7 @@
 """The cases, answers, prompts and sources that the page's script shows on demand."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from receipts.domain.answer import Claim
 from receipts.domain.call import Call
@@ -15,6 +15,14 @@ from receipts.report.figures.breakdowns import decision_year
 from receipts.store import Store
 
 Json = dict[str, Any]
+
+CASES_PER_BLOCK = 100
+
+
+class _Row(NamedTuple):
+    case: Case
+    cells: list[list[Result]]
+    """For each run, its repeats."""
 
 
 class _Texts:
@@ -46,28 +54,47 @@ class _Texts:
         return self._places[key]
 
 
-def gather(store: Store, records: Sequence[RunRecord], names: Mapping[str, str]) -> dict[str, Json]:
-    """`grid` is read when the page opens, and `details` when the first case does."""
-    texts = _Texts()
-    rows: dict[object, Json] = {}
-    details: dict[object, Json] = {}
-    for column, record in enumerate(records):
-        for result in record.results:
-            case = result.case
-            # Two corpora may use one id for different cases.
-            key = (case.id, case.question, case.decision_date, case.outcome and case.outcome.verdict)
-            if key not in rows:
-                rows[key] = _row(case) | {"statuses": [[] for _ in records]}
-                details[key] = _case(case) | {"answers": [[] for _ in records]}
-            rows[key]["statuses"][column].append(result.grade.status)
-            details[key]["answers"][column].append(_answer(store, record, result, texts))
-    return {
-        "grid": {"runs": [names[record.run.id] for record in records], "cases": list(rows.values())},
-        "details": {"cases": list(details.values()), "sources": texts.sources, "lines": list(texts.lines)},
-    }
+class Grid:
+    """A row for each case and a column for each run."""
+
+    def __init__(self, records: Sequence[RunRecord]) -> None:
+        self._records = records
+        rows: dict[object, _Row] = {}
+        for column, record in enumerate(records):
+            for result in record.results:
+                case = result.case
+                # Two corpora may use one id for different cases.
+                key = (case.id, case.question, case.decision_date, case.outcome and case.outcome.verdict)
+                rows.setdefault(key, _Row(case, [[] for _ in records])).cells[column].append(result)
+        self._rows = list(rows.values())
+
+    def index(self, names: Mapping[str, str]) -> Json:
+        """What the page reads when it opens."""
+        runs = [names[record.run.id] for record in self._records]
+        return {"runs": runs, "cases": list(map(_listed, self._rows)), "casesPerBlock": CASES_PER_BLOCK}
+
+    def blocks(self, store: Store) -> Iterator[Json]:
+        """Each stands alone, and is read when one of its cases is opened."""
+        for start in range(0, len(self._rows), CASES_PER_BLOCK):
+            texts = _Texts()
+            cases = [self._detail(store, row, texts) for row in self._rows[start : start + CASES_PER_BLOCK]]
+            yield {"cases": cases, "sources": texts.sources, "lines": list(texts.lines)}
+
+    def _detail(self, store: Store, row: _Row, texts: _Texts) -> Json:
+        outcome = row.case.outcome
+        return {
+            "decided": _dated(row.case.decision_date),
+            "readout": _dated(outcome.date) if outcome else None,
+            "mechanism": outcome.mechanism.model_dump() if outcome and outcome.mechanism else None,
+            "answers": [
+                [_answer(store, record, result, texts) for result in cell]
+                for record, cell in zip(self._records, row.cells, strict=True)
+            ],
+        }
 
 
-def _row(case: Case) -> Json:
+def _listed(row: _Row) -> Json:
+    case = row.case
     return {
         "id": case.id,
         "question": case.question,
@@ -75,15 +102,7 @@ def _row(case: Case) -> Json:
         "tags": case.tags,
         "year": decision_year(case),
         "split": case.split,
-    }
-
-
-def _case(case: Case) -> Json:
-    outcome = case.outcome
-    return {
-        "decided": _dated(case.decision_date),
-        "readout": _dated(outcome.date) if outcome else None,
-        "mechanism": outcome.mechanism.model_dump() if outcome and outcome.mechanism else None,
+        "statuses": [[result.grade.status for result in cell] for cell in row.cells],
     }
 
 

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import re
+import zlib
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -16,12 +17,15 @@ from receipts.domain.run import RunRecord
 from receipts.report import across, findings, sentences, wording
 from receipts.report.collector import collector_paused
 from receipts.report.html import outline
-from receipts.report.html.evidence import gather
+from receipts.report.html.evidence import Grid
 from receipts.store import Store
 from receipts.text.safe import printable
 
 if TYPE_CHECKING:
     from receipts.report.report import Report
+
+MOST_ANSWERS_UNPACKED = 1_000
+"""Up to here the data stays plain text, which can be searched. Beyond it a quick page matters more."""
 
 _HERE = Path(__file__).parent
 _STYLES = ("base", "report", "charts", "cases", "print")
@@ -35,10 +39,7 @@ def page(report: "Report", records: Sequence[RunRecord], db: Path | None) -> str
     runs = report.in_order
     by_id = {record.run.id: record for record in records}
     records = [by_id[run.id] for run in runs]
-    data = {}
-    if db:
-        with Store(db) as store:
-            data = {name: _json(part) for name, part in gather(store, records, report.names).items()}
+    data = _data(report, records, db) if db else {}
     style = _joined("styles", _STYLES, ".css")
     script = _joined("scripts", (*_SCRIPTS, *(_CASE_SCRIPTS if data else ())), ".js")
     template = _templates().get_template("page.html")
@@ -117,7 +118,21 @@ def _policy(style: str, script: str) -> str:
     )
 
 
+def _data(report: "Report", records: Sequence[RunRecord], db: Path) -> dict[str, Markup]:
+    """The contents of the page's data elements, by name."""
+    grid = Grid(records)
+    encode = _packed if sum(len(record.results) for record in records) > MOST_ANSWERS_UNPACKED else _json
+    with Store(db) as store:
+        blocks = {f"block-{number}": encode(block) for number, block in enumerate(grid.blocks(store))}
+    return {"grid": _json(grid.index(report.names)), **blocks}
+
+
 def _json(value: object) -> Markup:
     """With no `<` in it, nothing in the data can end its element."""
-    text = json.dumps(value, separators=(",", ":"), allow_nan=False, check_circular=False)
-    return Markup(text.replace("<", "\\u003c"))
+    return Markup(json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"))
+
+
+def _packed(value: object) -> Markup:
+    """Compressed JSON, as a JSON string."""
+    packed = zlib.compress(json.dumps(value, separators=(",", ":")).encode(), level=1)
+    return Markup(f'"{base64.b64encode(packed).decode()}"')

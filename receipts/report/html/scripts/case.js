@@ -6,11 +6,19 @@ let details;
 
 const whole = (lines) => lines.map((line) => details.lines[line]).join("\n");
 
+/** In a large report, a block is a string of compressed JSON. */
+async function readBlock(position) {
+  const block = readData(`block-${position}`);
+  if (typeof block !== "string") return block;
+  const bytes = Uint8Array.from(atob(block), (character) => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
 /** Opens the answer of the run in `column` that has `status`, or the nearest thing to it. */
-function showCase(place, column, status) {
-  details ??= readData("details");
+async function showCase(place, column, status) {
+  details = await readBlock(Math.floor(place / grid.casesPerBlock));
   const row = grid.cases[place];
-  const detail = details.cases[place];
+  const detail = details.cases[place % grid.casesPerBlock];
   const choices = detail.answers.flatMap((answers, run) =>
     answers.map((answer) => ({ answer, run, name: grid.runs[run] + (answers.length > 1 ? `, repeat ${answer.repeat}` : "") })),
   );
