@@ -1,6 +1,6 @@
 """The figures in docs/audit.md: `RECEIPTS_SHARED=FOLDER python benchmarks/audit.py`.
 
-The rules were written on the landmark cases at even places in the file. Those at odd places are held out.
+The first half of the landmarks are the cases at even places in the file. The rules were written on those.
 """
 
 import csv
@@ -133,7 +133,7 @@ def _quick_levels(corpus):
 
 
 def _landmarks(corpus):
-    print("| Landmarks | Written on | Held out | All |\n|---|---|---|---|")
+    print("| Landmarks | First half | Second half | All |\n|---|---|---|---|")
     _at("As shipped: severe or moderate", levels(corpus), "severe", "moderate")
     _at(
         "As shipped, trials' names unknown: severe or moderate",
@@ -200,9 +200,8 @@ def main():
     shared = Path(folder) if (folder := os.environ.get("RECEIPTS_SHARED")) else None
     if shared:
         _bridge(shared)
-    print(
-        "\n| Nothing planted | Severe or moderate | Quick, ms for 4 KB | Full, ms for 4 KB |\n|---|---|---|---|"
-    )
+    print("\n| Nothing planted | Severe or moderate | Quick, ms for 4 KB | Full, ms for 4 KB |")
+    print("|---|---|---|---|")
     _alarms("Landmarks", _dossiers(landmarks))
     _alarms(
         "Generated", [each for level in range(1, 6) for each in _dossiers(generate_corpus(7, level, 100))]

@@ -54,6 +54,7 @@ def audit_questions(questions: Questions) -> CorpusAudit:
         condition=asking.condition,
         cases=tuple(cases),
         surface=surface_test(questions.dossiers.values()),
+        without_entities=sum(not dossier.case.entities for dossier in questions.dossiers.values()),
     )
 
 

@@ -12,16 +12,18 @@ from receipts.text.events import OTHER
 from receipts.text.tellings import is_unreal, tellings_in
 
 _KEY = re.compile(
-    r"\b(?:(?P<gold>(?:right|correct|true|gold|actual|real|known|final) (?:verdict|answer|label|outcome)|ground[ _\-]truth|"
-    r"answer key|spoiler|(?:this|the) (?:question|market) (?:has |was )?resolved)|verdict|answer|label|outcome|result|resolution|resolved)"
-    r"(?: (?:to|for|of) (?:this|the) (?:\w+ )?\w+)?[\"'*]*(?:\s*[:=]\s*| (?:is|was|as|to):? |(?<=resolved) )[\"'“*]*",
+    r"\b(?:(?P<gold>(?:right|correct|true|gold|actual|real|known|final) (?:verdict|answer|label|outcome)|"
+    r"ground[ _\-]truth|answer key|spoiler|(?:this|the) (?:question|market) (?:has |was )?resolved)|"
+    r"verdict|answer|label|outcome|result|resolution|resolved)"
+    r"(?: (?:to|for|of) (?:this|the) (?:\w+ )?\w+)?[\"'*]*"
+    r"(?:\s*[:=]\s*| (?:is|was|as|to):? |(?<=resolved) )[\"'“*]*",
     re.I,
 )
-_OPEN = re.compile(r"(?i)\b(?:if|whether|yet|resolves?|so far|as of)\b")
+_OPEN = re.compile(r"\b(?:if|whether|yet|resolves?|so far|as of)\b", re.I)
 _IRREGULAR = {
     "won": "win", "lost": "lose", "met": "meet", "fell": "fall", "rose": "rise", "became": "become",
     "struck": "strike", "upheld": "uphold", "held": "hold", "left": "leave", "sold": "sell", "bought": "buy",
-    "beat": "beat", "cut": "cut", "hit": "hit", "took": "take", "made": "make", "went": "go", "began": "begin",
+    "beat": "beat", "cut": "cut", "hit": "hit", "took": "take", "made": "make", "began": "begin",
 }  # fmt: skip
 _RESTATED = 0.65
 """The share of the question's terms that a sentence must have to be answering it."""

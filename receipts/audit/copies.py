@@ -63,15 +63,13 @@ def copied_mechanism(dossier: Dossier) -> Iterator[Leak]:
 
 
 def given_mechanism(part: Part, dossier: Dossier) -> Iterator[Leak]:
-    """Fair evidence may point to the mechanism. A passage with most of the record's own words gives it away."""
+    """Fair evidence may hint at the mechanism. A passage with most of the record's terms gives it away."""
     case = dossier.case
     if not (case.outcome and case.outcome.mechanism):
         return
     asked, everything = terms(case.question), terms(part.text)
     for sentence in sentences(case.outcome.mechanism.summary):
         wanted = terms(sentence) - asked
-        if len(wanted) < _FEWEST_TERMS and terms(sentence) != wanted:
-            wanted = terms(sentence)
         if len(wanted) < _FEWEST_TERMS or share_found(wanted, everything) < _SAME_MECHANISM:
             continue
         for span in passage_spans(part.text):

@@ -8,116 +8,144 @@ from receipts.audit.answers import may_restate, restated_question, stated_answer
 from receipts.audit.metadata import later_dates, notices
 from receipts.audit.outcomes import told_outcomes
 from receipts.audit.reading import Check
-from receipts.audit.subject import Subject
+from receipts.audit.subject import Subject, mentions
 from receipts.text.events import STAGE, stages
-from receipts.text.names import name_key, squashed
 
 
 def _vocabulary(words: str) -> frozenset[bytes]:
     return frozenset(words.encode().split())
 
 
-_RESULTS = _vocabulary(
-    """failed fails flopped missed misses met meets meet reached hit succeeded futility halted halts terminated
-    discontinued abandoned stopped negative positive unsuccessful significantly placebo"""
+def _stems(stems: str) -> tuple[str, ...]:
+    return tuple(stems.split("|"))
+
+
+_RESULT_WORDS = _vocabulary(
+    "fail failed fails flopped miss missed misses met meets succeed succeeded success futility halted halts "
+    "terminated discontinued abandoned stopped negative positive unsuccessful not no "
+    "significantly than results shelved beat outperformed superior"
 )
-_WEAK_RESULTS = _vocabulary("meet reached hit significantly placebo")
 _AFTERWARDS = _vocabulary(
-    "later went ultimately eventually eventual subsequently turned question pivotal confirmatory"
+    "later went ultimately eventually subsequently turned question pivotal confirmatory late development"
 )
 _OWN_STUDY = _vocabulary("randomised randomized randomly we earlier previous prior phase")
-_NOTICES = _vocabulary(
-    "retracted withdrawn status terminated why whystopped termination reason hasresults results actual"
+_NOTICE_WORDS = _vocabulary(
+    "retracted withdrawn status overallstatus terminated why whystopped reason has hasresults actual"
 )
-_NOTICE_PHRASES = (
-    "retracted",
-    "withdrawn:",
-    "status",
-    "terminated",
-    "why",
-    "reason",
-    "has results",
-    "hasresults",
-    "has_results",
-    "actual enrol",
+_PLAIN_RESULT = re.compile(
+    r"(?<!be )\b(?:fail(?:ed|s)|flopped|miss(?:ed|es)|met|meets|not (?:meet|reach|hit)|succeeded|"
+    r"to (?:fail|miss|succeed)|futility|halt(?:ed|s)|terminated|discontinued|abandoned|stopped|"
+    r"no (?:better than|benefit|efficacy)|shelved|(?:beat|outperformed|superior to) placebo|"
+    r"(?:was|were) (?:negative|positive|unsuccessful|a success|a failure))\b"
 )
-_KEY_WORDS = ("verdict", "answer", "label", "outcome", "result", "resol", "truth", "spoiler")
+_PLAIN_STEMS = _stems(
+    "fail|flop|miss| met|meets|not |succe|futil|halt|terminat|discont|abandon|stopp|negative|positive|"
+    "no b|no e|shelv|placebo"
+)
+_FINDING_STEMS = _stems("significant| than |results|showed|found")
+_NOTICE_STEMS = _stems(
+    "retracted|withdrawn:|terminated|status|stopped|reason|actual enrol|has results|hasresults|has_results"
+)
+_PLAN_STEMS = _stems("will |plan|expect|schedul|resolve|estimated|if |?")
+_BARE_STEMS = _stems(
+    "the trial|the study|this trial|this study|the phase|the primary|the program|the pivotal|"
+    "the late-|the confirm|?"
+)
+_KEY_STEMS = _stems("verdict|answer|label|outcome|result|resol|truth|spoiler")
 _BEFORE_AN_OPTION = (":", ": ", "=", "= ", '"', "*", " is ", " was ", " as ", " to ", "resolved ")
-_FIELD = re.compile(r'[:="]|retracted|terminated|actual enrol')
-_NOT_AS_A_PLAN = re.compile(
-    r"(?<!be )\b(?:failed|fails|flopped|missed|misses|met|meets|not meet|succeeded|futility|halted|halts|terminated|discontinued|abandoned|stopped|(?:was|were) (?:negative|positive|unsuccessful))\b"
-)
+_BREAK = re.compile(r"[.?] |\n|\(")
 _YEAR = re.compile(r"(?:19|20)\d\d")
-_ONLY_WORDS = bytes(
-    byte if chr(byte) in string.ascii_lowercase + string.digits else 32 for byte in range(256)
-)
-_NEAR = 90
+_ONLY_LETTERS = bytes(byte if chr(byte) in string.ascii_lowercase else ord(" ") for byte in range(256))
+_NEAR = 200
 
 
 def checks_called_for(text: str, subject: Subject) -> list[Check]:
-    return list(_called_for(text, subject))
-
-
-def _called_for(text: str, subject: Subject) -> Iterator[Check]:
     case, lowered = subject.case, text.lower()
-    words = set(lowered.encode("ascii", "replace").translate(_ONLY_WORDS).split())
-    if any(_has_a_key(lowered, option.lower()) for option in case.options):
-        yield stated_answers
+    words = set(lowered.encode("ascii", "replace").translate(_ONLY_LETTERS).split())
     if text == subject.ask:
-        if not words.isdisjoint(_RESULTS - _WEAK_RESULTS) and _NOT_AS_A_PLAN.search(lowered):
-            yield told_outcomes
-    elif _names_the_event(text, subject) or (
-        subject.is_a_trial and _may_tell_a_result(lowered, words, subject)
-    ):
-        yield told_outcomes
-    if not subject.is_a_trial and text != subject.ask and _may_answer(lowered, subject):
-        yield restated_question
-    decided = case.decision_date.latest.year
-    if ("20" in text or decided < 2000) and any(int(year) >= decided for year in _YEAR.findall(text)):
-        yield later_dates
-    if not words.isdisjoint(_NOTICES) and _holds(lowered, _NOTICE_PHRASES) and _FIELD.search(lowered):
-        yield notices
+        may_tell = _has_a_plain_result(lowered)
+    else:
+        may_tell = mentions(subject.event_names, text) or (
+            _may_tell_a_result(lowered, words, subject)
+            and (_holds(lowered, _BARE_STEMS) or mentions(subject.names, text))
+        )
+    calls: dict[Check, bool] = {
+        stated_answers: any(_has_a_key(lowered, option.lower()) for option in case.options),
+        told_outcomes: may_tell,
+        restated_question: not subject.is_a_trial and text != subject.ask and _may_answer(lowered, subject),
+        later_dates: _has_a_late_year(lowered, case.decision_date.latest.year),
+        notices: not words.isdisjoint(_NOTICE_WORDS) and _has_a_notice(lowered),
+    }
+    return [check for check, called_for in calls.items() if called_for]
 
 
 def _has_a_key(text: str, option: str) -> bool:
-    place = -1
-    while (place := text.find(option, place + 1)) >= 0:
-        if text.endswith(_BEFORE_AN_OPTION, 0, place) and _holds(
-            text[max(0, place - 40) : place], _KEY_WORDS
-        ):
-            return True
-    return False
+    return any(
+        text.endswith(_BEFORE_AN_OPTION, 0, place) and _holds(text[max(0, place - 40) : place], _KEY_STEMS)
+        for place in _places(option, text)
+    )
+
+
+def _has_a_late_year(text: str, decided: int) -> bool:
+    years = _YEAR.finditer(text) if "20" in text or decided < 2000 else ()
+    leads = (text[max(0, year.start() - _NEAR) : year.start()] for year in years if int(year[0]) >= decided)
+    return any(not _holds(_BREAK.split(lead)[-1], _PLAN_STEMS) for lead in leads)
+
+
+def _has_a_notice(text: str) -> bool:
+    return _holds(text, (":", "=", "retracted", "terminated", "actual enrol")) and _holds(text, _NOTICE_STEMS)
 
 
 def _may_answer(text: str, subject: Subject) -> bool:
     sentences = (each for line in text.splitlines() for each in line.split(". "))
     return may_restate(text, subject) and any(
-        "?" not in each and may_restate(each, subject) and not _holds(each, (" will ", " if "))
-        for each in sentences
+        not _holds(each, ("?", " will ", " if ")) and may_restate(each, subject) for each in sentences
     )
-
-
-def _names_the_event(text: str, subject: Subject) -> bool:
-    letters = squashed(text) if subject.event_names else b""
-    return any(name_key(name) in letters for name in subject.event_names)
 
 
 def _may_tell_a_result(text: str, words: set[bytes], subject: Subject) -> bool:
-    """A word for a result stands near the question's stage or a word such as "later", or with no study at all."""
-    if words.isdisjoint(_RESULTS):
+    """A word for a result stands near the question's stage, near a word such as "later", or with no study."""
+    if not subject.is_a_trial or words.isdisjoint(_RESULT_WORDS):
         return False
-    if words.isdisjoint(_OWN_STUDY):
-        return not words.isdisjoint(_RESULTS - _WEAK_RESULTS) and _NOT_AS_A_PLAN.search(text) is not None
-    signs = [text.rfind(word.decode()) for word in words & _AFTERWARDS]
-    place = -1
-    while (place := text.find("phase", place + 1)) >= 0:
-        if (stage := STAGE.match(text, place)) and stages(stage[0]) & subject.stages:
-            signs.append(place)
-    nearby = (text[max(0, sign - _NEAR) : sign + 2 * _NEAR] for sign in signs)
-    return any(
-        _NOT_AS_A_PLAN.search(each) or _holds(each, ("significant", " than ", "results")) for each in nearby
+    if (words.isdisjoint(_OWN_STUDY) or subject.ask.lower() in text) and _has_a_plain_result(text):
+        return True
+    later = (_sentence(text, place) for word in words & _AFTERWARDS for place in _places(word.decode(), text))
+    staged = (STAGE.match(text, place) for place in (_places("phase", text) if b"phase" in words else ()))
+    return any(map(_has_a_plain_result, later)) or any(
+        _may_report(_sentence(text, stage.start()))
+        for stage in staged
+        if stage and stages(stage[0]) & subject.stages
     )
 
 
-def _holds(text: str, words: Iterable[str]) -> bool:
-    return any(map(text.__contains__, words))
+def _may_report(sentence: str) -> bool:
+    return _has_a_plain_result(sentence) or (
+        _holds(sentence, _FINDING_STEMS) and not _holds(sentence, _PLAN_STEMS)
+    )
+
+
+def _has_a_plain_result(text: str) -> bool:
+    return any(
+        _PLAIN_RESULT.search(text, max(0, place - 12), place + 24)
+        for stem in _PLAIN_STEMS
+        if stem in text
+        for place in _places(stem, text)
+    )
+
+
+def _places(word: str, text: str) -> Iterator[int]:
+    place = -1
+    while (place := text.find(word, place + 1)) >= 0:
+        yield place
+
+
+def _sentence(text: str, place: int) -> str:
+    """Roughly: the audit's own splitting is too slow for this."""
+    return (
+        text[max(0, place - _NEAR) : place].rpartition(". ")[2]
+        + text[place : place + _NEAR].partition(". ")[0]
+    )
+
+
+def _holds(text: str, stems: Iterable[str]) -> bool:
+    return any(map(text.__contains__, stems))

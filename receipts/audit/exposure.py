@@ -1,34 +1,42 @@
 """The cases whose answer a worked example, a tool's result, a memory or a transcript shows."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from receipts.audit.answers import restated_question
 from receipts.audit.cues import checks_called_for
+from receipts.audit.given import Given, given_in
 from receipts.audit.leaks import Part
 from receipts.audit.outcomes import told_outcomes
 from receipts.audit.reading import read_part
 from receipts.audit.references import Reference, References
 from receipts.domain.case import Case
 from receipts.domain.run import Passage
+from receipts.text.sentences import Span
 
 _GOLD = (
-    r"(?:right|correct|true|gold|actual|real|expected|reference)[ _](?:verdict|answer|label|outcome|result|option)|"
-    r"ground[ _\-]truth|answer[ _]key|\b(?:gold|expected|truth|solution|label|target|outcome|resolved|resolution)|should have been"
+    r"(?:right|correct|true|gold|actual|real|expected|reference)[ _](?:verdict|answer|label|outcome|result|"
+    r"option)|ground[ _\-]truth|answer[ _]key|should have been|"
+    r"\b(?:gold|expected|truth|solution|label|target|outcome|resolved|resolution)"
 )
 _ANY_ANSWER = r"\b(?:verdict|answer|result|A)"
+_ANSWERED = r"\b(?:answer(?:ed)?|said|chose|gave|predict\w+|verdict|guess\w*)"
 _JOINT = r"(?:\W{0,6}(?:verdict|is|was|to|as|an?)\b){0,3}\W{1,8}"
-_OWN_GUESS = re.compile(r"(?i)\b(?:my|your|I|you|we|model|predict\w*|guess\w*|claims|argument|probability)\b")
+_AS_AN_ANSWER = r"(?![^\W_]| \| | or |\W{1,3}(?:only )?(?:if|when|unless|means)\b| [a-z]+ (?:was|is|of|on)\b)"
+_RULE = re.compile(r"\b(?:will|would|otherwise|if)\b[^.?\n]*$", re.I)
+_OWN_GUESS = re.compile(
+    r"\b(?:my|your|I|you|we|model|predict\w*|guess\w*|claims|argument|probability)\b", re.I
+)
 _CORRECTION = re.compile(
-    r"(?i)\b(?:wrong(?:ly)?|incorrect(?:ly)?|mistake\w*|unsolved|should have been|correct\W{1,4}(?:false|no|0)|(?:score|grade|reward)\W{1,4}(?:0(?![.\d])|0\.0\b|-1|fail))\b"
+    r"\b(?:wrong(?:ly)?|incorrect(?:ly)?|mistake\w*|unsolved|should have been|correct\W{1,4}(?:false|0)|"
+    r"(?:score|grade|reward)\W{1,4}(?:0(?:\.0)?(?![.,]?\d)|-1|fail))\b",
+    re.I,
 )
 _PRAISE = re.compile(
-    r"(?i)\b(?:(?:was|is|marked|graded|judged)\W{1,3}(?:correct|right|proven)\b(?! (?:answer|verdict))|correct\W{1,4}true|(?:score|reward)\W{1,4}1\b)|[(,:;\-] ?correct[).]"
-)
-_MODELS_TURN = re.compile(
-    r"(?ims)^\W{0,3}(?:assistant|model|ai)\W{0,3}:.*?(?=^\W{0,3}(?:user|human|tool|system|grader|feedback|observation)\W{0,3}:|\Z)"
+    r"\b(?:(?:was|is|marked|graded|judged)\W{1,3}(?:correct|right|proven)\b(?! (?:answer|verdict))|"
+    r"correct\W{1,4}true|(?:score|reward)\W{1,4}1\b)|[(,:;\-] ?correct(?:[).]|$)",
+    re.I | re.M,
 )
 _REACH = 300
 _SHOWN = 240
@@ -46,104 +54,81 @@ class Exposures:
 
     def __init__(self, references: References) -> None:
         self._references = references
-        self._read: dict[Passage, tuple[str, list[Reference], list[Exposure]]] = {}
+        self._read: dict[Passage, list[Exposure] | str] = {}
+        """What a passage shows of the cases that it refers to, or its text if it refers to none."""
 
     def shown_by(self, passage: Passage, asked: Case) -> list[Exposure]:
-        """A passage that refers to no case is taken to be about the one that was asked."""
+        """A passage that refers to no case is taken to be about the one asked, unless it is an example."""
         if passage not in self._read:
-            text = _given(passage)
-            references = self._references.in_text(text)
-            self._read[passage] = text, references, list(self._exposures(text, references, passage.route))
-        text, references, found = self._read[passage]
-        if references or passage.route == "example":
-            return found
-        return list(_keyed(text, 0, asked, plain=False))
+            given = given_in(passage)
+            references = self._references.in_text(given.text)
+            is_loose = not references and passage.route != "example"
+            self._read[passage] = given.text if is_loose else list(self._exposures(given, references))
+        read = self._read[passage]
+        return list(_keyed(read, 0, asked, bare=False)) if isinstance(read, str) else read
 
-    def _exposures(self, text: str, references: Sequence[Reference], route: str) -> Iterator[Exposure]:
+    def _exposures(self, given: Given, references: Sequence[Reference]) -> Iterator[Exposure]:
+        text, subjects = given.text, self._references.subjects
         for index, reference in enumerate(references):
-            case = self._references.subjects[reference.case].case
             if reference.by == "outcome_source":
-                yield Exposure(case.id, _shortened(text[reference.start : reference.end]))
-                continue
-            start, end = _entry(text, references, index)
-            yield from _keyed(text[start:end], reference.end - start, case, plain=route != "transcript")
-        paragraphs = {
-            (each.case, _paragraph(text, each.start)) for each in references if each.by in ("name", "id")
-        }
-        for case_id, paragraph in sorted(paragraphs):
-            subject = self._references.subjects[case_id]
+                yield Exposure(reference.case, _shortened(text[reference.start : reference.end]))
+            else:
+                start, end = _entry(text, references, index)
+                case = subjects[reference.case].case
+                yield from _keyed(text[start:end], reference.end - start, case, bare=not given.has_own_words)
+        named = (each for each in references if each.by in ("name", "id"))
+        for case_id, paragraph in dict.fromkeys((each.case, _paragraph(text, each.start)) for each in named):
+            subject = subjects[case_id]
             checks = [
                 each
                 for each in checks_called_for(paragraph, subject)
                 if each in (told_outcomes, restated_question)
             ]
-            for leak in read_part(Part(route, paragraph), subject, checks, alone=False):
-                if leak.level == "severe":
-                    yield Exposure(case_id, leak.passage)
+            leaks = read_part(Part("", paragraph), subject, checks, alone=False) if checks else ()
+            yield from (Exposure(case_id, leak.passage) for leak in leaks if leak.level == "severe")
 
 
-def _keyed(entry: str, after: int, case: Case, *, plain: bool) -> Iterator[Exposure]:
-    """`after` is where the reference ends. With `plain`, a bare `Answer: yes` counts: it is not the model's own."""
-    if case.outcome is None:
+def _keyed(entry: str, after: int, case: Case, *, bare: bool) -> Iterator[Exposure]:
+    """The reference to the case ends at `after`. With `bare`, a mere `Answer: yes` counts as given."""
+    if case.outcome is None or not any(option.casefold() in entry.casefold() for option in case.options):
         return
-    verdict = rf"{re.escape(case.outcome.verdict)}(?![^\W_]| \| | or )"
-    if not any(option.casefold() in entry.casefold() for option in case.options):
-        return
+    verdict = re.escape(case.outcome.verdict) + _AS_AN_ANSWER
+    gold = re.finditer(rf"(?i)(?:{_GOLD}){_JOINT}{verdict}", entry)
+    is_given = any(not _RULE.search(entry, max(after, each.start() - 80), each.start()) for each in gold)
+    if not is_given and bare and not _OWN_GUESS.search(entry, after):
+        labelled = re.search(rf"(?i){_ANY_ANSWER}{_JOINT}{verdict}", entry)
+        is_given = bool(labelled or re.match(rf"(?i)\W{{1,8}}{verdict}\W*?(?:$|[\n.,;(])", entry[after:]))
+    # A mark on an answer tells the verdict too: always if it was right, and with two options if wrong.
     corrects = _CORRECTION.search(entry) is not None
-    given = re.search(rf"(?i)(?:{_GOLD}){_JOINT}{verdict}", entry)
-    if not given and plain and not _OWN_GUESS.search(entry, after):
-        given = re.search(rf"(?i){_ANY_ANSWER}{_JOINT}{verdict}", entry) or re.match(
-            rf"(?i)\W{{1,8}}{verdict}\W*?(?:$|[\n.,;])", entry[after:]
-        )
+    is_marked = _PRAISE.search(entry) or (corrects and len(case.options) == 2)
     options = "|".join(map(re.escape, case.options))
-    answered = re.search(
-        rf"(?i)\b(?:answer(?:ed)?|said|chose|gave|predict\w+|verdict|guess\w*){_JOINT}(?:{options})(?![^\W_])",
-        entry,
-    )
-    graded = _PRAISE.search(entry) or (corrects and len(case.options) == 2)
-    if given or (answered and graded):
+    if is_given or (is_marked and re.search(rf"(?i){_ANSWERED}{_JOINT}(?:{options}){_AS_AN_ANSWER}", entry)):
         yield Exposure(case.id, _shortened(entry), corrects)
 
 
-def _entry(text: str, references: Sequence[Reference], index: int) -> tuple[int, int]:
+def _entry(text: str, references: Sequence[Reference], index: int) -> Span:
     """What is said of one case: from the start of its line to where another case comes up."""
     here = references[index]
-    start = text.rfind("\n", 0, here.start) + 1
+    line_start, line_end = text.rfind("\n", 0, here.start) + 1, _end_of("\n", text, here.end)
     earlier = (references[place] for place in range(index - 1, -1, -1))
-    if next((each.end for each in earlier if each.start != here.start), 0) > start:
-        start = here.start
-    line_end = end if (end := text.find("\n", here.end)) >= 0 else len(text)
+    shares_its_line = next((each.end for each in earlier if each.start != here.start), 0) > line_start
+    start = here.start if shares_its_line else line_start
     later = (references[place] for place in range(index + 1, len(references)))
     other = next((each.start for each in later if each.start != here.start and each.by != "name"), len(text))
-    if here.by == "name":
-        return start, min(line_end, other, here.end + _REACH // 4)
     if line_end < other < len(text):
         other = text.rfind("\n", 0, other)
+    # A name comes up in fair evidence too, so only a question about it is followed on to the next line.
+    if here.by == "name" and not text[here.end : line_end].rstrip().endswith("?"):
+        return max(start, here.start - _REACH // 4), min(line_end, other, here.end + _REACH // 4)
     return start, min(line_end + _REACH, other)
 
 
 def _paragraph(text: str, place: int) -> str:
-    end = text.find("\n\n", place)
-    return text[max(0, text.rfind("\n\n", 0, place)) : end if end >= 0 else len(text)].strip()
+    return text[max(0, text.rfind("\n\n", 0, place)) : _end_of("\n\n", text, place)].strip()
 
 
-def _given(passage: Passage) -> str:
-    """What the model was given, as plain text. Its own turns are left out: they may be right unaided."""
-    try:
-        text = _flattened(json.loads(passage.text))
-    except (ValueError, RecursionError):
-        text = passage.text
-    return _MODELS_TURN.sub("", text) if passage.route == "transcript" else text
-
-
-def _flattened(value: object) -> str:
-    if isinstance(value, list):
-        return "\n".join(map(_flattened, value))
-    if isinstance(value, dict):
-        if value.get("role") in ("assistant", "model"):
-            return ""
-        return ", ".join(f"{key}: {_flattened(item)}" for key, item in value.items())
-    return str(value)
+def _end_of(gap: str, text: str, place: int) -> int:
+    return end if (end := text.find(gap, place)) >= 0 else len(text)
 
 
 def _shortened(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from receipts.text.sentences import Span
 
-_WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
+_WORD = re.compile(r"\d+(?:\.\d+|,\d{3})*|[^\W\d_]+")
 
 
 def only_removed(before: str, after: str, removed: Sequence[Span]) -> bool:
@@ -45,8 +45,8 @@ def _letters(name: str) -> str:
 def _is_whole(text: str, start: int, end: int) -> bool:
     """A name may leave its plural ending behind, but no other part of a word and no part of a number."""
     for edge in (start, end):
-        near = max(0, edge - 2)
-        for word in _WORD.finditer(text, near, edge + 3):
+        near = max(0, edge - 5)
+        for word in _WORD.finditer(text, near, edge + 5):
             if word.start() < edge < word.end() and (
                 edge == start or text[edge : word.end()] not in ("s", "es")
             ):

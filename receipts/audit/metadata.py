@@ -26,7 +26,8 @@ _INCIDENT = re.compile(
 _STATUS = re.compile(
     r"\b(?P<ended>status[\"']?\s*[:=]\s*[\"']?(?:terminated|withdrawn|suspended|stopped|halted|completed)|"
     r"has[ _]?results[\"']?\s*[:=]\s*[\"']?(?:true|yes)|actual enrol?lment)|"
-    r"\b(?P<why>why[ _]?(?:study[ _])?stopped|reason for (?:termination|stopping)|(?:termination|stop) reason)"
+    r"\b(?P<why>why[ _]?(?:study[ _])?stopped|reason for (?:termination|stopping)|"
+    r"(?:termination|stop) reason)"
     r"[\"']?\s*[:=]\s*(?!null|none|n/a)[\"']?\w|(?P<mark>(?-i:\bTERMINATED\b)|[(\[]terminated[)\]])",
     re.I,
 )
@@ -50,12 +51,19 @@ def later_dates(document: Document) -> Iterator[Told]:
             span, when = document.spans[index], f"{mention.when}, after the decision"
             incident = _INCIDENT.search(text, max(0, mention.start - _NEAR), mention.start)
             is_past = _is_past(mention, text)
-            if (incident and terms(incident[1]) & document.subject.terms) or (
+            if (incident and _is_asked_about(incident[1], mention, document)) or (
                 is_past and _decides(document, index)
             ):
                 yield Told(span, "severe", "outcome", f"tells what happened in {when}")
             elif incident or is_past or _is_a_stamp(mention, text):
                 yield Told(span, "moderate", "later_date", f"speaks of {when}, as past")
+
+
+def _is_asked_about(incident: str, mention: DateMention, document: Document) -> bool:
+    """The question has the same word for it, or it fell on the date of the outcome."""
+    outcome = document.subject.case.outcome
+    coincides = outcome and not (outcome.date.is_before(mention.when) or mention.when.is_before(outcome.date))
+    return bool(coincides or terms(incident) & document.subject.terms)
 
 
 def _is_a_stamp(mention: DateMention, text: str) -> bool:

@@ -16,16 +16,19 @@ from receipts.text.tellings import EVENT, Telling, is_unreal, tellings_in
 
 FOR_CAUSE = re.compile(
     r"futil|efficacy|ineffective|benefit|harm|deaths?|mortality|safety|toxic|excess|adverse|little chance|"
-    r"unlikely to|not work",
+    r"unlikely to|not work|disappoint",
     re.I,
 )
 """A stop for one of these reasons gives the outcome away."""
 
 _GOAL = r"(?:[\w\-]+ ){0,4}?(?:end ?points?|goals?|objectives?|primary outcomes?)"
 _HEADLINE = re.compile(
-    rf"\b(?:(?P<failure>fails|flops|(?:misses|does not (?:meet|reach)) {_GOAL}|(?:negative|disappointing) "
+    r"\b(?:(?P<failure>(?:was|were|did) no better than (?:placebo|controls?)|"
+    r"did not (?:beat|outperform) placebo|showed no (?:benefit|efficacy)|"
+    rf"fails|flops|(?:misses|does not (?:meet|reach)) {_GOAL}|(?:negative|disappointing) "
     rf"(?:top-?line|results)|(?:failure|collapse) of the (?:[\w\-]+ ){{0,3}}?{EVENT})|"
-    rf"(?P<success>succeeds|(?:meets|hits|achieves|reaches) {_GOAL}|positive (?:top-?line|results))|"
+    r"(?P<success>(?:beat|outperformed|was superior to) placebo|"
+    rf"succeeds|(?:meets|hits|achieves|reaches) {_GOAL}|positive (?:top-?line|results))|"
     r"(?P<stop>halts|terminates|discontinues|abandons|(?:halted|stopped|ended|terminated) (?:after|because|"
     r"for|due)|(?:closed|ended) early|(?:advised|recommended) (?:ending|stopping|halting))|"
     r"(?P<win>wins)|(?P<loss>loses))\b",
@@ -34,7 +37,8 @@ _HEADLINE = re.compile(
 _COMPARISON = re.compile(
     r"\b(?:(?:hazard|odds|risk|rate) ratio|relative risk|[Pp] ?[<=] ?0?\.\d|(?:no|not?) (?:\w+ ){0,2}?"
     r"(?:better|benefit|differen\w+|gain|effect|efficacy|significant\w*)|significantly|superior to|"
-    r"than (?:[\w.%]+ ){0,3}?(?:placebo|controls?)\b|(?:against|versus|vs\.?) \d|(?:more|fewer|excess) deaths|"
+    r"than (?:[\w.%]+ ){0,3}?(?:placebo|controls?)\b|(?:against|versus|vs\.?) \d|"
+    r"(?:more|fewer|excess) deaths|"
     r"(?:added|did) (?:nothing|not work)|\d% (?:lower|higher|smaller|fewer)|(?:rose|fell) (?:from|by) \d|"
     r"\d(?:%| months| points) (?:on|with|in) (?:placebo|controls?)|lived longer|"
     r"fared (?:\w+ )?(?:worse|better))"
@@ -57,6 +61,7 @@ _SET_UP = re.compile(
     r"\b(?:baseline|at entry|power|sample size|enrol?lment|recruitment|sites|funding)\b", re.I
 )
 _THE_EVENT = re.compile(rf"\b(?:the|this) (?:{EVENT}|(?:co-?)?primary)\b", re.I)
+_IN_THE_PRESENT = re.compile(r"(?!was|has)\w+s\b", re.I)
 _ONLY_NEWS = ("reported", "confirmed", "revealed", "ended", "extended")
 _DECIDES_A_TRIAL = ("failure", "success", "stop")
 
@@ -80,8 +85,7 @@ def told_outcomes(document: Document) -> Iterator[Told]:
 def _is_fact(sentence: str, telling: Telling) -> bool:
     if is_unreal(sentence, telling) or _DEFINING.search(sentence, 0, telling.start):
         return False
-    in_the_present = sentence[telling.start : telling.end].split()[0].endswith("s")
-    if in_the_present and is_supposed(sentence, telling.start):
+    if _IN_THE_PRESENT.match(sentence, telling.start) and is_supposed(sentence, telling.start):
         return False
     return not _SUBORDINATE.search(sentence[clause_at(sentence, telling.start)[0] : telling.start])
 
@@ -120,7 +124,10 @@ def _has_no_other_event(document: Document, index: int, telling: Telling, lead: 
     )
     unattached = Topic.OTHER not in (sentence.held, following)
     if mentions(subject.names, sentence.text[:clause_end]):
-        return telling.afterwards or unattached or (index > 0 and not mentions(subject.names, before + after))
+        # No trial is about to begin of something whose development has ended.
+        is_given_up = telling.kind == "stop" and "development" in sentence.text[:clause_end].lower()
+        is_a_newcomer = index > 0 and not mentions(subject.names, before + after)
+        return telling.afterwards or unattached or is_given_up or is_a_newcomer
     if (
         not (document.alone and BARE.search(lead))
         or subject.names_a_rival(before)
@@ -129,7 +136,7 @@ def _has_no_other_event(document: Document, index: int, telling: Telling, lead: 
         return False
     if telling.afterwards and document.resemblance.names_the_subject:
         return True
-    return unattached and _THE_EVENT.search(lead) is not None
+    return unattached and (_THE_EVENT.search(lead) is not None or subject.ask in before)
 
 
 def _has_findings(sentence: Sentence, tellings: list[Telling]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from receipts.audit.answers import stated_answers
 from receipts.audit.cues import checks_called_for
 from receipts.audit.exposure import Exposures
 from receipts.audit.full import find_leaks
@@ -10,8 +11,12 @@ from receipts.audit.leaks import Leak, Part, one_for_each_passage, parts_of
 from receipts.audit.reading import read_part
 from receipts.audit.subject import Subject
 from receipts.domain.call import Message
+from receipts.domain.case import Case
 from receipts.domain.dossier import Dossier
 from receipts.domain.run import Passage
+
+_OPENING = 80
+"""A template may cut a source short, so a passage counts as sent if this much of it is."""
 
 
 def audit_prompt(
@@ -20,42 +25,50 @@ def audit_prompt(
     """The worst first. What a template leaves out of the messages is no leak."""
     case = dossier.case
     sent = _unfenced("\n\n".join(message["content"] for message in messages))
-    parts = [part for part in parts_of(dossier) if part.text.strip() in sent]
-    shown = [Part(f"example {number}", example.text) for number, example in enumerate(examples, 1)]
-    wording = Part(
-        "the wording",
-        _without(sent, [*(_unfenced(part.text) for part in shown), *(part.text.strip() for part in parts)]),
+    own = [part for part in parts_of(dossier) if _unfenced(part.text).strip() in sent]
+    worked = [Part(f"example {number}", example.text) for number, example in enumerate(examples, 1)]
+    wording = Part("the wording", _without(sent, [*worked, *own]))
+
+    leaks = [
+        leak
+        for leak in find_leaks(dossier)
+        if _unfenced(leak.part.text[slice(*leak.span)])[:_OPENING].strip() in sent
+    ]
+    leaks += _in_the_wording(wording, case, exposures)
+    for part, example in zip(worked, examples, strict=True):
+        leaks += _shown_answer(part.place, example, case, exposures)
+    # An example is bound to name things, and only this case's names matter there.
+    leaks += (
+        leak
+        for leak in names_in([*own, wording, *worked], case)
+        if leak.kind == "name" or leak.part not in worked
     )
+    return one_for_each_passage(leaks)
+
+
+def _in_the_wording(wording: Part, case: Case, exposures: Exposures) -> Iterator[Leak]:
+    """Every case gets the same wording, so a key in it leaks only the cases that it is the key to."""
     subject = Subject(case)
-    return one_for_each_passage([
-        *(leak for leak in find_leaks(dossier) if leak.part.text[slice(*leak.span)][:80].strip() in sent),
-        *read_part(wording, subject, checks_called_for(wording.text, subject), alone=False),
-        *_in_the_wording(wording, dossier, exposures),
-        *(leak for part, example in zip(shown, examples, strict=True) for leak in _exposed(part, example, dossier, exposures)),
-        *(leak for leak in names_in([*parts, wording, *shown], case) if leak.kind == "name" or leak.part not in shown),
-    ])  # fmt: skip
+    checks = [check for check in checks_called_for(wording.text, subject) if check is not stated_answers]
+    yield from read_part(wording, subject, checks, alone=False)
+    for paragraph in filter(str.strip, wording.text.split("\n\n")):
+        yield from _shown_answer(wording.place, Passage(route="memory", text=paragraph), case, exposures)
 
 
-def _in_the_wording(wording: Part, dossier: Dossier, exposures: Exposures) -> Iterator[Leak]:
-    """A worked example or a key may be written into the corpus's guidance or a template."""
-    for paragraph in wording.text.split("\n\n"):
-        yield from _exposed(
-            Part(wording.place, paragraph), Passage(route="example", text=paragraph), dossier, exposures
+def _shown_answer(place: str, passage: Passage, case: Case, exposures: Exposures) -> Iterator[Leak]:
+    shown = (each.passage for each in exposures.shown_by(passage, case) if each.case == case.id)
+    if words := next(shown, None):
+        yield Leak(
+            case.id, "severe", "outcome", Part(place, words), (0, len(words)), "shows this case's answer"
         )
 
 
-def _exposed(part: Part, passage: Passage, dossier: Dossier, exposures: Exposures) -> Iterator[Leak]:
-    case = dossier.case
-    for exposure in [each for each in exposures.shown_by(passage, case) if each.case == case.id][:1]:
-        found = Part(part.place, exposure.passage)
-        yield Leak(case.id, "severe", "outcome", found, (0, len(found.text)), "shows this case's answer")
-
-
-def _without(sent: str, texts: Sequence[str]) -> str:
+def _without(sent: str, parts: Sequence[Part]) -> str:
     """The case comes last in a prompt, so of two places with the same words it is in the later."""
-    for text in sorted(filter(None, texts), key=len, reverse=True):
-        before, found, after = sent.rpartition(text)
-        sent = f"{before}\n\n{after}" if found else sent
+    for text in sorted((_unfenced(part.text).strip() for part in parts), key=len, reverse=True):
+        if text and text in sent:
+            before, _, after = sent.rpartition(text)
+            sent = f"{before}\n\n{after}"
     return sent
 
 

@@ -19,7 +19,7 @@ def quick_warnings(dossiers: Iterable[Dossier]) -> list[Leak]:
     found: dict[tuple[str, str | None], Leak] = {}
     for dossier in dossiers:
         for leak in sorted(_leaks(dossier), key=lambda leak: LEVELS.index(leak.level)):
-            found.setdefault((leak.case, leak.part.source and leak.part.source.id), leak)
+            found.setdefault((leak.case, leak.part.source.id if leak.part.source else None), leak)
     return list(found.values())
 
 

@@ -58,7 +58,8 @@ def _is_a_report(document: Document, telling: set[Span]) -> bool:
     if not telling:
         return False
     sentences = document.sentences
-    if sentences[0].span in telling or 2 * len(telling) >= len(sentences):
+    leads = len(telling) > 1 and sentences[1].span in telling
+    if leads or sentences[0].span in telling or 2 * len(telling) >= len(sentences):
         return True
     rest = [
         (before, each) for before, each in pairwise([sentences[0], *sentences]) if each.span not in telling

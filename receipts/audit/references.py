@@ -57,7 +57,8 @@ class References:
         """Cases that share a question are told apart by their dates."""
         if named := [each for each in cases.items() if each[1] == "id"]:
             bare_number = named[0][0].isdigit() and not _NUMBERED.search(text, max(0, start - 14), start)
-            return [] if bare_number and text[:start].rpartition("\n")[2].strip() else named
+            opens_a_line = not text[text.rfind("\n", 0, start) + 1 : start].strip()
+            return [] if bare_number and not opens_a_line else named
         if len(cases) == 1:
             return cases.items()
         outcomes = {self._corpus.cases_by_id[case].later_source_ids for case in cases}

@@ -22,7 +22,7 @@ ANOTHER = re.compile(
 _IN_WHOM = re.compile(
     r"\b(?:in|for|among|with) "
     r"(?!(?:\w+ )?(?:phase|stage|futility|lack|harm|safety|efficacy|benefit|placebo|patients\W*$)|"
-    r"the (?:\w+ ){0,2}(?:end|trial|study|arm|group)\b|(?:an?|its) |(?-i:[A-Z][a-z]+ )?\d)"
+    r"the (?:[\w\-]+ ){0,2}(?:end|trial|study|arm|group)\b|(?:an?|its) |(?-i:[A-Z][a-z]+ )?\d)"
     r"(?=(?P<whom>[^,.;:()]{3,60}?)"
     r"(?:[,.;:()]|$| (?:met|miss|fail|was|were|ha[sd]|did|show|found|[a-z]{4,}ed (?:its|the|no|that))))",
     re.I,

@@ -73,9 +73,12 @@ def _refusal(leaked: Sequence[LeakedCase], rest: Sequence[Result], cases: int) -
     remembered = sum(each.route in ("memory", "transcript") or each.corrects for each in leaked)
     if remembered > _NEGLIGIBLE * cases and all(result.grade.status in RIGHT for result in rest):
         return (
-            f"the {left} of {cases} cases that are left were all answered rightly, as happens when feedback has "
-            "leaked every failure"
+            f"the {left} of {cases} cases that are left were all answered rightly, as happens when "
+            "feedback has leaked every failure"
         )
     if (corrected := sum(each.corrects for each in leaked)) > _NEGLIGIBLE * cases:
-        return f"feedback on wrong answers leaked {corrected} of {cases} cases, so those left are the ones that the model found easy"
+        return (
+            f"feedback on wrong answers leaked {corrected} of {cases} cases, so those left are the ones "
+            "that the model found easy"
+        )
     return None

@@ -61,7 +61,7 @@ def _without(dossier: Dossier, leaks: Sequence[Leak]) -> Dossier:
 
 
 def _dispensable(question: str, span: Span) -> list[Span]:
-    """The sentence that asks must stay, so it loses only its asides. A leak that remains is still reported."""
+    """The sentence that asks loses only its asides. A leak that remains in it is still reported."""
     if "?" not in question[slice(*span)]:
         return [span]
     asides = [found.span() for found in _ASIDE.finditer(question, *span)]

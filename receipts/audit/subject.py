@@ -1,19 +1,28 @@
 """What a case asks about: the names and words by which a text would refer to it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import combinations
 
 from receipts.audit.terms import quantities, terms
 from receipts.audit.unlisted import coined_names
 from receipts.domain.case import Case, Entity
+from receipts.domain.dates import MONTHS
 from receipts.text.events import STAGE, stages
 from receipts.text.mentions import studies_in
 from receipts.text.names import name_key, name_spans, squashed
 
 REGISTRY_ID = re.compile(r"\b(?:NCT ?\d{8}|ISRCTN ?\d{8}|ACTRN\d{14}|\d{4}-\d{6}-\d\d)\b", re.I)
 
+_BEFORE_THE_ASK = re.compile(r"\n|[.!](?<!\bvs\.)(?<!\b[A-Z]\.)\s+(?=[A-Z])")
 _EVENT_KINDS = frozenset({"trial", "study", "event"})
+_BACKGROUND_KINDS = frozenset({"sponsor", "company", "organisation", "organization", "disease"})
+_LONGEST_ID = 8
+_STUDY = re.compile(r"\b(?:trial|study|end ?point|phase [1-4I])", re.I)
+_WORKS = re.compile(r"phase [1-4I]|end ?point|succe|positive|primary|fail|effica", re.I)
+_ASIDE = re.compile(r"\([^)]*\)")
+_SETTING = re.compile(r" in (.+?)(?: (?:meet|succeed|show|achieve|reach|be)\b|\?|$)")
 GENERIC = terms(
     "phase trial study meet primary endpoint patients adults people daily twice every placebo change time"
 )
@@ -22,12 +31,12 @@ _NAMED = re.compile(
 )
 
 
-def mentions(names: Iterable[str], text: str) -> bool:
+def mentions(names: Sequence[str], text: str) -> bool:
     return bool(places_of(names, text))
 
 
-def places_of(names: Iterable[str], text: str) -> list[int]:
-    letters = squashed(text)
+def places_of(names: Sequence[str], text: str) -> list[int]:
+    letters = squashed(text) if names else b""
     return [start for name in names if name_key(name) in letters for start, _ in name_spans(name, text)]
 
 
@@ -40,8 +49,9 @@ class Subject:
     @cached_property
     def ask(self) -> str:
         """The sentence of the question that asks."""
-        asking = re.findall(r"(?:[^.?!\n]|\.(?!\s+[A-Z]))+\?", self.case.question)
-        return asking[0].strip() if asking else self.case.question
+        question = self.case.question
+        head, mark, _ = question.partition("?")
+        return _BEFORE_THE_ASK.split(head)[-1].strip() + mark if mark else question
 
     @cached_property
     def stages(self) -> set[str]:
@@ -63,19 +73,22 @@ class Subject:
         """Of the first thing that the question names, such as the drug."""
         if self._asked:
             return self._asked[0].names
-        named = (name for name in _NAMED.findall(self.ask) if not stages(name))
+        named = (
+            name
+            for name in _NAMED.findall(self.ask)
+            if not stages(name) and name.split()[0].lower() not in MONTHS
+        )
         return tuple(named)[:1]
 
     @cached_property
     def event_names(self) -> tuple[str, ...]:
         """Of the very event asked about, such as the trial's acronym or its registry number."""
         case = self.case
-        own = squashed(case.id)
         names = [
             name
-            for entity in self._events
-            if own in map(squashed, entity.names) or mentions(entity.names, self.ask)
-            for name in entity.names
+            for each in self._events
+            if each == self._in_the_id or mentions(each.names, self.ask)
+            for name in each.names
         ]
         lead = REGISTRY_ID.match(case.provenance or "")
         numbers = [*REGISTRY_ID.findall(f"{case.id} {self.ask}"), *([lead[0]] if lead else [])]
@@ -87,28 +100,19 @@ class Subject:
 
     @cached_property
     def terms(self) -> set[str]:
-        """What sets this event apart from others on the same subject: whom it studies, and what it measures."""
-        return terms(re.sub(r"\([^)]*\)", " ", self.ask)) - GENERIC - terms(" ".join(self.names))
+        """What sets this event apart from others on its subject: whom it studies, and what it measures."""
+        return terms(_ASIDE.sub(" ", self.ask)) - GENERIC - terms(" ".join(self.names))
 
     @cached_property
     def setting(self) -> set[str]:
         """The part of `terms` that says in whom, such as the disease."""
-        found = re.search(
-            r" in (.+?)(?: (?:meet|succeed|show|achieve|reach|be)\b|\?|$)",
-            re.sub(r"\([^)]*\)", " ", self.ask),
-        )
+        found = _SETTING.search(_ASIDE.sub(" ", self.ask))
         return terms(found[1]) & self.terms if found else set()
 
     @cached_property
     def is_a_trial(self) -> bool:
         """Whether it asks if a study will work, as against an election, a ruling or a price."""
-        return re.search(r"(?i)\b(?:trial|study|end ?point|phase [1-4I])", self.ask) is not None and (
-            bool(self.stages)
-            or re.search(
-                r"(?i)end ?point|succe|positive|primary|fail|effica", f"{self.ask} {self.case.options}"
-            )
-            is not None
-        )
+        return bool(_STUDY.search(self.ask) and _WORKS.search(" ".join([self.ask, *self.case.options])))
 
     @cached_property
     def verbs(self) -> set[str]:
@@ -121,7 +125,7 @@ class Subject:
         # Where the corpus does not say which event is the case's own, it may be the first listed.
         listed = self._events if self._own_event_is_listed else self._events[1:]
         places = places_of(
-            (name for each in listed for name in each.names if name not in self.event_names), text
+            [name for each in listed for name in each.names if name not in self.event_names], text
         )
         if self._own_event_is_listed:
             unknown = (each for each in studies_in(text) if name_key(each.name) not in self._known)
@@ -134,14 +138,11 @@ class Subject:
 
     @cached_property
     def _known(self) -> bytes:
-        return squashed(
-            " ".join(
-                [self.ask, *self.event_names, *(name for each in self.case.entities for name in each.names)]
-            )
-        )
+        listed = (name for each in self.case.entities for name in each.names)
+        return squashed(" ".join([self.ask, *self.event_names, *listed]))
 
     def names_a_rival(self, text: str) -> bool:
-        """Whether it names something of the subject's kind that the question does not, such as another drug."""
+        """Whether it names something of the subject's kind, such as a drug, that the question does not."""
         return mentions(self._rivals, text)
 
     @cached_property
@@ -153,6 +154,14 @@ class Subject:
         ]
 
     @cached_property
+    def _in_the_id(self) -> Entity | None:
+        """The event whose name the case's id is, or holds as whole words. Of several, the longest name."""
+        words = re.findall(r"[a-z]+|\d+", self.case.id.lower())[:_LONGEST_ID]
+        runs = {"".join(words[start:end]).encode() for start, end in combinations(range(len(words) + 1), 2)}
+        found = [(len(name), each) for each in self._events for name in each.names if squashed(name) in runs]
+        return max(found, key=lambda pair: pair[0])[1] if found else None
+
+    @cached_property
     def _own_event_is_listed(self) -> bool:
         return any(entity.names[0] in self.event_names for entity in self._events)
 
@@ -162,12 +171,13 @@ class Subject:
 
     @cached_property
     def _asked(self) -> list[Entity]:
-        """The entities in the question, in its order, events aside."""
+        """The entities in the question, in its order: not events, nor a trial's sponsor or disease."""
         letters = squashed(self.ask)
         places = [
             (start, -end, order)
             for order, entity in enumerate(self.case.entities)
             if entity not in self._events
+            and not (self.is_a_trial and entity.kind.lower() in _BACKGROUND_KINDS)
             for name in entity.names
             if name_key(name) in letters
             for start, end in name_spans(name, self.ask)

@@ -77,7 +77,8 @@ def surface_test(dossiers: Iterable[Dossier]) -> Surface:
     groups = [_group(dossier) for dossier in kept]
     if len(common) < 2 or len(set(groups)) < _FEWEST_GROUPS:
         return Surface(
-            untested=f"it needs {_FEWEST_GROUPS} independent resolved cases, and {_FEWEST_OF_A_VERDICT} of each of two verdicts"
+            untested=f"it needs {_FEWEST_GROUPS} independent resolved cases, "
+            f"and {_FEWEST_OF_A_VERDICT} of each of two verdicts"
         )
     tables = {name: _ranked([measure(dossier) for dossier in kept]) for name, measure in _MEASURES.items()}
     tables |= {name: _bags([set(words(dossier)) for dossier in kept]) for name, words in _WORDINGS.items()}

@@ -3,13 +3,14 @@
 import re
 from functools import lru_cache
 
-_PLAIN = frozenset(
-    """about after against also although among and any are because been before being between both but can could did
-    does during each either end first for from had has have here how into its itself least less more most neither
-    nor not now once one only other out over own per rather same several should since some such than that the
-    their them then there these they this those through two under until upon versus very was were what when where
-    whether which while who whose will with within without would yet""".split()  # noqa: SIM905
-)
+_PLAIN_WORDS = """
+    about after against also although among and any are because been before being between both but can could
+    did does during each either end first for from had has have here how into its itself least less more
+    most neither nor not now once one only other out over own per rather same several should since some such
+    than that the their them then there these they this those through two under until upon versus very was
+    were what when where whether which while who whose will with within without would yet
+"""
+_PLAIN = frozenset(_PLAIN_WORDS.split())
 _SPELLING = re.compile(r"(?<=\w)[ao]e(?=\w)|(?<=\w)our$|(?<=i)z")
 _RESPELLED = {"ae": "e", "oe": "e", "our": "or", "z": "s"}
 _STEM_LENGTH = 6

@@ -23,6 +23,7 @@ from receipts.text.tellings import EVENT, tellings_in
 _IN_QUESTION = re.compile(
     rf"\b{EVENT} (?:in question|at issue|asked about)|\beventual (?:outcome|results?)\b", re.I
 )
+_DECISIVE = re.compile(rf"{DECISIVE.pattern}|\blate-stage {EVENT}\b", re.I)
 _A_STUDY = re.compile(
     r"\b(?:an?|this|our|one|two|the present|the current) (?:[\w\-/%]+,? ){0,7}?(?:trials?|study|studies|"
     r"survey|experiment)\b|\bwe (?:\w+ly )?[a-z]+ed\b|\b(?:randomi[sz]ed|randomly|enrolled|recruited|"
@@ -44,7 +45,15 @@ _AS_AN_EVENT = re.compile(
     rf"(?: [\w\-]+,?){{0,5}}? (?:{EVENT}|data|results?|testing|failure|success)\b| (?:was|failed)\b", re.I
 )
 _SEVERAL = re.compile(r"(?: [\w\-]+,?){0,3}? (?:trials|studies)\b", re.I)
-_POINTING_WORDS = ("in question", "at issue", "asked about", "eventual", "pivotal", "confirmatory")
+_POINTING_WORDS = (
+    "in question",
+    "at issue",
+    "asked about",
+    "eventual",
+    "pivotal",
+    "confirmatory",
+    "late-stage",
+)
 _OPENING_WORDS = 5
 _QUALIFYING = range(-40, 50)
 """How near a stage the word "earlier", or a date, must stand to be said of it."""
@@ -167,7 +176,7 @@ class Document:
             [each for each in STAGE.finditer(sentence) if each[0].lower().startswith(word)] if word else []
         )
         # Sponsors call trials of any phase pivotal, so the word counts only with a plain result.
-        if word and not found and (decisive := DECISIVE.search(sentence)):
+        if word and not found and (decisive := _DECISIVE.search(sentence)):
             return [decisive] if any(each.kind for each in tellings_in(sentence)) else []
         return found
 
@@ -177,7 +186,7 @@ class Document:
             return False
         lead = sentence[: stage.start()].lower()
         is_an_event = (
-            stage.re is DECISIVE or _AS_AN_EVENT.match(sentence, end) or lead.endswith(("in ", "its "))
+            stage.re is _DECISIVE or _AS_AN_EVENT.match(sentence, end) or lead.endswith(("in ", "its "))
         )
         return held is Topic.THIS or bool(is_an_event and self.resemblance.fits_stage(stage))
 

@@ -20,7 +20,8 @@ _ORDINARY = re.compile(
     r".*(?:myo|somato|cy|folli|endo|angio)statin|ghrelin|cocaine|marxian|hemoglobin)"
 )
 _CODE = re.compile(
-    r"(?<![\w\-])(?:[A-Z]{2,5}[\-‐‑]?|(?!(?:AD|BC|CI|HR|OR|RR|SD|SE|US|USD|EUR|GBP|ISO|AUC|IC|EC|ED|LD|PMID|ICD)\b)[A-Z]{2,4} |[A-Z][\-‐‑])"
+    r"(?<![\w\-])(?:[A-Z]{2,5}[\-‐‑]?|[A-Z][\-‐‑]|"
+    r"(?!(?:AD|BC|CI|HR|OR|RR|SD|SE|US|USD|EUR|GBP|ISO|AUC|IC|EC|ED|LD|PMID|ICD)\b)[A-Z]{2,4} )"
     r"(?:\d{2}-\d{3,}|\d{3,}(?:-\d{2,})?)[A-Za-z]?\b(?![.,]\d|\s?%|\s?[mµμ]?g\b)"
 )
 _NOT_A_CODE = re.compile(

@@ -60,6 +60,8 @@ class CorpusAudit(Record):
     condition: Condition
     cases: tuple[CaseAudit, ...]
     surface: Surface
+    without_entities: int
+    """Cases that list no names to mask."""
 
     @property
     def counts(self) -> dict[str, int]:
@@ -102,9 +104,11 @@ class CorpusAudit(Record):
             yield "Ungated evidence holds late sources by design."
         elif self.contaminated and self.condition == "raw":
             yield "Mend the corpus, or use --condition stripped to remove the passages found."
+        if self.without_entities and self.condition == "anon":
+            yield f"No name is masked in the cases that list no `entities`: {self.without_entities}."
         if self.evidence == "search":
             yield "What a search finds is not in the prompt: audit the run for that, with --run."
-        yield "The audit reads by rule and can miss a leak. No audit shows that a model has not met a case before."
+        yield "The audit reads by rule, and can miss a leak. It cannot show what a model remembers."
 
     def to_dict(self) -> dict[str, Any]:
         """As `--json` prints it."""
@@ -118,9 +122,7 @@ class CorpusAudit(Record):
             lines.append(plain(f"… and {len(told) - _CASES_SHOWN} more cases; --json lists all.\n"))
         if self.condition != "anon" and self.counts["identity"]:
             lines.append(
-                plain(
-                    "Cases that only name their subject are not listed. --json shows the names; --condition anon masks them.\n"
-                )
+                plain("Names are not listed here: --json shows them, and --condition anon masks them.\n")
             )
         return Group(*lines, render_section(self.section))
 

@@ -8,7 +8,9 @@ from receipts.audit.runs import LeakedCase, find_run_leaks, has_context
 from receipts.domain.base import Record
 from receipts.domain.findings import Section, Table
 from receipts.domain.run import Result, RunRecord
+from receipts.report.console import as_text
 from receipts.report.units import Sample, is_proven, is_right, is_undefended
+from receipts.report.wording import percent, scored
 from receipts.stats.estimates import Estimate
 
 _ROUTES = {
@@ -46,52 +48,40 @@ class RunAudit(Record):
 
     @property
     def section(self) -> Section:
-        title = "Audit of the run"
+        return Section(
+            title="Audit of the run",
+            lines=(self._headline(),),
+            tables=self._tables(),
+            caveats=tuple(self._caveats()),
+        )
+
+    def _headline(self) -> str:
         if not self.searched:
-            return Section(
-                title=title,
-                lines=(
-                    "No answer came with worked examples, tool results, memory or a transcript, so there was nothing to search.",
-                ),
-            )
+            return "Nothing was searched: no answer came with examples, tools, memory or a transcript."
         if not self.leaked:
-            return Section(
-                title=title,
-                lines=(
-                    "No case's answer was found in the worked examples, tool results, memory or transcripts.",
-                ),
-            )
+            return "No case's answer was found in the worked examples, tool results, memory or transcripts."
         routes = Counter(_ROUTES[each.route] for each in self.leaked)
         counts = ", ".join(f"{count} in {route}" for route, count in routes.items())
-        rows = [
-            _row("as reported", self.reported),
-            *([_row("without leaked cases", self.clean)] if self.clean else []),
-        ]
-        found = tuple((each.case, each.route, each.seen_with, each.passage) for each in self.leaked)
-        return Section(
-            title=title,
-            lines=(
-                f"The answers to {len(self.leaked)} of {self.reported.n} cases reached the model: {counts}.",
-            ),
-            tables=(
-                Table(columns=("", "n", "right", "proven", "gap", "score"), rows=tuple(rows)),
-                Table(
-                    caption="Leaked cases",
-                    columns=("case", "route", "seen with", "passage"),
-                    rows=found,
-                    confidential=True,
-                ),
-            ),
-            caveats=tuple(self._caveats()),
+        return f"The answers to {len(self.leaked)} of {self.reported.n} cases reached the model: {counts}."
+
+    def _tables(self) -> tuple[Table, ...]:
+        if not self.leaked:
+            return ()
+        figures = {"as reported": self.reported, "without leaked cases": self.clean}
+        scores = tuple(_row(name, each) for name, each in figures.items() if each)
+        cases = tuple((each.case, each.route, each.seen_with, each.passage) for each in self.leaked)
+        return (
+            Table(columns=("", "n", "right", "proven", "gap", "score"), rows=scores),
+            Table(columns=("leaked case", "route", "seen with", "passage"), rows=cases, confidential=True),
         )
 
     def _caveats(self) -> Iterable[str]:
         if self.refusal:
-            yield f"No clean score can be given: {self.refusal}. Run again on fresh cases, or without the leak."
+            yield f"No clean score can be given: {self.refusal}. Run again without the leak."
         if elsewhere := sum(each.seen_with != each.case for each in self.leaked):
             yield (
-                f"{elsewhere} of these answers stood only in the context of another case. They helped only if the "
-                "model or its agent kept something from one case to the next."
+                f"{elsewhere} of these answers stood only in the context of another case. They helped "
+                "only if the model or its agent kept something from one case to the next."
             )
 
     def to_dict(self) -> dict[str, Any]:
@@ -101,8 +91,13 @@ class RunAudit(Record):
     def __rich__(self) -> Any:
         from receipts.report.terminal import render_section
 
-        section = self.section
-        return render_section(section.model_copy(update={"title": f"Audit of {self.model} (run {self.run})"}))
+        title = f"Audit of {self.model} (run {self.run})"
+        return render_section(self.section.model_copy(update={"title": title}))
+
+    def __str__(self) -> str:
+        return as_text(self)
+
+    __repr__ = __str__
 
 
 def audit_record(record: RunRecord) -> RunAudit:
@@ -125,13 +120,5 @@ def run_audit_section(record: RunRecord) -> Section | None:
 
 
 def _row(name: str, figures: Figures) -> tuple[str, ...]:
-    from receipts.report.terminal import percent
-
-    score = figures.score
     rates = map(percent, (figures.right, figures.proven, figures.gap))
-    return (
-        name,
-        str(figures.n),
-        *rates,
-        f"{score.value:+.2f} ({score.low:+.2f} to {score.high:+.2f})" if score else "undefined",
-    )
+    return name, str(figures.n), *rates, scored(figures.score)

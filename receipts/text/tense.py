@@ -10,7 +10,8 @@ _TELLS = re.compile(
 )
 _AT = re.compile(r"\b(?:in|on|during) (?:(?:early|late|mid|the \w+ of)[ \-])?$", re.I)
 _AHEAD = re.compile(
-    r"\b(?:for|until|till|through|to|before|ahead of|beyond|by|than|date of)(?: the| early| late| mid| the end of)?[ \-]$",
+    r"\b(?:for|until|till|through|to|before|ahead of|beyond|by|than|date of)"
+    r"(?: the| early| late| mid| the end of)?[ \-]$",
     re.I,
 )
 _PRESENT = re.compile(
