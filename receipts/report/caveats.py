@@ -110,7 +110,8 @@ def _of_grading(record: RunRecord) -> Iterator[Caveat]:
         yield Caveat("The outcomes come from a later version of the corpus than the questions.", ("setup",))
     claims = [claim for result in record.results for claim in result.grade.claims]
     arguments = [result.grade.prose for result in record.results if result.grade.prose]
-    if overruled := sum(each.overruled is not None for each in (*claims, *arguments)):
+    rulings = [claim.overruled for claim in claims] + [argument.overruled for argument in arguments]
+    if overruled := sum(ruling is not None for ruling in rulings):
         text = f"A person overruled the checker on {overruled:,} of the claims and arguments."
         yield Caveat(text, ("result", "citations"))
     cited = filter(None, (record.corpus.sources.get(claim.source_id or "") for claim in claims))

@@ -1,14 +1,15 @@
 """What audits, probes and reviews have found about a run."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from receipts.audit.runs import has_context
-from receipts.domain.findings import Chart, Point, Section, Table, about_model
-from receipts.domain.run import RunRecord
+from receipts.domain.findings import Chart, Note, Point, Section, Table, about_model
+from receipts.domain.run import Run, RunRecord
 from receipts.report.caveats import Caveat
 from receipts.report.checker import CheckerNote
 from receipts.report.run_audit import audit_record
-from receipts.report.wording import counted, percent, share
+from receipts.report.wording import counted, listed, percent, share
 from receipts.stats.estimates import Estimate
 from receipts.store import Store
 
@@ -23,18 +24,37 @@ class Findings:
 def further_findings(store: Store, record: RunRecord, checker: CheckerNote) -> Findings:
     run = record.run
     subjects = (run.corpus_hash, about_model(run.corpus_hash, run.model), run.id)
-    latest = {(note.subject, note.kind): note for subject in subjects for note in store.notes(subject)}
-    sections = [note.section for note in latest.values() if note.section]
-    # Without a support check there is no error to state, and another caveat says why.
-    texts = [checker.control_line, *(checker.lines if checker.name and checker.gap is not None else ())]
-    caveats = [Caveat(text) for text in texts if text]
+    notes = list(
+        {(note.subject, note.kind): note for each in subjects for note in store.notes(each)}.values()
+    )
+    sections = [note.section for note in notes if note.section]
+    warnings = [*_audit_warnings(notes, run), *_probe_warnings(notes)]
     if has_context(record):
         audit = audit_record(record)
         sections.append(audit.section)
         if audit.leaked:
             leaked = counted(len(audit.leaked), "case")
-            caveats.insert(0, Caveat(f"The figures include {leaked} whose answer had reached the model."))
-    return Findings(tuple(sections), tuple(caveats))
+            warnings.append(f"The figures include {leaked} whose answer had reached the model.")
+    # Without a support check there is no error to state, and another caveat says why.
+    error = checker.lines if checker.name and checker.gap is not None else ()
+    texts = filter(None, (*warnings, checker.control_line, *error))
+    return Findings(tuple(sections), tuple(map(Caveat, texts)))
+
+
+def _audit_warnings(notes: Sequence[Note], run: Run) -> Iterator[str]:
+    for note in notes:
+        view = (note.data.get("evidence"), note.data.get("condition"))
+        if note.kind.split()[0] == "audit" and view == (run.asking.evidence, run.asking.condition):
+            levels = [
+                f"{count} {level}" for level in ("severe", "moderate") if (count := note.data.get(level))
+            ]
+            if levels:
+                yield f"An audit found leaks in this corpus's prompts: {listed(levels)}."
+
+
+def _probe_warnings(notes: Sequence[Note]) -> Iterator[str]:
+    if flagged := [str(note.data["name"]) for note in notes if note.data.get("finding") == "flagged"]:
+        yield f"Flagged by probes for memory: {listed(flagged)}. Read their findings before these figures."
 
 
 def without_confidential(section: Section) -> Section:

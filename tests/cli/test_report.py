@@ -7,9 +7,12 @@ import pytest
 from markdown_it import MarkdownIt
 
 import receipts
+from receipts.authoring.generate import generate_corpus
+from receipts.corpus.write import write_corpus
 from receipts.domain.findings import Chart, Note, Point, Section, Table
 from receipts.store import Store
 from tests import toy
+from tests.probes.players import backward_arguer
 from tests.report.made import DB, corpus_of, put_run
 
 FORMATS = ([], ["--json"], ["--markdown"], ["--csv"], ["--rows", "figures"])
@@ -194,3 +197,34 @@ def test_a_report_saves_itself_by_the_ending_of_its_name_and_shows_in_a_notebook
     with pytest.raises(receipts.InputError, match="cannot tell a format"):
         report.save("r.pdf")
     assert "&lt;b&gt;é" in report._repr_html_() and "50% (9–91)" in report._repr_html_()
+
+
+def test_audits_and_probes_stand_beside_the_figures_and_keep_their_cases_out_of_a_summary(cli, serve):
+    corpus = generate_corpus(1, 1, 12)
+    write_corpus(corpus, Path("trials"))
+    player = backward_arguer(corpus.cases)
+    assert (
+        cli(
+            "probe",
+            "trials",
+            *toy.against(serve(lambda request: player(request.text))),
+            "--only",
+            "recognition",
+        ).code
+        == 0
+    )
+    with Store(DB) as store:
+        data = {"evidence": "pack", "condition": "raw", "severe": 2}
+        store.add_note(
+            Note(kind="audit", subject=store.runs.find("latest").corpus_hash, at="2020", data=data)
+        )
+    receipts.mark("latest", "contaminated", "it remembers")
+    report = receipts.load_report()
+    for text in (str(report), report.to_markdown().replace("\\", ""), report.to_html()):
+        text = " ".join(text.split())
+        assert "scripted [contaminated]: none of 12 cases survives" in text
+        assert "Flagged by probes for memory: recognition" in text and "prompts: 2 severe" in text
+    bare = report.summary_only()
+    assert corpus.cases[0].id in report.to_markdown()
+    for text in (json.dumps(bare.to_dict()), bare.to_markdown(), bare.to_html()):
+        assert corpus.cases[0].id not in text

@@ -112,6 +112,7 @@ def _answer(store: Store, record: RunRecord, result: Result, texts: _Texts) -> J
         "repeat": attempt.repeat,
         "status": grade.status,
         "reasons": grade.reasons,
+        "argumentOverruled": grade.prose.overruled if grade.prose else None,
         "reading": grade.reading.model_dump() if grade.reading else None,
         "summaryMatches": grade.summary_matches,
         "imported": run.model_settings is None,

@@ -69,8 +69,10 @@ function verdictLine({ verdict, probability }) {
   return element("p", element("b", verdict), probability !== null && `, with probability ${probability}`);
 }
 
-function reasonsOf({ reasons, status }) {
-  return status !== "abstained" && reasons.length > 0 && element("ul.caveats", reasons.map((reason) => element("li", reason)));
+function reasonsOf({ reasons, status, argumentOverruled }) {
+  const ruling = argumentOverruled ? [`A person overruled the check of the argument, which gave “${argumentOverruled}”.`] : [];
+  const all = [...(status === "abstained" ? [] : reasons), ...ruling];
+  return all.length > 0 && element("ul.caveats", all.map((reason) => element("li", reason)));
 }
 
 function mechanismLines({ mechanism, summaryMatches }, recorded) {
@@ -84,7 +86,7 @@ function mechanismLines({ mechanism, summaryMatches }, recorded) {
 
 function readersView(reading) {
   if (reading.error !== null) return `The reader could not be asked: ${reading.error}`;
-  const views = `From the quotes that held, it said ${reading.verdict ?? "nothing"}. From the question alone, ${reading.control_verdict ?? "nothing"}.`;
+  const views = `From the quotes that held, it said ${reading.verdict ?? "nothing"}. From the question alone, ${reading.control_verdict ?? "it could not tell"}.`;
   if (reading.void) return `${views} It knew the outcome without the quotes, so its view is void.`;
   return `${views} It ${reading.agrees ? "agrees" : "does not agree"} with the answer.`;
 }
