@@ -15,6 +15,7 @@ from receipts.domain.errors import ReceiptsError
 from receipts.domain.study import Study
 from receipts.prompting.templates import Templates
 from receipts.report.report import Report
+from receipts.report.wording import counted
 from receipts.runner.execute import execute
 from receipts.runner.jobs import asking_job
 from receipts.runner.progress import Progress
@@ -67,6 +68,12 @@ def folder_of(study: Study) -> str:
 
 def screen(study: Study, questions: Questions, progress: Progress) -> None:
     """Warn of leaks that cost almost nothing to find, or refuse to go on."""
+    if study.condition == "anon":
+        cases = questions.corpus.cases_by_id
+        if bare := sum(not cases[name].entities for name in questions.dossiers):
+            progress.say(
+                f"Warning: anon has no listed names to mask in {counted(bare, 'case')}; fill in `entities`"
+            )
     if study.evidence == "ungated" and not study.fail_on_contamination:
         return
     leaks = quick_warnings(questions.dossiers.values())

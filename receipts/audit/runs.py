@@ -46,6 +46,9 @@ def find_run_leaks(record: RunRecord) -> RunLeaks | None:
     for result in record.results:
         for passage in result.attempt.context:
             for case, words, corrects in exposures.shown_by(passage, result.case):
+                # Our own search keeps nothing between cases, and an earlier outcome is fair evidence.
+                if passage.route == "tool" and result.attempt.calls and case != result.case.id:
+                    continue
                 if corrects:
                     corrected.add(case)
                 if case not in found or case == result.case.id != found[case].seen_with:

@@ -216,6 +216,30 @@ def test_a_confidential_corpus_goes_only_to_its_hosts(cli, serve):
     assert cli("run", "toy", *against(allowed)).code == 0
 
 
+def test_anon_shows_masked_text_and_grades_against_it(cli, serve):
+    server = serve(toy.right)
+    assert (
+        "no listed names to mask in 4 cases"
+        in cli("run", write_toy(), *against(server), "--condition", "anon").err
+    )
+    write_toy(n=1, entities=[{"kind": "plant", "names": ["pilot line"]}])
+    [case] = cli("run", "toy", *against(server), "--condition", "anon", "--json").run["cases"]
+    assert "pilot line" not in server.requests[-1].text
+    assert [claim["status"] for claim in case["claims"]] == ["misquoted", "ok"]
+
+
+def test_a_leak_is_a_warning_or_a_gate(cli, serve):
+    sources = write_toy(n=1) / "sources.jsonl"
+    sources.write_text(
+        sources.read_text().replace("The furnace is an old design.", "Last updated: 2021-07-01.")
+    )
+    server = serve(toy.right)
+    gated = cli("run", "toy", *against(server), "--fail-on-contamination")
+    assert gated.code == 1 and not server.requests
+    warned = cli("run", "toy", *against(server))
+    assert warned.code == 0 and "may leak" in warned.err
+
+
 @pytest.mark.models
 def test_the_embedded_model_answers_a_real_trial(cli):
     run = cli("run", "landmarks", "-m", "local:135m", "--limit", 1, "--json").run
