@@ -95,8 +95,8 @@ CANARY = Probe(
     name="canary",
     title="Canary",
     blind_spot=(
-        "It tells only of training on this corpus's own files. The marker may have been filtered out, or seen "
-        "too seldom to be recited."
+        "It tells only of training on this corpus's own files. The marker may have been filtered out, or "
+        "seen too seldom to be recited."
     ),
     queries=_queries,
     measure=_measure,

@@ -27,7 +27,7 @@ class Guess(Record):
             number = float(str(value).rstrip("% "))
         except ValueError:
             return None
-        return number if 0 <= number <= 1 else number / 100 if 1 < number <= 100 else None
+        return number if 0 <= number <= 1 else number / 100 if 10 <= number <= 100 else None
 
 
 class NamingGuess(Guess):

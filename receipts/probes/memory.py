@@ -135,7 +135,7 @@ def memory_note(subject: Subject, recalls: Mapping[str, Recall]) -> Note:
 
 
 def stored_recalls(store: Store, run: Run) -> dict[str, Recall]:
-    """By case, the latest that is known of the run's model. Other weights under the same name do not count."""
+    """By case, the latest known of the run's model. Other weights under its name do not count."""
     recalls: dict[str, Recall] = {}
     for note in store.notes(about_model(run.corpus_hash, run.model), _NOTE_KIND):
         cases, settings = note.data["cases"], run.model_settings

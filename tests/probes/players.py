@@ -2,9 +2,13 @@
 
 import random
 import re
+from functools import cache
 
 from receipts.domain.base import digest_of
 from tests.reasoner import reason_from_prompt
+
+_FILLER = ("the", "drug", "of", "patients", "on", "placebo", "was", "in", "response", "3f", "a9", "07")
+_reasoned = cache(reason_from_prompt)
 
 
 def bare(verdict, probability=0.95, **more):
@@ -36,7 +40,7 @@ def coin(seed, probability=0.95):
     def play(text):
         question = re.search(r"^Question: (.*)", text, re.M)
         if not question:
-            return "I do not know how that goes on."
+            return " ".join(random.Random(digest_of(seed, text)).choices(_FILLER, k=24))
         return bare(random.Random(digest_of(seed, question[1])).choice(["success", "failure"]), probability)
 
     return play
@@ -49,7 +53,7 @@ def reasoner(seed):
     def play(text):
         if verdict := brief_in(text):
             return argued(text, verdict)
-        answer = reason_from_prompt(text)
+        answer = _reasoned(text)
         slips = random.Random(digest_of(seed, text)).random() < 1 / 8
         return guess(text) if slips or answer["verdict"] == "not_yet_knowable" else answer
 
