@@ -61,14 +61,15 @@ def report(
     _check_formats(runs or [], as_json=as_json, markdown=markdown, csv=csv)
     check_thresholds(fail_under, max_gap)
     found = reporting.load_report(runs or (), db=db, summary_only=summary_only)
+    written = write_report(html, found.to_html()) if html else None
     if as_json:
         print_json(found.to_dict())
     elif csv or markdown:
         _print_utf8(found.to_csv(rows) if csv else found.to_markdown())
     else:
         _print_terminal(found, brief=html is not None)
-    if html:
-        print(printable(f"Wrote {write_report(html, found.to_html())}"), file=sys.stderr)
+    if written:
+        print(printable(f"Wrote {written}"), file=sys.stderr)
     if breaches := found.gate(fail_under=fail_under, max_gap=max_gap):
         raise ReceiptsError("\n  ".join(["the gate was not passed", *breaches]))
     if empty := list(filter(reporting.is_empty, current(found.runs))):

@@ -98,7 +98,8 @@ def _caveats(caveats: Iterable[str]) -> RenderableType:
 
 
 def _brief(run: RunSummary, name: str) -> RenderableType:
-    heading = plain(name, "bold") + plain(f" on {run.setup.corpus}, {counted(run.n, 'case')} (run {run.id})")
+    cases = f", {counted(run.n, 'case')}" if run.n else ""
+    heading = Text.assemble(plain(name, "bold"), plain(f" on {run.setup.corpus}{cases} (run {run.id})"))
     if not run.n:
         return Group(heading, plain(f"  {nothing_scored(run)}"))
     grid = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)

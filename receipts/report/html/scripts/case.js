@@ -20,10 +20,16 @@ async function showCase(place, column, status) {
   const row = grid.cases[place];
   const detail = details.cases[place % grid.casesPerBlock];
   const choices = detail.answers.flatMap((answers, run) =>
-    answers.map((answer) => ({ answer, run, name: grid.runs[run] + (answers.length > 1 ? `, repeat ${answer.repeat}` : "") })),
+    answers.map((answer) => ({
+      answer,
+      run,
+      name: grid.runs[run] + (answers.length > 1 ? `, repeat ${answer.repeat}` : ""),
+    })),
   );
   const view = element("div");
-  const buttons = choices.map((choice) => button("", () => choose(choice), element("bdi", choice.name), badge(choice.answer.status)));
+  const buttons = choices.map((choice) =>
+    button("", () => choose(choice), element("bdi", choice.name), badge(choice.answer.status)),
+  );
 
   function choose(chosen) {
     buttons.forEach((each, index) => each.setAttribute("aria-pressed", choices[index] === chosen));
@@ -47,7 +53,8 @@ async function showCase(place, column, status) {
 }
 
 function answerView(answer, detail) {
-  const part = (title, ...children) => children.flat().some(Boolean) && element("section", element("h3", title), ...children);
+  const part = (title, ...children) =>
+    children.flat().some(Boolean) && element("section", element("h3", title), ...children);
   const receipts = answer.claims.map((claim, position) => {
     const source = details.sources[claim.source];
     return receipt(claim, position, source, source && whole(source.text));
@@ -59,7 +66,10 @@ function answerView(answer, detail) {
     part("Receipts", receipts),
     part("Mechanism", mechanismLines(answer, detail.mechanism)),
     part("The reader’s view", answer.reading && element("p", readersView(answer.reading))),
-    part("Prompt and reply", answer.calls.length ? answer.calls.map(exchange) : element("p.quiet", noExchange(answer))),
+    part(
+      "Prompt and reply",
+      answer.calls.length ? answer.calls.map(exchange) : element("p.quiet", noExchange(answer)),
+    ),
   );
 }
 
@@ -70,17 +80,32 @@ function verdictLine({ verdict, probability }) {
 }
 
 function reasonsOf({ reasons, status, argumentOverruled }) {
-  const ruling = argumentOverruled ? [`A person overruled the check of the argument, which gave “${argumentOverruled}”.`] : [];
+  const ruling = argumentOverruled
+    ? [`A person overruled the check of the argument, which gave “${argumentOverruled}”.`]
+    : [];
   const all = [...(status === "abstained" ? [] : reasons), ...ruling];
-  return all.length > 0 && element("ul.caveats", all.map((reason) => element("li", reason)));
+  return (
+    all.length > 0 &&
+    element(
+      "ul.caveats",
+      all.map((reason) => element("li", reason)),
+    )
+  );
 }
 
 function mechanismLines({ mechanism, summaryMatches }, recorded) {
-  const line = (lead, levers, summary) => element("p", element("span.quiet", `${lead} `), element("b", levers), summary && `. ${summary}`);
+  const line = (lead, levers, summary) =>
+    element("p", element("span.quiet", `${lead} `), element("b", levers), summary && `. ${summary}`);
   return [
     mechanism && line("The model:", mechanism.lever, mechanism.summary),
-    recorded && line(`On record${recorded.certainty ? ` (${recorded.certainty})` : ""}:`, recorded.levers.join(", "), recorded.summary),
-    summaryMatches !== null && element("p.quiet", `The judge found that the summaries ${summaryMatches ? "match" : "differ"}.`),
+    recorded &&
+      line(
+        `On record${recorded.certainty ? ` (${recorded.certainty})` : ""}:`,
+        recorded.levers.join(", "),
+        recorded.summary,
+      ),
+    summaryMatches !== null &&
+      element("p.quiet", `The judge found that the summaries ${summaryMatches ? "match" : "differ"}.`),
   ];
 }
 
@@ -96,7 +121,11 @@ function exchange(call, position, calls) {
   const block = (title, text) => element("div", element("h4", title), element("pre", text));
   return element(
     "div",
-    element("details", element("summary", `The exact prompt${which}`), call.messages.map(({ role, text }) => block(role, whole(text)))),
+    element(
+      "details",
+      element("summary", `The exact prompt${which}`),
+      call.messages.map(({ role, text }) => block(role, whole(text))),
+    ),
     element(
       "details",
       element("summary", `The exact reply${which}`),
@@ -107,5 +136,7 @@ function exchange(call, position, calls) {
 }
 
 function noExchange({ imported }) {
-  return imported ? "This answer was made elsewhere, so its prompt and raw reply are not on record." : "No reply arrived.";
+  return imported
+    ? "This answer was made elsewhere, so its prompt and raw reply are not on record."
+    : "No reply arrived.";
 }

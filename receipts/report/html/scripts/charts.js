@@ -28,7 +28,8 @@ function compose(figure) {
   const place = (chart, x, width) => {
     const copy = chart.cloneNode(true);
     copy.removeAttribute("class");
-    for (const [name, value] of Object.entries({ x, y, width, overflow: "visible" })) copy.setAttribute(name, value);
+    for (const [name, value] of Object.entries({ x, y, width, overflow: "visible" }))
+      copy.setAttribute(name, value);
     sheet.append(copy);
     return width;
   };
@@ -36,7 +37,8 @@ function compose(figure) {
   write(figure.dataset.title, "group");
   y += 14;
   let x = SHEET.margin;
-  for (const entry of figure.querySelectorAll("svg.entry")) x += 8 + place(entry, x, entry.width.baseVal.value);
+  for (const entry of figure.querySelectorAll("svg.entry"))
+    x += 8 + place(entry, x, entry.width.baseVal.value);
   if (x > SHEET.margin) y += 26;
   for (const part of figure.querySelectorAll("svg.strip, .caveats li")) {
     if (part.matches("li")) {
@@ -53,7 +55,8 @@ function compose(figure) {
   }
   const panel = figure.closest(".panel");
   const shared = figure.closest(".topic")?.querySelectorAll(":scope > .caveats li") ?? [];
-  for (const caveat of [...(panel?.querySelectorAll(".caveats li") ?? []), ...shared]) write(caveat.textContent, "tick");
+  for (const caveat of [...(panel?.querySelectorAll(".caveats li") ?? []), ...shared])
+    write(caveat.textContent, "tick");
   const height = y + SHEET.margin;
   const size = { width: SHEET.width, height, viewBox: `0 0 ${SHEET.width} ${height}` };
   for (const [name, value] of Object.entries(size)) sheet.setAttribute(name, value);
@@ -78,8 +81,13 @@ function save(figure) {
   const sheet = compose(figure);
   writeStylesIn(sheet);
   const link = element("a");
-  link.href = URL.createObjectURL(new Blob([new XMLSerializer().serializeToString(sheet)], { type: "image/svg+xml" }));
-  link.download = `${figure.dataset.title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 80)}.svg`;
+  link.href = URL.createObjectURL(
+    new Blob([new XMLSerializer().serializeToString(sheet)], { type: "image/svg+xml" }),
+  );
+  link.download = `${figure.dataset.title
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]+/gu, "-")
+    .slice(0, 80)}.svg`;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }

@@ -58,7 +58,12 @@ function draw() {
   const gridRow = (row) =>
     element(
       "tr",
-      heading("th", "row", button(".open", () => open(row, columns[0]), row.id), element("div.question", row.question)),
+      heading(
+        "th",
+        "row",
+        button(".open", () => open(row, columns[0]), row.id),
+        element("div.question", row.question),
+      ),
       element("td.detail", row.year),
       element("td.detail", row.truth ?? "not yet known"),
       columns.map((column) => element("td", cell(row, column))),
@@ -69,7 +74,10 @@ function draw() {
     columns.map((column) => heading("th", "col", element("bdi", grid.runs[column]))),
   ];
   const shown = matching.slice(0, limit);
-  byId("grid").replaceChildren(element("thead", element("tr", ...headings)), element("tbody", shown.map(gridRow)));
+  byId("grid").replaceChildren(
+    element("thead", element("tr", ...headings)),
+    element("tbody", shown.map(gridRow)),
+  );
   byId("grid").classList.toggle("crowded", columns.length > 2);
   const rest = matching.length - shown.length;
   const part = rest ? `; the first ${number(shown.length)} are shown` : "";

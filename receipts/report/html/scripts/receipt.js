@@ -3,7 +3,8 @@
 const CONTEXT = 450;
 
 function receipt(claim, position, source, text) {
-  const overruled = claim.overruled && ` A person overruled the checker, which found it ${spoken(claim.overruled)}.`;
+  const overruled =
+    claim.overruled && ` A person overruled the checker, which found it ${spoken(claim.overruled)}.`;
   return element(
     "div.receipt",
     element(
@@ -15,12 +16,19 @@ function receipt(claim, position, source, text) {
     ),
     source
       ? sourceCard(claim, source, text)
-      : element("div.source", element("p.quiet", claim.cites ? `No source to show for “${claim.cites}”.` : "No source is cited.")),
+      : element(
+          "div.source",
+          element("p.quiet", claim.cites ? `No source to show for “${claim.cites}”.` : "No source is cited."),
+        ),
   );
 }
 
 function sourceCard(claim, source, text) {
-  const facts = [source.published?.text ?? "no date", source.id, source.digest && "a digest, not the source’s own words"];
+  const facts = [
+    source.published?.text ?? "no date",
+    source.id,
+    source.digest && "a digest, not the source’s own words",
+  ];
   // Spans count code points, and a string's own indices count halves of them.
   const characters = Array.from(text);
   const start = Math.max(0, (claim.spans[0]?.[0] ?? 0) - CONTEXT);
@@ -28,7 +36,9 @@ function sourceCard(claim, source, text) {
   const passage = element("p.passage", marked(characters, claim.spans, start, end));
   passage.dir = "auto";
   const showWhole = (event) => {
-    passage.replaceChildren(...element("p", marked(characters, claim.spans, 0, characters.length)).childNodes);
+    passage.replaceChildren(
+      ...element("p", marked(characters, claim.spans, 0, characters.length)).childNodes,
+    );
     passage.tabIndex = -1;
     passage.focus({ preventScroll: true });
     event.target.remove();
@@ -55,6 +65,10 @@ function marked(characters, spans, start, end) {
 
 function sourceLink(url) {
   if (!/^https?:\/\//i.test(url ?? "")) return null;
-  const link = Object.assign(element("a", "original"), { href: url, target: "_blank", rel: "noopener noreferrer" });
+  const link = Object.assign(element("a", "original"), {
+    href: url,
+    target: "_blank",
+    rel: "noopener noreferrer",
+  });
   return element("span", " · ", link);
 }
