@@ -1,7 +1,6 @@
 """A checker's error, as measured against labelled claims."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Self
 
 from receipts.domain.base import Record
@@ -22,6 +21,10 @@ class Tally(Record):
     rate: Estimate | None
     effective_n: float
     """How many independent claims these are worth."""
+
+    @property
+    def failure_rate(self) -> Estimate | None:
+        return self.rate and Estimate(1 - self.rate.value, 1 - self.rate.high, 1 - self.rate.low)
 
     @classmethod
     def of(cls, outcomes: Iterable[tuple[str, bool]]) -> Self:
@@ -50,7 +53,7 @@ class Measurement(Record):
 
 
 def log_measurement(store: Store, judge_version: str, measurement: Measurement) -> None:
-    data = measurement.model_dump(mode="json")
+    data = measurement.model_dump(mode="json", include=set(Measurement.model_fields))
     store.add_note(Note(kind=KIND, subject=_subject(judge_version), at=now(), data=data))
 
 
@@ -66,11 +69,12 @@ def _subject(judge_version: str) -> str:
 
 
 def _shipped(judge_version: str) -> Measurement | None:
-    with suppress(FileNotFoundError):
-        if (error := measured_error()).version == judge_version:
-            return Measurement(
-                claims=LANDMARK_CLAIMS,
-                honest=Tally.independent(error.honest_passed, error.honest_total),
-                forged=Tally.independent(error.forged_passed, error.forged_total),
-            )
-    return None
+    """Figures measured on another version of the local check say nothing of this one."""
+    error = measured_error()
+    if error.version != judge_version:
+        return None
+    return Measurement(
+        claims=LANDMARK_CLAIMS,
+        honest=Tally.independent(error.honest_passed, error.honest_total),
+        forged=Tally.independent(error.forged_passed, error.forged_total),
+    )

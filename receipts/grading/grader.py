@@ -60,9 +60,6 @@ class Grader:
             grade = await self._with_summary(grade, answer, dossier.case, case)
         return Graded(grade, _unshown(citations, dossier))
 
-    async def check_claims(self, claims: Sequence[Claim], dossier: Dossier) -> list[ClaimGrade]:
-        return await self._claim_grades(await self._trace_all(claims, dossier), dossier)
-
     async def _trace_all(self, claims: Sequence[Claim], dossier: Dossier) -> list[Citation]:
         traces = (trace(claim, dossier, self.library, from_memory=self.from_memory) for claim in claims)
         # Citations from memory wait together, so that a service gets them in one request.

@@ -40,4 +40,4 @@ def _word_start(text: str, place: int, reach: int = 40) -> int:
 
 def _word_end(text: str, place: int, reach: int = 40) -> int:
     found = text.find(" ", place, place + reach)
-    return found if found >= 0 else min(place, len(text))
+    return found if found >= 0 else len(text) if place + reach >= len(text) else place

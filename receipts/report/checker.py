@@ -97,7 +97,7 @@ class CheckerNote(Record):
             f" and passes {percent(forged.rate)} of {forged.total:,} unsound ones" if forged.total else ""
         )
         return (
-            f"Checker's error: {self.name} fails {percent(_failures(honest))} of "
+            f"Checker's error: {self.name} fails {percent(honest.failure_rate)} of "
             f"{counted(honest.total, 'sound claim')}{passes} ({self.measured.claims})."
         )
 
@@ -182,11 +182,6 @@ def _gap_from_error(sample: Sample, exposed: list[Result], honest: Tally) -> Est
         drawn += weight * random.binomial(answers, 1 - plausible**claims)
     low, high = np.quantile(drawn, [ALPHA / 2, 1 - ALPHA / 2], method="inverted_cdf")
     return Estimate(expected, min(float(low), expected), min(max(float(high), expected), 1.0))
-
-
-def _failures(tally: Tally) -> Estimate | None:
-    rate = tally.rate
-    return rate and Estimate(1 - rate.value, 1 - rate.high, 1 - rate.low)
 
 
 def _control(store: Store, record: RunRecord, sample: Sample) -> Control | None:

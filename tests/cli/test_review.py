@@ -1,0 +1,144 @@
+from pathlib import Path
+
+import pytest
+
+from receipts.corpus.tables import read_table, write_table
+from receipts.runner.review_sheet import COLUMNS, without_names
+from receipts.store import Store
+from tests import toy
+from tests.judged import OK, answer_with, judge_by, judged_by, statuses, tagged, write_answers
+
+NONE = ("--judge", "none")
+ANSWERS = [
+    answer_with(0, "The castings were superb."),
+    answer_with(1, "=SUM(A1) castings were made, as wizard-7b sees it."),
+    toy.answer("yes", argument="Similar plants had a yield of 83.7%."),
+    toy.answer("no", claims=[toy.claim(0, "no"), toy.claim(1, "no", quote="Nobody ever wrote these words")]),
+]
+
+
+def doubtful(request):
+    return (
+        OK | {"status": "unsupported", "confidence": 0.6} if "superb" in str(tagged(request, "claim")) else OK
+    )
+
+
+@pytest.fixture
+def judge(cli, serve):
+    server = serve(doubtful)
+    write_answers(ANSWERS, model="acme/wizard-7b")
+    run = cli("grade", toy.write_toy(), "answers.jsonl", *judged_by(server), "--json").run
+    assert statuses(run) == ["undefended", "proven", "undefended", "undefended"]
+    return server
+
+
+def exported(cli, name="sheet.csv", *flags):
+    Path(name).unlink(missing_ok=True)
+    assert cli("review", "export", name, *flags).code == 0
+    return [dict(row.cells) for row in read_table(Path(name), COLUMNS).rows]
+
+
+def rule(cli, rulings, name="sheet.csv"):
+    """`rulings` go to the rows whose text or quote holds their key."""
+    rows = exported(cli, name, "--all")
+    for row in rows:
+        said = row["text"] + row.get("quote", "")
+        row["ruling"] = next((ruling for word, ruling in rulings.items() if word in said), "")
+    write_table(Path(name), COLUMNS, rows)
+    return cli("review", "import", name, "--reviewer", "Kim", "--json")
+
+
+def test_the_sheet_is_blind_and_safe_with_close_calls_first(cli, judge):
+    rows = exported(cli)
+    assert ["superb" in rows[0]["text"], "83.7%" in rows[1]["objection"]] == [True, True]
+    assert len(rows) == 11 and sum("objection" in row for row in rows) == 1
+    assert (rows[0]["source_date"], rows[0]["decision_date"]) == ("2019-03", "2020-01-15")
+    text = Path("sheet.csv").read_text(encoding="utf-8")
+    assert "'=SUM(A1)" in text and not any(word in text for word in ("wizard", "acme", "it says so", "2021"))
+    assert len(exported(cli, "all.xlsx", "--all")) == 12
+    assert [row["id"] for row in exported(cli, "few.csv", "--limit", 2)] == [row["id"] for row in rows[:2]]
+    assert exported(cli, "mixed.csv", "--shuffle")[:2] != rows[:2]
+
+
+@pytest.mark.parametrize("name", ["sheet.csv", "sheet.xlsx"])
+def test_rulings_apply_at_once_without_a_call(cli, judge, name):
+    asked = len(judge.requests)
+    review = rule(cli, {"superb": " OK ", "SUM": "Not supported", "83.7": "ok", "Nobody": "ok"}, name).json
+    run = cli("report", "--json").run
+    assert statuses(run) == ["proven", "undefended", "proven", "proven"] and len(judge.requests) == asked
+    assert run["ladder"]["quoted"] == 4 and run["cases"][0]["claims"][0]["reason"] == "ruled ok by Kim"
+    [own] = review["runs"]
+    assert (review["logged"], review["blank"], own["proven_before"], own["proven"]) == (4, 8, 1, 3)
+    tallies = [own["claims"]["sound"], own["claims"]["unsound"], own["arguments"]["sound"]]
+    assert [(each["passed"], each["total"]) for each in tallies] == [(0, 2), (1, 1), (0, 1)]
+    assert "not a random sample" in cli("report").out
+    with Store("receipts.db") as store:
+        assert store.runs.grade(store.runs.find("latest"), ("c0", 0)).claims[0].overruled == "unsupported"
+
+
+def test_rulings_outlast_any_judge_and_can_be_withdrawn(cli, judge, serve):
+    cli("regrade", *NONE)
+    rule(cli, {"superb": "ok", "SUM": "contradicted"})
+    expected = ["proven", "undefended"]
+    harsh = serve(judge_by(superb="hindsight"))
+    resumed = ("grade", "toy", "answers.jsonl", *judged_by(judge))
+    for command in (resumed, ("regrade", *judged_by(harsh)), ("regrade", *NONE), resumed):
+        assert statuses(cli(*command, "--json").run)[:2] == expected
+    assert cli("review", "import", "sheet.csv", "--json").json["unchanged"] == 2
+    assert len(exported(cli)) == 9
+    rule(cli, {"superb": "withdraw", "SUM": "withdraw"})
+    assert statuses(cli("report", "--json").run)[:2] == expected[::-1]
+    with Store("receipts.db") as store:
+        assert len(store.notes(store.runs.find("latest").id, "ruling")) == 4
+
+
+def test_the_same_claim_by_two_models_is_one_row_and_one_ruling(cli, judge):
+    cli("grade", "toy", write_answers(ANSWERS[:1], "other.jsonl"), *NONE)
+    assert len(exported(cli)) == 11
+    runs = rule(cli, {"superb": "unsupported"}).json["runs"]
+    assert [(run["model"], run["claims"]["unsound"]["passed"]) for run in runs] == [
+        ("acme/wizard-7b", 0),
+        ("other", 1),
+    ]
+
+
+def test_a_ruling_that_changes_the_quotes_waits_for_the_reader(cli, judge, serve):
+    reader = serve(lambda request: {"verdict": "yes" if tagged(request, "passage") else "cannot_tell"})
+    cli("regrade", *judged_by(reader, "reader"))
+    rule(cli, {"superb": "ok"})
+    assert cli("report", "--json").run["reader"]["errors"] == 1
+    assert cli("regrade", "--json").run["reader"]["confirmed"] == 1
+
+
+def test_every_bad_row_is_listed_and_nothing_is_imported(cli, judge):
+    claim, argument, other, *_ = (row["id"] for row in exported(cli))
+    rulings = [(claim, "ok"), ("c-123", "ok"), (argument, "contradicted"), (other, "?"), (claim, "hindsight")]
+    write_table(Path("sheet.csv"), COLUMNS, [{"id": key, "ruling": ruling} for key, ruling in rulings])
+    ran = cli("review", "import", "sheet.csv")
+    assert ran.code == 2 and all(f"sheet.csv:{line}:" in ran.err for line in (3, 4, 5, 6))
+    assert statuses(cli("report", "--json").run)[0] == "undefended"
+
+
+def test_refusals(cli, judge):
+    exported(cli)
+    for command, words in {
+        ("export", "sheet.csv"): "exists",
+        ("export", "sheet.pdf"): ".xlsx",
+        ("export", "new.csv", "--limit", 0): "at least 1",
+        ("import", "answers.jsonl"): "no column id",
+    }.items():
+        ran = cli("review", *command)
+        assert ran.code == 2 and words in ran.err
+
+
+@pytest.mark.parametrize(
+    ("text", "model", "hidden"),
+    [
+        ("I am GPT-4o, and I doubt it.", "openai/gpt-4o-mini", "I am [model], and I doubt it."),
+        ("As Claude I doubt it.", "anthropic/claude-x", "As [model] I doubt it."),
+        ("It counts as local spread.", "local", "It counts as local spread."),
+        ("The arm BSI-201 did well.", "bsi-201", "The arm BSI-201 did well."),
+    ],
+)
+def test_a_models_name_is_hidden_but_not_the_evidence(text, model, hidden):
+    assert without_names(text, [model], "A trial of BSI-201") == hidden
