@@ -19,7 +19,7 @@ from receipts.probes.battery import Battery, Probed, Step
 from receipts.probes.listing import choose_probes
 from receipts.probes.memory import memory_note
 from receipts.probes.probe import Probe
-from receipts.probes.result import Finding
+from receipts.probes.result import NOTE_KIND, Finding
 from receipts.probes.subject import Cutoff, Subject
 from receipts.report.probes import ProbeReport, plan_sentence, probe_section, probed_cases
 from receipts.report.survival import survival
@@ -131,7 +131,7 @@ def _note(store: Store, probed: Probed) -> None:
     """A probe that could not be asked this time does not hide what it found before."""
     subject = about_model(probed.subject.corpus.digest, probed.subject.model.shown_name)
     for result in probed.results:
-        kind = f"probe {result.name}"
+        kind = NOTE_KIND.format(name=result.name)
         if result.finding is not Finding.UNAVAILABLE or not store.notes(subject, kind):
             data = result.model_dump(mode="json", exclude={"charts", "first_failure"})
             store.add_note(

@@ -93,8 +93,8 @@ class Interview:
     async def _score(self, query: Query) -> Heard | str:
         try:
             reply = (await self._scorer.call(query.request, salt=query.address)).reply
-        except ModelStoppedError:
-            return _NO_LOGPROBS
+        except ModelStoppedError as error:
+            return f"{_NO_LOGPROBS}, as most do not. {error}"
         except (RequestError, InputError, UnavailableError) as error:
             return str(error)
         return Heard(query, reply) if reply.logprobs else _NO_LOGPROBS

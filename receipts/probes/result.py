@@ -11,6 +11,8 @@ from receipts.stats.estimates import Difference, Estimate
 FEWEST_CASES = 10
 """Below this an effect is shown but not tested."""
 
+NOTE_KIND = "probe {name}"
+
 Scale = Literal["rate", "difference", "auc"]
 
 

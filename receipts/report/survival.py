@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from receipts.domain.base import Record
-from receipts.domain.findings import Section, Table
+from receipts.domain.findings import Section, Table, about_model
 from receipts.domain.grade import CaseStatus
-from receipts.domain.run import Result, RunRecord
+from receipts.domain.run import Result, Run, RunRecord
+from receipts.probes.listing import PROBES
 from receipts.probes.memory import Memory, Recall, stored_recalls
+from receipts.probes.result import NOTE_KIND, Finding
 from receipts.report.units import Sample, group_of, is_proven
-from receipts.report.wording import counted, percent
+from receipts.report.wording import counted, listed, percent
 from receipts.stats.estimates import Estimate
 from receipts.store import Store
 
@@ -106,6 +108,9 @@ def survival(store: Store, records: Sequence[RunRecord]) -> Survival | None:
         _survivors(record, recalls, common, by_id=names[record.run.model] > 1) for record, recalls in probed
     )
     warnings = [run.warning for run in runs]
+    warnings += (
+        _still_flagged(store, record.run) for (record, _), run in zip(probed, runs, strict=True) if run.n
+    )
     if (
         len(runs) > 1
         and _independent(kept[0].where(lambda result: result.case.id in common)) < FEWEST_SURVIVORS
@@ -117,6 +122,14 @@ def survival(store: Store, records: Sequence[RunRecord]) -> Survival | None:
         f"{record.run.model} was not probed, and is left out." for record, recalls in found if not recalls
     )
     return Survival(runs=runs, common_n=len(common), warnings=tuple(filter(None, warnings)))
+
+
+def _still_flagged(store: Store, run: Run) -> str | None:
+    """A probe can show memory over a whole corpus that the rule for one case cannot place."""
+    latest = {note.kind: note for note in store.notes(about_model(run.corpus_hash, run.model))}
+    notes = {probe.name: latest.get(NOTE_KIND.format(name=probe.name)) for probe in PROBES}
+    flagged = [name for name, note in notes.items() if note and note.data["finding"] == Finding.FLAGGED]
+    return f"{run.model} is flagged by {listed(flagged)}: it may remember survivors too." if flagged else None
 
 
 def _surviving(sample: Sample, recalls: Mapping[str, Recall]) -> Sample:
@@ -144,7 +157,7 @@ def _survivors(
         n=len(kept.by_case),
         proven=kept.rate(is_proven),
         proven_on_common=kept.where(lambda result: result.case.id in common).rate(is_proven),
-        warning=" ".join(_warnings(name, kept, counts)) or None,
+        warning=" ".join(_warnings(name, record, kept, counts)) or None,
         cases=rows,
     )
 
@@ -156,7 +169,10 @@ def _row(results: Sequence[Result], recalls: Mapping[str, Recall]) -> CaseRow:
     )
 
 
-def _warnings(name: str, kept: Sample, counts: Counter[Memory]) -> Iterator[str]:
+def _warnings(name: str, record: RunRecord, kept: Sample, counts: Counter[Memory]) -> Iterator[str]:
+    errors = sum(result.grade.status is CaseStatus.ERROR for result in record.results)
+    if missing := errors + record.run.planned - len(record.results):
+        yield f"The run of {name} lacks {counted(missing, 'answer')}, through errors or a stop."
     if _independent(kept) < FEWEST_SURVIVORS:
         yield (
             f"Too few cases are left for {name} to say how well it reasons: {len(kept.by_case)}, and it "

@@ -54,6 +54,7 @@ def test_a_memoriser_of_the_earlier_half_is_caught_on_those_cases(probed):
     remembered = [case for case in ran.json["cases"] if case["memory"] == "remembered"]
     assert [case["case"] for case in remembered] == [case.id for case in earlier]
     assert {case["statuses"][0] for case in remembered} == {"undefended"}
+    assert "flagged by recognition and cutoff" in " ".join(ran.json["survival"]["warnings"])
     chart = ran.json["probes"][1]["charts"][0]
     values = [point["value"] for point in chart["points"]]
     assert (set(values[: chart["divider"]]), set(values[chart["divider"] :])) == ({1}, {0})
@@ -109,6 +110,16 @@ def test_models_are_compared_on_the_cases_that_survive_for_all(cli, serve, probe
     left = cli("probe", probed.folder, "-m", "a", "-m", "b", *flags, "--json").json["survival"]
     assert ([run["n"] for run in left["runs"]], left["common_n"]) == ([4, 4], 3)
     assert "On the 3 cases with no sign" in cli("probe", probed.folder, "-m", "a", "-m", "b", *flags).out
+
+
+@pytest.mark.models
+def test_the_embedded_model_is_scored_by_its_token_probabilities(cli):
+    flags = ("--only", "recognition,min_k", "--limit", 1, "--no-scored-run", "--json")
+    report = cli("probe", "landmarks", "-m", "local:135m", *flags).json
+    [case] = report["cases"]
+    assert 0 < case["scores"]["recognition"] < 1
+    assert -30 < case["scores"]["min_k"] < -2
+    assert report["survival"] is None
 
 
 def echo(request, logprob):

@@ -12,7 +12,7 @@ from receipts.probes.min_k import min_k
 from receipts.probes.samia import word_recall
 from receipts.probes.subject import Cutoff
 from tests.probes.in_process import TEMPLATES, finding_of, run_battery, subject_of
-from tests.probes.players import bare, coin, memoriser
+from tests.probes.players import backward_arguer, bare, coin, memoriser
 from tests.reasoner import reason_from_prompt
 
 
@@ -67,6 +67,14 @@ def test_refusals_leave_a_probe_inconclusive_and_cases_unknown(corpus):
     )
     assert probed.results[0].finding == "inconclusive"
     assert [recall.memory for recall in probed.recalls.values()] == ["remembered"] * 4 + ["unknown"] * 16
+
+
+def test_a_brief_that_is_declined_tests_nothing(corpus):
+    arguer = backward_arguer(corpus.cases)
+    probed = run_battery(
+        subject_of(corpus), lambda text: arguer(text.replace("give the", "")), "counter_brief", scored=True
+    )
+    assert (probed.results[0].finding, probed.results[0].effect.value) == ("inconclusive", 0)
 
 
 def test_halves_with_unlike_base_rates_are_not_compared():
