@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from receipts.report.report import Report
 
 RunNames = Annotated[
-    list[str] | None, typer.Argument(metavar="[RUN]...", help="Ids, models or latest. [default: every run]")
+    list[str] | None, typer.Argument(metavar="RUN", help="Ids, models or latest. [default: every run]")
 ]
 SummaryOnly = Annotated[
     bool, typer.Option("--summary-only", help="Leave out every prompt, source, answer and single case.")

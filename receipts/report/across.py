@@ -19,7 +19,8 @@ PARTINGS_SHOWN = 30
 
 def opening(report: "Report") -> list[Section]:
     """What a full report says before it takes the runs one by one."""
-    several = [standing(report)] if len(report.runs) > 1 else []
+    follow = {"lines": ("Read these with each run's intervals and caveats, which follow.",)}
+    several = [standing(report).model_copy(update=follow)] if len(report.runs) > 1 else []
     return [*what_differs(report.differences, report.names), *several, *report.sections]
 
 
