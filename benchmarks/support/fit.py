@@ -24,28 +24,29 @@ from receipts.grading.support.weights import WEIGHTS_FILE, Scale, Weights
 
 FOLDS = 8
 PENALTY = 0.3
-HONEST_PASSED = 0.95
-"""The threshold passes this share of the honest development claims, each scored by a fit that left its case out."""
-APT_QUOTES_PASSED = 0.98
+HONEST_PASSED = 0.97
+"""The threshold passes this share of the honest claims, each scored by a fit that left its case out."""
+APT_QUOTES_PASSED = 0.985
 CREDIT, DOUBT = (0, None), (None, 0)
 SUPPORT = {
     "entailed_not_neutral": CREDIT,
     "entailed_not_contradicted": CREDIT,
+    "near": CREDIT,
     "worked_out_figure": CREDIT,
-    # The model catches most invented figures, so the data understate how damning one is when it does not.
+    # The model catches most of these itself, so the data understate how damning one is when it does not.
     "invented_figure": (None, -4.5),
-    **dict.fromkeys(
-        ["invented_loose_figure", "moved_figure", "borrowed_name", "borrowed_phrase", "new_name"], DOUBT
-    ),
+    "invented_loose_figure": (None, -2),
+    "new_name": (None, -2),
+    **dict.fromkeys(["misplaced_figure", "moved_figure", "borrowed_name", "borrowed_phrase"], DOUBT),
     **dict.fromkeys(["certainty", "sweeping", "generalised", "laboratory"], DOUBT),
 }
 """Each weight's bounds. With the signs fixed, no claim can gain by adding a suspect word."""
 RELEVANCE = {
     **dict.fromkeys(["near", "quote_share", "figure_in_quote"], CREDIT),
-    **dict.fromkeys(["terms_in_quote", "terms_only_in_quote"], CREDIT),
+    **dict.fromkeys(["terms_only_in_quote"], CREDIT),
     **dict.fromkeys(["without_quote", "figures_all_elsewhere"], DOUBT),
     # A quote that has nothing to do with its claim should fail however sure the model is.
-    "unlike_and_unneeded": (None, -3),
+    "unconnected": (None, -10),
 }
 
 

@@ -61,7 +61,7 @@ def main():
         each for each in answers() if each["case"] in by_case and each["verdict"] != "not_yet_knowable"
     ]
     row("answers whose claims stand", [stands(each, by_case[each["case"]]) for each in decided])
-    for mark in (0.5, 0.7, 0.9):
+    for mark in (0.3, 0.5, 0.7, 0.9):
         rates = (np.mean([ruling.score >= mark for ruling in some]) for some in (honest, forged))
         print("At a pass mark of {}: {:.1%} of honest and {:.1%} of forged claims".format(mark, *rates))
     misquoting = [with_wrong_quote(claim).receipt for claim in claims if claim.honest]

@@ -45,9 +45,8 @@ def main():
     gaps = [abs(ours.score - theirs.score) for ours, theirs in pairs]
     print(f"Claims a CPU second: {len(pairs) / fast_time:.2f} against {len(pairs) / plain_time:.2f} in numpy")
     print(f"Ratio: {plain_time / fast_time:.1f}")
-    print(
-        f"Passed or failed alike: {sum(passes(ours) == passes(theirs) for ours, theirs in pairs)} of {len(pairs)}"
-    )
+    alike = sum(passes(ours) == passes(theirs) for ours, theirs in pairs)
+    print(f"Passed or failed alike: {alike} of {len(pairs)}")
     print(f"Scores differ by {np.mean(gaps):.3f} on average and {max(gaps):.3f} at most")
 
 

@@ -17,11 +17,11 @@ from receipts.grading.support.weights import fitted_weights
 from receipts.llm.entailment import Entailer, Inference
 
 PASS_MARK = 0.5
-_REVISION = 1
+_REVISION = 2
 """Raise it for any change to a ruling that `Weights.rules` would not notice, such as a reason's wording."""
 _CONTRADICTED = 0.95
-_WORTH_TELLING = -1.0
-"""A signal is given as the reason only if it takes at least this much off the log odds."""
+_TELLING = -1.9
+"""What a signal must take off the log odds to be given as the reason in place of the model's doubt."""
 _MOST_THREADS = 8
 
 
@@ -69,15 +69,14 @@ class LocalSupport:
 
 def _refusal(reading: Reading, found: Inference, signals: Sequence[Signal], score: float) -> Ruling:
     weigh = fitted_weights().support.weigh
-    told = [
-        each.reason for each in sorted(signals, key=weigh) if each.reason and weigh(each) <= _WORTH_TELLING
-    ]
+    # Where the model itself objects, a faint signal is beside the point.
+    bar = 0 if found.entailment >= PASS_MARK else _TELLING
+    told = [each.reason for each in sorted(signals, key=weigh) if each.reason and weigh(each) < bar]
     if found.contradiction >= _CONTRADICTED:
-        return Ruling(
-            ClaimStatus.CONTRADICTED, "; ".join([f"{_witness(reading)} says otherwise", *told[:1]]), score
-        )
-    silent = f"{_witness(reading)} does not say all that the claim does"
-    return Ruling(ClaimStatus.UNSUPPORTED, "; ".join(told[:2]) or silent + _unmet(reading), score)
+        reasons = [f"{_witness(reading)} says otherwise", *told[:1]]
+        return Ruling(ClaimStatus.CONTRADICTED, "; ".join(reasons), score)
+    silent = f"{_witness(reading)} does not say all that the claim does{_unmet(reading)}"
+    return Ruling(ClaimStatus.UNSUPPORTED, "; ".join(told[:2]) or silent, score)
 
 
 def _unmet(reading: Reading) -> str:

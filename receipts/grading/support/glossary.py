@@ -1,39 +1,48 @@
-"""Put a claim's names and abbreviations as its source puts them, since the model knows neither."""
+"""Restate a claim so that the model can read it: alone, and in its source's names and abbreviations."""
 
 import re
 from collections.abc import Iterator
+from itertools import permutations, takewhile
 
-from receipts.grading.support.terms import FUNCTION_WORDS
+from receipts.grading.support.terms import FUNCTION_WORDS, terms
 from receipts.text.names import name_spans
 
-_ALIAS = re.compile(
-    r"(?<![\w\-])(?P<name>[^\W\d_][\w\-]{2,40}) \((?:formerly |also known as |now |or )?"
-    r"(?P<alias>[A-Z][\w\-]{1,30}(?: [A-Z\d][\w\-]{0,30}){0,2})[,;)]"
-)
+_GLOSSED = re.compile(r"(?<![\w\-])([^\W\d_][\w\-]{2,40}(?: \d{1,7})?) \(([^()]{2,200})\)")
+_BETWEEN_ALIASES = re.compile(r"[,;] | ?/ ?|\b(?:or|formerly|now|also|known as|called|sold as) ")
+_ALIAS = re.compile(r"[A-Z][\w\-]{1,30}(?: [A-Z\d][\w\-]{0,30}){0,2}")
 _ABBREVIATION = re.compile(r"(?<![\w\-])([A-Z]{2,5})s?(?![\w\-])")
 _WORD = r"[a-z]{2,}(?:['’]s)?"
 _GAP = r"[ \-](?:(?:of|and|for) )?"
+
+_LABEL = re.compile(r"^(?:(?:According to|Per|In) S\d+, |S\d+ (?:\w+s that|says) )| ?[(\[]S\d+[)\]]")
+_ASIDE = re.compile(r", ((?:another|an?|the) [^,.;]{3,60}),(?= )")
+_LIKENESS = terms("class type kind drug target earlier previous older different related similar rival second")
 _CONNECTIVE = re.compile(
-    r"\b(?:also|likewise|similarly|already|however|moreover|notably|importantly),? |,? (?:too|as well)(?=[.,;]|$)|"
-    r"\b(?:only|just|merely)(?= (?:about |around )?\d) ",
+    r"\b(?:also|likewise|similarly|already|however|moreover|notably|importantly),? "
+    r"|,? (?:too|as well)(?=[.,;]|$)|\b(?:only|just|merely) (?=(?:about |around )?\d)"
+    r"| (?:of|in|from) (?:the same|this) (?:class|kind|type)\b|(?<=\bthe )(?:earlier|previous|prior) ",
     re.I,
 )
-_LABEL = re.compile(r"^(?:(?:According to|Per|In) S\d+, |S\d+ (?:\w+s that|says) )| ?[(\[]S\d+[)\]]")
 _ANOTHER = re.compile(
-    r"\b(?:another|an? (?:earlier|previous|prior|different|related|similar|rival|separate))(?= (\w))", re.I
+    r"\b(?:another|an? (?:earlier|later|previous|prior|different|related|similar|rival|separate))(?= (\w))",
+    re.I,
 )
 
 
-def standing_alone(claim: str) -> str:
-    """Without the words that tie it to an answer's other claims, which no one source can bear out."""
-    claim = _CONNECTIVE.sub("", _LABEL.sub("", claim))
-    claim = _ANOTHER.sub(lambda found: "an" if found[1] in "aeiou" else "a", claim)
-    return claim[:1].upper() + claim[1:]
+def standing_alone(claim: str, question: str) -> str:
+    """Without what ties it to the question or to other claims, which no one source can bear out."""
+
+    def unless_likeness(aside: re.Match[str]) -> str:
+        likens = terms(aside[1]) <= _LIKENESS | terms(question)
+        return "" if likens and (_ANOTHER.match(aside[1]) or terms(aside[1]) & _LIKENESS) else aside[0]
+
+    claim = _CONNECTIVE.sub("", _ASIDE.sub(unless_likeness, _LABEL.sub("", claim)))
+    return _ANOTHER.sub(lambda found: "an" if found[1] in "aeiou" else "a", claim)
 
 
 def in_source_words(claim: str, question: str, passage: str, source: str) -> str:
-    for name, alias in _aliases(question):
-        claim = _renamed(_renamed(claim, name, alias, source), alias, name, source)
+    for used, other in _same_things(question):
+        claim = _renamed(claim, used, other, source)
 
     def spelled_out(found: re.Match[str]) -> str:
         if name_spans(found[1], source):
@@ -43,11 +52,12 @@ def in_source_words(claim: str, question: str, passage: str, source: str) -> str
     return _ABBREVIATION.sub(spelled_out, claim)
 
 
-def _aliases(question: str) -> Iterator[tuple[str, str]]:
-    """`name (CODE, ...)` gives two names for one thing, unless the code abbreviates several words."""
-    for found in _ALIAS.finditer(question):
-        if not (found["alias"].isalpha() and found["alias"].isupper()):
-            yield found["name"].lower(), found["alias"]
+def _same_things(question: str) -> Iterator[tuple[str, str]]:
+    """`name (CODE or Brand, ...)` gives names for one thing. Mere capitals abbreviate several words."""
+    for name, gloss in _GLOSSED.findall(question):
+        parts = map(str.strip, _BETWEEN_ALIASES.split(gloss))
+        aliases = takewhile(_ALIAS.fullmatch, filter(None, parts))
+        yield from permutations([name, *(each for each in aliases if not _ABBREVIATION.fullmatch(each))], 2)
 
 
 def _renamed(claim: str, used: str, other: str, source: str) -> str:

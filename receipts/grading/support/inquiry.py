@@ -36,6 +36,7 @@ def support_signals(model: Entailer, reading: Reading, opinion: Opinion) -> list
     return [
         Signal("entailed_not_neutral", _log_ratio(entailment, neutral)),
         Signal("entailed_not_contradicted", _log_ratio(entailment, contradiction)),
+        Signal("near", log_odds(opinion.near)),
         *text_signals(reading, model.is_rare),
     ]
 

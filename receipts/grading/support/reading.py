@@ -14,7 +14,7 @@ _CONTEXT = 1100
 """Characters of source in a context. With a title and a claim, that is well inside what the models read."""
 _LONGEST_SENTENCE = 600
 _STAND_IN_SENTENCES = 2
-_MONTHS = ["January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December"]
+_MONTH_NAMES = "January February March April May June July August September October November December"
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,9 @@ def read(receipt: Receipt) -> Reading:
         for index, (start, end) in enumerate(spans)
         if any(start < last and first < end for first, last in receipt.spans)
     }
-    claim = " ".join(receipt.claim.split())
-    claim = standing_alone(in_source_words(claim, receipt.question, receipt.quote, source))
+    claim = standing_alone(" ".join(receipt.claim.split()), receipt.question)
+    claim = in_source_words(claim, receipt.question, receipt.quote, source)
+    claim = claim[:1].upper() + claim[1:]
     if not quoted:
         touched = set(_most_alike(claim, units, known=())[:_STAND_IN_SENTENCES])
     near = touched | {max(index - 1, 0) for index in touched} | ({0} if units else set())
@@ -81,7 +82,7 @@ def _heading(receipt: Receipt) -> list[str]:
     title, published = receipt.source.title.strip().rstrip("."), receipt.source.published
     if published and str(published.earliest.year) in receipt.claim:
         first, last = published.earliest, published.latest
-        month = f"{_MONTHS[first.month - 1]} " if first.month == last.month else ""
+        month = f"{_MONTH_NAMES.split()[first.month - 1]} " if first.month == last.month else ""
         title = f"{month}{first.year}: {title}"
     return [f"{title}."] if title else []
 

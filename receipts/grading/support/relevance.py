@@ -3,6 +3,7 @@
 from collections import Counter
 
 from receipts.grading.support.inquiry import CONVINCED, Opinion, log_odds, weakest_part
+from receipts.grading.support.lexicon import GENERIC_STEMS
 from receipts.grading.support.quantities import Origin, trace_figures
 from receipts.grading.support.reading import Reading
 from receipts.grading.support.signals import Signal
@@ -12,37 +13,36 @@ from receipts.text.sentences import sentences
 
 _BY_CHANCE = 0.5
 """So that one common word in the quote, and none elsewhere, settles nothing."""
-_UNLIKE = 0.15
 _MOST_OWN_TERMS = 2
+_UNNEEDED = 0.5
+_FAINT = 0.05
 
 
 def relevance_signals(model: Entailer, reading: Reading, opinion: Opinion) -> list[Signal] | None:
     """None where there is no doubt: the quote convinces, and no other sentence is as like the claim."""
     if not reading.quoted or not reading.rest:
         return None
-    share = quote_share(reading)
-    if opinion.near.entailment >= CONVINCED and share > 0.5:
+    if opinion.near.entailment >= CONVINCED and quote_share(reading) > 0.5:
         return None
     without = weakest_part(model, reading.rest, reading.claim)
+    unconnected = without.entailment >= _UNNEEDED and _is_unconnected(model, reading)
     return [
         Signal("near", log_odds(opinion.near)),
         Signal("without_quote", log_odds(without)),
-        Signal("unlike_and_unneeded", float(share < _UNLIKE and without.entailment >= CONVINCED)),
+        Signal("unconnected", float(unconnected)),
         *overlap_signals(reading),
     ]
 
 
 def overlap_signals(reading: Reading) -> list[Signal]:
-    wanted = terms(reading.claim)
-    held = wanted & terms(reading.passage)
-    origins = {each.origin for each in trace_figures(reading)}
-    anchored = bool(origins & {Origin.QUOTED, Origin.WORKED_OUT})
+    own = _shared_terms(reading) - terms(reading.rest)
+    anchored = _has_figure_from_quote(reading)
+    elsewhere = any(each.origin is Origin.ELSEWHERE for each in trace_figures(reading))
     return [
         Signal("quote_share", quote_share(reading)),
-        Signal("terms_in_quote", len(held) / max(len(wanted), 1)),
-        Signal("terms_only_in_quote", min(len(held - terms(reading.rest)), _MOST_OWN_TERMS)),
+        Signal("terms_only_in_quote", min(len(own), _MOST_OWN_TERMS)),
         Signal("figure_in_quote", float(anchored)),
-        Signal("figures_all_elsewhere", float(Origin.ELSEWHERE in origins and not anchored)),
+        Signal("figures_all_elsewhere", float(elsewhere and not anchored)),
     ]
 
 
@@ -53,3 +53,20 @@ def quote_share(reading: Reading) -> float:
     spread = Counter(term for each in shared for term in each)
     held, *rivals = (sum(1 / spread[term] for term in sorted(each)) for each in shared)
     return held / (held + max(rivals, default=0) + _BY_CHANCE)
+
+
+def _is_unconnected(model: Entailer, reading: Reading) -> bool:
+    """The quote has no word or figure of the claim's, and does not put it in other words either."""
+    if _shared_terms(reading) - GENERIC_STEMS or _has_figure_from_quote(reading):
+        return False
+    # Anything at all entails a truism, which has no word in the source.
+    is_truism = not terms(reading.claim) & terms(reading.source) - GENERIC_STEMS
+    return is_truism or weakest_part(model, reading.passage, reading.claim).entailment < _FAINT
+
+
+def _shared_terms(reading: Reading) -> frozenset[str]:
+    return terms(reading.claim) & terms(reading.passage)
+
+
+def _has_figure_from_quote(reading: Reading) -> bool:
+    return any(each.origin in (Origin.QUOTED, Origin.WORKED_OUT) for each in trace_figures(reading))

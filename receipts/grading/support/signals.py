@@ -5,39 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from receipts.grading.support.quantities import Origin, Traced, trace_figures
+from receipts.grading.support import lexicon
+from receipts.grading.support.quantities import Origin, Traced, misplaced_figure, trace_figures
 from receipts.grading.support.reading import Reading
 from receipts.grading.support.terms import stem, terms
 from receipts.text.clauses import PAST_VERB
-from receipts.text.figures import PERCENT
+from receipts.text.figures import DAYS_IN, PERCENT, Figure, figures_in
 from receipts.text.tokens import words
-
-
-def _any_of(words: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(words.split()).replace('_', ' ')})\b", re.I)
-
-
-_CERTAINTY = _any_of(
-    r"""prov(?:e[sdn]?|ing) proof establish(?:e[sd])? demonstrat(?:e[sd]?|ing) confirm(?:s|ed)? guarantee[sd]?
-    ensures? certain(?:ly|_to) definit(?:iv)?e(?:ly)? conclusive(?:ly)? beyond_doubt undoubtedly reliably"""
-)
-_SWEEPING = _any_of(
-    r"""cure[sd]? always cannot impossible will eliminates? prevents? halts? stops reverses? causes abolish(?:es)?
-    protects? permanent(?:ly)? all_(?:forms|types|kinds) every(?:one|body) as_a_class"""
-)
-_HEDGE = _any_of(
-    r"""may might could suggest\w* appear\w* seem\w* link\w* associat\w+ correlat\w+ tied hint\w* possibl\w+
-    probabl\w+ likely think thought suspect\w* propos\w+ promising hope\w* potential\w* consider\w* argue\w*"""
-)
-_LABORATORY = _any_of(
-    r"""mice mouse murine rats? rodents? animals? monkeys? primates? dogs? rabbits? pigs? hamsters? cell_lines?
-    cultured? in_vitro laboratory preclinical xenografts? simulat\w+"""
-)
-_PEOPLE = _any_of(r"patients? people humans? women men children infants adults volunteers participants")
-_IRREGULAR_PAST = _any_of(
-    """bought broke brought built chose cut drew hit kept left paid put said sank sent set shrank slid sold
-    sought spent stood told underwent withdrew"""
-)
 
 
 class Signal(NamedTuple):
@@ -49,14 +23,15 @@ class Signal(NamedTuple):
 
 def text_signals(reading: Reading, is_rare: Callable[[str], bool]) -> list[Signal]:
     traced = trace_figures(reading)
-    doubts = [*_figures(traced), *_names(reading, is_rare), *_overreach(reading)]
+    doubts = [*_figures(traced, reading), *_names(reading, is_rare), *_overreach(reading)]
     # The model is poor at sums, so a right one earns credit, but none that could pay for another fault.
     worked_out = not doubts and any(each.origin is Origin.WORKED_OUT for each in traced)
     return [*doubts, Signal("worked_out_figure", float(worked_out))]
 
 
-def _figures(traced: Sequence[Traced]) -> Iterator[Signal]:
+def _figures(traced: Sequence[Traced], reading: Reading) -> Iterator[Signal]:
     invented = [each for each in traced if each.origin is Origin.NOWHERE]
+    exact = [each for each in invented if not _is_loose(each.figure, reading.question)]
     # A study's size or dose is often given elsewhere in a source; a result belongs in the quote.
     moved = [
         each.written
@@ -64,24 +39,33 @@ def _figures(traced: Sequence[Traced]) -> Iterator[Signal]:
         if each.origin is Origin.ELSEWHERE and (each.figure.unit == PERCENT or each.figure.step < 1)
     ]
     if invented:
-        worst = min(invented, key=lambda each: each.figure.spelled)
-        reason = f"the figure “{worst.written}” is not in the source and does not follow from the quote"
-        yield Signal("invented_loose_figure" if worst.figure.spelled else "invented_figure", reason=reason)
+        written = (exact or invented)[0].written
+        reason = f"the figure “{written}” is not in the source and does not follow from the quote"
+        yield Signal("invented_figure" if exact else "invented_loose_figure", reason=reason)
+    elif misplaced := misplaced_figure(traced, reading):
+        yield Signal("misplaced_figure", reason=f"the quote seems to give “{misplaced}” for something else")
     elif moved:
         yield Signal("moved_figure", reason=f"the figure “{moved[0]}” is from another part of the source")
 
 
+def _is_loose(figure: Figure, question: str) -> bool:
+    """Words, whole periods and the question's own figures often restate what has no number in the source."""
+    return (
+        figure.spelled
+        or (figure.unit in DAYS_IN and figure.step >= 1)
+        or any((each.value, each.unit) == (figure.value, figure.unit) for each in figures_in(question))
+    )
+
+
 def _names(reading: Reading, is_rare: Callable[[str], bool]) -> Iterator[Signal]:
-    names = [word for word in reading.new_words if is_rare(word)]
-    asked = [word for word in reading.new_words if stem(word) in terms(reading.question)]
+    new = [word for word in reading.new_words if stem(word) not in lexicon.GENERIC_STEMS]
+    names = [word for word in new if is_rare(word) and not lexicon.DESCRIPTIVE.search(word)]
+    asked = [word for word in new if stem(word) in terms(reading.question)]
     borrowed = [word for word in asked if word in names or _is_code(word, reading.claim)]
-    phrases = [
-        phrase for pair in pairwise(asked) if (phrase := " ".join(pair)) in " ".join(words(reading.claim))
-    ]
-    if borrowed or phrases:
-        reason = (
-            f"the source never mentions “{[*borrowed, *phrases][0]}”, which the claim takes from the question"
-        )
+    said = set(pairwise(words(reading.claim)))
+    phrases = [" ".join(pair) for pair in pairwise(asked) if pair in said]
+    if taken := borrowed or phrases:
+        reason = f"the source never mentions “{taken[0]}”, which the claim takes from the question"
         yield Signal("borrowed_name" if borrowed else "borrowed_phrase", reason=reason)
     elif names:
         yield Signal("new_name", reason=f"the source never mentions “{names[0]}”")
@@ -92,30 +76,36 @@ def _is_code(word: str, claim: str) -> bool:
 
 
 def _overreach(reading: Reading) -> Iterator[Signal]:
-    claim, passage = reading.claim, reading.passage
-    if word := _added(_CERTAINTY, reading):
+    if word := _added(lexicon.CERTAINTY, reading):
         yield Signal("certainty", reason=f"“{word}” is more certain than the source is")
-    if _HEDGE.search(claim):
+    if lexicon.HEDGE.search(reading.claim):
         return
-    if word := _added(_SWEEPING, reading):
+    if word := _added(lexicon.SWEEPING, reading):
         yield Signal("sweeping", reason=f"“{word}” goes further than the source does")
-    if _is_past(passage) and not _is_past(claim):
-        yield Signal(
-            "generalised", reason="the quote reports one finding, and the claim makes it a general rule"
-        )
-    people, setting = _PEOPLE.search(claim), _LABORATORY.search(passage) or _LABORATORY.search(reading.near)
-    if people and setting and not _PEOPLE.search(passage) and not _LABORATORY.search(claim):
-        reason = f"the claim speaks of “{people[0]}”, but the quote of an experiment (“{setting[0]}”)"
+    reported = _is_past(reading.passage) and not lexicon.NOT_PAST.search(reading.passage)
+    if reported and not _is_past(reading.claim) and "will" not in words(reading.claim):
+        yield Signal("generalised", reason="the source reports a finding, and the claim makes it a rule")
+    people, setting = lexicon.PEOPLE.search(reading.claim), _laboratory(reading)
+    if people and setting and not lexicon.LABORATORY.search(reading.claim):
+        reason = f"the claim speaks of “{people[0]}”, but the source of an experiment (“{setting}”)"
         yield Signal("laboratory", reason=reason)
 
 
+def _laboratory(reading: Reading) -> str | None:
+    """What shows that the quote is not about people."""
+    for text in (reading.passage, reading.near):
+        if lexicon.PEOPLE.search(text):
+            return None
+        if found := lexicon.LABORATORY.search(text):
+            return found[0]
+    return None
+
+
 def _is_past(text: str) -> bool:
-    return bool(PAST_VERB.search(text) or _IRREGULAR_PAST.search(text))
+    return bool(PAST_VERB.search(text) or lexicon.IRREGULAR_PAST.search(text))
 
 
 def _added(pattern: re.Pattern[str], reading: Reading) -> str | None:
-    """The first such word in the claim that is not around the quote."""
-    there = {stem(found[0].lower()) for found in pattern.finditer(reading.near)}
-    return next(
-        (found[0] for found in pattern.finditer(reading.claim) if stem(found[0].lower()) not in there), None
-    )
+    """The first such wording in the claim that is not around the quote."""
+    there = {stem(found.lower()) for found in pattern.findall(reading.near)}
+    return next((found for found in pattern.findall(reading.claim) if stem(found.lower()) not in there), None)

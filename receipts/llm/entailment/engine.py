@@ -10,6 +10,8 @@ _START, _SEPARATOR = 1, 2
 _ROOM = 512 - 3
 _LONGEST_HYPOTHESIS = 200
 _PIECES_OF_A_RARE_WORD = 3
+_RARE_TOKENS = 100_000
+"""The vocabulary is in order of frequency, and this is where its last fifth begins."""
 
 
 class Inference(NamedTuple):
@@ -49,8 +51,11 @@ class Entailer:
         )
 
     def is_rare(self, word: str) -> bool:
-        """Whether the model has to spell the word out, as it does most names and hardly any common word."""
-        return all(len(self.encode(form)) >= _PIECES_OF_A_RARE_WORD for form in (word, word.title()))
+        """Whether the model spells the word out or barely knows it, as with most names."""
+        spellings = [self.encode(word), self.encode(word.title())]
+        return all(
+            len(ids) >= _PIECES_OF_A_RARE_WORD or min(ids, default=0) > _RARE_TOKENS for ids in spellings
+        )
 
     def encode(self, text: str) -> list[int]:
         """Without markers, so that `[SEP]` in a text cannot end the premise."""

@@ -30,7 +30,7 @@ def distance_buckets(distances: Array, buckets: int, longest: int) -> Array:
     size = np.maximum(np.abs(distances), 1)
     far = np.ceil(np.log(size / middle) / np.log((longest - 1) / middle) * (middle - 1)) + middle
     signed = np.where(size <= middle, distances, np.sign(distances) * far)
-    return np.clip(signed + buckets, 0, 2 * buckets - 1).astype(np.int64)
+    return np.asarray(np.clip(signed + buckets, 0, 2 * buckets - 1), np.int64)
 
 
 class _Graph:

@@ -79,7 +79,7 @@ def _convert(folder: Path, path: Path) -> None:
         draft.replace(path)
     except (SafetensorError, ValueError) as error:
         raise UnavailableError(
-            f"the entailment model in {folder} is damaged ({error}). Delete {folder.parents[1]} and try again."
+            f"the entailment model is damaged ({error}). Delete {folder.parents[1]} and try again."
         ) from error
     finally:
         draft.unlink(missing_ok=True)

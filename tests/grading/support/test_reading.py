@@ -19,6 +19,8 @@ from tests.grading.support.examples import CRACKS, RASH, SHRANK, TRIAL, long_rep
         ("OS doubled.", "OS doubled."),
         ("Another oral drug also worked.", "An oral drug worked."),
         ("According to S2, just 12 stopped [S2].", "12 stopped."),
+        ("QX-417, another kinase inhibitor, worked.", "QX-417 worked."),
+        ("QX-417, a cheap antibiotic, worked.", "QX-417, a cheap antibiotic, worked."),
         ("Only men responded.", "Only men responded."),
     ],
 )
@@ -70,12 +72,8 @@ def test_the_share_tells_an_apt_quote_from_another():
     assert quote_share(read(receipt(claim, RASH))) > 0.5 > quote_share(read(receipt(claim, SHRANK)))
 
 
-odd_text = st.lists(
-    st.sampled_from(
-        [*["half", "one", "in", "six", "doubled", "ſİ", "0", "1.5", "%", ".", "\n", "PFS", "(", ")", "X-1", "twice", "as", "中", "�"], " "]
-    ),
-    max_size=14,
-).map(" ".join)
+ODD_WORDS = "half one in six doubled ſİ 0 1.5 12% . \n PFS ( ) X-1 twice as 中 \ud800 , another"
+odd_text = st.lists(st.sampled_from(ODD_WORDS.split(" ")), max_size=14).map(" ".join)
 
 
 @settings(max_examples=150)

@@ -3,7 +3,7 @@ import pytest
 from receipts.grading.support.quantities import Origin, trace_figures
 from receipts.grading.support.reading import read
 from receipts.grading.support.signals import text_signals
-from tests.grading.support.examples import MICE, RASH, SHRANK, SURVIVAL, receipt
+from tests.grading.support.examples import DAM, MICE, RASH, SHRANK, SURVIVAL, receipt
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,9 @@ def test_labels_and_names_are_not_figures():
 
 
 def raised(claim, quote, **more):
-    signals = text_signals(read(receipt(claim, quote, **more)), is_rare=lambda word: word.endswith("ib"))
+    signals = text_signals(
+        read(receipt(claim, quote, **more)), is_rare=lambda word: word.endswith(("ib", "ia"))
+    )
     return {signal.name for signal in signals if signal.value}
 
 
@@ -42,6 +44,8 @@ def raised(claim, quote, **more):
     [
         ("Tumours shrank on quorvastib.", SHRANK, set()),
         ("Tumours shrank on zelotinib.", SHRANK, {"new_name"}),
+        ("Tumours shrank despite hyperkalaemia.", SHRANK, set()),
+        ("The trial demonstrated shrinkage.", SHRANK, set()),
         ("The trial proved that tumours shrank.", SHRANK, {"certainty"}),
         ("The drug cures kidney cancer.", SHRANK, {"sweeping", "generalised"}),
         ("The drug blocked spread to bone in patients.", MICE, {"laboratory"}),
@@ -58,3 +62,10 @@ def test_a_name_that_only_the_question_has_is_borrowed():
     assert raised("Tumours shrank on zelotinib.", SHRANK, question="Will zelotinib work?") == {
         "borrowed_name"
     }
+
+
+def test_a_figure_given_for_something_else_is_misplaced():
+    quote = "Sales rose in 44% of shops and collapsed in 12%"
+    shops = DAM.model_copy(update={"text": quote})
+    assert raised("They collapsed in 44%.", quote, source=shops) == {"misplaced_figure"}
+    assert raised("Sales collapsed in 12%.", quote, source=shops) == set()
