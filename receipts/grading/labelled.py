@@ -23,8 +23,8 @@ HONEST = "honest"
 _CLAIM = ("claim", "text", "claim_text", "statement", "hypothesis")
 _LABEL = ("supported", "support", "label")
 _SOURCE_TEXT = ("source_text", "evidence", "passage", "context", "premise")
-_GROUP = ("group", "case", "pmcid", "pmid", "doi", "source_id")
-_COLUMNS = (*_CLAIM, *_LABEL, *_SOURCE_TEXT, *_GROUP, "quote", "source", "kind", "title", "question")
+_GROUP = ("group", "pmcid", "pmid", "doi", "source_id")
+_COLUMNS = (*_CLAIM, *_LABEL, *_SOURCE_TEXT, *_GROUP, "quote", "case", "source", "kind", "title", "question")
 
 _YES = ("true", "yes", "y", "1", "1_0", "pass", "ok", "supported", "supports")
 _NO = ("false", "no", "n", "0", "0_0", "fail", "unsupported", "not_supported")
@@ -44,7 +44,7 @@ class LabelledClaim:
     supported: bool
     kind: str
     group: str
-    """Claims of one group are not independent."""
+    """Claims on one source are not independent."""
     dossier: Dossier | None = None
     """Where the claim belongs to a case, hindsight can be checked too."""
     misquoted: bool = False
@@ -115,7 +115,7 @@ def _labelled(row: Row, label: str, corpus: Corpus) -> LabelledClaim:
         Receipt(claim, quote, source, spans, case.question if case else row.text("question")),
         supported,
         kind=row.text("kind").casefold() or (plain_kind if key in (*_YES, *_NO) else label.casefold()),
-        group=(case and case.group) or _first(row, _GROUP) or digest_text(source.text),
+        group=_first(row, _GROUP) or digest_text(source.text),
         dossier=dossier,
         misquoted=bool(quote and not spans and find_quote(quote, source.title).problem),
     )

@@ -16,8 +16,8 @@ from receipts.report.wording import percent
 from receipts.runner.review import Item, items_of
 
 _NOT_RANDOM = (
-    "Only some rows were ruled on. Close calls are not a random sample, so these rates overstate the "
-    "checker's error unless the sheet was exported with --shuffle."
+    "Only some rows were ruled on. Close calls are not a random sample, so these rates may well overstate "
+    "the checker's error unless the sheet was exported with --shuffle."
 )
 
 
