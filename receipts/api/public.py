@@ -3,15 +3,18 @@
 from receipts.api.audit import audit_corpus, audit_run
 from receipts.api.batch import export_batch, import_batch
 from receipts.api.build import build_corpus
+from receipts.api.calibration import calibrate
 from receipts.api.corpus import check_corpus, import_corpus, init_corpus
 from receipts.api.generate import generate_corpus
 from receipts.api.grading import grade, regrade
+from receipts.api.leak_weights import weigh
 from receipts.api.merging import merge
 from receipts.api.options import Options
 from receipts.api.overlap import overlap
 from receipts.api.planning import plan
 from receipts.api.probing import probe
 from receipts.api.reporting import compare, load_report, mark
+from receipts.api.review import export_review, import_review
 from receipts.api.running import prompts, run
 from receipts.api.sessions import UnfinishedError
 from receipts.api.sources import source
@@ -31,13 +34,16 @@ __all__ = [
     "audit_corpus",
     "audit_run",
     "build_corpus",
+    "calibrate",
     "check_corpus",
     "compare",
     "export_batch",
+    "export_review",
     "generate_corpus",
     "grade",
     "import_batch",
     "import_corpus",
+    "import_review",
     "init_corpus",
     "load_report",
     "mark",
@@ -53,4 +59,5 @@ __all__ = [
     "show",
     "source",
     "split_corpus",
+    "weigh",
 ]

@@ -26,7 +26,7 @@ def emit(result: Printable, *, as_json: bool) -> None:
     if as_json:
         print_json(result.to_dict())
     else:
-        console().print(result)
+        console().print(result, crop=False)
 
 
 @contextmanager

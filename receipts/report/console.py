@@ -23,5 +23,6 @@ def plain(text: str, style: str = "") -> Text:
 
 def as_text(renderable: object) -> str:
     buffer = io.StringIO()
-    Console(file=buffer, width=_PIPED_WIDTH, markup=False, emoji=False, force_jupyter=False).print(renderable)
+    piped = Console(file=buffer, width=_PIPED_WIDTH, markup=False, emoji=False, force_jupyter=False)
+    piped.print(renderable, crop=False)
     return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())

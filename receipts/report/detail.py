@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from rich.console import Group, RenderableType
-from rich.padding import Padding
 from rich.rule import Rule
+from rich.text import Text
 
 from receipts.domain.base import Record
 from receipts.domain.call import Call
@@ -56,6 +56,13 @@ def case_detail(store: Store, run: Run, slot: Slot) -> CaseDetail:
     )
 
 
+def _unwrapped(text: str, style: str = "") -> Text:
+    """The terminal folds long lines itself, so what is copied or piped is exact."""
+    line = plain(text, style)
+    line.no_wrap, line.overflow = True, "ignore"
+    return line
+
+
 def _heading(title: str) -> RenderableType:
     return Rule(plain(title, "bold"), align="left")
 
@@ -64,11 +71,11 @@ def _calls(detail: CaseDetail) -> Iterator[RenderableType]:
     for number, call in enumerate(detail.calls, 1):
         which = f" (call {number} of {len(detail.calls)})" if len(detail.calls) > 1 else ""
         for message in call.messages:
-            yield from (_heading(f"Prompt{which}: {message['role']}"), plain(message["content"]))
+            yield from (_heading(f"Prompt{which}: {message['role']}"), _unwrapped(message["content"]))
         if call.reply.reasoning:
-            yield from (_heading(f"Reasoning{which}"), plain(call.reply.reasoning))
+            yield from (_heading(f"Reasoning{which}"), _unwrapped(call.reply.reasoning))
         yield _heading(f"Raw reply{which}, finish reason {call.reply.finish_reason}")
-        yield plain(call.reply.text or call.reply.refusal or "")
+        yield _unwrapped(call.reply.text or call.reply.refusal or "")
 
 
 def _answer(detail: CaseDetail) -> Iterator[RenderableType]:
@@ -80,34 +87,33 @@ def _answer(detail: CaseDetail) -> Iterator[RenderableType]:
     for index, claim in enumerate(answer.claims):
         grade = detail.grade.claims[index] if detail.grade else None
         source = sources.get(grade.source_id or "") if grade else None
-        yield plain(f"{index + 1}. {claim.text} (favours {claim.favours})")
+        yield _unwrapped(f"{index + 1}. {claim.text} (favours {claim.favours})")
         found = f": {source.title} ({source.published or 'no date'})" if source else ""
-        lines = [plain(claim.source + found, "dim"), plain(f"“{claim.quote}”")]
+        yield _unwrapped(f"   {claim.source}{found}", "dim")
+        yield _unwrapped(f"   “{claim.quote}”")
         if grade:
-            lines.append(
-                plain(f"{grade.status}: {grade.reason}", "green" if grade.status is ClaimStatus.OK else "red")
-            )
-        yield Padding(Group(*lines), (0, 0, 1, 3), expand=False)
-    yield plain(f"Argument: {answer.argument}")
+            colour = "green" if grade.status is ClaimStatus.OK else "red"
+            yield _unwrapped(f"   {grade.status}: {grade.reason}\n", colour)
+    yield _unwrapped(f"Argument: {answer.argument}")
     if answer.mechanism:
-        yield plain(f"Mechanism: {answer.mechanism.lever}. {answer.mechanism.summary}")
+        yield _unwrapped(f"Mechanism: {answer.mechanism.lever}. {answer.mechanism.summary}")
     chance = "" if answer.probability is None else f", with probability {answer.probability:g}"
-    yield plain(f"Verdict: {answer.verdict}{chance}")
+    yield _unwrapped(f"Verdict: {answer.verdict}{chance}")
 
 
 def _result(detail: CaseDetail) -> Iterator[RenderableType]:
     case, grade = detail.case, detail.grade
     yield _heading(f"Result: {detail.model} on {case.id}")
-    yield from (plain(str(mark), "yellow") for mark in detail.marks)
-    yield plain(f"Question ({case.decision_date}): {case.question}")
-    yield plain(
+    yield from (_unwrapped(str(mark), "yellow") for mark in detail.marks)
+    yield _unwrapped(f"Question ({case.decision_date}): {case.question}")
+    yield _unwrapped(
         f"Outcome ({case.outcome.date}): {case.outcome.verdict}" if case.outcome else "Outcome: not yet known"
     )
-    yield plain(f"Status: {grade.status if grade else 'not yet graded'}", "bold")
+    yield _unwrapped(f"Status: {grade.status if grade else 'not yet graded'}", "bold")
     if grade:
-        yield from (plain(f"  {reason}") for reason in grade.reasons)
+        yield from (_unwrapped(f"  {reason}") for reason in grade.reasons)
     if grade and (reading := grade.reading):
         view = f"{reading.verdict} from the quotes, {reading.control_verdict} from the question alone"
-        yield plain(
+        yield _unwrapped(
             f"Reader: {reading.error or view}{'; void, as it knew the outcome' if reading.void else ''}"
         )

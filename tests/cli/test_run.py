@@ -190,9 +190,10 @@ def test_a_run_outlives_its_corpus_folder(cli, serve):
     cli("run", write_toy(), *against(server))
     shutil.rmtree("toy")
     shown = cli("show", "latest", "c1", "--json").json
-    assert shown["calls"][0]["messages"] == server.requests[1].body["messages"]
+    [sent] = [request for request in server.requests if toy.number_of(request) == 1]
+    assert shown["calls"][0]["messages"] == sent.body["messages"]
     text = cli("show", "openai/scripted", "c1").out
-    assert "Will foundry 1" in text and '"verdict": "no"' in text and "ok: " in text
+    assert sent.body["messages"][0]["content"] in text and '"verdict": "no"' in text and "ok: " in text
     assert cli("regrade", "--min-claims", 3, "--json").run["counts"]["undefended"] == 4
     assert len(server.requests) == 4
 
