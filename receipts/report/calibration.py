@@ -2,14 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import Self
 
 from receipts.domain.findings import Section, Table
 from receipts.domain.grade import ClaimStatus
 from receipts.grading.calibration import Measurement, Tally
 from receipts.grading.labelled import LabelledClaim
-from receipts.report.console import as_text
-from receipts.report.terminal import render_section
+from receipts.report.presented import Presented
 from receipts.report.wording import counted, percent, tally
 
 Ruled = tuple[LabelledClaim, ClaimStatus]
@@ -22,7 +21,7 @@ class KindFigures(Tally):
     statuses: dict[str, int]
 
 
-class Calibration(Measurement):
+class Calibration(Measurement, Presented):
     """Claims that could not be checked are counted, but are in no rate."""
 
     judge: str
@@ -85,15 +84,6 @@ class Calibration(Measurement):
             caveats=self.caveats,
             tables=(table,),
         )
-
-    def to_dict(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
-
-    def __rich__(self) -> Any:
-        return render_section(self.section)
-
-    def __str__(self) -> str:
-        return as_text(self)
 
 
 def _tally(ruled: Iterable[Ruled]) -> Tally:

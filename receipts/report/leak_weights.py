@@ -2,20 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
-from typing import Any, Self
+from typing import Self
 
-from receipts.domain.base import Record
 from receipts.domain.findings import Section
 from receipts.domain.run import RunRecord
-from receipts.report.console import as_text
-from receipts.report.terminal import render_section
+from receipts.report.presented import Presented
 from receipts.report.units import Sample
 from receipts.report.wording import counted, decimal, percent, share
 from receipts.runner.weighing import AnswerWeights
 from receipts.stats.estimates import Estimate
 
 
-class LeakWeights(Record):
+class LeakWeights(Presented):
     """Means over cases. The two shares are over the same answers."""
 
     run: str
@@ -75,12 +73,3 @@ class LeakWeights(Record):
             )
         if unmoved := sum(each.leak_share is None and each.error is None for each in self.answers):
             yield f"Left out because no claim moved the model: {counted(unmoved, 'answer')} with leaks."
-
-    def to_dict(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
-
-    def __rich__(self) -> Any:
-        return render_section(self.section)
-
-    def __str__(self) -> str:
-        return as_text(self)

@@ -1,7 +1,6 @@
 """The checker's error on each run, by people's rulings."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from receipts.domain.base import Record
 from receipts.domain.findings import Section, Table
@@ -9,8 +8,7 @@ from receipts.domain.grade import ClaimStatus
 from receipts.domain.run import RunRecord
 from receipts.grading.calibration import Tally
 from receipts.grading.overrides import Overrides
-from receipts.report.console import as_text
-from receipts.report.terminal import render_section
+from receipts.report.presented import Presented
 from receipts.report.units import group_of, is_proven
 from receipts.report.wording import percent
 from receipts.runner.review import Item, items_of
@@ -43,7 +41,7 @@ class RunReview(Record):
     proven: int
 
 
-class Review(Record):
+class Review(Presented):
     """The figures count every ruling in force, not only those of this sheet."""
 
     logged: int
@@ -52,18 +50,13 @@ class Review(Record):
     blank: int
     runs: tuple[RunReview, ...]
 
-    def to_dict(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
-
-    def __rich__(self) -> Any:
+    @property
+    def section(self) -> Section:
         rows = f"Rulings logged: {self.logged:,}. Unchanged: {self.unchanged:,}. Blank rows: {self.blank:,}."
         changes = (
             f"{run.model} ({run.run}): proven {run.proven_before:,} → {run.proven:,}" for run in self.runs
         )
-        return render_section(review_section(self.runs).model_copy(update={"lines": (rows, *changes)}))
-
-    def __str__(self) -> str:
-        return as_text(self)
+        return review_section(self.runs).model_copy(update={"lines": (rows, *changes)})
 
 
 def run_review(before: RunRecord, after: RunRecord, overrides: Overrides) -> RunReview:
