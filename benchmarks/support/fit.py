@@ -17,7 +17,7 @@ from receipts.domain.base import digest_of
 from receipts.grading.support.check import PASS_MARK
 from receipts.grading.support.inquiry import consult, support_signals
 from receipts.grading.support.reading import read
-from receipts.grading.support.relevance import overlap_signals, relevance_signals
+from receipts.grading.support.relevance import UNCONNECTED, overlap_signals, relevance_signals
 from receipts.grading.support.screen import screen
 from receipts.grading.support.signals import text_signals
 from receipts.grading.support.weights import WEIGHTS_FILE, Scale, Weights
@@ -26,7 +26,7 @@ FOLDS = 8
 PENALTY = 0.3
 HONEST_PASSED = 0.97
 """The threshold passes this share of the honest claims, each scored by a fit that left its case out."""
-APT_QUOTES_PASSED = 0.985
+APT_QUOTES_PASSED = 0.999
 CREDIT, DOUBT = (0, None), (None, 0)
 SUPPORT = {
     "entailed_not_neutral": CREDIT,
@@ -45,8 +45,6 @@ RELEVANCE = {
     **dict.fromkeys(["near", "quote_share", "figure_in_quote"], CREDIT),
     **dict.fromkeys(["terms_only_in_quote"], CREDIT),
     **dict.fromkeys(["without_quote", "figures_all_elsewhere"], DOUBT),
-    # A quote that has nothing to do with its claim should fail however sure the model is.
-    "unconnected": (None, -10),
 }
 
 
@@ -125,8 +123,10 @@ def main():
     # As in use, only a claim that its source supports is asked about its quote.
     scores = map(support.score, ask(support_signals, quoting))
     quoting = [claim for claim, score in zip(quoting, scores, strict=True) if score >= PASS_MARK]
-    relevance, margins = fit(quoting, ask(relevance_signals, quoting), RELEVANCE, APT_QUOTES_PASSED)
-    show("Relevance of the quote", quoting, margins, errors)
+    asked = zip(quoting, ask(relevance_signals, quoting), strict=True)
+    quoting, signals = zip(*((claim, each) for claim, each in asked if each != [UNCONNECTED]), strict=True)
+    relevance, margins = fit(quoting, signals, RELEVANCE, APT_QUOTES_PASSED)
+    show("Relevance of a quote that is not unconnected", quoting, margins, errors)
 
     weights = Weights(support=support, relevance=relevance, rules=rules_digest(claims))
     WEIGHTS_FILE.write_text(weights.model_dump_json(indent=2) + "\n", encoding="utf-8")

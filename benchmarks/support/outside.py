@@ -41,7 +41,7 @@ def main():
     model = Entailer()
     model.load()
     for name, convert in (("evidence-inference", evidence_inference), ("expertqa-medicine", expertqa)):
-        found = rows(Path(folder) / "support" / f"{name}.jsonl")
+        found = rows(Path(folder) / "data/support" / f"{name}.jsonl")
         labels, receipts = zip(
             *map(convert, random.Random(0).sample(found, min(size, len(found)))), strict=True
         )

@@ -8,9 +8,9 @@ from receipts.domain.base import digest_of
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimStatus
 from receipts.grading.judges import Receipt, Ruling
-from receipts.grading.support.inquiry import consult, support_signals
+from receipts.grading.support.inquiry import Opinion, consult, support_signals
 from receipts.grading.support.reading import Reading, read
-from receipts.grading.support.relevance import relevance_signals
+from receipts.grading.support.relevance import UNCONNECTED, relevance_signals
 from receipts.grading.support.screen import screen
 from receipts.grading.support.signals import Signal
 from receipts.grading.support.weights import fitted_weights
@@ -60,11 +60,16 @@ class LocalSupport:
         score = weights.support.score(signals)
         if score < PASS_MARK:
             return _refusal(reading, opinion.best, signals, score)
-        doubts = relevance_signals(self._model, reading, opinion)
-        if doubts and (relevance := weights.relevance.score(doubts)) < PASS_MARK:
+        if (relevance := self._relevance(reading, opinion)) < PASS_MARK:
             reason = "the source may say so elsewhere, but this quote does not; quote the passage that does"
             return Ruling(ClaimStatus.UNSUPPORTED, reason, relevance)
         return Ruling(ClaimStatus.OK, f"{_witness(reading)} supports the claim", score)
+
+    def _relevance(self, reading: Reading, opinion: Opinion) -> float:
+        doubts = relevance_signals(self._model, reading, opinion)
+        if doubts is None:
+            return 1.0
+        return 0.0 if UNCONNECTED in doubts else fitted_weights().relevance.score(doubts)
 
 
 def _refusal(reading: Reading, found: Inference, signals: Sequence[Signal], score: float) -> Ruling:

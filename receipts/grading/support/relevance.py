@@ -11,6 +11,8 @@ from receipts.grading.support.terms import terms
 from receipts.llm.entailment import Entailer
 from receipts.text.sentences import sentences
 
+UNCONNECTED = Signal("unconnected")
+"""The quote has nothing to do with the claim. It stands alone, and is a rule and not a fitted weight."""
 _BY_CHANCE = 0.5
 """So that one common word in the quote, and none elsewhere, settles nothing."""
 _MOST_OWN_TERMS = 2
@@ -25,11 +27,11 @@ def relevance_signals(model: Entailer, reading: Reading, opinion: Opinion) -> li
     if opinion.near.entailment >= CONVINCED and quote_share(reading) > 0.5:
         return None
     without = weakest_part(model, reading.rest, reading.claim)
-    unconnected = without.entailment >= _UNNEEDED and _is_unconnected(model, reading)
+    if without.entailment >= _UNNEEDED and _is_unconnected(model, reading):
+        return [UNCONNECTED]
     return [
         Signal("near", log_odds(opinion.near)),
         Signal("without_quote", log_odds(without)),
-        Signal("unconnected", float(unconnected)),
         *overlap_signals(reading),
     ]
 
