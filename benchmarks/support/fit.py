@@ -54,7 +54,9 @@ def rules_digest(claims):
     for claim in claims:
         reading = read(claim.receipt)
         signals = text_signals(reading, is_rare=lambda word: len(word) > 9) + overlap_signals(reading)
-        made.append([astuple(reading), signals, screen(claim.receipt) is None])
+        # Rounded, since Python's versions add floats up differently.
+        values = [(name, round(value, 6), reason) for name, value, reason in signals]
+        made.append([astuple(reading), values, screen(claim.receipt) is None])
     return digest_of(made)[:16]
 
 

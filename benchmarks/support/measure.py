@@ -60,7 +60,10 @@ def main():
     decided = [
         each for each in answers() if each["case"] in by_case and each["verdict"] != "not_yet_knowable"
     ]
-    row("answers whose claims stand", [stands(each, by_case[each["case"]]) for each in decided])
+    row(
+        "answers with a verdict whose claims all stand",
+        [stands(each, by_case[each["case"]]) for each in decided],
+    )
     for mark in (0.3, 0.5, 0.7, 0.9):
         rates = (np.mean([ruling.score >= mark for ruling in some]) for some in (honest, forged))
         print("At a pass mark of {}: {:.1%} of honest and {:.1%} of forged claims".format(mark, *rates))
