@@ -1,8 +1,5 @@
 """Whether a benchmark is inside the part of a corpus that was tuned on."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +9,7 @@ from rich.console import RenderableType
 from receipts.audit.overlap.counts import OverlapCounts, count_overlap
 from receipts.audit.overlap.prompt_file import read_prompts
 from receipts.corpus.read import load_corpus
+from receipts.domain.collector import collector_paused
 from receipts.domain.findings import Section
 from receipts.report.console import as_text
 from receipts.report.terminal import render_section
@@ -67,18 +65,6 @@ def overlap(benchmark: str | Path, corpus: str | Path) -> Overlap:
     """
     path = Path(benchmark).expanduser()
     is_file = not path.is_dir() and (path.exists() or bool(path.suffix))
-    with _collector_paused():
+    with collector_paused():
         rows = read_prompts(path) if is_file else load_corpus(benchmark)
         return Overlap(**asdict(count_overlap(rows, load_corpus(corpus))))
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Large sets make millions of objects that all stay alive; scanning them takes two fifths of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

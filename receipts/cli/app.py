@@ -1,5 +1,6 @@
 """The application, and the one place where failures become messages and exit statuses."""
 
+import atexit
 import gc
 import logging
 import os
@@ -91,6 +92,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if os.environ.get("RECEIPTS_DEBUG") and not isinstance(error, ReceiptsError | OSError):
             raise
         _fail(error)
+    finally:
+        # Spares the exit a last search for cycles among litellm's million objects.
+        atexit.register(gc.freeze)
 
 
 def _fail(error: Exception) -> NoReturn:

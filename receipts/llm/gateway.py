@@ -1,6 +1,5 @@
 """Import litellm late, and set so that it contacts no host of its own accord."""
 
-import gc
 import logging
 import os
 import warnings
@@ -10,6 +9,8 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 from uuid import uuid4
+
+from receipts.domain.collector import collector_paused
 
 _ENVIRONMENT = {
     # Otherwise the import fetches these lists from GitHub, and loads any .env file that it finds.
@@ -35,16 +36,8 @@ def litellm() -> Any:
         os.environ.setdefault(name, value)
     # pydantic remarks on litellm's types as they load, which is nothing that a user can act on.
     warnings.filterwarnings("ignore", r".*`ReadOnly` qualifier", UserWarning)
-    # The import makes a million objects that all live on; collecting among them is wasted work.
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
+    with collector_paused():
         import litellm as module
-
-        gc.freeze()
-    finally:
-        if collecting:
-            gc.enable()
     module.disable_hf_tokenizer_download = True
     module.suppress_debug_info = True
     module.telemetry = False

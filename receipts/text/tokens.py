@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 NEGATIONS = frozenset(
@@ -37,6 +38,12 @@ class Token(NamedTuple):
 
 def tokenise(text: str) -> list[Token]:
     """Punctuation is dropped, except where it is part of a figure: `-2.5`, `3/4`, `<`, `%`."""
+    return list(_tokens(text))
+
+
+@lru_cache(maxsize=64)
+def _tokens(text: str) -> tuple[Token, ...]:
+    """Several checks in a row read the same claim and quote."""
     tokens = []
     for found in _TOKEN.finditer(text):
         kind, piece = found.lastgroup or "", found[0]
@@ -46,7 +53,7 @@ def tokenise(text: str) -> list[Token]:
             piece = unicodedata.normalize("NFKC", piece).casefold().translate(_PLAIN)
             piece = "0" + piece if piece.startswith(".") else _SAME_SIGN.get(piece, piece)
         tokens.append(Token(kind, piece, *found.span()))
-    return tokens
+    return tuple(tokens)
 
 
 def words(text: str) -> list[str]:
