@@ -37,9 +37,12 @@ _TOO_LONG = re.compile(
 _UNREACHABLE = re.compile(
     r"cannot connect|connection refused|connect call failed|name or service not known", re.I
 )
-_BAD_KEY = re.compile(r"api.key.(not valid|invalid)|invalid.api.key|unable to locate credentials", re.I)
+_BAD_KEY = re.compile(
+    r"api.key.(not valid|invalid)|invalid.api.key|(missing|unable to locate) credentials", re.I
+)
 _NO_MODEL = re.compile(
-    r"model_not_found|invalid model|model\b.{0,80}(not found|does not exist|not exist)", re.I
+    r"model_not_found|invalid model|unmapped llm provider|model\b.{0,80}(not found|does not exist|not exist)",
+    re.I,
 )
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.I)
 _SECRET_SHAPE = re.compile(
