@@ -36,8 +36,9 @@ def further_findings(store: Store, record: RunRecord, checker: CheckerNote) -> F
             leaked = counted(len(audit.leaked), "case")
             warnings.append(f"The figures include {leaked} whose answer had reached the model.")
     # Without a support check there is no error to state, and another caveat says why.
-    error = checker.lines if checker.name and checker.gap is not None else ()
-    texts = filter(None, (*warnings, checker.control_line, *error))
+    # The lines are one caveat, since each leans on the one before.
+    error = " ".join(checker.lines) if checker.name and checker.gap is not None else None
+    texts = filter(None, (*warnings, error, checker.control_line))
     return Findings(tuple(sections), tuple(map(Caveat, texts)))
 
 

@@ -7,7 +7,7 @@ from tests.report.made import corpus_of, put_run, summary_of
 
 def test_a_plain_run_states_only_the_control_the_checkers_error_and_that_memory_is_not_ruled_out():
     run = summary_of("P" * 20)
-    assert run.caveats == (run.checker.control_line, *run.checker.lines, MEMORY)
+    assert run.caveats == (*run.checker.lines, run.checker.control_line, MEMORY)
 
 
 @pytest.mark.parametrize(

@@ -93,6 +93,7 @@ def _templates() -> Environment:
     filters = (*words, wording.counted, wording.listed, sentences.plain_sentence, findings.point_text)
     environment.filters |= {function.__name__: function for function in filters}
     environment.filters["with_code"] = _with_code
+    environment.filters["ranges_whole"] = _ranges_whole
     environment.filters["along"] = lambda value: f"{100 * value:.2f}%"
     return environment
 
@@ -100,6 +101,11 @@ def _templates() -> Environment:
 def _with_code(text: str) -> Markup:
     """The text, with the commands that it names in backticks set as code."""
     return Markup(re.sub(r"`(receipts [^`]+)`", r"<code>\1</code>", str(escape(printable(text)))))
+
+
+def _ranges_whole(text: str) -> Markup:
+    """The text, with no line break at the dash of a range."""
+    return Markup(re.sub(r"[\d.]+–[\d.]+%", r'<span class="whole">\g<0></span>', str(escape(text))))
 
 
 def _joined(folder: str, names: Sequence[str], suffix: str) -> Markup:
