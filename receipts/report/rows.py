@@ -43,12 +43,10 @@ _NOT_FIGURES = {"id", "model", "marks", "setup", "caveats", "caveats_about", "se
 def figure_rows(run: RunSummary) -> Iterator[Row]:
     """Each under its path in the JSON, such as `mechanism.first`. An undefined one has an empty value."""
     figures = run.model_dump(mode="json", exclude=_NOT_FIGURES)
-    caveats = dict.fromkeys((*result_caveats(run), *run.caveats))
-    rows: list[Row] = [
-        *_flattened("", figures),
-        *({"figure": "caveat", "value": caveat} for caveat in caveats),
-    ]
-    return (_of_run(run) | row for row in rows)
+    for row in _flattened("", figures):
+        yield _of_run(run) | row
+    for caveat in dict.fromkeys((*result_caveats(run), *run.caveats)):
+        yield _of_run(run) | {"figure": "caveat", "value": caveat}
 
 
 def answer_rows(run: RunSummary, record: RunRecord) -> Iterator[Row]:
