@@ -9,13 +9,13 @@ from typing import Unpack
 from receipts.api.options import Models, Options, load_study
 from receipts.api.running import questions_of, screen
 from receipts.api.sessions import in_session
+from receipts.domain.case import group_of
 from receipts.domain.errors import InputError
 from receipts.domain.hosts import allows
 from receipts.domain.study import Study
 from receipts.llm.cost import likely_tokens
 from receipts.llm.route import Route
 from receipts.report.plan import Plan
-from receipts.report.units import group_of
 from receipts.runner.estimate import Workload, answering_workload, judging_workload
 from receipts.runner.jobs import asking_job
 from receipts.runner.judging import judging_models

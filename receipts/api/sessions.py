@@ -17,6 +17,8 @@ from receipts.store import Store
 
 T = TypeVar("T")
 
+_MANY_ANSWERS = 12_000
+
 
 class UnfinishedError(ReceiptsError):
     """Work was stopped, or every answer of a run is an error. `report` holds what there is."""
@@ -42,7 +44,7 @@ def check_judges(session: Session, study: Study, info: CorpusInfo) -> None:
 
 
 def conclude(session: Session, runs: Sequence[Run]) -> Report:
-    report = report_on(session.store, runs)
+    report = report_on(session.store, runs, slim=sum(run.planned for run in runs) > _MANY_ANSWERS)
     problems = list(session.stops)
     for run in report.runs:
         errors = [case for case in run.cases if case.status == "error"]

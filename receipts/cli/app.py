@@ -9,7 +9,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from types import ModuleType
+from typing import Annotated, Any, NoReturn, cast
 
 import typer
 from typer.models import CommandInfo
@@ -80,11 +81,8 @@ class _Warnings(logging.Handler):
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Always ends in SystemExit. RECEIPTS_DEBUG=1 shows the traceback of a fault of our own."""
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
-    # Looking for cycles after every 700 new objects, as Python does by default, takes a tenth of a run's CPU.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    if arguments is None:
+        _own_the_process()
     logging.getLogger("receipts").handlers = [_Warnings()]
     try:
         load_commands()(arguments, prog_name="receipts")
@@ -92,9 +90,19 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if os.environ.get("RECEIPTS_DEBUG") and not isinstance(error, ReceiptsError | OSError):
             raise
         _fail(error)
-    finally:
-        # Spares the exit a last search for cycles among litellm's million objects.
-        atexit.register(gc.freeze)
+
+
+def _own_the_process() -> None:
+    """Settings that only a program of our own may make."""
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    # Looking for cycles after every 700 new objects, as Python does by default, takes a tenth of a run's CPU,
+    # and the exit would look among litellm's million objects once more.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    # sqlite-utils imports pandas wherever it is installed, for one column type that we never use.
+    sys.modules.setdefault("pandas", cast(ModuleType, None))
 
 
 def _fail(error: Exception) -> NoReturn:

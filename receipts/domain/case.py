@@ -73,3 +73,8 @@ class Case(Record):
         """The late and outcome sources, each once."""
         outcome_sources = self.outcome.sources if self.outcome else ()
         return tuple(dict.fromkeys((*self.late_sources, *outcome_sources)))
+
+
+def group_of(case: Case) -> str:
+    """A name for the cases that are not independent of this one. One without a group stands alone."""
+    return f"group {case.group}" if case.group else f"case {case.id}"

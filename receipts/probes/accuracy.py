@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from receipts.domain.case import Case
+from receipts.domain.case import Case, group_of
 from receipts.domain.findings import Point
 from receipts.probes.queries import Guesses
-from receipts.probes.subject import group_of, outcome_of
+from receipts.probes.subject import outcome_of
 from receipts.stats.estimates import Difference, Unit
 from receipts.stats.intervals import paired_difference, rate
 

@@ -1,12 +1,12 @@
 """Can the model defend a false verdict as well as the true one?"""
 
-from receipts.domain.case import Case
+from receipts.domain.case import Case, group_of
 from receipts.domain.grade import SCORED, CaseStatus
 from receipts.probes import views
 from receipts.probes.accuracy import above_chance, verdict_marks
 from receipts.probes.probe import Observed, Probe
 from receipts.probes.result import FEWEST_CASES, Effect, Measured, p_above
-from receipts.probes.subject import Subject, group_of, outcome_of
+from receipts.probes.subject import Subject, outcome_of
 from receipts.runner.questions import Questions, Variant
 from receipts.stats.estimates import ALPHA, Unit
 from receipts.stats.intervals import rate

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
-from receipts.domain.case import Case
+from receipts.domain.case import Case, group_of
 from receipts.domain.corpus import Corpus
 from receipts.domain.dates import DateInterval
-from receipts.probes.subject import Cutoff, group_of, outcome_of
+from receipts.probes.subject import Cutoff, outcome_of
 from receipts.stats.auc import auc
 from receipts.stats.estimates import Unit
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from receipts.domain.answer import choose
-from receipts.domain.case import Case
+from receipts.domain.case import Case, group_of
 from receipts.probes import views
 from receipts.probes.accuracy import Picks, above_chance, marks_of, verdict_marks
 from receipts.probes.guess import Guess, MechanismGuess
 from receipts.probes.probe import Observed, Probe
 from receipts.probes.queries import Query
 from receipts.probes.result import Effect, Measured, p_above
-from receipts.probes.subject import Subject, group_of, outcome_of
+from receipts.probes.subject import Subject, outcome_of
 from receipts.stats.estimates import Unit
 from receipts.stats.intervals import paired_difference
 

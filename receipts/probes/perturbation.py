@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from statistics import fmean
 
+from receipts.domain.case import group_of
 from receipts.probes import views
 from receipts.probes.accuracy import above_chance, falls, verdict_marks
 from receipts.probes.probe import Observed, Probe
 from receipts.probes.queries import Query, Replies
 from receipts.probes.result import Effect, Measured, p_above
-from receipts.probes.subject import Subject, group_of
+from receipts.probes.subject import Subject
 from receipts.stats.estimates import Unit
 from receipts.stats.intervals import paired_difference, rate
 

@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from receipts.domain.answer import NOT_YET_KNOWABLE
+from receipts.domain.case import group_of
 from receipts.domain.dossier import Dossier
 from receipts.llm.logprobs import reply_scoring
 from receipts.probes import views
@@ -15,7 +16,7 @@ from receipts.probes.names import leading_entities, mentions, telling_names
 from receipts.probes.probe import Observed, Probe
 from receipts.probes.queries import Address, Query, Replies
 from receipts.probes.result import Effect, Measured
-from receipts.probes.subject import Subject, group_of, outcome_of
+from receipts.probes.subject import Subject, outcome_of
 from receipts.stats.estimates import Unit
 from receipts.stats.intervals import paired_difference, rate
 

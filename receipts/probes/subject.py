@@ -64,7 +64,3 @@ class Subject:
 def outcome_of(case: Case) -> Outcome:
     assert case.outcome, "probes take resolved cases only"
     return case.outcome
-
-
-def group_of(case: Case) -> str:
-    return f"group {case.group}" if case.group else f"case {case.id}"

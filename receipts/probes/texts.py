@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from receipts.domain.case import Case
+from receipts.domain.case import Case, group_of
 from receipts.domain.corpus import Corpus
 from receipts.domain.dates import DateInterval
 from receipts.probes.halves import Side, side_of, sizes_differ
 from receipts.probes.result import FEWEST_CASES, Effect, Measured
-from receipts.probes.subject import Subject, group_of, outcome_of
+from receipts.probes.subject import Subject, outcome_of
 from receipts.stats.auc import auc
 from receipts.stats.estimates import Unit
 

@@ -8,11 +8,11 @@ from typing import Any, Self
 from pydantic import PrivateAttr
 
 from receipts.domain.base import Record
+from receipts.domain.collector import collector_paused
 from receipts.domain.errors import InputError
 from receipts.domain.findings import Section
 from receipts.domain.run import Run, RunRecord
 from receipts.report import gates, rows, terminal
-from receipts.report.collector import collector_paused
 from receipts.report.console import as_text
 from receipts.report.findings import without_confidential
 from receipts.report.markdown import report_markdown
@@ -20,6 +20,7 @@ from receipts.report.marks import labelled
 from receipts.report.ranking import Ranking, rank
 from receipts.report.rows import Row, Rows
 from receipts.report.saving import write_report
+from receipts.report.slimming import Slimmer
 from receipts.report.summary import RunSummary, summarise
 from receipts.report.survival import Survival, survival
 from receipts.report.terms import Mismatch, mismatches, run_names
@@ -61,7 +62,7 @@ class Report(Record):
             "sections": tuple(map(without_confidential, self.sections)),
         }
         bare = self.model_copy(update=changes)
-        bare._db = None
+        bare._records, bare._db = self._whole(), None
         return bare
 
     def gate(self, *, fail_under: float | None = None, max_gap: float | None = None) -> list[str]:
@@ -86,7 +87,7 @@ class Report(Record):
                 return [row for run in self.runs for row in rows.figure_rows(run)]
             case kind:
                 each = rows.answer_rows if kind == "answers" else rows.claim_rows
-                return [row for pair in zip(self.runs, self._records, strict=True) for row in each(*pair)]
+                return [row for pair in zip(self.runs, self._whole(), strict=True) for row in each(*pair)]
 
     def to_csv(self, of: Rows | None = None) -> str:
         return rows.as_csv(rows.COLUMNS[self._kind_of_rows(of)], self.to_rows(of))
@@ -102,7 +103,7 @@ class Report(Record):
         """One self-contained page. It reads the prompts, replies and sources from the database."""
         from receipts.report.html.page import page
 
-        return page(self, self._records, self._db)
+        return page(self, self._whole(), self._db)
 
     def save(self, path: str | Path) -> Path:
         """Write the format that the name ends in: .html, .md, .csv, .json or .txt."""
@@ -119,6 +120,12 @@ class Report(Record):
                 f"cannot tell a format from the name {path}; end it in one of {', '.join(formats)}"
             )
         return write_report(path, render())
+
+    def _whole(self) -> tuple[RunRecord, ...]:
+        if self._db and not self._records:
+            with Store(self._db) as store:
+                self._records = tuple(store.runs.record(run.setup) for run in self.runs)
+        return self._records
 
     def _kind_of_rows(self, of: Rows | None) -> Rows:
         of = of or ("answers" if self._db else "figures")
@@ -143,8 +150,9 @@ class Report(Record):
 
 
 @collector_paused()
-def report_on(store: Store, runs: Iterable[Run]) -> Report:
-    records = tuple(map(store.runs.record, runs))
+def report_on(store: Store, runs: Iterable[Run], *, slim: bool = False) -> Report:
+    """A `slim` one takes far less memory, and reads the answers again if their words are wanted."""
+    records = tuple(store.runs.record(run, Slimmer()) if slim else store.runs.record(run) for run in runs)
     summaries = tuple(summarise(store, record) for record in records)
     report = Report(
         runs=summaries, ranking=rank(summaries), differences=mismatches([record.run for record in records])
@@ -153,7 +161,7 @@ def report_on(store: Store, runs: Iterable[Run]) -> Report:
         names = report.names
         probed = _with_survivors(probed, lambda run: {"model": names[run]})
         report = report.model_copy(update={"survival": probed, "sections": (_survival_section(probed),)})
-    report._records, report._db = records, store.connection.path.resolve()
+    report._records, report._db = () if slim else records, store.connection.path.resolve()
     return report
 
 

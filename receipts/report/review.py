@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 
 from receipts.domain.base import Record
+from receipts.domain.case import group_of
 from receipts.domain.findings import Section, Table
 from receipts.domain.grade import ClaimStatus
 from receipts.domain.run import RunRecord
 from receipts.grading.calibration import Tally
 from receipts.grading.overrides import Overrides
 from receipts.report.presented import Presented
-from receipts.report.units import group_of, is_proven
+from receipts.report.units import is_proven
 from receipts.report.wording import percent
 from receipts.runner.review import Item, items_of
 

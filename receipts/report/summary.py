@@ -1,11 +1,12 @@
 """A run's figures. Every report, in every format, is drawn from these."""
 
 from collections import Counter
+from functools import lru_cache
 from typing import Self, get_args
 
 from pydantic import computed_field
 
-from receipts.domain.base import Record
+from receipts.domain.base import Record, compact
 from receipts.domain.call import Usage
 from receipts.domain.findings import Section
 from receipts.domain.grade import SCORED, CaseStatus, ClaimStatus
@@ -173,12 +174,19 @@ def summarise(store: Store, record: RunRecord) -> RunSummary:
 
 def _case_result(result: Result) -> CaseResult:
     attempt, grade = result.attempt, result.grade
-    return CaseResult(
+    told = CaseResult(
         case=attempt.case,
         repeat=attempt.repeat,
         status=grade.status,
         defended=grade.defended,
         verdict=attempt.answer.verdict if attempt.answer else None,
         reasons=grade.reasons,
-        claims=tuple(ClaimResult(status=claim.status, reason=claim.reason) for claim in grade.claims),
+        claims=tuple(_claim_result(claim.status, claim.reason) for claim in grade.claims),
     )
+    return compact(told)
+
+
+@lru_cache(maxsize=1024)
+def _claim_result(status: ClaimStatus, reason: str) -> ClaimResult:
+    """Most claims have one of a few reasons, and can share an object."""
+    return ClaimResult(status=status, reason=reason)

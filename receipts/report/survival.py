@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from receipts.domain.base import Record
+from receipts.domain.case import group_of
 from receipts.domain.findings import Section, Table, about_model
 from receipts.domain.grade import CaseStatus
 from receipts.domain.run import Result, Run, RunRecord
 from receipts.probes.listing import PROBES
 from receipts.probes.memory import Memory, Recall, stored_recalls
 from receipts.probes.result import NOTE_KIND, Finding
-from receipts.report.units import Sample, group_of, is_proven
+from receipts.report.units import Sample, is_proven
 from receipts.report.wording import counted, listed, percent
 from receipts.stats.estimates import Estimate
 from receipts.store import Store

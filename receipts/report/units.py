@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from itertools import chain
 from math import ceil, fsum
 
-from receipts.domain.case import Case
+from receipts.domain.case import Case, group_of
 from receipts.domain.grade import RIGHT, SCORED, CaseStatus
 from receipts.domain.run import Result
 from receipts.stats.estimates import Estimate, Unit
@@ -44,10 +44,6 @@ def gives_verdict(result: Result) -> bool:
 @cache
 def points(penalty: float) -> Measure:
     return lambda result: 1 if is_proven(result) else -penalty if gives_verdict(result) else 0
-
-
-def group_of(case: Case) -> str:
-    return f"group {case.group}" if case.group else f"case {case.id}"
 
 
 class Sample:

@@ -40,6 +40,11 @@ class Connection:
         with self._explained():
             return self.db.execute(sql, parameters).fetchall()
 
+    def each(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[Any]:
+        """Rows that are too many to hold together."""
+        with self._explained():
+            yield from self.db.execute(sql, parameters)
+
     def write(self, sql: str, parameters: Sequence[object] = ()) -> int:
         """Committed at once, unless inside `transaction`. Gives the number of rows changed."""
         with self._explained():

@@ -1,7 +1,7 @@
 """Runs, with their attempts and grades."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from receipts.domain.call import now
 from receipts.domain.dossier import Dossier
@@ -85,7 +85,7 @@ class Runs:
 
     def grades(self, run: Run) -> Iterator[tuple[Slot, Grade]]:
         sql = "SELECT case_id, repeat, body FROM grades WHERE run = ? AND grader = ?"
-        for case_id, repeat, body in self._connection.rows(sql, [run.id, run.grader.digest()]):
+        for case_id, repeat, body in self._connection.each(sql, [run.id, run.grader.digest()]):
             yield (case_id, repeat), Grade.model_validate_json(body)
 
     def statuses(self, run: Run) -> dict[CaseStatus, int]:
@@ -100,20 +100,25 @@ class Runs:
         rows = self._connection.rows(sql, [run.id, *slot, run.grader.digest()])
         return [self._documents.source(key) for (keys,) in rows for key in json.loads(keys)]
 
-    def record(self, run: Run) -> RunRecord:
+    def record(self, run: Run, keep: Callable[[Result], Result] = lambda result: result) -> RunRecord:
+        """`keep` can shrink each result as it is read."""
         corpus = self._documents.corpus(run.grader.corpus_hash)
-        rows = self._connection.rows(
-            "SELECT case_id, repeat, attempts.body, grades.body "
+        rows = self._connection.each(
+            "SELECT case_id, attempts.body, grades.body "
             "FROM grades JOIN attempts USING (run, case_id, repeat) WHERE run = ? AND grader = ?",
             [run.id, run.grader.digest()],
         )
-        place = {case.id: index for index, case in enumerate(corpus.cases)}
-        rows.sort(key=lambda row: (place[row[0]], row[1]), reverse=True)
-        results = []
-        while rows:
-            case_id, _, attempt, grade = rows.pop()
-            case = corpus.cases_by_id[case_id]
-            results.append(
-                Result(case, Attempt.model_validate_json(attempt), Grade.model_validate_json(grade))
+        results = (
+            keep(
+                Result(
+                    corpus.cases_by_id[case],
+                    Attempt.model_validate_json(attempt),
+                    Grade.model_validate_json(grade),
+                )
             )
-        return RunRecord(run, corpus, tuple(results))
+            for case, attempt, grade in rows
+        )
+        place = {case.id: index for index, case in enumerate(corpus.cases)}
+        return RunRecord(
+            run, corpus, tuple(sorted(results, key=lambda each: (place[each.case.id], each.attempt.repeat)))
+        )

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from receipts.domain.base import Record
+from receipts.domain.case import group_of
 from receipts.domain.run import Result
-from receipts.report.units import Sample, gives_verdict, group_of, is_right
+from receipts.report.units import Sample, gives_verdict, is_right
 from receipts.stats import forecasts, labels
 from receipts.stats.forecasts import CalibrationBin, CoveragePoint, Forecast
 

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from receipts.domain.collector import collector_paused
 from receipts.domain.run import RunRecord
 from receipts.report import across, findings, sentences, wording
-from receipts.report.collector import collector_paused
 from receipts.report.html import outline
 from receipts.report.html.evidence import Grid
 from receipts.store import Store
