@@ -15,10 +15,10 @@ from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.prompting.templates import Templates
 from receipts.report.console import plain
-from receipts.report.wording import counted
 from receipts.sources.online_search import POOL
 from receipts.sources.registry_record import Study
 from receipts.sources.services import Services
+from receipts.text.counting import counted
 
 TO_DO_FILE = "TODO.txt"
 _CASES_PRINTED = 10

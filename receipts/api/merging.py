@@ -8,6 +8,7 @@ from receipts.domain.base import Record
 from receipts.runner.seal import seal_if_live
 from receipts.store import Store
 from receipts.store.merge import merge_into
+from receipts.text.counting import counted
 
 
 class MergeResult(Record):
@@ -33,7 +34,7 @@ def merge(databases: Sequence[str | Path], *, db: str | Path | None = None) -> M
             runs |= {run.id: run for run in merged.runs}
             if merged.clashes:
                 warnings.append(
-                    f"{path} has {merged.clashes} answers to cases already answered; the first stay"
+                    f"{path} has {counted(merged.clashes, 'answer')} to cases already answered, left out"
                 )
         for run in map(store.runs.find, runs):
             seal_if_live(store, run)

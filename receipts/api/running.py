@@ -15,12 +15,12 @@ from receipts.domain.errors import ReceiptsError
 from receipts.domain.study import Study
 from receipts.prompting.templates import Templates
 from receipts.report.report import Report
-from receipts.report.wording import counted
 from receipts.runner.execute import execute
 from receipts.runner.jobs import asking_job
 from receipts.runner.progress import Progress
 from receipts.runner.questions import Questions
 from receipts.runner.session import Session
+from receipts.text.counting import counted
 
 _WARNINGS_SHOWN = 5
 

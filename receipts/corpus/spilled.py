@@ -3,20 +3,23 @@
 import sqlite3
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, islice
+from itertools import chain
 
 from receipts.domain.source import Source
 
-_MOST_HELD = 20_000
-"""A source costs about 1.5 KB of memory beyond its text."""
+_MOST_BYTES_HELD = 32 << 20
+_BYTES_BESIDE_TEXT = 1500
 
 
 def gathered(sources: Iterator[Source]) -> Mapping[str, Source]:
     """By id, in their order."""
-    first = list(islice(sources, _MOST_HELD + 1))
-    if len(first) > _MOST_HELD:
-        return SpilledSources(chain(first, sources))
-    return {source.id: source for source in first}
+    held, size = {}, 0
+    for source in sources:
+        held[source.id] = source
+        size += _BYTES_BESIDE_TEXT + len(source.text)
+        if size > _MOST_BYTES_HELD:
+            return SpilledSources(chain(held.values(), sources))
+    return held
 
 
 class SpilledSources(Mapping[str, Source]):

@@ -8,6 +8,7 @@ from typing import Any, Self
 from rich.text import Text
 
 from receipts.domain.corpus import Corpus
+from receipts.text.counting import counted
 from receipts.text.safe import printable
 
 _NAMED = 5
@@ -50,10 +51,6 @@ class CorpusSummary:
         cases = counted(self.cases, "case") + (f" ({shares})" if shares else "")
         head = f"{self.name}: {cases}, {counted(self.sources, 'source')}."
         return printable("\n".join([head, *(f"Warning: {warning}" for warning in self.warnings)]))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def some_of(names: Sequence[str]) -> str:

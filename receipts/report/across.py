@@ -8,8 +8,9 @@ from receipts.report.comparison import FIGURES, Comparison, Conditions, Pair, Pa
 from receipts.report.marks import labelled
 from receipts.report.terms import Mismatch, in_words
 from receipts.report.topics import table
-from receipts.report.wording import counted, hundredths, in_points, listed, p_value, scored, share, signed
+from receipts.report.wording import hundredths, in_points, listed, p_value, scored, share, signed
 from receipts.stats.estimates import ALPHA
+from receipts.text.counting import counted
 
 if TYPE_CHECKING:
     from receipts.report.report import Report

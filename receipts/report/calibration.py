@@ -9,7 +9,8 @@ from receipts.domain.grade import ClaimStatus
 from receipts.grading.calibration import Measurement, Tally
 from receipts.grading.labelled import LabelledClaim
 from receipts.report.presented import Presented
-from receipts.report.wording import counted, percent, tally
+from receipts.report.wording import percent, tally
+from receipts.text.counting import counted
 
 Ruled = tuple[LabelledClaim, ClaimStatus]
 

@@ -9,7 +9,8 @@ from receipts.domain.grade import CaseStatus
 from receipts.domain.run import Run, RunRecord
 from receipts.domain.settings import NO_JUDGE
 from receipts.report.figures.census import Census
-from receipts.report.wording import counted, listed
+from receipts.report.wording import listed
+from receipts.text.counting import counted
 
 Topic = Literal["result", "ladder", "citations", "setup"]
 

@@ -19,10 +19,11 @@ from receipts.grading.defence import claim_breaches, prose_breaches
 from receipts.grading.grader import judge_version
 from receipts.report.sentences import checker_name
 from receipts.report.units import Sample, is_proven, is_right, is_undefended
-from receipts.report.wording import counted, percent, scored, share
+from receipts.report.wording import percent, scored, share
 from receipts.runner.control import grade_copier
 from receipts.stats.estimates import ALPHA, Estimate
 from receipts.store import Store
+from receipts.text.counting import counted
 
 CONTROL_CASES = 50
 _DRAWS = 10_000

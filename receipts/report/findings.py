@@ -9,9 +9,10 @@ from receipts.domain.run import Run, RunRecord
 from receipts.report.caveats import Caveat
 from receipts.report.checker import CheckerNote
 from receipts.report.run_audit import audit_record
-from receipts.report.wording import counted, listed, percent, share
+from receipts.report.wording import listed, percent, share
 from receipts.stats.estimates import Estimate
 from receipts.store import Store
+from receipts.text.counting import counted
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from receipts.domain.errors import InputError
 from receipts.report.sentences import nothing_scored
 from receipts.report.summary import RunSummary
-from receipts.report.wording import counted
 from receipts.stats.groups import ROUNDING
+from receipts.text.counting import counted
 
 LEAST_RIGHT = 0.5
 """A model that is never right has no gap. Without a floor of the user's own, it must beat this one."""

@@ -8,9 +8,10 @@ from receipts.domain.findings import Section
 from receipts.domain.run import RunRecord
 from receipts.report.presented import Presented
 from receipts.report.units import Sample
-from receipts.report.wording import counted, decimal, percent, share
+from receipts.report.wording import decimal, percent, share
 from receipts.runner.weighing import AnswerWeights
 from receipts.stats.estimates import Estimate
+from receipts.text.counting import counted
 
 
 class LeakWeights(Presented):

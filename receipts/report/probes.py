@@ -14,8 +14,9 @@ from receipts.probes.result import Effect, Finding, ProbeResult
 from receipts.report.console import as_text, plain
 from receipts.report.survival import Survival
 from receipts.report.terminal import render_section
-from receipts.report.wording import counted, dollars, in_points, p_value, percent
+from receipts.report.wording import dollars, in_points, p_value, percent
 from receipts.stats.estimates import Difference, Estimate
+from receipts.text.counting import counted
 
 
 class ProbedCase(Record):

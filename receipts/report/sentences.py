@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from receipts.domain.run import Run
 from receipts.domain.settings import LOCAL, NO_JUDGE
 from receipts.report.marks import labelled
-from receipts.report.wording import counted, share, signed, span, tally
+from receipts.report.wording import share, signed, span, tally
+from receipts.text.counting import counted
 
 if TYPE_CHECKING:
     from receipts.report.summary import RunSummary

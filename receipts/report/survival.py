@@ -12,9 +12,10 @@ from receipts.probes.listing import PROBES
 from receipts.probes.memory import Memory, Recall, stored_recalls
 from receipts.probes.result import NOTE_KIND, Finding
 from receipts.report.units import Sample, is_proven
-from receipts.report.wording import counted, listed, percent
+from receipts.report.wording import listed, percent
 from receipts.stats.estimates import Estimate
 from receipts.store import Store
+from receipts.text.counting import counted
 
 FEWEST_SURVIVORS = 20
 """Independent cases. With fewer, an interval around 50% is over 40 points wide."""

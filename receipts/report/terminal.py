@@ -19,8 +19,9 @@ from receipts.report.console import plain
 from receipts.report.findings import tables_of
 from receipts.report.sentences import nothing_scored, result_caveats
 from receipts.report.summary import RunSummary
-from receipts.report.wording import counted, decimal, percent, share, signed, signed_span, span, tally
+from receipts.report.wording import decimal, percent, share, signed, signed_span, span, tally
 from receipts.stats.estimates import Estimate
+from receipts.text.counting import counted
 
 if TYPE_CHECKING:
     from receipts.report.report import Report

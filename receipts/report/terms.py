@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from receipts.domain.base import Record
 from receipts.domain.run import Run
 from receipts.domain.settings import Model
-from receipts.report.wording import counted, listed
+from receipts.report.wording import listed
+from receipts.text.counting import counted
 
 _HASH_SHOWN = 8
 

@@ -65,10 +65,6 @@ def dollars(cost: float | None) -> str:
     return "under $0.0001" if 0 < cost < 0.0001 else f"${cost:,.{4 if 0 < cost < 1 else 2}f}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def tally(counts: Mapping[str, int]) -> str:
     """Such as `3 unsupported, 1 too_late`. What never happened is left out."""
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)

@@ -24,7 +24,7 @@ def test_an_answer_replaces_an_error_but_never_another_answer(cli, serve):
     cli(*command)
     server.script = lambda request: toy.answer("no")
     cli(*command, "--db", "other.db")
-    assert "1 answers to cases already answered" in cli("merge", "other.db").err
+    assert "1 answer to cases already answered" in cli("merge", "other.db").err
     assert cli("report", "--json").run["counts"]["proven"] == 2
 
 

@@ -5,6 +5,8 @@ Its answers come from a scripted server. A fixture that has been released is nev
 
 import json
 import os
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -35,6 +37,9 @@ def main():
         "shown": receipts.show(asked.id, "c0").to_dict(),
         "seal": receipts.seal(live.id).model_dump(exclude={"document"}),
     }
+    with closing(sqlite3.connect("receipts.db", isolation_level=None)) as connection:
+        connection.execute("UPDATE runs SET body = json_set(body, '$.corpus_folder', 'moved')")
+        connection.execute("VACUUM")
     Path("expected.json").write_text(json.dumps(expected, indent=1) + "\n")
 
 

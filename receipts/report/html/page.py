@@ -19,6 +19,7 @@ from receipts.report import across, findings, sentences, wording
 from receipts.report.html import outline
 from receipts.report.html.evidence import Grid
 from receipts.store import Store
+from receipts.text.counting import counted
 from receipts.text.safe import printable
 
 if TYPE_CHECKING:
@@ -90,7 +91,7 @@ def _templates() -> Environment:
         wording.signed_span,
         wording.scored,
     )
-    filters = (*words, wording.counted, wording.listed, sentences.plain_sentence, findings.point_text)
+    filters = (*words, counted, wording.listed, sentences.plain_sentence, findings.point_text)
     environment.filters |= {function.__name__: function for function in filters}
     environment.filters["with_code"] = _with_code
     environment.filters["ranges_whole"] = _ranges_whole

@@ -3,7 +3,8 @@
 from receipts.domain.findings import Section
 from receipts.report.summary import RunSummary
 from receipts.report.topics.tables import FIGURE, table
-from receipts.report.wording import counted, percent, tally
+from receipts.report.wording import percent, tally
+from receipts.text.counting import counted
 
 _FAULTS = {
     "unknown_source": "cites a source that was not found, or not shown",

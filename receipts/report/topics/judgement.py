@@ -6,7 +6,8 @@ from receipts.domain.findings import Section
 from receipts.report.figures.mechanism import LeverFigures
 from receipts.report.summary import RunSummary
 from receipts.report.topics.tables import FIGURE, table
-from receipts.report.wording import counted, decimal, percent, share
+from receipts.report.wording import decimal, percent, share
+from receipts.text.counting import counted
 
 
 def calibration(run: RunSummary) -> Section:

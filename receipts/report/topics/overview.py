@@ -7,7 +7,8 @@ from receipts.report.sentences import result_caveats
 from receipts.report.summary import RunSummary
 from receipts.report.terms import TERMS
 from receipts.report.topics.tables import FIGURE, table
-from receipts.report.wording import counted, decimal, dollars, percent, scored, share, signed, tally
+from receipts.report.wording import decimal, dollars, percent, scored, share, signed, tally
+from receipts.text.counting import counted
 
 
 def result(run: RunSummary) -> Section:
