@@ -26,17 +26,17 @@ def merge(databases: Sequence[str | Path], *, db: str | Path | None = None) -> M
             pass
     added, warnings = 0, []
     with Store(target, create=True) as store:
-        runs = {}
+        run_ids: dict[str, None] = {}
         for path in databases:
             with Store(path) as other:
                 merged = merge_into(store, other)
             added += merged.added
-            runs |= {run.id: run for run in merged.runs}
+            run_ids |= dict.fromkeys(run.id for run in merged.runs)
             if merged.clashes:
                 warnings.append(
                     f"{path} has {counted(merged.clashes, 'answer')} to cases already answered, left out"
                 )
-        for run in map(store.runs.find, runs):
+        for run in map(store.runs.find, run_ids):
             seal_if_live(store, run)
             held, graded = len(store.runs.slots(run)), sum(store.runs.statuses(run).values())
             if held < run.planned:

@@ -69,8 +69,8 @@ def folder_of(study: Study) -> str:
 def screen(study: Study, questions: Questions, progress: Progress) -> None:
     """Warn of leaks that cost almost nothing to find, or refuse to go on."""
     if study.condition == "anon":
-        cases = questions.corpus.cases_by_id
-        if bare := sum(not cases[name].entities for name in questions.dossiers):
+        by_id = questions.corpus.cases_by_id
+        if bare := sum(not by_id[name].entities for name in questions.dossiers):
             progress.say(
                 f"Warning: anon has no listed names to mask in {counted(bare, 'case')}; fill in `entities`"
             )

@@ -125,7 +125,7 @@ def _plain(node: dict[str, Any], definitions: dict[str, Any], enums: dict[str, l
         return _plain(definitions[node["$ref"].rpartition("/")[2]], definitions, enums)
     if "anyOf" in node:
         return {"anyOf": [_plain(part, definitions, enums) for part in node["anyOf"]]}
-    plain = {key: node[key] for key in ("type", "enum") if key in node}
+    plain: dict[str, Any] = {key: node[key] for key in ("type", "enum") if key in node}
     if "items" in node:
         plain["items"] = _plain(node["items"], definitions, enums)
     if "properties" in node:

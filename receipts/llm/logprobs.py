@@ -39,7 +39,7 @@ def can_score(model: Model) -> bool:
 
 def read_echo(body: Mapping[str, Any], text: str) -> Reply:
     """No `logprobs` unless the server really echoed: many ignore that, and score their own token."""
-    choice = next(iter(body.get("choices") or ()), {})
+    choice: dict[str, Any] = next(iter(body.get("choices") or ()), {})
     usage, scored = body.get("usage") or {}, choice.get("logprobs") or {}
     values, offsets = scored.get("token_logprobs") or [], scored.get("text_offset")
     echoed = str(choice.get("text") or "")

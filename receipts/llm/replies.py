@@ -9,7 +9,7 @@ from receipts.text.safe import encodable
 
 def read_completion(body: Mapping[str, Any]) -> Reply:
     """From a chat completion in OpenAI's shape, which litellm gives for every provider."""
-    choice = next(iter(body.get("choices") or ()), {})
+    choice: Mapping[str, Any] = next(iter(body.get("choices") or ()), {})
     message = choice.get("message") or {}
     usage = body.get("usage") or {}
     tool_arguments = [call["function"]["arguments"] for call in message.get("tool_calls") or ()]
