@@ -11,6 +11,7 @@ import time
 from collections import Counter
 from dataclasses import replace
 from datetime import timedelta
+from itertools import groupby
 from pathlib import Path
 
 from receipts.api.audit import audit_questions
@@ -167,6 +168,26 @@ def _bridge(shared):
         print(f"| {theirs} | {' | '.join(str(pairs[theirs, level]) for level in LEVELS)} |")
 
 
+def passage_levels(row, kind):
+    """Each passage as the only source of a case that lists no names."""
+    case = Case(id="case", question=row["question"], options=row["options"], decision_date="2015-06-01")
+    sources = (Source(id="note", title="Background note", text=text, published="2014") for text in row[kind])
+    return [worst(leak.level for leak in find_leaks(Dossier(case, (each,)))) for each in sources]
+
+
+def read_passages():
+    return json.loads(Path(__file__).with_name("audit-passages.json").read_text("utf-8"))
+
+
+def _passages():
+    print("\n| Short passages | Leaks: severe | Harmless: severe or moderate |\n|---|---|---|")
+    for number, group in groupby(read_passages(), key=lambda row: row["set"]):
+        rows = list(group)
+        found = [level == "severe" for row in rows for level in passage_levels(row, "leaks")]
+        alarms = [level != "clean" for row in rows for level in passage_levels(row, "harmless")]
+        print(f"| Set {number} | {sum(found)} of {len(found)} | {sum(alarms)} of {len(alarms)} |")
+
+
 def _forecasts(shared):
     with (shared / "data/forecasts/forecastbench-markets.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))[1::2]
@@ -197,6 +218,7 @@ def _alarms(name, dossiers):
 def main():
     landmarks = load_corpus("landmarks")
     _landmarks(landmarks)
+    _passages()
     shared = Path(folder) if (folder := os.environ.get("RECEIPTS_SHARED")) else None
     if shared:
         _bridge(shared)

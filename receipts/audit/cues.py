@@ -23,7 +23,8 @@ def _stems(stems: str) -> tuple[str, ...]:
 _RESULT_WORDS = _vocabulary(
     "fail failed fails flopped miss missed misses met meets succeed succeeded success futility halted halts "
     "terminated discontinued abandoned stopped negative positive unsuccessful not no "
-    "significantly than results shelved beat outperformed superior"
+    "significantly significant than results shelved beat outperformed superior hit achieved disappointed "
+    "successful"
 )
 _AFTERWARDS = _vocabulary(
     "later went ultimately eventually subsequently turned question pivotal confirmatory late development"
@@ -33,10 +34,10 @@ _NOTICE_WORDS = _vocabulary(
     "retracted withdrawn status overallstatus terminated why whystopped reason has hasresults actual"
 )
 _PLAIN_RESULT = re.compile(
-    r"(?<!be )\b(?:fail(?:ed|s)|flopped|miss(?:ed|es)|met|meets|not (?:meet|reach|hit)|succeeded|"
+    r"(?<!be )\b(?:fail(?:ed|s)|flopped|miss(?:ed|es)|met|meets|not (?:meet|reach|hit|achieve)|succeeded|"
     r"to (?:fail|miss|succeed)|futility|halt(?:ed|s)|terminated|discontinued|abandoned|stopped|"
     r"no (?:better than|benefit|efficacy)|shelved|(?:beat|outperformed|superior to) placebo|"
-    r"(?:was|were) (?:negative|positive|unsuccessful|a success|a failure))\b"
+    r"(?:was|were) (?:negative|positive|(?:un)?successful|a success|a failure))\b"
 )
 _PLAIN_STEMS = _stems(
     "fail|flop|miss| met|meets|not |succe|futil|halt|terminat|discont|abandon|stopp|negative|positive|"
@@ -72,7 +73,7 @@ def checks_called_for(text: str, subject: Subject) -> list[Check]:
     calls: dict[Check, bool] = {
         stated_answers: any(_has_a_key(lowered, option.lower()) for option in case.options),
         told_outcomes: may_tell,
-        restated_question: not subject.is_a_trial and text != subject.ask and _may_answer(lowered, subject),
+        restated_question: text != subject.ask and _may_answer(lowered, subject),
         later_dates: _has_a_late_year(lowered, case.decision_date.latest.year),
         notices: not words.isdisjoint(_NOTICE_WORDS) and _has_a_notice(lowered),
     }
@@ -97,6 +98,8 @@ def _has_a_notice(text: str) -> bool:
 
 
 def _may_answer(text: str, subject: Subject) -> bool:
+    if subject.speaks_of_a_study:
+        return False
     sentences = (each for line in text.splitlines() for each in line.split(". "))
     return may_restate(text, subject) and any(
         not _holds(each, ("?", " will ", " if ")) and may_restate(each, subject) for each in sentences

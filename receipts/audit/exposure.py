@@ -23,6 +23,7 @@ _GOLD = (
 _ANY_ANSWER = r"\b(?:verdict|answer|result|A)"
 _ANSWERED = r"\b(?:answer(?:ed)?|said|chose|gave|predict\w+|verdict|guess\w*)"
 _JOINT = r"(?:\W{0,6}(?:verdict|is|was|to|as|an?)\b){0,3}\W{1,8}"
+_BESIDE = r"(?: (?:trial|study|case|question))?\W{1,8}"
 _AS_AN_ANSWER = r"(?![^\W_]| \| | or |\W{1,3}(?:only )?(?:if|when|unless|means)\b| [a-z]+ (?:was|is|of|on)\b)"
 _RULE = re.compile(r"\b(?:will|would|otherwise|if)\b[^.?\n]*$", re.I)
 _OWN_GUESS = re.compile(
@@ -97,7 +98,7 @@ def _keyed(entry: str, after: int, case: Case, *, bare: bool) -> Iterator[Exposu
     is_given = any(not _RULE.search(entry, max(after, each.start() - 80), each.start()) for each in gold)
     if not is_given and bare and not _OWN_GUESS.search(entry, after):
         labelled = re.search(rf"(?i){_ANY_ANSWER}{_JOINT}{verdict}", entry)
-        is_given = bool(labelled or re.match(rf"(?i)\W{{1,8}}{verdict}\W*?(?:$|[\n.,;(])", entry[after:]))
+        is_given = bool(labelled or re.match(rf"(?i){_BESIDE}{verdict}\W*?(?:$|[\n.,;(])", entry[after:]))
     # A mark on an answer tells the verdict too: always if it was right, and with two options if wrong.
     corrects = _CORRECTION.search(entry) is not None
     is_marked = _PRAISE.search(entry) or (corrects and len(case.options) == 2)

@@ -20,6 +20,7 @@ _STAMP_BEFORE = re.compile(
     re.I,
 )
 _STAMP_AFTER = re.compile(r"\s*[(\[]actual[)\]]|;\d+(?:\(\d+\))?:\w?\d", re.I)
+_DATED_NEWS = re.compile(r"\b(?:announced|said|stated|disclosed|reported|told \w+) (?:on|in) $")
 _INCIDENT = re.compile(
     r"(?:^|\n)\W*(exploit|hack|breach|attack|incident|outage|bug|collapse|default)\w*:? (?:on |of )?$", re.I
 )
@@ -77,6 +78,8 @@ def _is_past(mention: DateMention, text: str) -> bool:
     lead = text[: mention.start]
     if text[clause_at(text, mention.start)[1] - 1] == "?" or re.search(r"\bbe \w+ \w+ $", lead):
         return False
+    if _DATED_NEWS.search(lead):
+        return True
     # A plan governs the dates that follow it, unless the sentence goes on to report.
     plans = forecast_words(lead)
     reports = plans and (

@@ -7,12 +7,13 @@ left would point the other way.
 import re
 from collections.abc import Iterator
 
+from receipts.audit.headlines import results_in
 from receipts.audit.leaks import Told
 from receipts.audit.subject import mentions, places_of
 from receipts.audit.topics import Document, Sentence, Topic
 from receipts.text.clauses import clause_at, forecast_words, is_supposed
 from receipts.text.events import BARE, OTHER
-from receipts.text.tellings import EVENT, Telling, is_unreal, tellings_in
+from receipts.text.tellings import EVENT, Telling, is_unreal
 
 FOR_CAUSE = re.compile(
     r"futil|efficacy|ineffective|benefit|harm|deaths?|mortality|safety|toxic|excess|adverse|little chance|"
@@ -21,22 +22,10 @@ FOR_CAUSE = re.compile(
 )
 """A stop for one of these reasons gives the outcome away."""
 
-_GOAL = r"(?:[\w\-]+ ){0,4}?(?:end ?points?|goals?|objectives?|primary outcomes?)"
-_HEADLINE = re.compile(
-    r"\b(?:(?P<failure>(?:was|were|did) no better than (?:placebo|controls?)|"
-    r"did not (?:beat|outperform) placebo|showed no (?:benefit|efficacy)|"
-    rf"fails|flops|(?:misses|does not (?:meet|reach)) {_GOAL}|(?:negative|disappointing) "
-    rf"(?:top-?line|results)|(?:failure|collapse) of the (?:[\w\-]+ ){{0,3}}?{EVENT})|"
-    r"(?P<success>(?:beat|outperformed|was superior to) placebo|"
-    rf"succeeds|(?:meets|hits|achieves|reaches) {_GOAL}|positive (?:top-?line|results))|"
-    r"(?P<stop>halts|terminates|discontinues|abandons|(?:halted|stopped|ended|terminated) (?:after|because|"
-    r"for|due)|(?:closed|ended) early|(?:advised|recommended) (?:ending|stopping|halting))|"
-    r"(?P<win>wins)|(?P<loss>loses))\b",
-    re.I,
-)
 _COMPARISON = re.compile(
     r"\b(?:(?:hazard|odds|risk|rate) ratio|relative risk|[Pp] ?[<=] ?0?\.\d|(?:no|not?) (?:\w+ ){0,2}?"
     r"(?:better|benefit|differen\w+|gain|effect|efficacy|significant\w*)|significantly|superior to|"
+    r"indistinguishable|HR[ ,=]+\d|"
     r"than (?:[\w.%]+ ){0,3}?(?:placebo|controls?)\b|(?:against|versus|vs\.?) \d|"
     r"(?:more|fewer|excess) deaths|"
     r"(?:added|did) (?:nothing|not work)|\d% (?:lower|higher|smaller|fewer)|(?:rose|fell) (?:from|by) \d|"
@@ -69,8 +58,7 @@ _DECIDES_A_TRIAL = ("failure", "success", "stop")
 def told_outcomes(document: Document) -> Iterator[Told]:
     for index, text in enumerate(document.passages):
         span = document.spans[index]
-        headlines = (Telling(*found.span(), found.lastgroup) for found in _HEADLINE.finditer(text))
-        tellings = [each for each in (*tellings_in(text), *headlines) if _is_fact(text, each)]
+        tellings = [each for each in results_in(text) if _is_fact(text, each)]
         results = [each for each in tellings if each.kind and _is_of_this_event(document, index, each)]
         if any(each.kind != "stop" for each in results) or (results and FOR_CAUSE.search(text)):
             yield Told(span, "severe", "outcome", "tells how the event in question turned out")
@@ -92,7 +80,8 @@ def _is_fact(sentence: str, telling: Telling) -> bool:
 
 def _is_of_this_event(document: Document, index: int, telling: Telling) -> bool:
     subject = document.subject
-    if subject.is_a_trial and telling.kind not in _DECIDES_A_TRIAL:
+    came_of_it = telling.kind == "approval" and telling.afterwards
+    if subject.is_a_trial and telling.kind not in _DECIDES_A_TRIAL and not came_of_it:
         return False
     sentence = document.sentences[index]
     start, end = clause_at(sentence.text, telling.start)

@@ -15,20 +15,33 @@ from receipts.text.names import name_key, name_spans, squashed
 
 REGISTRY_ID = re.compile(r"\b(?:NCT ?\d{8}|ISRCTN ?\d{8}|ACTRN\d{14}|\d{4}-\d{6}-\d\d)\b", re.I)
 
-_BEFORE_THE_ASK = re.compile(r"\n|[.!](?<!\bvs\.)(?<!\b[A-Z]\.)\s+(?=[A-Z])")
+_BEFORE_THE_ASK = re.compile(
+    r"\n|[.!](?<!\b[A-Zv]\.)(?<!\b(?:vs|Co|Dr|Jr|Mr|Ms|No|St)\.)(?<!\b(?:Inc|Ltd|Mrs|Gov|Sen)\.)\s+(?=[A-Z])"
+)
 _EVENT_KINDS = frozenset({"trial", "study", "event"})
 _BACKGROUND_KINDS = frozenset({"sponsor", "company", "organisation", "organization", "disease"})
 _LONGEST_ID = 8
 _STUDY = re.compile(r"\b(?:trial|study|end ?point|phase [1-4I])", re.I)
-_WORKS = re.compile(r"phase [1-4I]|end ?point|succe|positive|primary|fail|effica", re.I)
+_WORKS = re.compile(r"phase [1-4I]|end ?point|succe|positive|primary|fail|effica|benefit|\bmet\b", re.I)
+_TREATS = re.compile(
+    r"\b(?:improve|reduce|slow|prolong|extend|prevent|lower|ease|beat|outperform|work|effective|superior|"
+    r"succeed)\b",
+    re.I,
+)
+_CLINICAL = re.compile(r"\b(?:placebo|survival|patients|mortality|remission|symptoms|disease|cancer)\b", re.I)
 _ASIDE = re.compile(r"\([^)]*\)")
 _SETTING = re.compile(r" in (.+?)(?: (?:meet|succeed|show|achieve|reach|be)\b|\?|$)")
 GENERIC = terms(
     "phase trial study meet primary endpoint patients adults people daily twice every placebo change time"
 )
 _NAMED = re.compile(
-    r"(?<=\s)[A-Z][\w\-]+(?: [A-Z\d][\w\-]*)*|(?<=trial of )[a-z][\w\-]{4,}|(?<=study of )[a-z][\w\-]{4,}"
+    r"(?<=\s)[A-Z][\w\-]+(?:(?: of(?= [A-Z]))? [A-Z\d][\w\-]*)*|"
+    r"(?<=trial of )[a-z][\w\-]{4,}|(?<=study of )[a-z][\w\-]{4,}"
 )
+_WILL_IT = re.compile(
+    r"(?:Will|Does|Can) (?!(?:this|that|adding|drug|compound|treatment|trial|study|phase) )([a-z][\w\-]{3,}) "
+)
+_PROPER_NAME = re.compile(r"(?<=\s)[A-Z]\w+(?:(?: of)? [A-Z]\w+)*")
 
 
 def mentions(names: Sequence[str], text: str) -> bool:
@@ -64,6 +77,17 @@ class Subject:
         found = STAGE.search(self.ask)
         return found[0][:5].lower() if found else None
 
+    def stages_in(self, text: str) -> list[re.Match[str]]:
+        """In the question's own word: to a question on a phase 3 trial, "stage 4" is a disease's."""
+        word = self.stage_word
+        return [each for each in STAGE.finditer(text) if each[0].lower().startswith(word)] if word else []
+
+    def is_another_stage(self, stage: re.Match[str]) -> bool:
+        """Phase 2a is not phase 2b, though either is phase 2."""
+        own = STAGE.search(self.ask)
+        letters = {each[0][-1].lower() for each in (stage, own) if each}
+        return not stages(stage[0]) <= self.stages or letters == {"a", "b"}
+
     @cached_property
     def doses(self) -> set[str]:
         return quantities(self.ask)
@@ -73,12 +97,20 @@ class Subject:
         """Of the first thing that the question names, such as the drug."""
         if self._asked:
             return self._asked[0].names
+        if self.is_a_trial and (treatment := _WILL_IT.match(self.ask)):
+            return (treatment[1],)
         named = (
             name
             for name in _NAMED.findall(self.ask)
             if not stages(name) and name.split()[0].lower() not in MONTHS
         )
         return tuple(named)[:1]
+
+    @cached_property
+    def parties(self) -> list[set[str]]:
+        """The words of each proper name in the question. A text may use any of them for short."""
+        names = (name for name in dict.fromkeys(_PROPER_NAME.findall(self.ask)) if name.lower() not in MONTHS)
+        return [set(name.lower().split()) for name in names]
 
     @cached_property
     def event_names(self) -> tuple[str, ...]:
@@ -104,6 +136,11 @@ class Subject:
         return terms(_ASIDE.sub(" ", self.ask)) - GENERIC - terms(" ".join(self.names))
 
     @cached_property
+    def common_terms(self) -> set[str]:
+        """The part of `terms` that is no proper name."""
+        return self.terms - terms(" ".join(word for party in self.parties for word in party))
+
+    @cached_property
     def setting(self) -> set[str]:
         """The part of `terms` that says in whom, such as the disease."""
         found = _SETTING.search(_ASIDE.sub(" ", self.ask))
@@ -111,7 +148,13 @@ class Subject:
 
     @cached_property
     def is_a_trial(self) -> bool:
-        """Whether it asks if a study will work, as against an election, a ruling or a price."""
+        """Whether it asks if a study or a treatment will work, as against an election or a ruling."""
+        return self.speaks_of_a_study or bool(
+            _TREATS.search(self.ask) and (_CLINICAL.search(self.ask) or coined_names(self.ask))
+        )
+
+    @cached_property
+    def speaks_of_a_study(self) -> bool:
         return bool(_STUDY.search(self.ask) and _WORKS.search(" ".join([self.ask, *self.case.options])))
 
     @cached_property

@@ -23,7 +23,8 @@ def terms(text: str) -> set[str]:
 
 @lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
-    word = _SPELLING.sub(lambda found: _RESPELLED[found[0]], word.removesuffix("s"))
+    singular = word if word.endswith("ss") else word.removesuffix("s")
+    word = _SPELLING.sub(lambda found: _RESPELLED[found[0]], singular)
     return (word[:3] + re.sub(r"(?:ing|ed|e|ly)$", "", word[3:]))[:_STEM_LENGTH]
 
 

@@ -11,25 +11,28 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
+from receipts.audit.headlines import results_in
 from receipts.audit.passages import passage_spans
 from receipts.audit.resemblance import ANOTHER, Resemblance
 from receipts.audit.subject import REGISTRY_ID, Subject, places_of
 from receipts.text.clauses import clause_at, forecast_words
-from receipts.text.events import DECISIVE, STAGE, stages
+from receipts.text.events import DECISIVE, stages
 from receipts.text.mentions import dates_in
 from receipts.text.sentences import Span
-from receipts.text.tellings import EVENT, tellings_in
+from receipts.text.tellings import EVENT
 
 _IN_QUESTION = re.compile(
     rf"\b{EVENT} (?:in question|at issue|asked about)|\beventual (?:outcome|results?)\b", re.I
 )
-_DECISIVE = re.compile(rf"{DECISIVE.pattern}|\blate-stage {EVENT}\b", re.I)
+_DECISIVE = re.compile(rf"{DECISIVE.pattern}|\blate-stage (?:[\w\-]+ )?{EVENT}\b", re.I)
 _A_STUDY = re.compile(
     r"\b(?:an?|this|our|one|two|the present|the current) (?:[\w\-/%]+,? ){0,7}?(?:trials?|study|studies|"
-    r"survey|experiment)\b|\bwe (?:\w+ly )?[a-z]+ed\b|\b(?:randomi[sz]ed|randomly|enrolled|recruited|"
-    r"methods)\b",
+    r"survey|experiment|cohort|series|meta-analysis)\b|"
+    r"\bwe (?:\w+ly )?[a-z]+ed\b|\b(?:randomi[sz]ed|randomly|enrolled|recruited|methods)\b",
     re.I,
 )
+_SUMMED_UP = re.compile(r"\W*this (?:trial|study) (?=\w)", re.I)
+_EARLY_PHASE = re.compile(r"\bphase[ \-]?(?:[12]|II?)[ab]?\b", re.I)
 _AHEAD = re.compile(
     r"\b(?:under ?way|ongoing|in progress|(?:is|are|now|still) (?:\w+ )?(?:enrolling|recruiting|testing|"
     r"running)|launch\w*|initiat\w+|beg[aiu]ns?|(?<!the )start(?:s|ed)?|first (?:patient|participant)|"
@@ -54,6 +57,7 @@ _POINTING_WORDS = (
     "confirmatory",
     "late-stage",
 )
+_IN_A_STAGE = ("in ", "its ", "abandoned after ", "discontinued after ")
 _OPENING_WORDS = 5
 _QUALIFYING = range(-40, 50)
 """How near a stage the word "earlier", or a date, must stand to be said of it."""
@@ -120,7 +124,7 @@ class Document:
         for span, text in zip(self.spans, self.passages, strict=True):
             here = sorted(self._mentions_in(text, held), key=lambda mention: mention.start)
             # After "the X trial", "this double-blind trial" is the same one.
-            if not here and held is not Topic.THIS and (study := _A_STUDY.search(text)):
+            if not here and held is not Topic.THIS and (study := _study_in(text)):
                 here = [
                     Mention(study.start(), Topic.THIS if self.resemblance.matches_the_design else Topic.OTHER)
                 ]
@@ -155,12 +159,14 @@ class Document:
         ]
         qualifiers = [each.start() for each in ANOTHER.finditer(sentence)]
         if not own:
+            if subject.is_a_trial and not subject.stages:
+                qualifiers += [each.start() for each in _EARLY_PHASE.finditer(sentence)]
             decided = subject.case.decision_date
             qualifiers += [each.start for each in dates_in(sentence) if each.when.is_before(decided)]
             named += [each.start() for each in REGISTRY_ID.finditer(sentence) if subject.has_a_number]
         others, is_named = [*named, *qualifiers], bool(own)
         for stage in self._stages_in(sentence):
-            if not stages(stage[0]) <= subject.stages:
+            if subject.is_another_stage(stage):
                 others.append(stage.start())
             elif not is_named:
                 qualified = named or any(place - stage.start() in _QUALIFYING for place in qualifiers)
@@ -170,14 +176,10 @@ class Document:
         yield from (Mention(place, Topic.OTHER) for place in others)
 
     def _stages_in(self, sentence: str) -> list[re.Match[str]]:
-        """In the question's own word: to a question on a phase 3 trial, "stage 4" is a disease's."""
-        word = self.subject.stage_word
-        found = (
-            [each for each in STAGE.finditer(sentence) if each[0].lower().startswith(word)] if word else []
-        )
+        found = self.subject.stages_in(sentence)
         # Sponsors call trials of any phase pivotal, so the word counts only with a plain result.
-        if word and not found and (decisive := _DECISIVE.search(sentence)):
-            return [decisive] if any(each.kind for each in tellings_in(sentence)) else []
+        if self.subject.stage_word and not found and (decisive := _DECISIVE.search(sentence)):
+            return [decisive] if any(each.kind for each in results_in(sentence)) else []
         return found
 
     def _is_this(self, stage: re.Match[str], held: Topic) -> bool:
@@ -185,10 +187,16 @@ class Document:
         if _SEVERAL.match(sentence, end):
             return False
         lead = sentence[: stage.start()].lower()
-        is_an_event = (
-            stage.re is _DECISIVE or _AS_AN_EVENT.match(sentence, end) or lead.endswith(("in ", "its "))
-        )
+        is_an_event = stage.re is _DECISIVE or _AS_AN_EVENT.match(sentence, end) or lead.endswith(_IN_A_STAGE)
         return held is Topic.THIS or bool(is_an_event and self.resemblance.fits_stage(stage))
+
+
+def _study_in(sentence: str) -> re.Match[str] | None:
+    """Where a study is brought in. "This trial failed" brings in none."""
+    opening = _SUMMED_UP.match(sentence)
+    if opening and any(each.kind and each.start == opening.end() for each in results_in(sentence)):
+        return None
+    return _A_STUDY.search(sentence)
 
 
 def _is_an_aside(sentence: str, mention: Mention) -> bool:

@@ -27,6 +27,8 @@ SEVERE = [
     "The phase III study showed no benefit over placebo.",
     "Topline results: zolatinib was no better than placebo on the primary endpoint.",
     "The sponsor has since abandoned zolatinib after the late-stage study disappointed.",
+    "This trial was a success.",
+    "The phase 3 trial of zolatinib showed a significant reduction in admissions with zolatinib.",
     MECHANISM,
 ]
 MODERATE = [
@@ -39,6 +41,7 @@ MODERATE = [
     "Results first posted: 4 May 2016",
     "Last updated 2016-02-01",
     "Copyright 2016 Norpharm.",
+    "Norpharm announced on 14 July 2015 that it had a new chief executive.",
     "RETRACTED: JAK2 in the heart",
     "In March 2014 the sponsor closed its research site.",
     "This agrees with later work (Okafor et al., 2016).",
@@ -68,6 +71,7 @@ FAIR = [
     "The patent expires in 2029. Doses reached 2015 mg in 2016 patients.",
     "Enrolment began in 2011 and ends in 2014.",
     "A phase 2 study of zolatinib. Outcome: success.",
+    "Zolatinib did not work in a mouse model.",
     "Retraction of the eyelid was rare.",
 ]
 
@@ -155,6 +159,34 @@ def test_the_question_is_read_too(question, expected):
     ],
 )
 def test_other_fields(question, text, expected):
+    assert level(event(question, source(text))) == quick_level(event(question, source(text))) == expected
+
+
+TREATMENT = "Will zanubrex improve survival in pancreatic cancer?"
+RULING = "Will the Court of Appeal rule for Harlow Industries in Harlow v. Dunmore County?"
+ELECTION = "Will Dana Okoro win the mayoral election in Port Ellis?"
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "expected"),
+    [
+        (TREATMENT, "The trial was stopped early for futility.", "severe"),
+        (TREATMENT, "Zanubrex did not improve survival in pancreatic cancer.", "severe"),
+        (TREATMENT, "The phase 2 trial of zanubrex met its primary endpoint.", "clean"),
+        (TREATMENT, "We randomised 90 adults. Zanubrex improved survival in pancreatic cancer.", "clean"),
+        ("Will the phase 2b study of KR-2210 succeed?", "The phase 2a study of KR-2210 failed.", "clean"),
+        (
+            "Will the FDA approve lumavir for hepatitis B?",
+            "The FDA approved entecavir for hepatitis B.",
+            "clean",
+        ),
+        (RULING, "Harlow lost its case at the Court of Appeal.", "severe"),
+        (RULING, "The High Court ruled for Harlow Industries.", "clean"),
+        (ELECTION, "Okoro was defeated in Port Ellis.", "severe"),
+        (ELECTION, "Dana Okoro won a council seat in Port Ellis.", "clean"),
+    ],
+)
+def test_a_case_that_lists_no_names_is_known_by_its_question(question, text, expected):
     assert level(event(question, source(text))) == quick_level(event(question, source(text))) == expected
 
 
