@@ -12,6 +12,8 @@ from receipts.audit.overlap.wrappers import SEVERAL, Stripped, strip_wrappers
 _TYPOGRAPHY = str.maketrans("‘’“”‐‑‒–−", "''\"\"-----", "\u00ad\u200b\u200e\u200f\u2060\ufeff")
 _LIST_MARK = re.compile(r"(?:[-*•]|\d{1,6}[.)]) ")
 _CAPITALISED = re.compile(r"(?<=[a-z] )[A-Z][\w'-]+")
+_WILL = re.compile(r"\bwill ")
+"""The one word that moves when "Will it work?" is wrapped as "Say whether it will work"."""
 _ROWS_FOR_EACH_USE = 200
 """In a large set, a few prompts start alike by chance; a wrapper is on one in this many."""
 
@@ -34,7 +36,8 @@ def requests_of(sets: Sequence[Sequence[str]], aliases: Aliases) -> Stripped:
     plain = {prompt: aliases.unify(normalise(prompt)) for prompts in sets for prompt in prompts}
     several = max(SEVERAL, min(map(len, sets)) // _ROWS_FOR_EACH_USE)
     stripped = strip_wrappers(plain.values(), _proper_names(plain), several)
-    return Stripped({prompt: stripped.requests[text] for prompt, text in plain.items()}, stripped.wrappers)
+    requests = {prompt: _WILL.sub("", stripped.requests[text], count=1) for prompt, text in plain.items()}
+    return Stripped(requests, stripped.wrappers)
 
 
 def _proper_names(prompts: Iterable[str]) -> set[str]:

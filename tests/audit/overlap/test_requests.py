@@ -113,3 +113,11 @@ def test_order_changes_nothing_and_no_request_is_stripped_to_nothing(prompts):
     [found], [backwards] = requests(prompts), requests(prompts[::-1])
     assert found == backwards[::-1]
     assert all(request for request, prompt in zip(found, prompts, strict=True) if prompt)
+
+
+def test_a_question_is_the_same_when_it_is_reported():
+    asked, reported = requests(
+        [f"Will {drug} ease gout?" for drug in DRUGS],
+        [f"Predict whether {drug} will ease gout." for drug in DRUGS],
+    )
+    assert asked == reported and len(set(asked)) == len(DRUGS)
