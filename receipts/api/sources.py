@@ -80,6 +80,8 @@ def _resolve(
     corpus = load_corpus(name) if name else None
     if corpus and (own := Shelf(corpus).find(citation, decision)):
         return Resolution(own)
+    if citation.strip().isdecimal():  # In an answer a short number may be a year, but not here.
+        citation = f"pmid:{citation.strip()}"
     if not identifier_in(citation) and not likely_title(citation):
         raise InputError(
             f"{citation[:200]!r} is not a PMID, DOI, NCT id, arXiv id, or a title of three words or more"

@@ -51,7 +51,7 @@ def test_an_ambiguous_date_needs_the_flag_that_the_message_names(cli):
 
 def test_forecasts_import_and_run_with_no_medical_wording(cli, serve, shared):
     file = shared / "data" / "forecasts" / "forecastbench-markets.csv"
-    made = cli("corpus", "import", file, "--out", "f", "--map", "decision_date=forecast_due_date", "--json")
+    made = cli("corpus", "import", file, "--out", "f", "--json")
     assert made.json["verdicts"] == {"no": 849, "yes": 303}
     server = serve(lambda _: answer("no", claims=[]))
     ran = cli("run", "f", *against(server), "--limit", 3, "--json")

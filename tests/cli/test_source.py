@@ -11,7 +11,7 @@ def test_the_interval_and_its_field_are_shown_then_kept_for_offline_use(cli, sch
     found = cli("source", "PMID: 7", "--online", "--decision-date", "2005-01-15", "--json").json
     shown = {name: found[name] for name in ("id", "earliest", "latest", "timing")}
     assert shown == {"id": "pmid:7", "earliest": "2004-11-01", "latest": "2005-02-28", "timing": "undated"}
-    out = cli("source", "pmid:7").out
+    out = cli("source", "7").out
     assert "2004-11-01 to 2005-02-28" in out and "PubDate" in out and "Bees [/b] \\u202e" in out
     assert len(scholarly.requests) == 1
 

@@ -16,7 +16,7 @@ FIELDS: Fields = {
     "id": ("case", "case_id"),
     "question": (),
     "options": ("choices",),
-    "decision_date": ("date_of_decision",),
+    "decision_date": ("date_of_decision", "forecast_date", "forecast_due_date", "as_of_date"),
     "verdict": ("outcome", "result", "resolution", "resolved_to"),
     "outcome_date": ("readout_date", "result_date", "resolution_date"),
     "evidence": ("evidence_ids", "sources", "pmids"),
