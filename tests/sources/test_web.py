@@ -33,7 +33,7 @@ def test_a_service_that_stays_down_is_rested_and_its_key_is_never_repeated(schol
         with pytest.raises(UnavailableError, match="HTTP 429, 4 times") as raised:
             PubMed().fetch(["1"])
     assert [asked.params["api_key"] for asked in scholarly.requests] == [KEY] * 4
-    assert "api_key=" in caplog.text and KEY not in caplog.text + str(raised.value)
+    assert "efetch.fcgi?" in caplog.text and KEY not in caplog.text + str(raised.value)
 
 
 def test_a_redirect_is_followed_only_on_the_same_server(scholarly):
