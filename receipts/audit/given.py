@@ -41,6 +41,8 @@ def _flattened(value: object) -> str:
         return _with_answers_cut_down(str(value))
     if value.get("role") in ("assistant", "model"):
         return ""
+    if "role" in value and "content" in value:
+        return _flattened(value["content"])
     if _is_an_answer(value):
         value = {
             "my answer" if key == "verdict" else key: item

@@ -47,4 +47,4 @@ def audit(
         emit(answers, as_json=as_json)
         leaked, cases = len(answers.leaked), answers.reported.n
     if gate and leaked:
-        raise ReceiptsError(f"{leaked} of {cases} cases are contaminated")
+        raise ReceiptsError(f"contaminated cases: {leaked} of {cases}")

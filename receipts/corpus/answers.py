@@ -129,6 +129,5 @@ def _attempt(envelope: _Envelope, case: Case, answer: Answer | None) -> Attempt:
 
 
 def _as_text(item: JsonValue) -> str:
-    if isinstance(item, dict) and isinstance(content := item.get("content"), str):
-        return content
+    """A turn keeps its role, by which the audit tells the model's own words from what it was given."""
     return item if isinstance(item, str) else json.dumps(item, ensure_ascii=False)

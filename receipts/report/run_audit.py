@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any, Self
 
-from receipts.audit.runs import LeakedCase, find_run_leaks, has_context
+from receipts.audit.runs import LeakedCase, find_run_leaks
 from receipts.domain.base import Record
 from receipts.domain.findings import Section, Table
 from receipts.domain.run import Result, RunRecord
@@ -112,11 +112,6 @@ def audit_record(record: RunRecord) -> RunAudit:
         clean=Figures.of(leaks.rest, penalty) if leaks and not leaks.refusal else None,
         refusal=leaks.refusal if leaks else None,
     )
-
-
-def run_audit_section(record: RunRecord) -> Section | None:
-    """For every report. None, at no cost, if no answer came with any context."""
-    return audit_record(record).section if has_context(record) else None
 
 
 def _row(name: str, figures: Figures) -> tuple[str, ...]:

@@ -128,6 +128,14 @@ def test_70_percent_falls_to_40_without_the_leaked_cases(cli, serve):
     assert cli("audit", "--run", "latest", "--fail-on-contamination").code == 1
 
 
+@pytest.mark.parametrize(("role", "leaked"), [("assistant", []), ("tool", ["c0"])])
+def test_a_turn_of_an_imported_transcript_counts_unless_it_is_the_models_own(cli, role, leaked):
+    turn = {"role": role, "content": f"The correct answer is {verdict_of(0)}."}
+    row = {"case": "c0", "verdict": verdict_of(0), "claims": [], "argument": "", "transcript": [turn]}
+    cli("grade", write_toy(), write_lines("answers.jsonl", [row]), "--judge", "none")
+    assert [each["case"] for each in cli("audit", "--run", "latest", "--json").json["leaked"]] == leaked
+
+
 @pytest.mark.parametrize("feedback", ["marked wrong, the right verdict is ", ""])
 def test_6_of_6_is_refused_when_feedback_has_leaked_every_failure(cli, serve, feedback):
     memory = [
