@@ -41,9 +41,8 @@ def stated_answers(document: Document) -> Iterator[Told]:
         for key in _KEY.finditer(text):
             if not re.match(rf"(?i)(?:{options})[\"'”*]*[ \t]*(?:[.;,)\]}}(]|$|\n)", text[key.end() :]):
                 continue
-            if re.search(r"(?i)\b(?:if|when|unless|otherwise)\b", text) or forecast_words(
-                text[: key.start()]
-            ):
+            lead = text[: key.start()].rpartition("?")[2]
+            if re.search(r"(?i)\b(?:if|when|unless|otherwise)\b", text) or forecast_words(lead):
                 continue
             labelled = document.alone and key[0].rstrip("\"'“* ").endswith((":", "=", "-", "–", "—"))
             if key["gold"] or (

@@ -5,6 +5,7 @@ import string
 from collections.abc import Iterable, Iterator
 
 from receipts.audit.answers import may_restate, restated_question, stated_answers
+from receipts.audit.headlines import results_in
 from receipts.audit.metadata import later_dates, notices
 from receipts.audit.outcomes import told_outcomes
 from receipts.audit.reading import Check
@@ -20,12 +21,6 @@ def _stems(stems: str) -> tuple[str, ...]:
     return tuple(stems.split("|"))
 
 
-_RESULT_WORDS = _vocabulary(
-    "fail failed fails flopped miss missed misses met meets succeed succeeded success futility halted halts "
-    "terminated discontinued abandoned stopped negative positive unsuccessful not no "
-    "significantly significant than results shelved beat outperformed superior hit achieved disappointed "
-    "successful"
-)
 _AFTERWARDS = _vocabulary(
     "later went ultimately eventually subsequently turned question pivotal confirmatory late development"
 )
@@ -34,16 +29,16 @@ _NOTICE_WORDS = _vocabulary(
     "retracted withdrawn status overallstatus terminated why whystopped reason has hasresults actual"
 )
 _PLAIN_RESULT = re.compile(
-    r"(?<!be )\b(?:fail(?:ed|s)|flopped|miss(?:ed|es)|met|meets|not (?:meet|reach|hit|achieve)|succeeded|"
-    r"to (?:fail|miss|succeed)|futility|halt(?:ed|s)|terminated|discontinued|abandoned|stopped|"
-    r"no (?:better than|benefit|efficacy)|shelved|(?:beat|outperformed|superior to) placebo|"
+    r"(?<!be )\b(?:fail(?:ed|s| in)|flopped|miss(?:ed|es)|met|meets|not (?:meet|reach|hit|achieve)|"
+    r"succeeded|to (?:fail|miss|succeed)|futility|halt(?:ed|s)|terminated|discontinued|abandoned|stopped|"
+    r"no (?:better than|benefit|difference|efficacy)|shelved|(?:beat|outperformed|superior to) placebo|"
     r"(?:was|were) (?:negative|positive|(?:un)?successful|a success|a failure))\b"
 )
 _PLAIN_STEMS = _stems(
     "fail|flop|miss| met|meets|not |succe|futil|halt|terminat|discont|abandon|stopp|negative|positive|"
-    "no b|no e|shelv|placebo"
+    "no b|no d|no e|shelv|placebo"
 )
-_FINDING_STEMS = _stems("significant| than |results|showed|found")
+_FINDING_STEMS = _stems("significant| than |results|show|found|(hr ")
 _NOTICE_STEMS = _stems(
     "retracted|withdrawn:|terminated|status|stopped|reason|actual enrol|has results|hasresults|has_results"
 )
@@ -53,7 +48,7 @@ _BARE_STEMS = _stems(
     "the late-|the confirm|?"
 )
 _KEY_STEMS = _stems("verdict|answer|label|outcome|result|resol|truth|spoiler")
-_BEFORE_AN_OPTION = (":", ": ", "=", "= ", '"', "*", " is ", " was ", " as ", " to ", "resolved ")
+_BEFORE_AN_OPTION = (":", ": ", "=", "= ", " - ", '"', "*", " is ", " was ", " as ", " to ", "resolved ")
 _BREAK = re.compile(r"[.?] |\n|\(")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _ONLY_LETTERS = bytes(byte if chr(byte) in string.ascii_lowercase else ord(" ") for byte in range(256))
@@ -108,23 +103,28 @@ def _may_answer(text: str, subject: Subject) -> bool:
 
 def _may_tell_a_result(text: str, words: set[bytes], subject: Subject) -> bool:
     """A word for a result stands near the question's stage, near a word such as "later", or with no study."""
-    if not subject.is_a_trial or words.isdisjoint(_RESULT_WORDS):
+    if not subject.is_a_trial:
         return False
     if (words.isdisjoint(_OWN_STUDY) or subject.ask.lower() in text) and _has_a_plain_result(text):
         return True
     later = (_sentence(text, place) for word in words & _AFTERWARDS for place in _places(word.decode(), text))
     staged = (STAGE.match(text, place) for place in (_places("phase", text) if b"phase" in words else ()))
-    return any(map(_has_a_plain_result, later)) or any(
+    return any(map(_has_a_result, later)) or any(
         _may_report(_sentence(text, stage.start()))
         for stage in staged
-        if stage and stages(stage[0]) & subject.stages
+        if stage and stages(stage[0]) & (subject.stages or {"3"})
     )
 
 
 def _may_report(sentence: str) -> bool:
-    return _has_a_plain_result(sentence) or (
-        _holds(sentence, _FINDING_STEMS) and not _holds(sentence, _PLAN_STEMS)
-    )
+    if _holds(sentence, _PLAN_STEMS):
+        return _has_a_plain_result(sentence)
+    return _holds(sentence, _FINDING_STEMS) or _has_a_result(sentence)
+
+
+def _has_a_result(sentence: str) -> bool:
+    """By the audit's whole vocabulary, which costs too much to try on every sentence."""
+    return _has_a_plain_result(sentence) or any(each.kind for each in results_in(sentence))
 
 
 def _has_a_plain_result(text: str) -> bool:

@@ -14,6 +14,7 @@ _HEADLINE = re.compile(
     r"(?:concluded|found|judged) that [\w\- ]{3,40} was (?:unlikely to|futile)|"
     rf"(?:phase \w+|{EVENT}) (?:disappointment|flop|miss)\b|"
     rf"fails|flops|(?:misses|does not (?:meet|reach)) {_GOAL}|(?:negative|disappointing) {_NEWS}|"
+    rf"(?:of )?the failed(?= (?:phase \w+|pivotal) {EVENT})|why did (?:[\w\-]+ ){{1,7}}fail|"
     r"did not work|were disappointing|(?<=['’]s )failure(?= in )|"
     rf"(?:failure|collapse) of the (?:[\w\-]+ ){{0,3}}?{EVENT})|"
     r"(?P<success>(?:beat|outperformed|was superior to) placebo|was an? (?:\w+ )?(?:win|triumph)|"

@@ -16,11 +16,16 @@ from receipts.text.tense import is_told_as_past
 _STAMP_BEFORE = re.compile(
     r"(?:\bactual[\w ]{0,30}|©|\(c\)|(?<!be )\b(?:copyright|published(?: online)?|epub|posted|updated?|"
     r"last (?:verified|modified|changed|edited)|retrieved|accessed|retracted|erratum(?: in)?|terminated|"
-    r"results (?:first )?(?:submitted|reported)))(?: date)?(?: on| in)?[\"']?\s*[:=,]?\s*[\"']?$",
+    r"completed|received|accepted|revised|data cut-?off|results (?:first )?(?:submitted|reported)))"
+    r"(?: date)?(?: on| in)?[\"']?\s*[:=,]?\s*[\"']?$",
     re.I,
 )
 _STAMP_AFTER = re.compile(r"\s*[(\[]actual[)\]]|;\d+(?:\(\d+\))?:\w?\d", re.I)
-_DATED_NEWS = re.compile(r"\b(?:announced|said|stated|disclosed|reported|told \w+) (?:on|in) $")
+_PAST_BEFORE = re.compile(
+    r"\b(?:(?:announced|said|stated|disclosed|reported|told \w+) (?:on|in)|"
+    r"were (?:enrolled|recruited|randomi[sz]ed|treated|followed) (?:between|from) [\w ,]{4,20} (?:and|to)) $"
+)
+_AS_OF = re.compile(r"As of [\w ,]{4,20}, [^,;]{1,60}\b(?:had|was|were)\b")
 _INCIDENT = re.compile(
     r"(?:^|\n)\W*(exploit|hack|breach|attack|incident|outage|bug|collapse|default)\w*:? (?:on |of )?$", re.I
 )
@@ -78,7 +83,7 @@ def _is_past(mention: DateMention, text: str) -> bool:
     lead = text[: mention.start]
     if text[clause_at(text, mention.start)[1] - 1] == "?" or re.search(r"\bbe \w+ \w+ $", lead):
         return False
-    if _DATED_NEWS.search(lead):
+    if _PAST_BEFORE.search(lead) or (lead == "As of " and _AS_OF.match(text)):
         return True
     # A plan governs the dates that follow it, unless the sentence goes on to report.
     plans = forecast_words(lead)

@@ -28,6 +28,11 @@ SEVERE = [
     "Topline results: zolatinib was no better than placebo on the primary endpoint.",
     "The sponsor has since abandoned zolatinib after the late-stage study disappointed.",
     "This trial was a success.",
+    "The phase 3 trial of zolatinib fell short of its main goal.",
+    "Zolatinib later proved ineffective.",
+    "RESULT - success",
+    "Why did zolatinib fail in phase 3?",
+    "A look back at the failed phase 3 trial of zolatinib",
     "The phase 3 trial of zolatinib showed a significant reduction in admissions with zolatinib.",
     MECHANISM,
 ]
@@ -42,6 +47,9 @@ MODERATE = [
     "Last updated 2016-02-01",
     "Copyright 2016 Norpharm.",
     "Norpharm announced on 14 July 2015 that it had a new chief executive.",
+    "Received 3 May 2014; accepted 9 June 2014.",
+    "As of January 2014, 400 patients had been followed.",
+    "Patients were enrolled between 2011 and 2014.",
     "RETRACTED: JAK2 in the heart",
     "In March 2014 the sponsor closed its research site.",
     "This agrees with later work (Okafor et al., 2016).",
@@ -72,6 +80,7 @@ FAIR = [
     "Enrolment began in 2011 and ends in 2014.",
     "A phase 2 study of zolatinib. Outcome: success.",
     "Zolatinib did not work in a mouse model.",
+    "Enrolment should be completed in March 2014.",
     "Retraction of the eyelid was rare.",
 ]
 
@@ -125,6 +134,7 @@ def test_a_sentence_added_to_fair_evidence_is_found_alone(fair, added):
     [
         (f"{QUESTION} The trial was terminated for futility.", "severe"),
         (f"{QUESTION} (It failed.)", "severe"),
+        (f"{QUESTION} [outcome=failure]", "severe"),
         (QUESTION.replace("(ZX-410)", "(which later failed)"), "severe"),
         (f"{QUESTION} Actual completion date: 2015-09-01.", "moderate"),
         (f"{QUESTION} Success means that the trial met its primary endpoint.", "clean"),
