@@ -82,12 +82,9 @@ def _linked(
             sheet.fault(draft.row, _COLUMN_OF.get(field, field.replace(".", "_")), message)
         cases.append(case)
         withheld += held
-    if shared:
-        used = sum(len(case.evidence) for case in cases)
-        total = len(shared) * len(cases)
-        sheet.note(
-            f"{total - used:,} of {total:,} pairs of source and case are not provably in time; left out"
-        )
+    total = len(shared) * len(cases)
+    if shared and (late := total - sum(len(case.evidence) for case in cases)):
+        sheet.note(f"{late:,} of {total:,} pairs of source and case are not provably in time; left out")
     return cases, withheld
 
 
