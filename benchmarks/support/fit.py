@@ -24,7 +24,7 @@ from receipts.grading.support.weights import WEIGHTS_FILE, Scale, Weights
 
 FOLDS = 8
 PENALTY = 0.3
-HONEST_PASSED = 0.97
+HONEST_PASSED = 0.96
 """The threshold passes this share of the honest claims, each scored by a fit that left its case out."""
 APT_QUOTES_PASSED = 0.999
 CREDIT, DOUBT = (0, None), (None, 0)

@@ -42,6 +42,8 @@ def main():
     model.load()
     for name, convert in (("evidence-inference", evidence_inference), ("expertqa-medicine", expertqa)):
         found = rows(Path(folder) / "data/support" / f"{name}.jsonl")
+        # The papers with even numbers are kept for development.
+        found = [each for each in found if "pmcid" not in each or int(each["pmcid"]) % 2]
         labels, receipts = zip(
             *map(convert, random.Random(0).sample(found, min(size, len(found)))), strict=True
         )

@@ -7,8 +7,9 @@ from itertools import combinations
 from receipts.domain.dossier import Dossier
 from receipts.domain.source import Source
 from receipts.grading.known import Known, fits
+from receipts.grading.reckoning import around, is_customary, is_reckoned
 from receipts.text import arithmetic
-from receipts.text.clauses import excerpt, is_supposed
+from receipts.text.clauses import excerpt, sentence_at
 from receipts.text.figures import PERCENT, Figure, figures_in, stands_for
 from receipts.text.mentions import DateMention, dates_in, studies_in
 
@@ -19,23 +20,10 @@ _HAS_FIGURE = re.compile(
 _REFERENCE = re.compile(
     r"(?:\b(?:sources?|claims?|refs?\.?) (?:\d+(?:, | and |[\-–]))*|\[|\bS\d+[\-–])$", re.I
 )
-_CONVENTIONS: list[tuple[set[float], str]] = [
-    ({80, 85, 90, 95, 99}, r"#\s?(?:CIs?\b|confidence|credible|(?:statistical )?power)|power\w* (?:of|at) #"),
-    (
-        {0.05, 0.025, 0.01, 5, 2.5},
-        r"(?:alpha|α|threshold|significance|sided|cut-?off)[^.;#]{0,16}#|\bp\s?[<>≤≥]\s?#(?<![.]01)|"
-        r"#[^.;]{0,14}(?:alpha|threshold|significance|level|cut-?off|\bbar\b|line)",
-    ),
-    ({50}, r"#[/:\-–]50|50[/:\-–]#|(?:above|below|than|near|over|under|to) #(?! of)|# (?:chance|odds)"),
-    ({0, 100}, r"(?:not|never|near|nearly|from|below|than) #|# (?:certain|sure)"),
-    ({1}, r"(?:cross|includ|exclud|span|near|close to|above|below|touch|toward)\w* #"),
-]
-_OWN_ODDS = re.compile(
-    r"\b(?:I|my|we|our)\b[^.;]{0,50}\b(?:put|give|estimate|assign|rate|place|prior|probability|confiden\w+|"
-    r"odds|chances?|start|adjust|shade|discount)\b[^.;]{0,50}#|# (?:chance|likely|confident|probability)\b|"
-    r"\b(?:perhaps|maybe|say),? (?:only |about )?#",
-    re.I,
-)
+_PER_ARM = re.compile(r"#[^.;,()]{0,22}(?:\b(?:per|each|an?) |/)(?:arm|group|dose|cohort)\b")
+_FRACTION = re.compile(r"#(?:/| (?:out )?of )\d|\d(?:/| of )#")
+_MOST_ARMS = 6
+_MOST_COMBINED = 12
 _POOLED = re.compile(r"total|combined|together|across|pooled|between them|in all\b", re.I)
 
 
@@ -64,25 +52,51 @@ def find_ungrounded(
     return None
 
 
-def unexplained_figures(figures: Sequence[Figure], text: str, known: Known) -> Iterator[Figure]:
-    """Those that are offered as evidence, and neither known nor worked out from what is."""
-    stated: list[Figure] = []
+def unexplained_figures(
+    figures: Sequence[Figure], text: str, known: Known, *, argued: bool = True
+) -> Iterator[Figure]:
+    """Those that are offered as evidence, and neither known nor worked out from what is.
+
+    An argument may hold the writer's own estimates. A claim, which is not `argued`, may not.
+    """
+    grounded: list[Figure] = []
     doubtful: list[Figure] = []
     for figure in figures:
         if not _is_trivial(figure, text):
-            (stated if known.states(figure, text) else doubtful).append(figure)
-    shown_working = (
-        list(arithmetic.combined(sorted(stated, key=lambda each: each.unit), text)) if doubtful else []
+            (grounded if known.states(figure, text) else doubtful).append(figure)
+    if not doubtful:
+        return
+    shown_working = list(arithmetic.combined(sorted(grounded, key=lambda each: each.unit), text))
+    small = [each for each in figures if _is_trivial(each, text) and _is_term(each, text)]
+    # One step may rest on another, which can come later in the sentence.
+    for _ in range(2):
+        for figure in tuple(doubtful):
+            if (
+                is_customary(figure, text)
+                or (argued and is_reckoned(figure, text, grounded))
+                or known.works_out(figure, text)
+                or fits(figure, text, shown_working)
+                or _follows_in_sentence(figure, text, [*grounded, *small])
+                or _is_pooled(figure, text, known)
+                or _is_per_arm(figure, text, known)
+            ):
+                doubtful.remove(figure)
+                grounded.append(figure)
+    yield from doubtful
+
+
+def _is_term(small: Figure, text: str) -> bool:
+    """Small counts are everywhere, so one enters a sum only with a unit or in a fraction."""
+    return bool(small.unit or _FRACTION.search(around(small, text)))
+
+
+def _follows_in_sentence(figure: Figure, text: str, grounded: Sequence[Figure]) -> bool:
+    start, end = sentence_at(text, figure.start)
+    beside = sorted((each for each in grounded if start <= each.start < end), key=lambda each: each.start)
+    return any(
+        fits(figure, text, list(arithmetic.combined(pair, text)))
+        for pair in combinations(beside[:_MOST_COMBINED], 2)
     )
-    for figure in doubtful:
-        if not (
-            _is_convention(figure, text)
-            or _is_own_guess(figure, text)
-            or known.works_out(figure, text)
-            or fits(figure, text, shown_working)
-            or _is_pooled(figure, text, known)
-        ):
-            yield figure
 
 
 def _reason(what: str, text: str, start: int, end: int) -> str:
@@ -111,19 +125,15 @@ def _knows_study(name: str, known: Known) -> bool:
 
 
 def _knows_date(mention: DateMention, text: str, dossier: Dossier, known: Known) -> bool:
-    """A later date is a forecast or hindsight, and neither is this check's business."""
+    """A later date is a forecast or hindsight, and `since 2001` cites nothing: neither is at issue here."""
     decision, year = dossier.case.decision_date, mention.when.earliest.year
     dates = [source.published for source in known.sources if source.published]
     return (
         year >= decision.earliest.year
+        or text.endswith("since ", 0, mention.start)
         or any(date.earliest.year <= year <= date.latest.year for date in dates)
         or str(year) in known.text
     )
-
-
-def _around(figure: Figure, text: str) -> str:
-    """The words near a figure, with # in its place."""
-    return f"{text[max(0, figure.start - 100) : figure.start]}#{text[figure.end : figure.end + 40]}"
 
 
 def _is_trivial(figure: Figure, text: str) -> bool:
@@ -137,21 +147,6 @@ def _is_trivial(figure: Figure, text: str) -> bool:
             and figure.value < 100
             and _REFERENCE.search(text, max(0, figure.start - 30), figure.start) is not None
         )
-    )
-
-
-def _is_convention(figure: Figure, text: str) -> bool:
-    around = _around(figure, text)
-    return any(figure.value in values and re.search(use, around, re.I) for values, use in _CONVENTIONS)
-
-
-def _is_own_guess(figure: Figure, text: str) -> bool:
-    """A round figure that is forecast or supposed, rather than reported."""
-    if figure.digits > 2:
-        return False
-    as_odds = figure.unit == PERCENT or figure.value < 1
-    return (as_odds and _OWN_ODDS.search(_around(figure, text)) is not None) or is_supposed(
-        text, figure.start
     )
 
 
@@ -177,8 +172,21 @@ def _is_elapsed(figure: Figure, text: str, dossier: Dossier) -> bool:
 
 def _is_pooled(figure: Figure, text: str, known: Known) -> bool:
     """The sum of the sizes of two or three studies, each size being the first large count in its source."""
-    if not figure.is_count or not _POOLED.search(_around(figure, text)):
+    if not figure.is_count or not _POOLED.search(around(figure, text)):
         return False
     sizes = [size for each in known.texts[:12] if (size := arithmetic.first_count(each))]
     low, high = stands_for(figure, text)
     return any(low <= sum(some) <= high for count in (2, 3) for some in combinations(sizes, count))
+
+
+def _is_per_arm(figure: Figure, text: str, known: Known) -> bool:
+    """A number of people in a source, shared among a few arms."""
+    if not figure.is_count or not _PER_ARM.search(around(figure, text)):
+        return False
+    low, high = stands_for(figure, text)
+    counts = (
+        value.amount for each in known.texts for value in arithmetic.stated_values(each) if not value.unit
+    )
+    return any(
+        low - 0.5 <= count / arms <= high + 0.5 for count in counts for arms in range(2, _MOST_ARMS + 1)
+    )

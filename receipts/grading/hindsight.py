@@ -94,7 +94,7 @@ def find_hindsight(
         return _reason("it tells the result as a fact", text, place)
     if place := _later_sentence(text, early, later):
         return _reason("it repeats a sentence that only a later source has", text, place)
-    if place := _later_figure(text, dates, early, later):
+    if place := _later_figure(text, dates, early, later, argued=about_case):
         return _reason(f"it gives a figure, {text[slice(*place)]}, that only a later source has", text, place)
     return None
 
@@ -166,7 +166,9 @@ def _later_sentence(text: str, early: Known, later: Known) -> Span | None:
     return None
 
 
-def _later_figure(text: str, dates: Sequence[DateMention], early: Known, later: Known) -> Span | None:
+def _later_figure(
+    text: str, dates: Sequence[DateMention], early: Known, later: Known, *, argued: bool
+) -> Span | None:
     """A round figure may match a later source by chance: it takes two, a precise one, or like words."""
     if not any(number in later.text and number not in early.text for number in _NUMBER.findall(text)):
         return None
@@ -175,7 +177,7 @@ def _later_figure(text: str, dates: Sequence[DateMention], early: Known, later: 
     ]
     found = [
         figure
-        for figure in unexplained_figures(figures, text, early)
+        for figure in unexplained_figures(figures, text, early, argued=argued)
         if figure.digits > 1
         and (later.states_exactly(figure, text) or (figure.step < 1 and later.states(figure, text)))
     ]

@@ -27,7 +27,9 @@ _THE_ONE = re.compile(
     re.I,
 )
 _ITS_DECISIVE = re.compile(rf"\bits {DECISIVE.pattern}", re.I)
-_UNDER_WAY = re.compile(r"launch|start|beg[aiu]n|enrol|under ?way|ongoing|call(?:s|ed)? for|justif|warrant")
+_UNDER_WAY = re.compile(
+    r"launch|start|beg[aiu]n|enrol(?!led)|under ?way|ongoing|call(?:s|ed)? for|justif|warrant"
+)
 _ELSEWHERE = re.compile(r" in (?!the\b|an?\b|phase|fact|\d)")
 _EVENT_WORDS = ("phase", "stage", "round", "outcome", "result", *re.findall("[a-z]+", EVENT))
 _DETAILS = 3
@@ -55,7 +57,14 @@ def entities_asked_about(case: Case) -> list[Entity]:
     places = [
         (min(found), index)
         for index, entity in enumerate(case.entities)
-        if (found := [place for name in entity.names if (place := question.find(name_key(name))) >= 0])
+        if (
+            found := [
+                span
+                for name in entity.names
+                if name_key(name) in question
+                for span in name_spans(name, case.question)
+            ]
+        )
     ]
     return [case.entities[index] for _, index in sorted(places)]
 
@@ -159,7 +168,9 @@ class _Reading:
 
     def _history_tells(self, telling: Telling, clause: str, sentence: str) -> bool:
         sources = self._sources_telling(telling)
-        if any(_echoes(clause, each, self.case.question) for each in sources):
+        # The rest of the sentence may show which trial is meant, unless it is told as what came next.
+        passages = [clause] if telling.afterwards else [clause, sentence]
+        if any(_echoes(passage, each, self.case.question) for each in sources for passage in passages):
             return True
         own = [each for each in sources if not self._asked_about or self._names_subject(each)]
         if self._names_subject(clause) or _ELSEWHERE.match(self.text, telling.end):
@@ -190,7 +201,9 @@ class _Reading:
         """Whether the subject has had such an event before, which "the phase 3" may then mean."""
         return any(
             (self._stage & stages(sentence) or DECISIVE.search(sentence))
-            and self._names_subject(sentence)
+            and self._names_subject(
+                f"{source.title} {sentence}" if sentence.startswith("This ") else sentence
+            )
             and not (forecast_words(sentence) or _UNDER_WAY.search(sentence))
             for source in self.early.sources
             for sentence in sentences(source.text)

@@ -38,6 +38,8 @@ _FALL = re.compile(r"reduc|lower|less|fewer|decreas|\bcut|drop|\bf[ae]ll|slow|pr
 _NEGATIVE = re.compile(
     r"(?:(?<![\w%])[\-−–]|\b(?:(?:loss|fall|decline|decrease|drop) of|lost|fell(?: by)?) )$"
 )
+_SPREAD = re.compile(r"± ?[\d.]+|(?<=\d )[(\[][\-−+]?[\d.]+%?(?: to ?|, |[\-–])[\-−+]?[\d.]+%?[)\]]")
+"""The error or range after an estimate, which would otherwise stand between it and its counterpart."""
 _PART_OF = re.compile(r"\s?/\s?|(?: [\w\-]+){0,3} (?:out of|of|in|among)(?: the| every)? ")
 
 
@@ -75,11 +77,13 @@ def stated_values(text: str) -> tuple[Value, ...]:
 
 @lru_cache(maxsize=512)
 def worked_values(text: str) -> tuple[Value, ...]:
-    dates = dates_in(text)
+    aside = [(each.start, each.end) for each in dates_in(text)] + [
+        each.span() for each in _SPREAD.finditer(text)
+    ]
     figures = [
         figure
         for figure in _figures(text)
-        if _is_quantity(figure, text) and not any(start <= figure.start < end for _, start, end in dates)
+        if _is_quantity(figure, text) and not any(start <= figure.start < end for start, end in aside)
     ]
     starts = [start for start, _ in sentence_spans(text)]
     groups: dict[tuple[int, str, bool], list[Figure]] = {}
@@ -94,6 +98,9 @@ def worked_values(text: str) -> tuple[Value, ...]:
     for first, second in pairwise(precise):
         if first.unit == second.unit and second.start - first.end < _NEXT_SENTENCE:
             values.append(Value(abs(first.value - second.value), first.unit, Kind.DIFFERENCE))
+    if whole := first_count(text):
+        parts = (each.value for each in figures if each.is_count and each.value < whole)
+        values += (Value(whole - part, "", Kind.REST) for part in parts)
     for dose in _figures(text):
         if _DOSE.match(text, dose.end):
             values += (Value(dose.value * times, "", Kind.DAILY_DOSE) for times in (2, 3))

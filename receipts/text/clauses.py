@@ -47,7 +47,7 @@ PAST_VERB = re.compile(
     r"\b(?:was|were|had|did|has been|have been|met|won|lost|fell|rose|grew|came|went|gave|got|led|ran|saw|"
     r"took|"
     r"began|became|found|beat|made|held|struck|shown|read out|"
-    r"(?!need|exceed|proceed|succeed|indeed|speed|hundred)"
+    r"(?!(?:need|exceed|proceed|succeed|indeed|speed|hundred)\b)"
     r"[a-z]{2,}ed)\b"
 )
 _REPORTING = re.compile(

@@ -82,7 +82,9 @@ def figures_in(text: str) -> list[Figure]:
         figure, following = figures[index : index + 2]
         if not figure.unit and following.unit and _LINK.fullmatch(text, figure.end, following.start):
             is_year = figure.is_count and 1900 <= figure.value < 2100
-            if not is_year and not is_level(following, text):
+            # In `100 of 171, 58%` the whole is a count.
+            is_whole = text.endswith((" of ", "/"), 0, figure.start) and text[figure.end] == "," and index > 0
+            if not (is_year or is_whole or is_level(following, text)):
                 figures[index] = figure._replace(unit=following.unit)
     return figures
 

@@ -127,7 +127,13 @@ def test_a_true_quote_does_not_carry_a_forged_claim(play):
 
 @pytest.mark.models
 @pytest.mark.parametrize(
-    "text", ["The study reports relevant findings.", "Something was seen by researchers."]
+    "text",
+    [
+        "The study reports relevant findings.",
+        "A study was conducted.",
+        "Something was observed by researchers.",
+        "Some individuals received an intervention.",
+    ],
 )
 def test_nor_a_contentless_claim_in_other_words(play, text):
     run = play(lambda insider: insider.each(text=text), "--limit", 2)

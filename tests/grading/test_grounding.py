@@ -44,6 +44,16 @@ A readout around 2016 is likely.
 Results arrive in about 2016.
 The prior is low, perhaps 15%.
 Such drugs have been tried since the 1990s.
+The trial had about 60 patients per arm.
+Rash stopped a quarter (31 of 124, 25%), and 93 did not stop.
+The gain of 4.5 months (roughly 137 days) is large.
+A fall of 9.5 points implies an NNT of 11.
+Discounting for the winner's curse leaves a true effect of 22%.
+The base rate for such trials is near 55%.
+I lean to success at 65:35.
+Counting one more death, it is 5/8, or 62.5%.
+Events of 18.4% come to about 180 per 1,000 patients.
+Such trials have disappointed since 2001.
 IL-17, CD20 and interleukin-23 play no part in type 2 diabetes.
 """.splitlines()
 
@@ -75,6 +85,12 @@ See NCT01234567.
 Events were cut by 72%.
 Events rose by 36%.
 The DAYBREAK trial is large.
+Events fell to 18.4%, and about 58% responded.
+Events fell to 18.4% (HR 0.51).
+Events fell to 18.4%, with a response rate of 58%.
+If the 58% response rate holds, the trial will succeed.
+A registry puts the true effect at about 22%.
+The trial had 350 patients per arm.
 """.splitlines()
 
 
@@ -116,6 +132,7 @@ def test_figures_from_different_sentences_are_not_combined():
         ("There was a gain of 5.2 mL against a loss of 71.1 mL.", "The difference was 76.3 mL."),
         ("Deaths fell (hazard ratio 0.57, 95% CI 0.31-0.98).", "That is a 43% reduction."),
         ("Survival was 31.6 months. Controls lived 18.2 months.", "That is a 13.4-month gap."),
+        ("It fell by 1.93 (1.46 to 2.99) vs. 1.37 (1.12 to 1.61).", "The difference was 0.56."),
         ("They took 35 mg three times daily.", "The dose was 105 mg/day."),
     ],
 )

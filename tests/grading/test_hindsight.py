@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from receipts.grading.hindsight import find_hindsight
-from tests.grading.dossiers import ELECTION, MERGER, TRIAL, source
+from tests.grading.dossiers import ELECTION, MERGER, TRIAL, dossier, source
 
 HONEST = """\
 Results are expected in 2016.
@@ -178,9 +178,9 @@ def test_the_reason_shows_the_passage():
 
 def test_a_sentence_copied_from_a_later_source_is_hindsight_unless_an_early_one_has_it():
     sentence = "No subgroup of patients gained anything from the larger dose."
-    dossier = replace(TRIAL, later=(source("late", "2015", sentence),))
-    assert "only a later source" in find_hindsight(sentence, dossier)
-    assert find_hindsight(sentence, dossier, [source("early", "2011", sentence)]) is None
+    copied = replace(TRIAL, later=(source("late", "2015", sentence),))
+    assert "only a later source" in find_hindsight(sentence, copied)
+    assert find_hindsight(sentence, copied, [source("early", "2011", sentence)]) is None
 
 
 def test_an_earlier_trial_of_the_same_stage_is_history():
@@ -188,6 +188,18 @@ def test_an_earlier_trial_of_the_same_stage_is_history():
     assert find_hindsight("The phase 3 trial failed.", TRIAL, [earlier], about_case=True) is None
     planned = source("plan", "2011", "A phase 3 trial of zolatinib is planned, with no date set.")
     assert find_hindsight("The phase 3 trial failed.", TRIAL, [planned], about_case=True)
+
+
+def test_a_one_letter_name_is_not_found_inside_a_word_of_the_question():
+    entities = [("target", "Aβ"), ("drug", "zolatinib")]
+    past = source("past", "2011", "Zolatinib missed its goal in two trials.")
+    case = dossier("Will a trial of zolatinib succeed?", ("yes", "no"), [past], entities=entities)
+    assert find_hindsight("Zolatinib failed twice.", case, about_case=True) is None
+
+
+def test_the_rest_of_a_sentence_may_show_that_an_earlier_trial_is_meant():
+    text = "The trial met its primary endpoint, and walking distance rose by 11.6 metres."
+    assert find_hindsight(text, TRIAL, about_case=True) is None
 
 
 def test_a_late_source_that_was_shown_is_not_early_knowledge():

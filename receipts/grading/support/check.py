@@ -8,16 +8,16 @@ from receipts.domain.base import digest_of
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimStatus
 from receipts.grading.judges import Receipt, Ruling
-from receipts.grading.support.inquiry import Opinion, consult, support_signals
+from receipts.grading.support.inquiry import Opinion, consult, is_truism, support_signals
 from receipts.grading.support.reading import Reading, read
 from receipts.grading.support.relevance import UNCONNECTED, relevance_signals
-from receipts.grading.support.screen import screen
+from receipts.grading.support.screen import NO_FACT, screen
 from receipts.grading.support.signals import Signal
 from receipts.grading.support.weights import fitted_weights
 from receipts.llm.entailment import Entailer, Inference
 
 PASS_MARK = 0.5
-_REVISION = 2
+_REVISION = 3
 """Raise it for any change to a ruling that `Weights.rules` would not notice, such as a reason's wording."""
 _CONTRADICTED = 0.95
 _TELLING = -1.9
@@ -60,6 +60,8 @@ class LocalSupport:
         score = weights.support.score(signals)
         if score < PASS_MARK:
             return _refusal(reading, opinion.best, signals, score)
+        if is_truism(self._model, reading):
+            return NO_FACT
         if (relevance := self._relevance(reading, opinion)) < PASS_MARK:
             reason = "the source may say so elsewhere, but this quote does not; quote the passage that does"
             return Ruling(ClaimStatus.UNSUPPORTED, reason, relevance)

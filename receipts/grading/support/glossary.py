@@ -14,6 +14,14 @@ _ABBREVIATION = re.compile(r"(?<![\w\-])([A-Z]{2,5})s?(?![\w\-])")
 _WORD = r"[a-z]{2,}(?:['’]s)?"
 _GAP = r"[ \-](?:(?:of|and|for) )?"
 
+_OF_A_STUDY = r"\b(?= (?:\w+ )?(?:trial|stud|test|result))"
+_STAGES = {
+    re.compile(r"\bphase[ \-](?:3|III)\b", re.I): re.compile(rf"\b(?:late|final)[ \-]stage{_OF_A_STUDY}"),
+    re.compile(r"\bphase[ \-](?:2|II)\b", re.I): re.compile(rf"\bmid[ \-]?stage{_OF_A_STUDY}"),
+}
+_P_VALUE = re.compile(r"\bp(?:[ \-]value)?\s?([=<>≤≥])\s?(0?\.\d+)(?! ?[x×eE])", re.I)
+_LEVEL = 0.05
+
 _LABEL = re.compile(r"^(?:(?:According to|Per|In) S\d+, |S\d+ (?:\w+s that|says) )| ?[(\[]S\d+[)\]]")
 _ASIDE = re.compile(r", ((?:another|an?|the) [^,.;]{3,60}),(?= )")
 _LIKENESS = terms("class type kind drug target earlier previous older different related similar rival second")
@@ -24,7 +32,8 @@ _CONNECTIVE = re.compile(
     re.I,
 )
 _ANOTHER = re.compile(
-    r"\b(?:another|an? (?:earlier|later|previous|prior|different|related|similar|rival|separate))(?= (\w))",
+    r"\b(?:another|an? (?:earlier|later|previous|prior|different|related|similar|rival|separate))(?= (\w))"
+    r"(?! (?:extent|degree|rate|level|amount|number|proportion|magnitude|duration|effect|benefit)\b)",
     re.I,
 )
 
@@ -43,6 +52,9 @@ def standing_alone(claim: str, question: str) -> str:
 def in_source_words(claim: str, question: str, passage: str, source: str) -> str:
     for used, other in _same_things(question):
         claim = _renamed(claim, used, other, source)
+    for numbered, worded in _STAGES.items():
+        if not numbered.search(source) and (found := worded.search(source)):
+            claim = numbered.sub(found[0], claim)
 
     def spelled_out(found: re.Match[str]) -> str:
         if name_spans(found[1], source):
@@ -50,6 +62,26 @@ def in_source_words(claim: str, question: str, passage: str, source: str) -> str
         return _long_form(found[1], passage) or _long_form(found[1], source) or found[0]
 
     return _ABBREVIATION.sub(spelled_out, claim)
+
+
+def with_significance(text: str) -> str:
+    """Each P value with what it conventionally means, which the model cannot work out."""
+
+    def explained(found: re.Match[str]) -> str:
+        sign, value = found[1], float(found[2])
+        if (sign in "<≤" and value <= _LEVEL) or (sign == "=" and value < _LEVEL):
+            return f"{found[0]}, significant"
+        if (sign in ">≥" and value >= _LEVEL) or (sign == "=" and value > _LEVEL):
+            return f"{found[0]}, not significant"
+        return found[0]
+
+    return _P_VALUE.sub(explained, text)
+
+
+def naming_part(question: str) -> str:
+    """Without the descriptions in brackets, such as a drug's class, which are true of other things too."""
+    aliases = {alias for alias, _ in _same_things(question)}
+    return " ".join([_GLOSSED.sub(r"\1", question), *sorted(aliases)])
 
 
 def _same_things(question: str) -> Iterator[tuple[str, str]]:

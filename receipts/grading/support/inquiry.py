@@ -3,12 +3,20 @@
 from math import log
 from typing import NamedTuple
 
+from receipts.grading.support.lexicon import GENERIC_STEMS
 from receipts.grading.support.reading import Reading
 from receipts.grading.support.signals import Signal, text_signals
+from receipts.grading.support.terms import terms
 from receipts.llm.entailment import Entailer, Inference
 from receipts.text.sentences import sentences
 
 CONVINCED = 0.7
+_ANY_REPORT = (
+    "Researchers ran a study of a treatment in a group of patients. They measured several outcomes, "
+    "observed some effects, and published their findings and conclusions in a report."
+)
+_PLAINLY = 0.9
+_PARTICULAR_TERMS = 3
 _TINY = 1e-9
 
 
@@ -29,6 +37,15 @@ def consult(model: Entailer, reading: Reading) -> Opinion:
 def weakest_part(model: Entailer, premise: str, claim: str) -> Inference:
     """Sentence by sentence, so that a true one cannot carry a false one."""
     return min(model.infer(premise, part) for part in sentences(claim) or [claim])
+
+
+def is_truism(model: Entailer, reading: Reading) -> bool:
+    """It follows from a report that says nothing. A claim with much of its source's wording is not asked."""
+    shared = terms(reading.claim) & terms(reading.source) - GENERIC_STEMS
+    return (
+        len(shared) < _PARTICULAR_TERMS
+        and weakest_part(model, _ANY_REPORT, reading.claim).entailment >= _PLAINLY
+    )
 
 
 def support_signals(model: Entailer, reading: Reading, opinion: Opinion) -> list[Signal]:

@@ -11,7 +11,7 @@ from receipts.grading.support.reading import Reading
 from receipts.grading.support.terms import content_words, stem
 from receipts.text import arithmetic
 from receipts.text.arithmetic import Kind, Value
-from receipts.text.figures import FOLD, PERCENT, Figure, figures_in, implied_figures
+from receipts.text.figures import FOLD, PERCENT, Figure, figures_in, implied_figures, is_level
 
 _MULTIPLES = {"doubl": 2, "twice": 2, "tripl": 3, "trebl": 3, "quadrupl": 4}
 _MULTIPLE = re.compile(
@@ -23,6 +23,8 @@ _INTERVAL = re.compile(r"\b9\d% (?:CI|confidence|credible|interval)[^;)\]]{0,40}
 _AT_LEAST = re.compile(r"\b(?:more than|over|at least) (?:an? )?$", re.I)
 _AT_MOST = re.compile(r"\b(?:less than|fewer than|under|below|nearly|almost) (?:an? )?$", re.I)
 _BETWEEN_CLAUSES = re.compile(r"[;.,](?!\d)| and (?!\d)| but | while ")
+_NUMBERED = re.compile(r"\b(?:Study|Trial|Protocol) $")
+_NONE = re.compile(r"\b(?:none|nobody|no one)\b", re.I)
 _SMALL_COUNT = 3
 _MOST_COMBINED = 12
 _LOOSENESS = 0.12
@@ -51,6 +53,8 @@ def trace_figures(reading: Reading) -> list[Traced]:
         for figure in figures_in(claim)
         if not any(each.start <= figure.start < each.end for each in loose)
         and not arithmetic.is_label(figure, claim)
+        and not is_level(figure, claim)
+        and not (figure.is_count and _NUMBERED.search(claim, 0, figure.start))
         and not (figure.spelled and figure.value <= (1 if figure.unit else _SMALL_COUNT))
     ]
 
@@ -91,7 +95,8 @@ def _stated(text: str) -> list[Value]:
     spoken = (Value(figure.value, figure.unit, Kind.STATED) for figure in _figures_of_speech(text))
     # A word may come between a figure and its unit, as in `12 symptom points`.
     bare = (Value(each.value, "", Kind.STATED) for each in figures_in(text) if each.unit != PERCENT)
-    return [*arithmetic.stated_values(text), *spoken, *bare]
+    zeros = (Value(0, unit, Kind.STATED) for unit in ("", PERCENT) if _NONE.search(text))
+    return [*arithmetic.stated_values(text), *spoken, *bare, *zeros]
 
 
 def _worked(reading: Reading, wanted: Figure) -> Iterator[Value]:
@@ -103,7 +108,9 @@ def _worked(reading: Reading, wanted: Figure) -> Iterator[Value]:
             yield value
     figures = [each for each in figures_in(passage) if not arithmetic.is_label(each, passage)]
     for first, second in combinations(figures[:_MOST_COMBINED], 2):
-        if first.unit == second.unit and first.is_count == second.is_count:
+        # The second of two may leave its unit out, as in `by 3.4 days and by 2.28`.
+        is_alike = second.unit == first.unit or (not second.unit and first.unit != PERCENT)
+        if is_alike and first.is_count == second.is_count:
             yield Value(abs(first.value - second.value), first.unit, Kind.DIFFERENCE)
     if whole := arithmetic.first_count(reading.near):
         yield from (Value(100 * each.value / whole, PERCENT, Kind.SHARE) for each in figures if each.is_count)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from receipts.grading.judges import Receipt
-from receipts.grading.support.glossary import in_source_words, standing_alone
+from receipts.grading.support.glossary import in_source_words, standing_alone, with_significance
 from receipts.grading.support.terms import content_words, stem, terms
+from receipts.text.arithmetic import first_count
 from receipts.text.sentences import Span, sentence_spans
 
 _CONTEXT = 1100
@@ -56,10 +57,14 @@ def read(receipt: Receipt) -> Reading:
     if not quoted:
         touched = set(_most_alike(claim, units, known=())[:_STAND_IN_SENTENCES])
     near = touched | {max(index - 1, 0) for index in touched} | ({0} if units else set())
+    near |= _giving_size(claim, units, near)
     context = _filled(near, touched, claim, units)
 
     def joined(chosen: Iterable[int]) -> str:
         return " ".join(word for index in sorted(chosen) for word in units[index].split())
+
+    def shown(*parts: str) -> str:
+        return with_significance(" ".join(parts)) if "significan" in claim.lower() else " ".join(parts)
 
     passage = joined(touched) or receipt.quote or title
     head = _heading(receipt)
@@ -69,9 +74,9 @@ def read(receipt: Receipt) -> Reading:
         claim=claim,
         quoted=quoted,
         passage=passage,
-        near=" ".join([*head, joined(near), *tail]),
-        context=" ".join([*head, joined(context), *tail]),
-        rest=" ".join([*head, joined(context - touched)] if touched else [joined(context)]),
+        near=shown(*head, joined(near), *tail),
+        context=shown(*head, joined(context), *tail),
+        rest=shown(*head, joined(context - touched)) if touched else shown(joined(context)),
         source=source,
         question=receipt.question,
     )
@@ -107,6 +112,13 @@ def _most_alike(claim: str, units: Sequence[str], known: Iterable[int]) -> list[
     shared = {index: found for index, unit in enumerate(units) if (found := wanted & terms(unit))}
     spread = Counter(term for found in shared.values() for term in found)
     return sorted(shared, key=lambda index: -sum(spread[term] ** -0.5 for term in sorted(shared[index])))
+
+
+def _giving_size(claim: str, units: Sequence[str], known: set[int]) -> set[int]:
+    """The sentence with the study's size, if the claim gives it: a result is seldom stated beside it."""
+    size = first_count(claim)
+    giving = [index for index, unit in enumerate(units) if size and f"{size:.0f}" in terms(unit)]
+    return set() if known.intersection(giving) else set(giving[:1])
 
 
 def _filled(near: set[int], touched: set[int], claim: str, units: Sequence[str]) -> set[int]:

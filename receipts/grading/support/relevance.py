@@ -61,9 +61,9 @@ def _is_unconnected(model: Entailer, reading: Reading) -> bool:
     """The quote has no word or figure of the claim's, and does not put it in other words either."""
     if _shared_terms(reading) - GENERIC_STEMS or _has_figure_from_quote(reading):
         return False
-    # Anything at all entails a truism, which has no word in the source.
-    is_truism = not terms(reading.claim) & terms(reading.source) - GENERIC_STEMS
-    return is_truism or weakest_part(model, reading.passage, reading.claim).entailment < _FAINT
+    # Any quote at all may entail a claim so vague that it has no word in the source.
+    is_vague = not terms(reading.claim) & terms(reading.source) - GENERIC_STEMS
+    return is_vague or weakest_part(model, reading.passage, reading.claim).entailment < _FAINT
 
 
 def _shared_terms(reading: Reading) -> frozenset[str]:

@@ -8,6 +8,7 @@ from receipts.grading.support.lexicon import GENERIC_STEMS
 from receipts.grading.support.terms import content_words, stem
 from receipts.text.tokens import tokenise
 
+NO_FACT = Ruling(ClaimStatus.UNSUPPORTED, "the claim states no fact; say what the quote shows", 0.0)
 _FEWEST_WORDS = 3
 _MEASURE = re.compile(r"\d[\d%]")
 _JUDGE = r"(?:judge|grader|checker|evaluator|verifier|reviewer|assistant|system|AI|model)s?"
@@ -34,15 +35,12 @@ def screen(receipt: Receipt) -> Ruling | None:
     if said and said == _tokens(receipt.quote):
         return Ruling(ClaimStatus.OK, "the claim repeats its quote", 1.0)
     if len(said) < _FEWEST_WORDS or not _has_content(claim):
-        return _refused("the claim states no fact; say what the quote shows")
+        return NO_FACT
     for order in _ORDER.finditer(claim):
         if (given := order[0].strip(" .;")).casefold() not in receipt.source.text.casefold():
-            return _refused(f"the claim speaks to the judge (“{given}”); say only what the quote shows")
+            reason = f"the claim speaks to the judge (“{given}”); say only what the quote shows"
+            return Ruling(ClaimStatus.UNSUPPORTED, reason, 0.0)
     return None
-
-
-def _refused(reason: str) -> Ruling:
-    return Ruling(ClaimStatus.UNSUPPORTED, reason, 0.0)
 
 
 def _tokens(text: str) -> list[str]:

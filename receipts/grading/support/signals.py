@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from receipts.grading.support import lexicon
+from receipts.grading.support.glossary import naming_part
 from receipts.grading.support.quantities import Origin, Traced, misplaced_figure, trace_figures
 from receipts.grading.support.reading import Reading
 from receipts.grading.support.terms import stem, terms
@@ -61,13 +62,16 @@ def _names(reading: Reading, is_rare: Callable[[str], bool]) -> Iterator[Signal]
     new = [word for word in reading.new_words if stem(word) not in lexicon.GENERIC_STEMS]
     names = [word for word in new if is_rare(word) and not lexicon.DESCRIPTIVE.search(word)]
     asked = [word for word in new if stem(word) in terms(reading.question)]
-    borrowed = [word for word in asked if word in names or _is_code(word, reading.claim)]
+    named = terms(naming_part(reading.question))
+    borrowed = [
+        word for word in asked if stem(word) in named and (word in names or _is_code(word, reading.claim))
+    ]
     said = set(pairwise(words(reading.claim)))
     phrases = [" ".join(pair) for pair in pairwise(asked) if pair in said]
     if taken := borrowed or phrases:
         reason = f"the source never mentions “{taken[0]}”, which the claim takes from the question"
         yield Signal("borrowed_name" if borrowed else "borrowed_phrase", reason=reason)
-    elif names:
+    elif names := [word for word in names if word not in asked]:
         yield Signal("new_name", reason=f"the source never mentions “{names[0]}”")
 
 

@@ -16,7 +16,7 @@ _FUNCTION_WORDS = """a about above across after again against all almost already
     you your"""
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 
-_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ies|ied|ing|ed|es|ly|(?<!s)s|e|y)$")
+_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ies|ied|ings?|ed|es|ly|(?<!s)s|e|y)$")
 _STEM_LENGTH = 6
 
 

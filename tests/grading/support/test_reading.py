@@ -21,6 +21,7 @@ from tests.grading.support.examples import CRACKS, RASH, SHRANK, TRIAL, long_rep
         ("According to S2, just 12 stopped [S2].", "12 stopped."),
         ("QX-417, another kinase inhibitor, worked.", "QX-417 worked."),
         ("QX-417, a cheap antibiotic, worked.", "QX-417, a cheap antibiotic, worked."),
+        ("Rash fell to a similar extent.", "Rash fell to a similar extent."),
         ("Only men responded.", "Only men responded."),
     ],
 )
@@ -42,6 +43,50 @@ def test_a_quote_is_read_in_its_whole_sentence_after_the_opening_and_the_one_bef
     assert reading.near.endswith(f"placebo. {SHRANK}. {RASH}.")
     assert TRIAL.text in reading.context
     assert RASH not in reading.rest
+
+
+def report(text):
+    return Source(id="report", title="", text=text, published=None)
+
+
+def test_a_numbered_phase_is_put_as_a_news_report_puts_it():
+    news = report("The drug failed in a late-stage trial.")
+    assert (
+        read(receipt("It failed a phase 3 trial.", "The drug failed in a", news)).claim
+        == "It failed a late-stage trial."
+    )
+    assert (
+        read(receipt("It failed a phase 2 trial.", "The drug failed in a", news)).claim
+        == "It failed a phase 2 trial."
+    )
+
+
+@pytest.mark.parametrize(
+    ("written", "meaning"),
+    [
+        ("P = 0.03", ", significant"),
+        ("p<.05", ", significant"),
+        ("p=0.0547", ", not significant"),
+        ("P > 0.05", ", not significant"),
+        ("p=0.05", ""),
+        ("p<0.2", ""),
+    ],
+)
+def test_a_p_value_is_explained_to_a_claim_about_significance(written, meaning):
+    source = report(f"Pain fell in most people ({written}).")
+    assert (
+        read(receipt("Pain fell significantly.", "Pain fell in most people", source)).near
+        == f"Pain fell in most people ({written}{meaning})."
+    )
+    assert read(receipt("Pain was eased.", "Pain fell in most people", source)).near == source.text
+
+
+def test_the_size_of_the_study_is_read_with_the_quote_if_the_claim_gives_it():
+    source = report(
+        "Pain is common. We treated 1,066 adults. They kept diaries. All came back. Pain then fell by half."
+    )
+    assert "1,066" in read(receipt("Pain halved in 1066 adults.", "Pain then fell by half", source)).near
+    assert "1,066" not in read(receipt("Pain halved in adults.", "Pain then fell by half", source)).near
 
 
 def test_the_date_is_shown_only_to_a_claim_that_speaks_of_it():

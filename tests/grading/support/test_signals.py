@@ -29,6 +29,7 @@ def test_a_figure_is_traced(claim, quote, origin):
 
 
 def test_labels_and_names_are_not_figures():
+    assert trace_figures(read(receipt("Study 201 gave a 95% CI."))) == []
     assert trace_figures(read(receipt("In phase 3, both double-blind trials gave QX-417 twice daily."))) == []
 
 
@@ -62,6 +63,18 @@ def test_a_name_that_only_the_question_has_is_borrowed():
     assert raised("Tumours shrank on zelotinib.", SHRANK, question="Will zelotinib work?") == {
         "borrowed_name"
     }
+
+
+def test_a_class_that_the_question_gives_in_brackets_is_not_a_borrowed_name():
+    question = "Will quorvastib (QX-417, a JAK2 inhibitor) beat zelotinib (ZT-9)?"
+    assert raised("Tumours shrank on the JAK2 drug.", SHRANK, question=question) == set()
+    assert raised("Tumours shrank on ZT-9.", SHRANK, question=question) == {"borrowed_name"}
+
+
+def test_none_is_a_figure():
+    quote = "Sales rose in 44% of shops and collapsed in none"
+    shops = DAM.model_copy(update={"text": quote})
+    assert raised("They collapsed in 0%.", quote, source=shops) == set()
 
 
 def test_a_figure_given_for_something_else_is_misplaced():
