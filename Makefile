@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Two failures and two successes.
+DEMO_CASES := iniparib-tnbc echo-301 keynote-024 dapa-hf
 
 .PHONY: install demo test lint reference lock
 
@@ -12,7 +14,7 @@ install: .venv/installed
 
 demo: install
 	@echo "1. The embedded model on four real trials. It only exercises the pipeline: it has no forecasting skill."
-	$(BIN)/receipts run landmarks -m local --limit 4 --db demo.db
+	$(BIN)/receipts run landmarks -m local $(DEMO_CASES:%=--case %) --db demo.db
 	@echo "2. The example answers, written by a large model that recognised most of the trials."
 	$(BIN)/receipts grade landmarks example-answers.jsonl --db demo.db
 	@echo "Next: $(BIN)/receipts report --db demo.db --html report.html"

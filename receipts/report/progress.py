@@ -1,4 +1,4 @@
-"""Progress on standard error: bars in a terminal or a notebook, an occasional line in a log."""
+"""Progress on standard error: bars in a terminal, and an occasional line in a log or a notebook."""
 
 import time
 from collections.abc import Iterator

@@ -20,6 +20,7 @@ from receipts.report.findings import tables_of
 from receipts.report.sentences import nothing_scored, result_caveats
 from receipts.report.summary import RunSummary
 from receipts.report.wording import decimal, percent, share, signed, signed_span, span, tally
+from receipts.runner.seal import SEAL_TITLE
 from receipts.stats.estimates import Estimate
 from receipts.text.counting import counted
 
@@ -37,6 +38,9 @@ def render_brief(
     """What `run` and `grade` end with."""
     names = report.names
     parts: list[RenderableType] = [_brief(run, names[run.id]) for run in report.in_order]
+    parts += (
+        render_section(each) for run in report.runs for each in run.sections if each.title == SEAL_TITLE
+    )
     if len(report.runs) > 1:
         parts.append(render_section(across.standing(report)))
     parts += (render_section(section.model_copy(update={"tables": ()})) for section in report.sections)

@@ -6,7 +6,9 @@ from receipts.domain.errors import ReceiptsError
 from receipts.domain.findings import Note, Section
 from receipts.domain.run import Run, Slot
 from receipts.store import Store
+from receipts.text.counting import counted
 
+SEAL_TITLE = "Seal"
 _KIND = "seal"
 
 
@@ -41,8 +43,8 @@ def seal_if_live(store: Store, run: Run) -> None:
         return
     at, sha256 = now(), digest_text(_document(store, run, slots))
     section = Section(
-        title="Seal",
-        lines=(f"Answers to unresolved cases: {len(slots)}, sealed at {at[:19]}Z with SHA-256 {sha256}",),
+        title=SEAL_TITLE,
+        lines=(f"Run {run.id}: {counted(len(slots), 'answer')} sealed at {at[:19]}Z.", f"SHA-256 {sha256}"),
         caveats=("The time is this computer's word. Publish the digest now, somewhere that dates it.",),
     )
     data = {"sha256": sha256, "slots": [list(slot) for slot in slots]}

@@ -31,7 +31,7 @@ def test_unresolved_cases_are_in_no_rate_and_are_sealed(cli, asked):
     assert (asked["n"], asked["pending"], asked["right"]) == (0, 4, None)
     seal = cli("seal", "--out", "sealed.jsonl", "--json").json
     assert seal["sha256"] == hashlib.sha256(Path("sealed.jsonl").read_bytes()).hexdigest()
-    assert seal["sha256"] in str(asked["sections"])
+    assert seal["sha256"] in str(asked["sections"]) and seal["sha256"] in cli("regrade").out
 
 
 def test_regrade_finds_the_outcomes_and_leaves_out_those_public_first(cli, asked):
