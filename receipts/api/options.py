@@ -1,15 +1,14 @@
 """The keyword arguments that the functions share, and their merging with `receipts.toml`."""
 
-import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict
 
 from pydantic import JsonValue, ValidationError
 
-from receipts.corpus.files import read_text
+from receipts.corpus.info import read_toml
 from receipts.domain.case import Split
-from receipts.domain.errors import InputError
+from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.settings import LOCAL, NO_JUDGE, Condition, Evidence, Model
 from receipts.domain.study import Study
 from receipts.domain.validation import describe
@@ -110,10 +109,10 @@ def corpus_of(study: Study) -> Path:
 
 def _read_config(path: Path) -> dict[str, Any]:
     """Paths in the file are relative to the file."""
-    try:
-        table = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
+    faults: list[Fault] = []
+    table, _ = read_toml(path, faults)
+    if table is None:
+        raise FaultyInputError("the file of settings", faults)
     for key in ("db", "prompts", "corpus"):
         if isinstance(value := table.get(key), str):
             beside = path.parent / Path(value).expanduser()

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from receipts.api.options import Models, Options, corpus_of, load_study
 from receipts.api.sessions import check_judges, conclude, in_session
+from receipts.audit.full import find_leaks
 from receipts.audit.quick import quick_warnings
 from receipts.corpus.read import load_corpus, locate
 from receipts.domain.call import Message
@@ -67,7 +68,7 @@ def folder_of(study: Study) -> str:
 
 
 def screen(study: Study, questions: Questions, progress: Progress) -> None:
-    """Warn of leaks that cost almost nothing to find, or refuse to go on."""
+    """Warn of leaks that cost almost nothing to find. As a gate, make every check and refuse to go on."""
     if study.condition == "anon":
         by_id = questions.corpus.cases_by_id
         if bare := sum(not by_id[name].entities for name in questions.dossiers):
@@ -76,7 +77,11 @@ def screen(study: Study, questions: Questions, progress: Progress) -> None:
             )
     if study.evidence == "ungated" and not study.fail_on_contamination:
         return
-    leaks = quick_warnings(questions.dossiers.values())
+    dossiers = questions.dossiers.values()
+    if study.fail_on_contamination:
+        leaks = [leak for dossier in dossiers for leak in find_leaks(dossier)]
+    else:
+        leaks = quick_warnings(dossiers)
     if not leaks:
         return
     cases = len({leak.case for leak in leaks})

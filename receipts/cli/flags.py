@@ -82,7 +82,7 @@ JUDGING = (
 )
 RUN_ONLY = (
     _flag("shard", str, "I/N", "Ask only part I of N; `receipts merge` joins the parts."),
-    _flag("fail_on_contamination", bool, None, "Call no model if a quick check finds a leak."),
+    _flag("fail_on_contamination", bool, None, "Call no model if a case's text leaks."),
 )
 
 

@@ -4,6 +4,7 @@ import re
 import tomllib
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from receipts.corpus.files import read_text, unfenced
 from receipts.corpus.records import validate
@@ -18,14 +19,21 @@ _LONG_DOTTED_KEY = re.compile(rf"""^[ \t\[]*+(?:[\w"' -]++\.){{{MAX_DEPTH}}}""",
 _SPACED_KEY = re.compile(r"^[\w \t\xa0-]*=[ \t\xa0]*", re.M)
 
 
+def read_toml(path: Path, faults: list[Fault]) -> tuple[dict[str, Any] | None, str]:
+    """The table, or None with the reason added to `faults`; and the text."""
+    text = _SPACED_KEY.sub(lambda key: key[0].replace("\xa0", " "), unfenced(read_text(path)))
+    try:
+        return _parse(text), text
+    except (ValueError, RecursionError) as error:
+        faults.append(_syntax_fault(str(path), text, error))
+        return None, text
+
+
 def read_info(path: Path, default_name: str, faults: list[Fault]) -> CorpusInfo | None:
     """The settings, or None with the reasons added to `faults`."""
-    text, file = unfenced(read_text(path)), str(path)
-    text = _SPACED_KEY.sub(lambda key: key[0].replace("\xa0", " "), text)
-    try:
-        table = _parse(text)
-    except (ValueError, RecursionError) as error:
-        faults.append(_syntax_fault(file, text, error))
+    file = str(path)
+    table, text = read_toml(path, faults)
+    if table is None:
         return None
     if "name" not in map(column_key, table):
         table["name"] = default_name
