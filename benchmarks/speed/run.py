@@ -14,6 +14,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import count, islice
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -46,7 +47,7 @@ class Bench:
     def measure(self, command: list[object], calls: int) -> Used:
         """Fails unless the command succeeds and makes just that many calls."""
         before, started = self._served(), time.monotonic()
-        environment = os.environ | OFFLINE | {"HF_HOME": str(self.folder / "hf")}
+        environment = os.environ | OFFLINE | {"HF_DATASETS_CACHE": str(self.folder / "datasets")}
         log = self.folder / "log"
         with log.open("w") as output:
             process = subprocess.Popen(
@@ -131,15 +132,23 @@ def peer_commands(on: Bench, venv: Path, delay: int) -> dict[str, list[object]]:
     }
 
 
-def peers(on: Bench, venv: Path, cases: int) -> None:
+def peers(on: Bench, venv: Path, cases: int, rounds: int) -> None:
+    """The harnesses take turns, and each keeps its least CPU: a busy host only ever adds to it."""
     on.generate(cases)
     write_peer_inputs(on.folder, cases)
     print("| Delay | Harness | CPU s | Wall s | Peak MiB | Receipts' CPU ÷ this |\n|---|---|---|---|---|---|")
     for delay in (0, 200):
-        ours = on.measure(on.ours(cases, delay), cases)
-        for name, command in {"Receipts": None, **peer_commands(on, venv, delay)}.items():
-            used = on.measure(command, cases) if command else ours
-            figures = f"{used.cpu:.1f} | {used.wall:.1f} | {used.mib:.0f} | {ours.cpu / used.cpu:.2f}"
+        commands = {"Receipts": on.ours(cases, delay), **peer_commands(on, venv, delay)}
+        tries: dict[str, list[Used]] = {name: [] for name in commands}
+        for _ in range(rounds):
+            (on.folder / f"{cases}-{delay}.db").unlink(missing_ok=True)
+            for name, command in commands.items():
+                tries[name].append(on.measure(command, cases))
+        best = {name: min(each, key=lambda used: used.cpu) for name, each in tries.items()}
+        for name, used in best.items():
+            figures = (
+                f"{used.cpu:.1f} | {used.wall:.1f} | {used.mib:.0f} | {best['Receipts'].cpu / used.cpu:.2f}"
+            )
             print(f"| {delay} ms | {name} | {figures} |", flush=True)
 
 
@@ -155,11 +164,21 @@ def scale(on: Bench, cases: int) -> None:
     print(f"start-up {used[1].cpu:.1f} s; ratio {each[10 * cases] / each[cases]:.2f}")
 
 
-def regrade(on: Bench, cases: int) -> None:
-    on.generate(cases)
-    on.measure([*on.ours(cases), "--repeats", 5], 5 * cases)
-    used = on.measure([*RECEIPTS, "regrade", "--db", f"{cases}-0.db"], 0)
-    print(f"regrading {5 * cases} answers: {used.cpu:.1f} s of CPU, {used.wall:.1f} s in all")
+def regrade(on: Bench, answers: int) -> None:
+    """The landmarks' example answers, repeated. Their first grading fills the cache of judgements."""
+    examples = (HERE.parents[1] / "corpora/landmarks/example-answers.jsonl").read_text("utf-8").splitlines()
+    repeats = (json.loads(line) | {"repeat": repeat} for repeat in count() for line in examples)
+    (on.folder / "answers.jsonl").write_text("\n".join(map(json.dumps, islice(repeats, answers))))
+    on.measure([*RECEIPTS, "grade", "landmarks", "answers.jsonl", "--judge", "none"], 0)
+    on.measure([*RECEIPTS, "regrade", "--judge", "local"], 0)
+    for name, flags in {
+        "with the same settings": [],
+        "with another rule of defence": ["--min-claims", 3],
+        "with another judge, and no support check": ["--judge", "none"],
+        "with another judge, whose rulings are cached": ["--judge", "local"],
+    }.items():
+        used = on.measure([*RECEIPTS, "regrade", *flags], 0)
+        print(f"regrading {answers} answers {name}: {used.cpu:.1f} s of CPU, {used.wall:.1f} s in all")
 
 
 def main() -> None:
@@ -167,12 +186,15 @@ def main() -> None:
     parser.add_argument("what", choices=["peers", "scale", "regrade"])
     parser.add_argument("--peers", type=Path, default=Path(sys.prefix))
     parser.add_argument("--cases", type=int, default=2000)
+    parser.add_argument("--rounds", type=int, default=2)
     arguments = parser.parse_args()
     with bench() as on:
         if arguments.what == "peers":
-            peers(on, arguments.peers.resolve(), arguments.cases)
+            peers(on, arguments.peers.resolve(), arguments.cases, arguments.rounds)
+        elif arguments.what == "scale":
+            scale(on, arguments.cases)
         else:
-            {"scale": scale, "regrade": regrade}[arguments.what](on, arguments.cases)
+            regrade(on, 5 * arguments.cases)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from receipts.domain.call import Message, Reply
 from receipts.domain.errors import ReceiptsError
 from receipts.llm import embedded
 from receipts.llm.cost import Budget, likely_tokens, most_tokens
+from receipts.llm.executor import spare_thread
 from receipts.llm.gateway import litellm, without_logging
 from receipts.llm.limits import Concurrency, Pace
 from receipts.llm.problems import Cause, RequestError, redact
@@ -27,6 +28,8 @@ _LONGEST_WAIT = 300.0
 _UNREACHABLE_TRIES = 3
 _FAILURES_TO_GIVE_UP = 20
 _PASSING = (Cause.PASSING, Cause.RATE_LIMIT, Cause.UNREACHABLE)
+_NEVER_BLOCK = ("openai", "anthropic", "hosted_vllm", "litellm_proxy")
+"""Providers for which litellm prepares a request without waiting for anything, such as a sign-in."""
 _REMEDIES = {
     Cause.KEY: "the provider refused the key. Check the key's environment variable",
     Cause.QUOTA: "its quota or credit is used up. Top it up",
@@ -196,6 +199,7 @@ class Transport:
         try:
             # litellm's limit is on silence; a server that trickles bytes needs one on the whole call.
             async with asyncio.timeout(2 * timeout + 10):
+                spare_thread(self.route.provider in _NEVER_BLOCK)
                 response = await litellm().acompletion(
                     **address,
                     **_for_provider(self.route, kept),

@@ -99,7 +99,7 @@ def imported_job(
 
 
 def regrading_job(session: Session, run: Run, corpus: Corpus, grading: Grading) -> Job:
-    judging = prepare_judging(session, corpus, run.asking, grading, run.id)
+    judging = prepare_judging(session, corpus, run.asking, grading, run.id).after(run)
     return Job(run.model_copy(update={"grader": judging.info}), judging, regrade=True)
 
 

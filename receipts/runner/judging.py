@@ -1,17 +1,18 @@
 """Assemble the grader that the settings ask for, and grade a run's stored answers with it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.grade import Grade
 from receipts.domain.run import GraderInfo, Run, Slot
 from receipts.domain.settings import LOCAL, NO_JUDGE, Asking, Grading, Model
-from receipts.grading.grader import Grader
+from receipts.grading.grader import Graded, Grader
 from receipts.grading.judges import Judge
 from receipts.grading.model_judge import ModelJudge
 from receipts.grading.overrides import Overrides
 from receipts.grading.reader import Reader
 from receipts.grading.rule_judge import CachedSupport, RuleJudge
+from receipts.grading.settling import settle
 from receipts.grading.support import LocalSupport
 from receipts.runner.consulting import ModelConsultant
 from receipts.runner.library import library_for
@@ -37,14 +38,33 @@ class Judging:
     info: GraderInfo
     workers: int
     """How many answers are worth grading at once."""
+    earlier: Run | None = None
+    """The run as it was graded before, if this grader would find the same in each claim and argument."""
     _overrides: dict[str, Overrides] = field(default_factory=dict)
 
     async def grade(self, run: Run, slot: Slot) -> None:
         runs = self.session.store.runs
         attempt, dossier = runs.attempt(run, slot)
         case = self.corpus.cases_by_id[attempt.case]
-        graded = await self.grader.grade(attempt, dossier, case, self._overrides_of(run))
+        overrides = self._overrides_of(run)
+        if self.earlier and (found := runs.grade(self.earlier, slot)) and found.is_final:
+            claims, prose = overrides.claims(attempt, found.claims), overrides.prose(attempt, found.prose)
+            grade = settle(
+                attempt, claims, prose, asked=dossier.case, case=case, min_claims=self.grader.min_claims
+            )
+            graded = Graded(grade, tuple(runs.cited(self.earlier, slot)))
+        else:
+            graded = await self.grader.grade(attempt, dossier, case, overrides)
         runs.put_grade(run, slot, graded.grade, graded.cited)
+
+    def after(self, run: Run) -> "Judging":
+        """For a regrade. Findings are reused where they rest on nothing but the same rules and corpus."""
+        before, now = run.grader, self.info
+        same = (before.version, before.corpus_hash) == (now.version, now.corpus_hash)
+        asks_others = self.grader.from_memory or before.settings.online or now.settings.online
+        return (
+            replace(self, earlier=run) if same and not (asks_others or judging_models(now.settings)) else self
+        )
 
     def stands(self, run: Run, slot: Slot, grade: Grade) -> bool:
         """Whether a stored grade is complete, and has every ruling that people have made since."""

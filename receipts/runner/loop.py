@@ -7,6 +7,8 @@ from collections.abc import Awaitable, Coroutine, Iterable
 from functools import cache
 from typing import Any, TypeVar
 
+from receipts.llm.executor import SparingExecutor
+
 T = TypeVar("T")
 
 
@@ -14,6 +16,7 @@ T = TypeVar("T")
 def _loop(_process: int) -> asyncio.AbstractEventLoop:
     """One for the life of a process, because litellm keeps clients that belong to their first loop."""
     loop = asyncio.new_event_loop()
+    loop.set_default_executor(SparingExecutor())
     threading.Thread(target=loop.run_forever, name="receipts", daemon=True).start()
     return loop
 

@@ -247,3 +247,11 @@ def test_the_embedded_model_answers_a_real_trial(cli):
     assert run["n"] == 1 and run["counts"]["no_answer"] == 0
     assert run["usage"]["output_tokens"] > 20 and run["usage"]["cost"] == 0
     assert any("only exercises the pipeline" in caveat for caveat in run["caveats"])
+
+
+def test_a_regrade_that_reuses_findings_agrees_with_grading_afresh(cli):
+    grade = ("grade", "landmarks", "example-answers.jsonl", "--judge", "none", "--json")
+    first = cli(*grade).run
+    reused = cli("regrade", "--min-claims", 4, "--json").run
+    afresh = cli(*grade, "--min-claims", 4, "--db", "other.db").run
+    assert reused["cases"] == afresh["cases"] != first["cases"]
