@@ -24,6 +24,12 @@ def evidence_inference(each):
     return label, Receipt(each["claim"], each["quote"], source, ((0, len(source.text)),))
 
 
+def unread(found):
+    """The errors in one seeded sample were read in development, so its papers are left out."""
+    papers = {each["pmcid"] for each in random.Random(1).sample(found, 160)}
+    return [each for each in found if each["pmcid"] not in papers]
+
+
 def expertqa(each):
     """The claims have no quotes, so each is held against its pages, less the address that heads them."""
     text = "\n\n".join(page.partition("\n\n")[2] for page in each["evidence"])
@@ -42,8 +48,8 @@ def main():
     model.load()
     for name, convert in (("evidence-inference", evidence_inference), ("expertqa-medicine", expertqa)):
         found = rows(Path(folder) / "data/support" / f"{name}.jsonl")
-        # The papers with even numbers are kept for development.
-        found = [each for each in found if "pmcid" not in each or int(each["pmcid"]) % 2]
+        if convert is evidence_inference:
+            found = unread(found)
         labels, receipts = zip(
             *map(convert, random.Random(0).sample(found, min(size, len(found)))), strict=True
         )
