@@ -28,10 +28,13 @@ class SpilledSources(Mapping[str, Source]):
     def __init__(self, sources: Iterable[Source]) -> None:
         self._connection = sqlite3.connect("", check_same_thread=False)
         weakref.finalize(self, self._connection.close)
-        rows = ((source.id, source.model_dump_json(exclude_unset=True)) for source in sources)
+        rows = ((source.id, source.canonical()) for source in sources)
         with self._connection:
             self._connection.execute("CREATE TABLE sources (id TEXT PRIMARY KEY, body TEXT)")
             self._length = self._connection.executemany("INSERT INTO sources VALUES (?, ?)", rows).rowcount
+
+    def bodies(self) -> Iterator[str]:
+        return (body for (body,) in self._connection.execute("SELECT body FROM sources ORDER BY rowid"))
 
     def __getitem__(self, key: str) -> Source:
         for (body,) in self._connection.execute("SELECT body FROM sources WHERE id = ?", [key]).fetchall():

@@ -1,12 +1,13 @@
 """Cases, their sources, and the wording that goes with them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol, runtime_checkable
 
 from pydantic import ConfigDict, Field
 
-from receipts.domain.base import Name, Record, digest_of
+from receipts.domain.base import Name, Record, digest_of, digest_text
 from receipts.domain.case import Case
 from receipts.domain.ids import canonical_id
 from receipts.domain.source import Source
@@ -39,6 +40,13 @@ class CorpusInfo(Record):
     """The only hosts that this corpus's text may go to. None allows any."""
 
 
+@runtime_checkable
+class KeptAsJson(Protocol):
+    """Sources that are kept as their canonical JSON, and parsed when they are wanted."""
+
+    def bodies(self) -> Iterator[str]: ...
+
+
 @dataclass(frozen=True)
 class Corpus:
     info: CorpusInfo
@@ -52,7 +60,13 @@ class Corpus:
 
     @cached_property
     def source_digests(self) -> list[str]:
-        return [source.digest() for source in self.sources.values()]
+        return [digest_text(body) for body in self.source_bodies()]
+
+    def source_bodies(self) -> Iterator[str]:
+        """Each source as canonical JSON."""
+        if isinstance(self.sources, KeptAsJson):
+            return self.sources.bodies()
+        return (source.canonical() for source in self.sources.values())
 
     @cached_property
     def digest(self) -> str:

@@ -109,7 +109,8 @@ class CheckerNote(Record):
         if self.gap_from_argument_rulings:
             yield (
                 f"A gap of {share(self.gap_from_argument_rulings)} rests on objections to arguments. Those "
-                "checks have false alarms too, which no figure here covers; `receipts review` shows them."
+                "checks have false alarms too, most often on arguments dense with sums, and the checker's "
+                "measured error leaves those out; `receipts review` shows each objection."
             )
 
     def _against_gap(self, error: Estimate) -> str:

@@ -18,7 +18,7 @@ from receipts.runner.consulting import ModelConsultant
 from receipts.runner.library import library_for
 from receipts.runner.session import Session
 
-_LOCAL_WORKERS = 4
+_LOCAL_WORKERS = 16
 _ONLINE_WORKERS = 64
 """Citations that wait together are looked up in one request."""
 

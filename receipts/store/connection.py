@@ -14,6 +14,8 @@ from receipts.store.migrations import MIGRATIONS
 
 APPLICATION_ID = int.from_bytes(b"RCPT")
 _BUSY_SECONDS = 60
+_CACHE_KIB = 16_384
+"""Enough for the indexes of tens of thousands of answers, whose keys fall anywhere in them."""
 
 
 class Connection:
@@ -74,6 +76,7 @@ class Connection:
         )
         # With a write-ahead log, NORMAL loses nothing to a killed process, and stays sound in a power cut.
         self.db.execute("PRAGMA synchronous = NORMAL")
+        self.db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
         if version < len(MIGRATIONS):
             with self.transaction():
                 for migration in MIGRATIONS[self._version() :]:

@@ -1,19 +1,21 @@
 """Cases, sources and whole corpora, kept by content so that a run outlives its corpus folder."""
 
 import json
+from collections import OrderedDict
 from collections.abc import Sequence
 from typing import TypeVar
 
-from receipts.corpus.spilled import SpilledSources
 from receipts.domain.base import Record, digest_text
 from receipts.domain.case import Case
-from receipts.domain.corpus import Corpus, CorpusInfo
+from receipts.domain.corpus import Corpus, CorpusInfo, KeptAsJson
 from receipts.domain.dossier import Dossier
 from receipts.domain.errors import ReceiptsError
 from receipts.domain.source import Source
 from receipts.store.connection import Connection
 
 T = TypeVar("T", bound=Record)
+
+_RECENT = 4096
 
 
 class Documents:
@@ -23,13 +25,16 @@ class Documents:
         # The parts of those corpora, both ways round, so that no answer has to write or parse them again.
         self._held: dict[str, Record] = {}
         self._digests: dict[int, str] = {}
+        # What an answer has just stored, its grading is about to read.
+        self._recent: OrderedDict[str, Record] = OrderedDict()
 
     def put(self, record: Record) -> str:
         digest = self._digests.get(id(record))
         if digest is None or self._held[digest] is not record:
-            body = record.canonical()
-            digest = digest_text(body)
-            self._insert(digest, body)
+            digest = self._insert_body(record.canonical())
+            self._recent[digest] = record
+            if len(self._recent) > _RECENT:
+                self._recent.popitem(last=False)
         return digest
 
     def source(self, digest: str) -> Source:
@@ -42,7 +47,7 @@ class Documents:
             self._hold(corpus, corpus.case_digests, corpus.source_digests)
             return
         with self._connection.transaction():
-            cases, sources = [*map(self.put, corpus.cases)], [*map(self.put, corpus.sources.values())]
+            cases, sources = [*map(self.put, corpus.cases)], [*map(self._insert_body, corpus.source_bodies())]
             self._insert(
                 corpus.digest, json.dumps({"info": self.put(corpus.info), "cases": cases, "sources": sources})
             )
@@ -72,16 +77,21 @@ class Documents:
     def _hold(self, corpus: Corpus, cases: Sequence[str], sources: Sequence[str]) -> None:
         self._corpora[corpus.digest] = corpus
         parts: list[tuple[str, Record]] = list(zip(cases, corpus.cases, strict=True))
-        if not isinstance(corpus.sources, SpilledSources):
+        if not isinstance(corpus.sources, KeptAsJson):
             parts += zip(sources, corpus.sources.values(), strict=True)
         for digest, record in parts:
             self._held[digest], self._digests[id(record)] = record, digest
+
+    def _insert_body(self, body: str) -> str:
+        digest = digest_text(body)
+        self._insert(digest, body)
+        return digest
 
     def _insert(self, digest: str, body: str) -> None:
         self._connection.write("INSERT OR IGNORE INTO documents VALUES (?, ?)", [digest, body])
 
     def _get(self, model: type[T], digest: str) -> T:
-        held = self._held.get(digest)
+        held = self._held.get(digest) or self._recent.get(digest)
         return held if isinstance(held, model) else model.model_validate_json(self._body(digest))
 
     def _body(self, digest: str) -> str:
