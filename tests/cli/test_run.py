@@ -243,7 +243,7 @@ def test_a_leak_is_a_warning_or_a_gate(cli, serve):
 
 @pytest.mark.models
 def test_the_embedded_model_answers_a_real_trial(cli):
-    run = cli("run", "landmarks", "-m", "local:135m", "--limit", 1, "--json").run
+    run = cli("run", "landmarks", "-m", "local:135m", "--limit", 1, "--temperature", 0, "--json").run
     assert run["n"] == 1 and run["counts"]["no_answer"] == 0
     assert run["usage"]["output_tokens"] > 20 and run["usage"]["cost"] == 0
     assert any("only exercises the pipeline" in caveat for caveat in run["caveats"])

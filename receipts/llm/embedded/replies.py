@@ -11,10 +11,12 @@ The limit holds the longest bounded answer at one token a character, which is wh
 
 _ITEMS = 3
 _CHARACTERS = 300
+_PROBABILITIES = [step / 20 for step in range(21)]
+"""Every number that a form asks for is a probability, and llama.cpp keeps to bounds on integers alone."""
 
 
 def bounded(schema: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy of a JSON schema in which every array and free string has a greatest length."""
+    """A copy of a JSON schema in which arrays and free strings have a limit, and numbers run from 0 to 1."""
     copy = dict(schema)
     for key in ("properties", "$defs", "definitions"):
         if key in copy:
@@ -29,4 +31,6 @@ def bounded(schema: Mapping[str, Any]) -> dict[str, Any]:
         copy.setdefault("maxItems", max(_ITEMS, copy.get("minItems", 0)))
     if "string" in kinds and not copy.keys() & {"enum", "const", "pattern", "format"}:
         copy.setdefault("maxLength", max(_CHARACTERS, copy.get("minLength", 0)))
+    if kinds == ["number"]:
+        copy.setdefault("enum", _PROBABILITIES)
     return copy

@@ -24,7 +24,7 @@ def longest(schema):
         return {name: longest(part) for name, part in schema["properties"].items()}
     if schema["type"] == "array":
         return [longest(schema["items"])] * schema["maxItems"]
-    return "7" * schema["maxLength"] if schema["type"] == "string" else 1 / 3
+    return "7" * schema["maxLength"]
 
 
 def test_the_longest_answer_fits_the_token_limit():
@@ -52,3 +52,4 @@ def test_a_model_that_would_ramble_for_ever_ends_in_valid_json(tiny):
     reply = post(endpoint, "/v1/chat/completions", body | dict(REQUEST_DEFAULTS))["choices"][0]
     assert reply["finish_reason"] == "stop"
     assert len(json.loads(reply["message"]["content"])["argument"]) == 300
+    Answer.model_validate_json(reply["message"]["content"])
