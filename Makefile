@@ -14,7 +14,7 @@ install: .venv/installed
 
 demo: install
 	@echo "1. The embedded model on four real trials. It only exercises the pipeline: it has no forecasting skill."
-	$(BIN)/receipts run landmarks -m local $(DEMO_CASES:%=--case %) --db demo.db
+	$(BIN)/receipts run landmarks -m local:135m $(DEMO_CASES:%=--case %) --db demo.db
 	@echo "2. The example answers, written by a large model that recognised most of the trials."
 	$(BIN)/receipts grade landmarks example-answers.jsonl --db demo.db
 	@echo "Next: $(BIN)/receipts report --db demo.db --html report.html"
