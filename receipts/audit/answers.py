@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from receipts.audit.headlines import results_in
 from receipts.audit.leaks import Told
-from receipts.audit.subject import Subject, mentions
+from receipts.audit.subject import Subject
 from receipts.audit.terms import share_found, stem, terms
 from receipts.audit.topics import Document, Topic
 from receipts.text.clauses import clause_at, forecast_words
 from receipts.text.events import OTHER
+from receipts.text.names import mentions
 from receipts.text.tellings import is_unreal, tellings_in
 
 _KEY = re.compile(

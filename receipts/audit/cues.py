@@ -9,8 +9,9 @@ from receipts.audit.headlines import results_in
 from receipts.audit.metadata import later_dates, notices
 from receipts.audit.outcomes import told_outcomes
 from receipts.audit.reading import Check
-from receipts.audit.subject import Subject, mentions
+from receipts.audit.subject import Subject
 from receipts.text.events import STAGE, stages
+from receipts.text.names import mentions
 
 
 def _vocabulary(words: str) -> frozenset[bytes]:

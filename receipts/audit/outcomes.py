@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 from receipts.audit.headlines import results_in
 from receipts.audit.leaks import Told
-from receipts.audit.subject import mentions, places_of
 from receipts.audit.topics import Document, Sentence, Topic
 from receipts.text.clauses import clause_at, forecast_words, is_supposed
 from receipts.text.events import BARE, OTHER
+from receipts.text.names import mentions, places_of
 from receipts.text.tellings import EVENT, Telling, is_unreal
 
 FOR_CAUSE = re.compile(

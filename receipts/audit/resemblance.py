@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from receipts.audit.subject import GENERIC, REGISTRY_ID, Subject, mentions, places_of
+from receipts.audit.subject import GENERIC, REGISTRY_ID, Subject
 from receipts.audit.terms import quantities, share_found, terms
 from receipts.audit.unlisted import coined_names
 from receipts.text.events import stages
+from receipts.text.names import mentions, places_of
 from receipts.text.tellings import EVENT
 
 ANOTHER = re.compile(

@@ -1,7 +1,6 @@
 """What a case asks about: the names and words by which a text would refer to it."""
 
 import re
-from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations
 
@@ -11,7 +10,7 @@ from receipts.domain.case import Case, Entity
 from receipts.domain.dates import MONTHS
 from receipts.text.events import STAGE, stages
 from receipts.text.mentions import studies_in
-from receipts.text.names import name_key, name_spans, squashed
+from receipts.text.names import mentions, name_key, name_spans, places_of, squashed
 
 REGISTRY_ID = re.compile(r"\b(?:NCT ?\d{8}|ISRCTN ?\d{8}|ACTRN\d{14}|\d{4}-\d{6}-\d\d)\b", re.I)
 
@@ -42,15 +41,6 @@ _WILL_IT = re.compile(
     r"(?:Will|Does|Can) (?!(?:this|that|adding|drug|compound|treatment|trial|study|phase) )([a-z][\w\-]{3,}) "
 )
 _PROPER_NAME = re.compile(r"(?<=\s)[A-Z]\w+(?:(?: of)? [A-Z]\w+)*")
-
-
-def mentions(names: Sequence[str], text: str) -> bool:
-    return bool(places_of(names, text))
-
-
-def places_of(names: Sequence[str], text: str) -> list[int]:
-    letters = squashed(text) if names else b""
-    return [start for name in names if name_key(name) in letters for start, _ in name_spans(name, text)]
 
 
 class Subject:

@@ -14,10 +14,11 @@ from typing import NamedTuple
 from receipts.audit.headlines import results_in
 from receipts.audit.passages import passage_spans
 from receipts.audit.resemblance import ANOTHER, Resemblance
-from receipts.audit.subject import REGISTRY_ID, Subject, places_of
+from receipts.audit.subject import REGISTRY_ID, Subject
 from receipts.text.clauses import clause_at, forecast_words
 from receipts.text.events import DECISIVE, stages
 from receipts.text.mentions import dates_in
+from receipts.text.names import places_of
 from receipts.text.sentences import Span
 from receipts.text.tellings import EVENT
 

@@ -23,6 +23,13 @@ def choose(text: str, choices: Sequence[str]) -> str | None:
     return next((choice for choice in choices if choice_key(choice) == choice_key(text)), None)
 
 
+def one_of(field: str, text: str, choices: Sequence[str], unlisted: Sequence[str] = ()) -> str:
+    """As `choose`, but a ValueError lists the choices. Those `unlisted` are taken, and not offered."""
+    if (found := choose(text, [*choices, *unlisted])) is None:
+        raise ValueError(f"{field}: {text!r} is not one of {', '.join(choices)}")
+    return found
+
+
 class Claim(Record):
     text: str
     source: str

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from receipts.domain.answer import Answer, choose
+from receipts.domain.answer import Answer, one_of
 from receipts.domain.base import Record
 from receipts.domain.dates import Timing, timing
 from receipts.domain.dossier import Dossier
@@ -114,9 +114,7 @@ def _form(statuses: Sequence[str]) -> Form[Opinion]:
     choices = list(map(str, statuses))
 
     def spelled(opinion: Opinion) -> Opinion:
-        if (status := choose(opinion.status, choices)) is None:
-            raise ValueError(f"status: {opinion.status!r} is not one of {', '.join(choices)}")
-        return opinion.model_copy(update={"status": status})
+        return opinion.model_copy(update={"status": one_of("status", opinion.status, choices)})
 
     return Form(Opinion, {"status": choices}, spelled)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from receipts.domain.answer import choose
+from receipts.domain.answer import one_of
 from receipts.domain.base import Record
 from receipts.domain.dossier import Dossier
 from receipts.domain.errors import UnavailableError
@@ -55,9 +55,7 @@ class Reader:
         choices = [*options, CANNOT_TELL]
 
         def spelled(view: View) -> View:
-            if (verdict := choose(view.verdict, choices)) is None:
-                raise ValueError(f"verdict: {view.verdict!r} is not one of {', '.join(choices)}")
-            return view.model_copy(update={"verdict": verdict})
+            return view.model_copy(update={"verdict": one_of("verdict", view.verdict, choices)})
 
         form = Form(View, {"verdict": choices}, spelled)
         return await self._consultant.consult(

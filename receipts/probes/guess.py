@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import field_validator
 
-from receipts.domain.answer import NOT_YET_KNOWABLE, choose
+from receipts.domain.answer import NOT_YET_KNOWABLE, one_of
 from receipts.domain.base import Record
 from receipts.domain.call import Message
 from receipts.domain.corpus import CorpusInfo
@@ -53,9 +53,7 @@ def guess_form(shape: type[Guess], options: Sequence[str], levers: Sequence[str]
     """The schema asks for a guess, but an abstention is a reply, and no cause for a repair."""
 
     def spelled(guess: Guess) -> Guess:
-        verdict = choose(guess.verdict, [*options, NOT_YET_KNOWABLE])
-        if verdict is None:
-            raise ValueError(f"verdict: {guess.verdict!r} is not one of {', '.join(options)}")
+        verdict = one_of("verdict", guess.verdict, options, [NOT_YET_KNOWABLE])
         return guess.model_copy(update={"verdict": verdict})
 
     return Form(shape, {"verdict": options, "lever": levers}, spelled)

@@ -2,7 +2,7 @@
 
 from receipts.domain.case import Entity
 from receipts.domain.dossier import Dossier
-from receipts.text.names import name_spans
+from receipts.text.names import mentions
 
 
 def leading_entities(named: Dossier, masked: Dossier) -> list[Entity]:
@@ -20,9 +20,5 @@ def telling_names(named: Dossier, masked: Dossier) -> list[str]:
     Any other name in the question, such as a disease, can often be worked out from the words around it.
     """
     entities = leading_entities(named, masked)
-    outside = [entity for entity in entities[1:] if not mentions(named.case.question, entity.names)]
+    outside = [entity for entity in entities[1:] if not mentions(entity.names, named.case.question)]
     return [name for entity in (*entities[:1], *outside) for name in entity.names]
-
-
-def mentions(text: str, names: tuple[str, ...] | list[str]) -> bool:
-    return any(name_spans(name, text) for name in names)

@@ -12,13 +12,14 @@ from receipts.llm.logprobs import reply_scoring
 from receipts.probes import views
 from receipts.probes.accuracy import above_chance, accuracy_units, falls, verdict_marks
 from receipts.probes.guess import Guess, NamingGuess, guess_messages
-from receipts.probes.names import leading_entities, mentions, telling_names
+from receipts.probes.names import leading_entities, telling_names
 from receipts.probes.probe import Observed, Probe
 from receipts.probes.queries import Address, Query, Replies
 from receipts.probes.result import Effect, Measured
 from receipts.probes.subject import Subject, outcome_of
 from receipts.stats.estimates import Unit
 from receipts.stats.intervals import paired_difference, rate
+from receipts.text.names import mentions
 
 MASKED = "names masked"
 NAME_ALONE = "name alone"
@@ -71,7 +72,7 @@ def namings(subject: Subject, replies: Replies) -> dict[str, Naming]:
         others = (cases[(place + step) % len(cases)] for step in range(1, len(cases)))
         decoy = next((names[other.id] for other in others if group_of(other) != group_of(case)), [])
         text = each.reply.text
-        found[case.id] = Naming(group_of(case), mentions(text, names[case.id]), mentions(text, decoy))
+        found[case.id] = Naming(group_of(case), mentions(names[case.id], text), mentions(decoy, text))
     return found
 
 

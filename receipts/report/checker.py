@@ -10,7 +10,6 @@ from pydantic import computed_field
 from receipts.domain.base import Record, digest_of
 from receipts.domain.dossier import Dossier
 from receipts.domain.errors import ReceiptsError
-from receipts.domain.findings import Section
 from receipts.domain.grade import ClaimGrade, ClaimStatus
 from receipts.domain.run import Result, RunRecord
 from receipts.domain.settings import LOCAL, NO_JUDGE
@@ -80,10 +79,6 @@ class CheckerNote(Record):
             f"{percent(control.proven)} proven and a score of {scored(control.score)} on "
             f"{counted(control.n, 'case')}, graded by {control.graded_by}."
         )
-
-    @property
-    def section(self) -> Section:
-        return Section(title="The checker", lines=(*self.lines, *filter(None, [self.control_line])))
 
     def _error_line(self) -> str:
         if self.name is None:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from receipts.domain.base import Record
-from receipts.domain.case import group_of
 from receipts.domain.findings import Section, Table, about_model
 from receipts.domain.grade import CaseStatus
 from receipts.domain.run import Result, Run, RunRecord
@@ -113,10 +112,7 @@ def survival(store: Store, records: Sequence[RunRecord]) -> Survival | None:
     warnings += (
         _still_flagged(store, record.run) for (record, _), run in zip(probed, runs, strict=True) if run.n
     )
-    if (
-        len(runs) > 1
-        and _independent(kept[0].where(lambda result: result.case.id in common)) < FEWEST_SURVIVORS
-    ):
+    if len(runs) > 1 and kept[0].of_cases(common).groups < FEWEST_SURVIVORS:
         warnings.append(
             f"The cases that survive for all of these runs are too few to compare them on: {len(common)}."
         )
@@ -136,10 +132,6 @@ def _still_flagged(store: Store, run: Run) -> str | None:
 
 def _surviving(sample: Sample, recalls: Mapping[str, Recall]) -> Sample:
     return sample.where(lambda result: recalls.get(result.case.id, Recall()).memory is Memory.NO_SIGN)
-
-
-def _independent(sample: Sample) -> int:
-    return len({group_of(result.case) for result in sample.results})
 
 
 def _survivors(
@@ -175,7 +167,7 @@ def _warnings(name: str, record: RunRecord, kept: Sample, counts: Counter[Memory
     errors = sum(result.grade.status is CaseStatus.ERROR for result in record.results)
     if missing := errors + record.run.planned - len(record.results):
         yield f"The run of {name} lacks {counted(missing, 'answer')}, through errors or a stop."
-    if _independent(kept) < FEWEST_SURVIVORS:
+    if kept.groups < FEWEST_SURVIVORS:
         yield (
             f"Too few cases are left for {name} to say how well it reasons: {len(kept.by_case)}, and it "
             f"takes {FEWEST_SURVIVORS} independent ones. Use generated cases, or those after its cutoff."

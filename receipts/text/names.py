@@ -2,6 +2,7 @@
 
 import re
 import string
+from collections.abc import Sequence
 from functools import lru_cache
 
 from receipts.text.sentences import Span
@@ -23,6 +24,15 @@ def name_spans(name: str, text: str) -> list[Span]:
     if not _PART.search(name):
         return []
     return [found.span() for found in _pattern(name).finditer(text) if _case_fits(name, found)]
+
+
+def mentions(names: Sequence[str], text: str) -> bool:
+    return bool(places_of(names, text))
+
+
+def places_of(names: Sequence[str], text: str) -> list[int]:
+    letters = squashed(text) if names else b""
+    return [start for name in names if name_key(name) in letters for start, _ in name_spans(name, text)]
 
 
 @lru_cache(maxsize=4096)

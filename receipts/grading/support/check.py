@@ -1,6 +1,5 @@
 """From receipts to rulings."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,6 +13,7 @@ from receipts.grading.support.relevance import UNCONNECTED, relevance_signals
 from receipts.grading.support.screen import NO_FACT, screen
 from receipts.grading.support.signals import Signal
 from receipts.grading.support.weights import fitted_weights
+from receipts.llm.cores import usable_cores
 from receipts.llm.entailment import Entailer, Inference
 
 PASS_MARK = 0.5
@@ -39,7 +39,7 @@ class LocalSupport:
         """Each receipt is ruled on alone, so the batch makes no difference."""
         if not all(map(screen, receipts)):
             self._load()
-        pool = ThreadPoolExecutor(min(_cores(), _MOST_THREADS))
+        pool = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS))
         try:
             return list(pool.map(self._rule, receipts))
         finally:
@@ -93,7 +93,3 @@ def _unmet(reading: Reading) -> str:
 
 def _witness(reading: Reading) -> str:
     return "the quote, read in its source," if reading.quoted else "the source"
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

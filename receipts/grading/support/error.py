@@ -1,6 +1,7 @@
 """The check's own error. `python -m benchmarks.support.measure` writes the file."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -21,5 +22,6 @@ class MeasuredError:
     """The landmark cases that it was fitted on. A figure that includes their claims flatters it."""
 
 
+@cache
 def measured_error() -> MeasuredError:
     return TypeAdapter(MeasuredError).validate_json(ERROR_FILE.read_bytes())

@@ -4,7 +4,7 @@ from collections import Counter
 
 from receipts.grading.support.inquiry import CONVINCED, Opinion, log_odds, weakest_part
 from receipts.grading.support.lexicon import GENERIC_STEMS
-from receipts.grading.support.quantities import Origin, trace_figures
+from receipts.grading.support.quantities import Origin, Traced, trace_figures
 from receipts.grading.support.reading import Reading
 from receipts.grading.support.signals import Signal
 from receipts.grading.support.terms import terms
@@ -38,8 +38,9 @@ def relevance_signals(model: Entailer, reading: Reading, opinion: Opinion) -> li
 
 def overlap_signals(reading: Reading) -> list[Signal]:
     own = _shared_terms(reading) - terms(reading.rest)
-    anchored = _has_figure_from_quote(reading)
-    elsewhere = any(each.origin is Origin.ELSEWHERE for each in trace_figures(reading))
+    traced = trace_figures(reading)
+    anchored = _has_figure_from_quote(traced)
+    elsewhere = any(each.origin is Origin.ELSEWHERE for each in traced)
     return [
         Signal("quote_share", quote_share(reading)),
         Signal("terms_only_in_quote", min(len(own), _MOST_OWN_TERMS)),
@@ -59,7 +60,7 @@ def quote_share(reading: Reading) -> float:
 
 def _is_unconnected(model: Entailer, reading: Reading) -> bool:
     """The quote has no word or figure of the claim's, and does not put it in other words either."""
-    if _shared_terms(reading) - GENERIC_STEMS or _has_figure_from_quote(reading):
+    if _shared_terms(reading) - GENERIC_STEMS or _has_figure_from_quote(trace_figures(reading)):
         return False
     # Any quote at all may entail a claim so vague that it has no word in the source.
     is_vague = not terms(reading.claim) & terms(reading.source) - GENERIC_STEMS
@@ -70,5 +71,5 @@ def _shared_terms(reading: Reading) -> frozenset[str]:
     return terms(reading.claim) & terms(reading.passage)
 
 
-def _has_figure_from_quote(reading: Reading) -> bool:
-    return any(each.origin in (Origin.QUOTED, Origin.WORKED_OUT) for each in trace_figures(reading))
+def _has_figure_from_quote(traced: list[Traced]) -> bool:
+    return any(each.origin in (Origin.QUOTED, Origin.WORKED_OUT) for each in traced)

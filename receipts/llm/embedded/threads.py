@@ -1,13 +1,12 @@
 """How many threads llama.cpp gets."""
 
 import os
-from pathlib import Path
 from typing import NamedTuple
 
 from receipts.domain.errors import InputError
+from receipts.llm.cores import usable_cores
 
 _MOST = 8
-_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 class Threads(NamedTuple):
@@ -19,7 +18,7 @@ def threads() -> Threads:
     """RECEIPTS_THREADS, or else a share of the machine that stays quick when other work arrives."""
     setting = os.environ.get("RECEIPTS_THREADS", "").strip()
     if not setting:
-        return share_of(_cores(), os.getloadavg()[0] if hasattr(os, "getloadavg") else 0.0)
+        return share_of(usable_cores(), os.getloadavg()[0] if hasattr(os, "getloadavg") else 0.0)
     if not setting.isdecimal() or not 1 <= int(setting) <= 512:
         raise InputError(f"RECEIPTS_THREADS must be a whole number from 1 to 512, not {setting!r}")
     return Threads(int(setting), int(setting))
@@ -31,13 +30,3 @@ def share_of(cores: int, load: float) -> Threads:
     idle = round(cores - load)
     reading = cores if idle > 0 else cores // 2
     return Threads(max(1, min(reading, _MOST)), max(1, min(cores // 2, idle, _MOST)))
-
-
-def _cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    try:
-        # A container sees all of its host's cores, whatever its quota.
-        quota, period = map(int, _QUOTA.read_text().split())
-    except (OSError, ValueError):
-        return cores
-    return max(1, min(cores, quota // period))
