@@ -41,6 +41,7 @@ def run(corpus: str | Path | None = None, models: Models | None = None, **option
         for model in study.models:
             session.check(model, questions.corpus.info)
         check_judges(session, study, questions.corpus.info)
+        session.store.documents.put_corpus(questions.corpus)
         jobs = [
             asking_job(session, questions, model, study.grading, folder=folder_of(study), shard=study.shard)
             for model in study.models

@@ -5,6 +5,8 @@ import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
+from receipts.domain.base import with_digest
+from receipts.domain.corpus import Document, document_of
 from receipts.domain.source import Source
 
 _MOST_BYTES_HELD = 32 << 20
@@ -28,24 +30,28 @@ class SpilledSources(Mapping[str, Source]):
     def __init__(self, sources: Iterable[Source]) -> None:
         self._connection = sqlite3.connect("", check_same_thread=False)
         weakref.finalize(self, self._connection.close)
-        rows = ((source.id, source.canonical()) for source in sources)
+        self._rows: dict[str, int] = {}
+        rows = ((self._rows.setdefault(each.id, len(self._rows)), *document_of(each)) for each in sources)
         with self._connection:
-            self._connection.execute("CREATE TABLE sources (id TEXT PRIMARY KEY, body TEXT)")
-            self._length = self._connection.executemany("INSERT INTO sources VALUES (?, ?)", rows).rowcount
+            self._connection.execute("CREATE TABLE sources (row INTEGER PRIMARY KEY, digest TEXT, body TEXT)")
+            self._connection.executemany("INSERT INTO sources VALUES (?, ?, ?)", rows)
 
-    def bodies(self) -> Iterator[str]:
-        return (body for (body,) in self._connection.execute("SELECT body FROM sources ORDER BY rowid"))
+    def documents(self) -> Iterator[Document]:
+        return self._connection.execute("SELECT digest, body FROM sources ORDER BY row")
+
+    def digests(self) -> Iterator[str]:
+        return (digest for (digest,) in self._connection.execute("SELECT digest FROM sources ORDER BY row"))
 
     def __getitem__(self, key: str) -> Source:
-        for (body,) in self._connection.execute("SELECT body FROM sources WHERE id = ?", [key]).fetchall():
-            return Source.model_validate_json(body)
-        raise KeyError(key)
+        sql = "SELECT digest, body FROM sources WHERE row = ?"
+        [(digest, body)] = self._connection.execute(sql, [self._rows[key]]).fetchall()
+        return with_digest(Source.model_validate_json(body), digest)
 
     def __contains__(self, key: object) -> bool:
-        return bool(self._connection.execute("SELECT 1 FROM sources WHERE id = ?", [key]).fetchall())
+        return key in self._rows
 
     def __iter__(self) -> Iterator[str]:
-        return (key for (key,) in self._connection.execute("SELECT id FROM sources ORDER BY rowid"))
+        return iter(self._rows)
 
     def __len__(self) -> int:
-        return self._length
+        return len(self._rows)

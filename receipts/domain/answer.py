@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import StrEnum
+from functools import lru_cache
 from typing import Self
 
 from pydantic import Field
@@ -13,6 +14,7 @@ NOT_YET_KNOWABLE = "not_yet_knowable"
 NEITHER = "neither"
 
 
+@lru_cache(maxsize=1024)
 def choice_key(text: str) -> str:
     """An option or lever, whatever its case and spacing."""
     return re.sub(r"[\s_]+|(?<=[^\W\d])-(?=[^\W\d])", "_", text.strip().rstrip(".").casefold())
@@ -20,7 +22,8 @@ def choice_key(text: str) -> str:
 
 def choose(text: str, choices: Sequence[str]) -> str | None:
     """The choice that `text` spells, if any."""
-    return next((choice for choice in choices if choice_key(choice) == choice_key(text)), None)
+    key = choice_key(text)
+    return next((choice for choice in choices if choice_key(choice) == key), None)
 
 
 def one_of(field: str, text: str, choices: Sequence[str], unlisted: Sequence[str] = ()) -> str:
@@ -75,7 +78,11 @@ class Answer(Record):
 
         verdict = spell("verdict", self.verdict, NOT_YET_KNOWABLE)
         claims = tuple(
-            claim.model_copy(update={"favours": spell(f"claims.{index}.favours", claim.favours, NEITHER)})
+            claim
+            if claim.favours in options
+            else claim.model_copy(
+                update={"favours": spell(f"claims.{index}.favours", claim.favours, NEITHER)}
+            )
             for index, claim in enumerate(self.claims)
         )
         if problems:

@@ -10,18 +10,32 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+    __slots__ = ("__digest__",)
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True)
 
     def canonical(self) -> str:
         """JSON without default values, so that a new optional field changes no existing digest."""
         return canonical_json(self.model_dump(mode="json", exclude_defaults=True))
 
     def digest(self) -> str:
-        return digest_text(self.canonical())
+        try:
+            known: str = _DIGEST.__get__(self)
+        except AttributeError:
+            _DIGEST.__set__(self, known := digest_text(self.canonical()))
+        return known
 
 
 R = TypeVar("R", bound=Record)
+# A slot is no part of a record's content, and a copy starts without it.
+_DIGEST = vars(Record)["__digest__"]
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False)
 _FIELD_SETS: dict[frozenset[str], set[str]] = {}
+
+
+def with_digest(record: R, digest: str) -> R:
+    """Spare it working out a digest that is already known."""
+    _DIGEST.__set__(record, digest)
+    return record
 
 
 def compact(record: R) -> R:
@@ -39,7 +53,7 @@ def compact(record: R) -> R:
 
 
 def canonical_json(value: object) -> str:
-    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return _CANONICAL.encode(value)
 
 
 def digest_text(text: str) -> str:

@@ -60,7 +60,9 @@ class Usage(Record):
 
     @classmethod
     def of(cls, reply: Reply) -> Self:
-        counted = reply.model_dump(include={"input_tokens", "output_tokens", "cost", "dropped"})
+        counted = {
+            name: getattr(reply, name) for name in ("input_tokens", "output_tokens", "cost", "dropped")
+        }
         return cls(calls=1, modes=(reply.mode,), **counted)
 
     @classmethod

@@ -7,7 +7,7 @@ from typing import Protocol, runtime_checkable
 
 from pydantic import ConfigDict, Field
 
-from receipts.domain.base import Name, Record, digest_of, digest_text
+from receipts.domain.base import Name, Record, digest_of, digest_text, with_digest
 from receipts.domain.case import Case
 from receipts.domain.ids import canonical_id
 from receipts.domain.source import Source
@@ -40,11 +40,22 @@ class CorpusInfo(Record):
     """The only hosts that this corpus's text may go to. None allows any."""
 
 
+Document = tuple[str, str]
+"""A record's digest and its canonical JSON."""
+
+
 @runtime_checkable
 class KeptAsJson(Protocol):
     """Sources that are kept as their canonical JSON, and parsed when they are wanted."""
 
-    def bodies(self) -> Iterator[str]: ...
+    def documents(self) -> Iterator[Document]: ...
+
+    def digests(self) -> Iterator[str]: ...
+
+
+def document_of(record: Record) -> Document:
+    body = record.canonical()
+    return with_digest(record, digest_text(body)).digest(), body
 
 
 @dataclass(frozen=True)
@@ -54,25 +65,27 @@ class Corpus:
     sources: Mapping[str, Source]
     """By id."""
 
-    @cached_property
     def case_digests(self) -> list[str]:
         return [case.digest() for case in self.cases]
 
-    @cached_property
     def source_digests(self) -> list[str]:
-        return [digest_text(body) for body in self.source_bodies()]
-
-    def source_bodies(self) -> Iterator[str]:
-        """Each source as canonical JSON."""
         if isinstance(self.sources, KeptAsJson):
-            return self.sources.bodies()
-        return (source.canonical() for source in self.sources.values())
+            return list(self.sources.digests())
+        return [source.digest() for source in self.sources.values()]
+
+    def documents(self) -> Iterator[Document]:
+        """Of every case and source. Going through them first spares `digest` nearly all its work."""
+        yield from map(document_of, self.cases)
+        if isinstance(self.sources, KeptAsJson):
+            yield from self.sources.documents()
+        else:
+            yield from map(document_of, self.sources.values())
 
     @cached_property
     def digest(self) -> str:
         """Of the content, whatever the files' layout, encoding, place or canary."""
         info = self.info.model_copy(update={"canary": None})
-        return digest_of(info.digest(), self.case_digests, sorted(self.source_digests))
+        return digest_of(info.digest(), self.case_digests(), sorted(self.source_digests()))
 
     @cached_property
     def cases_by_id(self) -> Mapping[str, Case]:

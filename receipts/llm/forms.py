@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from types import SimpleNamespace
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, cast
 
 from pydantic import BaseModel
 
@@ -51,7 +51,7 @@ class Form(Generic[T]):
                 kind=FailureKind.REFUSED, detail=f"the model refused: {reply.refusal or 'no reason given'}"
             )
         text = reply.text.strip()
-        if _whole_object(text) is None:
+        if (whole := _whole_object(text)) is None:
             text = _THOUGHTS_END.split(text)[-1].strip()
         if _THOUGHTS_START.match(text):
             return Failure(kind=FailureKind.TRUNCATED, detail="the reply ends inside its reasoning")
@@ -60,22 +60,18 @@ class Form(Generic[T]):
         if "{" not in text and _REFUSAL.match(text):
             return Failure(kind=FailureKind.REFUSED, detail="the model refused in words")
         try:
-            value = self._parse(text)
+            value = self._parse(whole or _likeliest_object(text))
             return self._check(value) if self._check else value
         except ValueError as error:
             return Failure(kind=FailureKind.INVALID, detail=describe(error)[:600])
 
     def _parse(self, text: str) -> T:
-        from instructor import Mode
-
-        # instructor takes the last JSON in a text, which must not be a "[1]" in a closing remark.
-        text = text[: text.rfind("}") + 1] or text
-        text = _whole_object(text[max(text.find("{"), 0) :]) or text
         completion = SimpleNamespace(
             choices=[SimpleNamespace(finish_reason="stop", message=SimpleNamespace(content=text))]
         )
-        parsed = _instructed(self._model).from_response(completion, mode=Mode.MD_JSON)
-        return self._model.model_construct(**dict(parsed))
+        parsed = _instructor_parser()(response=completion, response_model=self._model, stream=False)
+        vars(parsed).pop("_raw_response", None)
+        return cast(T, parsed)
 
 
 @dataclass(frozen=True)
@@ -101,11 +97,21 @@ def _whole_object(text: str) -> str | None:
     return json.dumps(value) if isinstance(value, dict) else None
 
 
-@cache
-def _instructed(model: type[BaseModel]) -> Any:
-    from instructor import response_schema
+def _likeliest_object(text: str) -> str:
+    # instructor takes the last JSON in a text, which must not be a "[1]" in a closing remark.
+    text = text[: text.rfind("}") + 1] or text
+    return _whole_object(text[max(text.find("{"), 0) :]) or text
 
-    return response_schema(model)
+
+@cache
+def _instructor_parser() -> Callable[..., object]:
+    """Looked up once. instructor's `from_response` inspects the whole model again for every reply."""
+    from instructor import Mode, Provider
+    from instructor.v2 import mode_registry
+
+    return cast(
+        Callable[..., object], mode_registry.get_handlers(Provider.OPENAI, Mode.MD_JSON).response_parser
+    )
 
 
 @lru_cache(maxsize=256)

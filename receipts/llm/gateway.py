@@ -3,12 +3,8 @@
 import logging
 import os
 import warnings
-from collections.abc import Callable
-from datetime import datetime
 from functools import cache
-from importlib import import_module
 from typing import Any
-from uuid import uuid4
 
 from receipts.domain.collector import collector_paused
 
@@ -20,14 +16,6 @@ _ENVIRONMENT = {
     # litellm's own HTTP client for OpenAI-style servers takes much less CPU than the openai SDK.
     "EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER": "True",
 }
-_LOGGING_STEPS = (
-    "pre_call",
-    "post_call",
-    "success_handler",
-    "failure_handler",
-    "handle_sync_success_callbacks_for_async_calls",
-)
-_ASYNC_LOGGING_STEPS = ("async_success_handler", "async_failure_handler")
 
 
 @cache
@@ -41,41 +29,19 @@ def litellm() -> Any:
     module.disable_hf_tokenizer_download = True
     module.suppress_debug_info = True
     module.telemetry = False
+    vars(module.main).setdefault("encoding", _LateTokeniser(module.main))
     if "LITELLM_LOG" not in os.environ:
         logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
     return module
 
 
-def without_logging(model: str, messages: object, *, priced: bool) -> dict[str, Any]:
-    """Arguments for one call that spare it litellm's logging, which is two fifths of its CPU.
+class _LateTokeniser:
+    """litellm loads a 40 MB tokeniser for every provider, and only those that report no usage read it."""
 
-    So callbacks that a program has set on litellm do not see these calls, or a confidential corpus, either.
-    """
-    quiet = _quiet_logging(priced)
-    return {"litellm_logging_obj": quiet(model, messages)} if quiet else {}
+    def __init__(self, home: Any) -> None:
+        self._home = home
 
-
-@cache
-def _quiet_logging(priced: bool) -> Callable[[str, object], object] | None:
-    """None if this litellm's logging class is not as expected: calls then work as ever, only slower."""
-
-    def skip(*_arguments: object, **_keywords: object) -> None:
-        return None
-
-    async def skip_async(*_arguments: object, **_keywords: object) -> None:
-        return None
-
-    skipped = [*_LOGGING_STEPS, *([] if priced else ["response_cost_calculator"])]
-    methods = dict.fromkeys(skipped, skip) | dict.fromkeys(_ASYNC_LOGGING_STEPS, skip_async)
-    try:
-        base = import_module("litellm.litellm_core_utils.litellm_logging").Logging
-        quiet = type("QuietLogging", (base,), methods)
-
-        def make(model: str, messages: object) -> object:
-            call = {"call_type": "acompletion", "litellm_call_id": str(uuid4()), "function_id": ""}
-            return quiet(model=model, messages=messages, stream=False, start_time=datetime.now(), **call)
-
-        make("", [])
-    except (ImportError, AttributeError, TypeError):
-        return None
-    return make
+    def __getattr__(self, name: str) -> Any:
+        if vars(self._home).get("encoding") is self:
+            del self._home.encoding
+        return getattr(self._home.encoding, name)

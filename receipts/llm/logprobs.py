@@ -9,8 +9,9 @@ from receipts.domain.call import Message, Reply
 from receipts.domain.settings import Model
 from receipts.llm import embedded
 from receipts.llm.cost import Budget
-from receipts.llm.gateway import litellm, without_logging
+from receipts.llm.gateway import litellm
 from receipts.llm.problems import RequestError
+from receipts.llm.quiet import without_logging
 from receipts.llm.route import Route, find_route
 from receipts.llm.transport import Request, Transport
 

@@ -12,12 +12,11 @@ from receipts.domain.call import Message, Reply
 from receipts.domain.errors import ReceiptsError
 from receipts.llm import embedded
 from receipts.llm.cost import Budget, likely_tokens, most_tokens
-from receipts.llm.executor import spare_thread
-from receipts.llm.gateway import litellm, without_logging
 from receipts.llm.limits import Concurrency, Pace
 from receipts.llm.problems import Cause, RequestError, redact
 from receipts.llm.replies import read_completion
 from receipts.llm.route import Route
+from receipts.llm.shortcuts import Completions
 
 LIKELY_REPLY_TOKENS = 600
 CUT_BY_BUDGET = "budget"
@@ -28,8 +27,6 @@ _LONGEST_WAIT = 300.0
 _UNREACHABLE_TRIES = 3
 _FAILURES_TO_GIVE_UP = 20
 _PASSING = (Cause.PASSING, Cause.RATE_LIMIT, Cause.UNREACHABLE)
-_NEVER_BLOCK = ("openai", "anthropic", "hosted_vllm", "litellm_proxy")
-"""Providers for which litellm prepares a request without waiting for anything, such as a sign-in."""
 _REMEDIES = {
     Cause.KEY: "the provider refused the key. Check the key's environment variable",
     Cause.QUOTA: "its quota or credit is used up. Top it up",
@@ -70,6 +67,7 @@ class Transport:
         self._requests = Pace(route.model.rpm)
         self._tokens = Pace(route.model.tpm)
         self._address: asyncio.Future[dict[str, Any]] | None = None
+        self._completions = Completions(route)
         self._refused: frozenset[str] = frozenset()
         self._has_answered = False
         self._failures_in_a_row = 0
@@ -130,6 +128,11 @@ class Transport:
         return ModelStoppedError(self._stopped)
 
     async def _with_retries(self, request: Request, refused: frozenset[str]) -> Reply:
+        """tenacity is set up only once a try has failed, which spares most calls a twentieth of their CPU."""
+        try:
+            return await self._in_turn(request, refused, 1)
+        except RequestError as error:
+            first = error
         retrying = AsyncRetrying(
             retry=retry_if_exception(
                 lambda error: isinstance(error, RequestError) and error.cause in _PASSING
@@ -140,7 +143,9 @@ class Transport:
         )
         async for attempt in retrying:
             with attempt:
-                reply = await self._in_turn(request, refused, attempt.retry_state.attempt_number)
+                if (number := attempt.retry_state.attempt_number) == 1:
+                    raise first
+                reply = await self._in_turn(request, refused, number)
         return reply
 
     async def _in_turn(self, request: Request, refused: frozenset[str], attempt: int) -> Reply:
@@ -195,19 +200,12 @@ class Transport:
         kept = {name: value for name, value in sent.items() if name not in refused}
         if "max_tokens" in refused and "max_tokens" in sent:
             kept["max_completion_tokens"] = sent["max_tokens"]
-        timeout, priced = self.route.model.timeout, bool(self.route.price and self.route.price.listed)
+        timeout = self.route.model.timeout
+        arguments = dict(**address, **_for_provider(self.route, kept), timeout=timeout)
         try:
             # litellm's limit is on silence; a server that trickles bytes needs one on the whole call.
             async with asyncio.timeout(2 * timeout + 10):
-                spare_thread(self.route.provider in _NEVER_BLOCK)
-                response = await litellm().acompletion(
-                    **address,
-                    **_for_provider(self.route, kept),
-                    **without_logging(address["model"], kept.get("messages"), priced=priced),
-                    timeout=timeout,
-                    num_retries=0,
-                    max_retries=0,
-                )
+                response = await self._completions.make(arguments)
             reply = read_completion(response.model_dump(warnings=False))
         except Exception as error:
             raise RequestError.of(error, [address["api_key"]]) from None

@@ -1,11 +1,12 @@
 """Get one answer to one case."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 from pydantic import ConfigDict, Field, field_validator
 
 from receipts.domain.answer import NEITHER, NOT_YET_KNOWABLE, Answer, Claim
-from receipts.domain.call import Usage, now
+from receipts.domain.call import Message, Usage, now
 from receipts.domain.case import Case
 from receipts.domain.corpus import CorpusInfo
 from receipts.domain.dossier import Dossier
@@ -46,19 +47,35 @@ def answer_form(case: Case, info: CorpusInfo) -> Form[StatedAnswer]:
     return Form(StatedAnswer, choices, lambda answer: answer.spelled_as(case.options, levers))
 
 
-async def answer(asker: Asker, questions: Questions, slot: Slot) -> tuple[Attempt, Dossier]:
+@dataclass(frozen=True)
+class Posed:
+    """A question that is ready to be sent."""
+
+    slot: Slot
+    dossier: Dossier
+    messages: list[Message]
+    form: Form[StatedAnswer]
+    salt: object
+    context: tuple[Passage, ...]
+
+    @classmethod
+    def of(cls, questions: Questions, slot: Slot) -> Self:
+        dossier = questions.dossier(slot)
+        form, context = answer_form(dossier.case, questions.corpus.info), questions.context(dossier.case)
+        return cls(slot, dossier, questions.messages(dossier), form, questions.salt(slot), context)
+
+
+async def answer(asker: Asker, questions: Questions, posed: Posed) -> tuple[Attempt, Dossier]:
     """With the dossier as the model saw it."""
-    dossier = questions.dossier(slot)
-    form = answer_form(dossier.case, questions.corpus.info)
-    salt, context = questions.salt(slot), questions.context(dossier.case)
 
     async def ask(shown: Dossier) -> Exchange[StatedAnswer]:
-        return await asker.ask(questions.messages(shown), form, salt=salt)
+        messages = posed.messages if shown is posed.dossier else questions.messages(shown)
+        return await asker.ask(messages, posed.form, salt=posed.salt)
 
     if questions.searcher is None:
-        return attempt_of(slot, await ask(dossier), context), dossier
-    searched = await questions.searcher.answer(asker, dossier, salt, ask)
-    return attempt_of(slot, searched.exchange, context + searched.passages), searched.dossier
+        return attempt_of(posed.slot, await ask(posed.dossier), posed.context), posed.dossier
+    searched = await questions.searcher.answer(asker, posed.dossier, posed.salt, ask)
+    return attempt_of(posed.slot, searched.exchange, posed.context + searched.passages), searched.dossier
 
 
 def attempt_of(slot: Slot, exchange: Exchange[StatedAnswer], context: tuple[Passage, ...]) -> Attempt:
@@ -66,7 +83,7 @@ def attempt_of(slot: Slot, exchange: Exchange[StatedAnswer], context: tuple[Pass
     return Attempt(
         case=slot[0],
         repeat=slot[1],
-        answer=Answer(**dict(exchange.value)) if exchange.value else None,
+        answer=Answer(**vars(exchange.value)) if exchange.value else None,
         failure=exchange.failure,
         calls=tuple(call.key for call in calls),
         usage=Usage.total(Usage.of(call.reply) for call in calls),

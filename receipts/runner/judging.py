@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field, replace
 
 from receipts.domain.corpus import Corpus, CorpusInfo
+from receipts.domain.dossier import Dossier
 from receipts.domain.grade import Grade
-from receipts.domain.run import GraderInfo, Run, Slot
+from receipts.domain.run import Attempt, GraderInfo, Run, Slot
 from receipts.domain.settings import LOCAL, NO_JUDGE, Asking, Grading, Model
 from receipts.grading.grader import Graded, Grader
 from receipts.grading.judges import Judge
@@ -42,9 +43,8 @@ class Judging:
     """The run as it was graded before, if this grader would find the same in each claim and argument."""
     _overrides: dict[str, Overrides] = field(default_factory=dict)
 
-    async def grade(self, run: Run, slot: Slot) -> None:
-        runs = self.session.store.runs
-        attempt, dossier = runs.attempt(run, slot)
+    async def grade(self, run: Run, attempt: Attempt, dossier: Dossier) -> Graded:
+        runs, slot = self.session.store.runs, attempt.slot
         case = self.corpus.cases_by_id[attempt.case]
         overrides = self._overrides_of(run)
         if self.earlier and (found := runs.grade(self.earlier, slot)) and found.is_final:
@@ -52,10 +52,8 @@ class Judging:
             grade = settle(
                 attempt, claims, prose, asked=dossier.case, case=case, min_claims=self.grader.min_claims
             )
-            graded = Graded(grade, tuple(runs.cited(self.earlier, slot)))
-        else:
-            graded = await self.grader.grade(attempt, dossier, case, overrides)
-        runs.put_grade(run, slot, graded.grade, graded.cited)
+            return Graded(grade, tuple(runs.cited(self.earlier, slot)))
+        return await self.grader.grade(attempt, dossier, case, overrides)
 
     def after(self, run: Run) -> "Judging":
         """For a regrade. Findings are reused where they rest on nothing but the same rules and corpus."""

@@ -45,7 +45,19 @@ def run_blocking(work: Coroutine[Any, Any, T]) -> T:
 
 async def together(work: Iterable[Awaitable[T]]) -> list[T]:
     """Like `asyncio.gather`, but the first failure cancels the rest and is raised as itself."""
-    tasks = [asyncio.ensure_future(each) for each in work]
+    started: list[Any] = []
+
+    async def watched(each: Awaitable[T]) -> T:
+        started.append(own := asyncio.current_task())
+        try:
+            return await each
+        except Exception:
+            # A turn of the loop later, another task could have sent a request whose reply cannot be stored.
+            for task in set(started) - {own}:
+                task.cancel()
+            raise
+
+    tasks = [asyncio.ensure_future(watched(each)) for each in work]
     try:
         return await asyncio.gather(*tasks)
     finally:

@@ -12,6 +12,8 @@ from filelock import FileLock, Timeout
 from receipts.domain.call import Call, Message, Reply, Usage
 from receipts.store.connection import Connection
 
+_LEASE = "INSERT OR IGNORE INTO leases SELECT ?, ? WHERE NOT EXISTS (SELECT 1 FROM calls WHERE key = ?)"
+
 
 class Exported(NamedTuple):
     runs: list[str]
@@ -75,15 +77,13 @@ class Calls:
         """True if the call is now this process's to make: it is not stored, and nobody alive is making it."""
         if not self._lock.is_locked:
             self._lock.acquire()
-        with self._connection.transaction():
-            if self.has(key):
-                return False
-            for (owner,) in self._connection.rows("SELECT owner FROM leases WHERE key = ?", [key]):
-                if owner == self._owner or self._is_alive(owner):
-                    return False
+        if self._connection.write(_LEASE, [key, self._owner, key]):
+            return True
+        for (owner,) in self._connection.rows("SELECT owner FROM leases WHERE key = ?", [key]):
+            if owner != self._owner and not self._is_alive(owner):
                 self._forget(owner)
-            self._connection.write("INSERT INTO leases VALUES (?, ?)", [key, self._owner])
-        return True
+                return bool(self._connection.write(_LEASE, [key, self._owner, key]))
+        return False
 
     def release(self, key: str) -> None:
         self._connection.write("DELETE FROM leases WHERE key = ? AND owner = ?", [key, self._owner])

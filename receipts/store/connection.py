@@ -1,8 +1,9 @@
 """Open the database safely, and turn SQLite's failures into ones that a user can act on."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ _CACHE_KIB = 16_384
 class Connection:
     def __init__(self, path: Path, *, create: bool) -> None:
         self.path = path
+        self._explained = _Explained(path)
         if path.is_dir():
             raise InputError(f"{path} is a folder; --db takes the name of a file")
         if not path.exists():
@@ -29,37 +31,41 @@ class Connection:
                     f"there is no database at {path}; name one with --db, or make one with `receipts run`"
                 )
             path.parent.mkdir(parents=True, exist_ok=True)
-        with self._explained():
+        with self._explained:
             self.db = Database(sqlite3.connect(path, timeout=_BUSY_SECONDS), execute_plugins=False)
         try:
-            with self._explained():
+            with self._explained:
                 self._prepare()
         except BaseException:
             self.db.close()
             raise
 
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
-        with self._explained():
+        with self._explained:
             return self.db.execute(sql, parameters).fetchall()
 
     def each(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[Any]:
         """Rows that are too many to hold together."""
-        with self._explained():
+        with self._explained:
             yield from self.db.execute(sql, parameters)
 
     def write(self, sql: str, parameters: Sequence[object] = ()) -> int:
         """Committed at once, unless inside `transaction`. Gives the number of rows changed."""
-        with self._explained():
+        with self._explained:
             return self.db.execute(sql, parameters).rowcount
 
+    def write_each(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        with self.transaction():
+            self.db.conn.executemany(sql, rows)
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return self._explained if self.db.conn.in_transaction else self._new_transaction()
+
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        with self._explained():
-            if self.db.conn.in_transaction:
-                yield
-                return
+    def _new_transaction(self) -> Iterator[None]:
+        with self._explained:
             # Taking the write lock first lets a second process wait, where upgrading a read lock would fail.
-            self.db.execute("BEGIN IMMEDIATE")
+            self.db.conn.execute("BEGIN IMMEDIATE")
             try:
                 yield
                 self.db.commit()
@@ -97,17 +103,25 @@ class Connection:
             )
         return int(version)
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            name = getattr(error, "sqlite_errorname", "")
-            if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-                raise ReceiptsError(
-                    f"cannot write to {self.path}: the disk is full or failing ({error}). What was stored is "
-                    "safe. Free some space, then run the same command to resume."
-                ) from error
-            if name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
-                raise InputError(f"{self.path} is damaged or is not a database ({error})") from error
-            raise ReceiptsError(f"cannot use the database {self.path}: {error}") from error
+
+@dataclass(frozen=True)
+class _Explained:
+    """Around any use of SQLite."""
+
+    path: Path
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if not isinstance(error, sqlite3.DatabaseError):
+            return
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            raise ReceiptsError(
+                f"cannot write to {self.path}: the disk is full or failing ({error}). What was stored is "
+                "safe. Free some space, then run the same command to resume."
+            ) from error
+        if name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
+            raise InputError(f"{self.path} is damaged or is not a database ({error})") from error
+        raise ReceiptsError(f"cannot use the database {self.path}: {error}") from error

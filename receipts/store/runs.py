@@ -49,15 +49,17 @@ class Runs:
         problem = "names several runs" if by_id else "names no run"
         raise InputError(f"{name!r} {problem} in {self._connection.path}; `receipts runs` lists them")
 
-    def put_attempt(self, run: Run, attempt: Attempt, dossier: Dossier) -> None:
-        """Only an error is ever replaced, so a case keeps its one answer."""
+    def put_attempt(self, run: Run, attempt: Attempt, dossier: Dossier) -> bool:
+        """False if the case already has its one answer. Only an error is ever replaced."""
         is_error = bool(attempt.failure and attempt.failure.is_error)
         slot = [run.id, *attempt.slot]
         with self._connection.transaction():
             if self._connection.write(f"DELETE FROM attempts WHERE {_SLOT} AND is_error", slot):
                 self._connection.write(f"DELETE FROM grades WHERE {_SLOT}", slot)
             row = [*slot, is_error, attempt.canonical(), self._documents.put_dossier(dossier)]
-            self._connection.write("INSERT OR IGNORE INTO attempts VALUES (?, ?, ?, ?, ?, ?)", row)
+            return bool(
+                self._connection.write("INSERT OR IGNORE INTO attempts VALUES (?, ?, ?, ?, ?, ?)", row)
+            )
 
     def attempt(self, run: Run, slot: Slot) -> tuple[Attempt, Dossier]:
         """With the case and sources as the model saw them."""
@@ -74,7 +76,7 @@ class Runs:
     def put_grade(self, run: Run, slot: Slot, grade: Grade, cited: Sequence[Source] = ()) -> None:
         """`cited` are the sources that the answer cites beyond those shown."""
         with self._connection.transaction():
-            sources = json.dumps([self._documents.put(source) for source in cited])
+            sources = json.dumps(self._documents.put(cited))
             row = [run.id, *slot, run.grader.digest(), grade.status, grade.canonical(), sources]
             self._connection.write("INSERT OR REPLACE INTO grades VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
