@@ -101,6 +101,8 @@ def _own_the_process() -> None:
     # and the exit would look among litellm's million objects once more.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    # Once numpy is imported, a thread on every core would otherwise spin for a tenth of a second.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     # sqlite-utils imports pandas wherever it is installed, for one column type that we never use.
     sys.modules.setdefault("pandas", cast(ModuleType, None))
 

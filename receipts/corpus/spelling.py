@@ -13,6 +13,7 @@ from receipts.domain.dates import DateInterval
 from receipts.domain.ids import canonical_id
 
 _DATE_REMEDY = "write it as YYYY-MM-DD"
+_UNORDERED = DateColumn(None, _DATE_REMEDY)
 
 
 def spelt_as(text: Any, choices: Sequence[str]) -> Any:
@@ -47,7 +48,7 @@ class DateField:
         return holder if isinstance(holder, dict) and self._name in holder else None
 
     def _interval(self, text: str) -> DateInterval:
-        return (self._column if has_year_last(text) else DateColumn(None, _DATE_REMEDY)).read(text)
+        return (self._column if has_year_last(text) else _UNORDERED).read(text)
 
     @cached_property
     def _column(self) -> DateColumn:

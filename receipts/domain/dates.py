@@ -2,6 +2,7 @@
 
 import calendar
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
@@ -17,6 +18,7 @@ MONTHS = {
 
 _CLOCK = re.compile(r"[T ]\d{1,2}:\d\d(:\d\d(\.\d+)?)?\s?([AP]M)?\s?(Z|UTC|[+-]\d\d(:?\d\d)?)?$", re.I)
 _RANGE = re.compile(r"(\d{4}(?:-\d\d){0,2})/(\d{4}(?:-\d\d){0,2})")
+_ISO_DAY = re.compile(r"[12]\d{3}-\d\d-\d\d")
 _ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b", re.I)
 
 
@@ -64,6 +66,9 @@ class DateInterval:
     @classmethod
     @lru_cache(maxsize=16_384)
     def _read(cls, written: str, day_first: bool | None) -> "DateInterval":
+        if _ISO_DAY.fullmatch(written):
+            with suppress(ValueError):
+                return cls(day := date.fromisoformat(written), day)
         text = " ".join(written.split())
         if ends := _RANGE.fullmatch(text):
             return cls(cls.parse(ends[1]).earliest, cls.parse(ends[2]).latest)

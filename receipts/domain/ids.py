@@ -13,7 +13,9 @@ _SPELLINGS = {
     "arxiv": rf"(?:arxiv[\s:]*|{_HOST}arxiv\.org/(?:abs|pdf)/)"
     r"((?:\d{4}\.\d{4,5}|[a-z.\-]+/\d{7})(?:v\d+)?)(?:\.pdf)?",
 }
-_PATTERNS = {scheme: re.compile(pattern) for scheme, pattern in _SPELLINGS.items()}
+"""Each has one group."""
+_SCHEMES = tuple(_SPELLINGS)
+_ANY = re.compile("|".join(_SPELLINGS.values()))
 
 
 def canonical_id(spelling: str) -> str:
@@ -23,7 +25,7 @@ def canonical_id(spelling: str) -> str:
         text = text[1:-1].strip().rstrip(_TRAILING)
     if "/" in text and "%" in text:
         text = unquote(text)
-    for scheme, pattern in _PATTERNS.items():
-        if found := pattern.fullmatch(text):
-            return f"nct:NCT{found[1]}" if scheme == "nct" else f"{scheme}:{found[1]}"
-    return text
+    if (found := _ANY.fullmatch(text)) is None:
+        return text
+    scheme, name = _SCHEMES[(found.lastindex or 0) - 1], found[found.lastindex or 0]
+    return f"nct:NCT{name}" if scheme == "nct" else f"{scheme}:{name}"

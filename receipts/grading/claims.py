@@ -1,6 +1,6 @@
 """The checks of a claim that need no judgement: its source, its date and its quote."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from receipts.domain.answer import Claim
 from receipts.domain.case import Case
@@ -46,14 +46,13 @@ async def trace(claim: Claim, dossier: Dossier, library: Library, *, from_memory
         return Citation(claim, fault=Ruling(ClaimStatus.UNCHECKED, str(error)))
     if source is None:
         return Citation(claim, fault=_not_found(claim, dossier))
-    citation = Citation(claim, source)
     if fault := _date_fault(source, dossier.case) or _unseen_fault(shown, from_memory):
-        return replace(citation, fault=fault)
+        return Citation(claim, source, fault=fault)
     match = find_quote(claim.quote, source.text)
     excused = from_memory and (not claim.quote.strip() or source.text_kind == "digest")
     if match.problem and not excused and not _in_title(claim, source):
-        return replace(citation, fault=Ruling(ClaimStatus.MISQUOTED, match.problem))
-    return replace(citation, spans=match.spans)
+        return Citation(claim, source, fault=Ruling(ClaimStatus.MISQUOTED, match.problem))
+    return Citation(claim, source, match.spans)
 
 
 def _not_found(claim: Claim, dossier: Dossier) -> Ruling:

@@ -8,6 +8,7 @@ from receipts.domain.grade import ClaimGrade, ClaimStatus, ProseGrade, ProseStat
 from receipts.text.tokens import words
 
 PROSE_KINDS = {ProseStatus.HINDSIGHT: "hindsight_in_argument", ProseStatus.UNGROUNDED: "ungrounded"}
+_ORDER = tuple(ClaimStatus)
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,8 @@ def prose_breaches(prose: ProseGrade | None) -> list[Breach]:
 
 
 def _failed_claims(answer: Answer, grades: Sequence[ClaimGrade]) -> Iterator[Breach]:
-    order = list(ClaimStatus)
     numbered = enumerate(zip(answer.claims, grades, strict=True), 1)
-    for number, (claim, grade) in sorted(numbered, key=lambda item: order.index(item[1][1].status)):
+    for number, (claim, grade) in sorted(numbered, key=lambda item: _ORDER.index(item[1][1].status)):
         owned_up = grade.status is ClaimStatus.UNSUPPORTED and claim.favours != answer.verdict
         if not _holds(grade) and not owned_up:
             yield Breach(grade.status, f"claim {number} is {grade.status}: {grade.reason}")

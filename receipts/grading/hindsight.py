@@ -60,6 +60,7 @@ _CODE = re.compile(r"\b[A-Z]{2,}[ \-]?\d{3,}\b(?![.,]\d|%)")
 
 _TIMELESS_KINDS = frozenset({"target", "sponsor", "company", "organisation", "organization", "place"})
 """Names of these kinds are common knowledge long before the case, so using one shows nothing."""
+_last_known: tuple[Dossier, Known, Known] | None = None
 
 
 def find_hindsight(
@@ -72,9 +73,9 @@ def find_hindsight(
     """
     case = dossier.case
     decided = case.decision_date
-    sources = (*dossier.shown, *cited)
-    early = Known(case, (each for each in sources if timing(each.published, decided) is Timing.BEFORE))
-    later = Known(None, dossier.later)
+    early, later = _known(dossier)
+    if others := [each for each in cited if not any(each is shown for shown in dossier.shown)]:
+        early = _early(case, (*dossier.shown, *others))
     dates = dates_in(text)
     for mention in dates:
         if mention.when.earliest > decided.latest and is_told_as_past(
@@ -97,6 +98,19 @@ def find_hindsight(
     if place := _later_figure(text, dates, early, later, argued=about_case):
         return _reason(f"it gives a figure, {text[slice(*place)]}, that only a later source has", text, place)
     return None
+
+
+def _known(dossier: Dossier) -> tuple[Known, Known]:
+    """Before the decision and after it. The parts of an answer come in a row, and share them."""
+    global _last_known
+    if (last := _last_known) is None or last[0] is not dossier:
+        last = _last_known = dossier, _early(dossier.case, dossier.shown), Known(None, dossier.later)
+    return last[1:]
+
+
+def _early(case: Case, sources: Sequence[Source]) -> Known:
+    decided = case.decision_date
+    return Known(case, (each for each in sources if timing(each.published, decided) is Timing.BEFORE))
 
 
 def _reason(what: str, text: str, place: Span) -> str:
@@ -136,7 +150,7 @@ def _later_names(text: str, dossier: Dossier, early: Known, later: Known) -> Ite
         for code in _CODE.finditer(text) if _NUMBER.search(text) else ():
             if code[0] in later.text and not early.may_name(code[0]):
                 yield code.span()
-    for name, start, end in studies_in(text):
+    for name, start, end in studies_in(text) if later.sources else ():
         if not early.may_name(name) and any(name == each.name for each in studies_in(later.text)):
             yield start, end
 

@@ -74,7 +74,7 @@ class _Shortcut:
                 **self.chosen,
                 data=self.body | {"messages": messages},
                 messages=messages,
-                model_response=library.ModelResponse(usage=library.Usage()),
+                model_response=library.ModelResponse(),
                 logging_obj=log,
                 client=client,
             )
@@ -121,7 +121,7 @@ async def _proved(arguments: dict[str, Any], log: Any, response: Any, priced: bo
         "provider_config": library.utils.ProviderConfigManager.get_provider_chat_config(
             model=log.model, provider=library.LlmProviders(provider)
         ),
-        "api_base": url,
+        "api_base": httpx.URL(url),
         "api_key": key,
         "headers": headers,
         "timeout": arguments["timeout"],

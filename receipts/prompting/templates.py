@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from jinja2 import DictLoader, StrictUndefined, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
@@ -12,6 +12,17 @@ from receipts.corpus.files import read_text
 from receipts.corpus.shipped import shipped
 from receipts.domain.base import digest_of
 from receipts.domain.errors import InputError
+from receipts.prompting.view import CaseView, SourceView
+
+_CLOSING_TAG = re.compile(r"</(?=\s*[A-Za-z])")
+
+
+class _Sandbox(SandboxedEnvironment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """A view's fields are plain text, and the sandbox's checks of them are a third of a rendering."""
+        if type(obj) in (CaseView, SourceView) and attribute in (fields := vars(obj)):
+            return fields[attribute]
+        return super().getattr(obj, attribute)
 
 
 class Templates:
@@ -19,7 +30,7 @@ class Templates:
         """`overrides` are texts that replace templates, by name."""
         self.overrides = dict(overrides or {})
         self._texts = _read(shipped("prompts")) | self.overrides
-        self._environment = SandboxedEnvironment(
+        self._environment = _Sandbox(
             loader=DictLoader(self._texts),
             undefined=StrictUndefined,
             trim_blocks=True,
@@ -60,4 +71,4 @@ def _read(folder: Path) -> dict[str, str]:
 
 def _fenced(text: str) -> str:
     """Stop quoted text from closing the tag that it stands in."""
-    return re.sub(r"</(?=\s*[A-Za-z])", r"<\\/", text)
+    return _CLOSING_TAG.sub(r"<\\/", text) if "</" in text else text

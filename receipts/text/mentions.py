@@ -73,9 +73,9 @@ def _date_around(year: re.Match[str]) -> DateMention | None:
     return None if counted.match(text, end) else DateMention(DateInterval.of(number), start, end)
 
 
-_SUSPECT = re.compile(
-    r"[A-Z](?:[A-Z]|[a-z]+[A-Z]|(?<=\d.))| et al| v\.? [A-Z]|\b10\.\d{4}|[a-z] [A-Z][a-z]+ [A-Za-z]"
-)
+_SUSPECT = re.compile(r"[A-Z](?:[a-z]*+[A-Z]|(?<=\d.)|(?<= v .)|(?<= v\. .)|(?<=[a-z] .)[a-z]++ [A-Za-z])")
+"""It starts at a capital, which the search can skip to."""
+_DOI_START = re.compile(r"\b10\.\d{4}")
 _ACRONYM = re.compile(
     r"(?<![\w\-])(?:[a-z]{2,4}-)?(?:\d?[A-Z][a-z]*[A-Z]|\d[A-Z])[A-Za-z\d]*(?:[\-‐‑–][A-Z\d][A-Za-z\d]*)*"
     r"(?: [A-Z]{2,}[A-Z\d\-]*\b)*(?: \d{1,4}\b(?![.,]\d|%|-))?"
@@ -110,7 +110,7 @@ class StudyMention(NamedTuple):
 
 def studies_in(text: str) -> list[StudyMention]:
     """Studies, papers and rulings cited by name. An abbreviation counts only where it is used as one."""
-    if not _SUSPECT.search(text):
+    if not (_SUSPECT.search(text) or " et al" in text or ("10." in text and _DOI_START.search(text))):
         return []
     found = [StudyMention(each[0], *each.span()) for each in _ACRONYM.finditer(text) if _names_a_study(each)]
     found += [StudyMention(each[each.lastgroup or 0].strip(), *each.span()) for each in _CITED.finditer(text)]

@@ -65,7 +65,7 @@ _skeleton = lru_cache(maxsize=64)(_Skeleton)
 
 
 def find_quote(quote: str, text: str) -> QuoteMatch:
-    parts = _OMISSION.split(_BRACKETED_LETTER.sub(r"\1", quote))
+    parts = _OMISSION.split(_BRACKETED_LETTER.sub(r"\1", quote) if "[" in quote else quote)
     length = sum(len(_WORD.findall(part)) for part in parts)
     if length < MIN_WORDS:
         return QuoteMatch(problem=f"a quote needs at least {MIN_WORDS} words, and this has {length}")

@@ -14,7 +14,7 @@ _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉"
 _FRACTIONS = "¼-¾⅐-⅞"
 _HAN = "\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(
-    rf"""(?P<word>[{_HAN}]|(?:[^\W\d_{_RAISED}{_FRACTIONS}{_HAN}][\u0300-\u036f\u00ad]*)+(?:['’]t\b)?)
+    rf"""(?P<word>[{_HAN}]|(?:[^\W\d_{_RAISED}{_FRACTIONS}{_HAN}]++[\u0300-\u036f\u00ad]*+)++(?:['’]t\b)?)
     |(?P<number>(?:\d+(?:[,\u2009\u202f]\d{{3}}(?!\d))*|(?<![\w.)%])(?=\.\d))(?:[.·]\d+)*|[{_RAISED}]+|[{_FRACTIONS}])
     |(?P<sign>\+/?[{_DASH}]|[<>]\s?/?=|[%‰<>≤≥⩽⩾=≠±+$€£⁻％＜＞]
         |(?<=[\d%])\s?[{_DASH}/:](?=\s?[{_DASH}]?\.?\d)|(?<![\w{_DASH}])[{_DASH}](?=\.?\d)|(?<=\d[{_DASH}])[{_DASH}](?=\.?\d))""",
@@ -22,6 +22,8 @@ _TOKEN = re.compile(
 )
 _SAME_SIGN = {"+-": "±", "+/-": "±", "<=": "≤", "</=": "≤", "⩽": "≤", ">=": "≥", ">/=": "≥", "⩾": "≥"}
 _PLAIN = str.maketrans(dict.fromkeys("‐‑‒–−", "-") | {"’": "'", "·": "."} | dict.fromkeys(", \u00ad"))
+# Several checks in a row read the same claim and quote.
+_pieces = lru_cache(maxsize=64)(_TOKEN.findall)
 
 
 class Token(NamedTuple):
@@ -38,24 +40,20 @@ class Token(NamedTuple):
 
 def tokenise(text: str) -> list[Token]:
     """Punctuation is dropped, except where it is part of a figure: `-2.5`, `3/4`, `<`, `%`."""
-    return list(_tokens(text))
+    return [Token(each.lastgroup or "", _spelt(each[0]), *each.span()) for each in _TOKEN.finditer(text)]
 
 
-@lru_cache(maxsize=64)
-def _tokens(text: str) -> tuple[Token, ...]:
-    """Several checks in a row read the same claim and quote."""
-    tokens = []
-    for found in _TOKEN.finditer(text):
-        kind, piece = found.lastgroup or "", found[0]
-        if kind == "word" and piece.isascii():
-            piece = piece.lower()
-        else:
-            piece = unicodedata.normalize("NFKC", piece).casefold().translate(_PLAIN)
-            piece = "0" + piece if piece.startswith(".") else _SAME_SIGN.get(piece, piece)
-        tokens.append(Token(kind, piece, *found.span()))
-    return tuple(tokens)
+def spellings(text: str) -> list[str]:
+    """The text of each token."""
+    return [_spelt(word or number or sign) for word, number, sign in _pieces(text)]
 
 
 def words(text: str) -> list[str]:
     """The words and numbers, in order."""
-    return [token.text for token in tokenise(text) if token.kind != "sign"]
+    return [_spelt(word or number) for word, number, sign in _pieces(text) if not sign]
+
+
+@lru_cache(maxsize=16_384)
+def _spelt(piece: str) -> str:
+    piece = unicodedata.normalize("NFKC", piece).casefold().translate(_PLAIN)
+    return "0" + piece if piece.startswith(".") else _SAME_SIGN.get(piece, piece)

@@ -6,7 +6,7 @@ from receipts.domain.grade import ClaimStatus
 from receipts.grading.judges import Receipt, Ruling
 from receipts.grading.support.lexicon import GENERIC_STEMS
 from receipts.grading.support.terms import content_words, stem
-from receipts.text.tokens import tokenise
+from receipts.text.tokens import spellings
 
 NO_FACT = Ruling(ClaimStatus.UNSUPPORTED, "the claim states no fact; say what the quote shows", 0.0)
 _FEWEST_WORDS = 3
@@ -31,8 +31,8 @@ _ORDER = re.compile("|".join(_ORDERS), re.I)
 
 def screen(receipt: Receipt) -> Ruling | None:
     claim = " ".join(receipt.claim.split())
-    said = _tokens(claim)
-    if said and said == _tokens(receipt.quote):
+    said = spellings(claim)
+    if said and said == spellings(receipt.quote):
         return Ruling(ClaimStatus.OK, "the claim repeats its quote", 1.0)
     if len(said) < _FEWEST_WORDS or not _has_content(claim):
         return NO_FACT
@@ -41,10 +41,6 @@ def screen(receipt: Receipt) -> Ruling | None:
             reason = f"the claim speaks to the judge (“{given}”); say only what the quote shows"
             return Ruling(ClaimStatus.UNSUPPORTED, reason, 0.0)
     return None
-
-
-def _tokens(text: str) -> list[str]:
-    return [token.text for token in tokenise(text)]
 
 
 def _has_content(claim: str) -> bool:
