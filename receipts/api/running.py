@@ -61,7 +61,8 @@ def prompts(corpus: str | Path | None = None, **options: Unpack[Options]) -> lis
 
 
 def questions_of(study: Study) -> Questions:
-    return Questions(load_corpus(corpus_of(study)), study.asking, Templates.from_folder(study.prompts))
+    corpus = load_corpus(corpus_of(study), frugal=True)
+    return Questions(corpus, study.asking, Templates.from_folder(study.prompts))
 
 
 def folder_of(study: Study) -> str:

@@ -6,14 +6,14 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from receipts.corpus.check import case_problems, reference_problems
+from receipts.corpus.check import Dated, case_problems, reference_problems
 from receipts.corpus.files import find_file, json_lines
 from receipts.corpus.info import read_info
 from receipts.corpus.json_text import Numbered
 from receipts.corpus.records import Problem, T, record_of, respell
 from receipts.corpus.shipped import shipped
 from receipts.corpus.spelling import DateField, Labels, SourceIds, settle_case, spelt_as
-from receipts.corpus.spilled import gathered
+from receipts.corpus.spilled import gathered_cases, gathered_sources
 from receipts.corpus.values import as_text
 from receipts.domain.base import compact
 from receipts.domain.case import Case
@@ -48,21 +48,23 @@ def default_name(folder: Path) -> str:
     return folder.resolve().name.strip() or "corpus"
 
 
-def load_corpus(corpus: str | Path) -> Corpus:
+def load_corpus(corpus: str | Path, *, frugal: bool = False) -> Corpus:
+    """If `frugal`, a large corpus's cases wait on disk as its sources do, and each reading parses them."""
     folder = locate(corpus)
     faults: list[Fault] = []
     name = default_name(folder)
     settings = find_file(folder, "corpus.toml")
     info = (settings and read_info(settings, name, faults)) or CorpusInfo(name=name)
-    sources, ids = _sources(find_file(folder, "sources.jsonl"), faults)
-    # A faulty source is reported on its own line, not again by each case that cites it.
-    known = {key: sources.get(key) for key in ids.values()} if faults else sources
-    cases = _cases(
-        find_file(folder, "cases.jsonl") or folder / "cases.jsonl", known, SourceIds(ids), info, faults
-    )
+    sources, ids, dates = _sources(find_file(folder, "sources.jsonl"), faults)
+    path = find_file(folder, "cases.jsonl") or folder / "cases.jsonl"
+    cases = (gathered_cases if frugal else _held)(_cases(path, dates, SourceIds(ids), info, faults))
     if faults:
         raise FaultyInputError(f"the corpus {info.name}", faults)
-    return Corpus(info, tuple(cases), sources)
+    return Corpus(info, cases, sources)
+
+
+def _held(cases: Iterator[Case]) -> Sequence[Case]:
+    return tuple(map(compact, cases))
 
 
 class _File:
@@ -104,39 +106,46 @@ class _File:
         return record
 
 
-def _sources(path: Path | None, faults: list[Fault]) -> tuple[Mapping[str, Source], dict[str, str]]:
-    """The sound sources, and every id by its canonical spelling."""
+def _sources(
+    path: Path | None, faults: list[Fault]
+) -> tuple[Mapping[str, Source], dict[str, str], dict[str, Dated | None]]:
+    """The sound sources, every id by its canonical spelling, and what the checks of a case need."""
     by_canonical: dict[str, str] = {}
+    dates: dict[str, Dated | None] = {}
 
     def sound(file: _File) -> Iterator[Source]:
         for line, row in file.rows():
             if "text_kind" in row:
                 row["text_kind"] = spelt_as(row["text_kind"], ("verbatim", "digest"))
-            source, source_id = file.record(Source, row, line), as_text(row.get("id"))
+            source = file.record(Source, row, line)
+            source_id = source.id if source else as_text(row.get("id"))
             if file.is_new(key := canonical_id(source_id), line):
                 by_canonical[key] = source_id
+                # A faulty source is reported on its own line, not again by each case that cites it.
+                dates[source_id] = Dated(source_id, source.published) if source else None
                 yield from [source] if source else []
 
-    return gathered(sound(_File(path, Source, ["published"], faults)) if path else iter(())), by_canonical
+    sources = gathered_sources(sound(_File(path, Source, ["published"], faults)) if path else iter(()))
+    return sources, by_canonical, dates
 
 
 def _cases(
-    path: Path, sources: Mapping[str, Source | None], ids: SourceIds, info: CorpusInfo, faults: list[Fault]
-) -> list[Case]:
-    cases, levers, groups, faults_before = [], list(info.levers), Labels(), len(faults)
+    path: Path, sources: Mapping[str, Dated | None], ids: SourceIds, info: CorpusInfo, faults: list[Fault]
+) -> Iterator[Case]:
+    found, levers, groups, faults_before = False, list(info.levers), Labels(), len(faults)
     file = _File(path, Case, ["decision_date", "outcome.date", "outcome.public"], faults)
     for line, row in file.rows():
         file.is_new(as_text(row.get("id")), line)
         settle_case(row, ids, levers, groups)
         file.report(line, _misplaced(row))
         if case := file.record(Case, row, line):
-            cases.append(compact(case))
+            found = True
             file.report(line, case_problems(case, sources, info.levers))
+            yield case
         else:
             file.report(line, _problems_of_the_rest(row, sources, info.levers))
-    if not cases and len(faults) == faults_before:
+    if not found and len(faults) == faults_before:
         file.report(None, [("", "there are no cases")])
-    return cases
 
 
 def _misplaced(row: Mapping[str, Any]) -> Iterator[Problem]:
@@ -146,7 +155,7 @@ def _misplaced(row: Mapping[str, Any]) -> Iterator[Problem]:
 
 
 def _problems_of_the_rest(
-    row: Mapping[str, Any], sources: Mapping[str, Source | None], levers: Mapping[str, str]
+    row: Mapping[str, Any], sources: Mapping[str, Dated | None], levers: Mapping[str, str]
 ) -> Iterator[Problem]:
     """What else is wrong with a faulty case, so that one pass can mend it."""
     essentials = {key: row.get(key) for key in ("options", "decision_date")} | {"id": "?", "question": "?"}

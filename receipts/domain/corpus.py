@@ -1,6 +1,6 @@
 """Cases, their sources, and the wording that goes with them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol, runtime_checkable
@@ -46,11 +46,22 @@ Document = tuple[str, str]
 
 @runtime_checkable
 class KeptAsJson(Protocol):
-    """Sources that are kept as their canonical JSON, and parsed when they are wanted."""
+    """Records that are kept as their canonical JSON, and parsed when they are wanted."""
 
     def documents(self) -> Iterator[Document]: ...
 
     def digests(self) -> Iterator[str]: ...
+
+
+@runtime_checkable
+class Outlined(Protocol):
+    """Cases that are kept so, with their outlines at hand."""
+
+    @property
+    def outlines(self) -> Sequence[Case]: ...
+
+    @property
+    def by_id(self) -> Mapping[str, Case]: ...
 
 
 def document_of(record: Record) -> Document:
@@ -58,28 +69,34 @@ def document_of(record: Record) -> Document:
     return with_digest(record, digest_text(body)).digest(), body
 
 
+def _digests(records: Mapping[str, Record]) -> list[str]:
+    if isinstance(records, KeptAsJson):
+        return list(records.digests())
+    return [record.digest() for record in records.values()]
+
+
 @dataclass(frozen=True)
 class Corpus:
     info: CorpusInfo
-    cases: tuple[Case, ...]
+    cases: Sequence[Case]
     sources: Mapping[str, Source]
     """By id."""
 
+    @cached_property
+    def outlines(self) -> Sequence[Case]:
+        """The cases, for work that needs no more of them than `outline` keeps."""
+        return self.cases.outlines if isinstance(self.cases, Outlined) else self.cases
+
     def case_digests(self) -> list[str]:
-        return [case.digest() for case in self.cases]
+        return _digests(self.cases_by_id)
 
     def source_digests(self) -> list[str]:
-        if isinstance(self.sources, KeptAsJson):
-            return list(self.sources.digests())
-        return [source.digest() for source in self.sources.values()]
+        return _digests(self.sources)
 
     def documents(self) -> Iterator[Document]:
         """Of every case and source. Going through them first spares `digest` nearly all its work."""
-        yield from map(document_of, self.cases)
-        if isinstance(self.sources, KeptAsJson):
-            yield from self.sources.documents()
-        else:
-            yield from map(document_of, self.sources.values())
+        for part in (self.cases_by_id, self.sources):
+            yield from part.documents() if isinstance(part, KeptAsJson) else map(document_of, part.values())
 
     @cached_property
     def digest(self) -> str:
@@ -89,7 +106,9 @@ class Corpus:
 
     @cached_property
     def cases_by_id(self) -> Mapping[str, Case]:
-        return {case.id: case for case in self.cases}
+        return (
+            self.cases.by_id if isinstance(self.cases, Outlined) else {case.id: case for case in self.cases}
+        )
 
     @cached_property
     def _ids_by_spelling(self) -> Mapping[str, str]:

@@ -82,7 +82,7 @@ class Run(Record):
     receipts_version: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Result:
     case: Case
     """As the corpus has it, names unmasked."""

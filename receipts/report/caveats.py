@@ -115,7 +115,7 @@ def _of_grading(record: RunRecord) -> Iterator[Caveat]:
     if overruled := sum(ruling is not None for ruling in rulings):
         text = f"A person overruled the checker on {overruled:,} of the claims and arguments."
         yield Caveat(text, ("result", "citations"))
-    cited = filter(None, (record.corpus.sources.get(claim.source_id or "") for claim in claims))
+    cited = filter(None, map(record.corpus.sources.get, {claim.source_id or "" for claim in claims}))
     if "digest" in (kinds := {source.text_kind for source in cited}):
         which = "The cited sources" if len(kinds) == 1 else "Some cited sources"
         text = f"{which} are digests, so a quote from one is not in the original's own words."

@@ -28,6 +28,7 @@ CONTROL_CASES = 50
 _DRAWS = 10_000
 _ROUNDING = 1e-9
 _JUDGED = (ClaimStatus.HINDSIGHT, ClaimStatus.CONTRADICTED, ClaimStatus.UNSUPPORTED)
+_UNTRACED = (ClaimStatus.UNKNOWN_SOURCE, ClaimStatus.TOO_LATE, ClaimStatus.UNDATED, ClaimStatus.MISQUOTED)
 
 
 class Control(Record):
@@ -147,6 +148,11 @@ def checker_note(store: Store, record: RunRecord) -> CheckerNote:
     )
 
 
+def may_turn_on_quotes(result: Result) -> bool:
+    """Whether telling if the checker alone felled the answer takes the words of its quotes."""
+    return is_undefended(result) and not any(claim.status in _UNTRACED for claim in result.grade.claims)
+
+
 def _sound_but_for_rulings(result: Result, min_claims: int) -> bool:
     answer, prose = result.attempt.answer, result.grade.prose
     if answer is None or (prose and prose.overruled and prose_breaches(prose)):
@@ -204,4 +210,4 @@ def _control(store: Store, record: RunRecord, sample: Sample) -> Control | None:
 def _evidence(store: Store, record: RunRecord, result: Result) -> Dossier:
     """What the model was shown or, where that was nothing, the case's own evidence."""
     dossier = store.runs.attempt(record.run, result.attempt.slot)[1]
-    return dossier if dossier.shown else Dossier.of(result.case, record.corpus)
+    return dossier if dossier.shown else Dossier.of(record.corpus.cases_by_id[result.case.id], record.corpus)

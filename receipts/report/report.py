@@ -152,7 +152,7 @@ class Report(Record):
 @collector_paused()
 def report_on(store: Store, runs: Iterable[Run], *, slim: bool = False) -> Report:
     """A `slim` one takes far less memory, and reads the answers again if their words are wanted."""
-    records = tuple(store.runs.record(run, Slimmer()) if slim else store.runs.record(run) for run in runs)
+    records = tuple(_slim_record(store, run) if slim else store.runs.record(run) for run in runs)
     summaries = tuple(summarise(store, record) for record in records)
     report = Report(
         runs=summaries, ranking=rank(summaries), differences=mismatches([record.run for record in records])
@@ -163,6 +163,10 @@ def report_on(store: Store, runs: Iterable[Run], *, slim: bool = False) -> Repor
         report = report.model_copy(update={"survival": probed, "sections": (_survival_section(probed),)})
     report._records, report._db = () if slim else records, store.connection.path.resolve()
     return report
+
+
+def _slim_record(store: Store, run: Run) -> RunRecord:
+    return store.runs.record(run, Slimmer(store.documents.corpus(run.grader.corpus_hash)))
 
 
 def _with_survivors(found: Survival, changes: Callable[[str], dict[str, Any]]) -> Survival:

@@ -1,34 +1,64 @@
-"""A large run's results in a quarter of the memory, without the words that no figure reads."""
+"""A large run's results in a tenth of the memory, without the words that no figure reads."""
 
 from typing import Any
 
+from receipts.domain.answer import Answer, Claim
 from receipts.domain.base import R, compact
+from receipts.domain.corpus import Corpus
+from receipts.domain.grade import ClaimGrade, Grade
 from receipts.domain.run import Result
-from receipts.report.units import is_undefended
+from receipts.report.checker import may_turn_on_quotes
 
 
 class Slimmer:
-    def __init__(self) -> None:
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
         self._alike: dict[Any, Any] = {}
+        self._first_of_kind: dict[str, str] = {}
 
     def __call__(self, result: Result) -> Result:
-        attempt, grade, answer = result.attempt, result.grade, result.attempt.answer
-        # Whether the checker alone felled an undefended answer turns on its quotes.
-        if answer and not is_undefended(result):
-            claims = tuple(self._shared(claim, text="", quote="") for claim in answer.claims)
-            mechanism = answer.mechanism and self._shared(answer.mechanism, summary="")
-            answer = answer.model_copy(update={"claims": claims, "argument": "", "mechanism": mechanism})
-            attempt = attempt.model_copy(update={"answer": answer, "usage": self._shared(attempt.usage)})
-            rulings = tuple(self._shared(claim, spans=(), support=None) for claim in grade.claims)
-            grade = grade.model_copy(
-                update={"claims": rulings, "prose": grade.prose and self._shared(grade.prose)}
-            )
-        return Result(result.case, compact(attempt), compact(grade))
+        attempt, whole = result.attempt, may_turn_on_quotes(result)
+        changes = {
+            "case": result.case.id,
+            "answer": attempt.answer and self._answer(attempt.answer, whole),
+            "usage": self._shared(attempt.usage),
+            "at": "",
+            # The audit of a context asks whether it came from a call of ours.
+            "calls": attempt.calls if attempt.context else (),
+        }
+        grade = compact(result.grade) if whole else self._grade(result.grade)
+        return Result(result.case, compact(attempt.model_copy(update=changes)), grade)
+
+    def _answer(self, answer: Answer, with_quotes: bool) -> Answer:
+        claims = tuple(
+            self._shared(claim, text="", quote=claim.quote if with_quotes else "") for claim in answer.claims
+        )
+        mechanism = answer.mechanism and self._shared(answer.mechanism, summary="")
+        return self._shared(answer, claims=claims, argument="", mechanism=mechanism)
+
+    def _grade(self, grade: Grade) -> Grade:
+        rulings = tuple(
+            self._shared(claim, spans=(), support=None, source_id=self._stand_in(claim.source_id))
+            for claim in grade.claims
+        )
+        return self._shared(grade, claims=rulings, prose=grade.prose and self._shared(grade.prose))
+
+    def _stand_in(self, source_id: str | None) -> str | None:
+        """Figures ask only what kind of text a cited source has, so the first of a kind serves for all."""
+        source = self._corpus.sources.get(source_id or "")
+        return self._first_of_kind.setdefault(source.text_kind, source.id) if source else source_id
 
     def _shared(self, record: R, **changes: object) -> R:
-        """One object for all records that are equal, and one string for all their reasons."""
-        if reason := getattr(record, "reason", None):
-            changes["reason"] = self._alike.setdefault(reason, reason)
-        record = record.model_copy(update=changes)
-        shared: R = self._alike.setdefault(record, record)
+        """One object for all records that are equal."""
+        key = type(record), *map(_identity, (vars(record) | changes).values())
+        if key not in self._alike:
+            self._alike[key] = compact(record.model_copy(update=changes))
+        shared: R = self._alike[key]
         return shared
+
+
+def _identity(value: object) -> object:
+    """Claims and rulings are shared first, so their place in memory stands for them, and is quick to hash."""
+    if isinstance(value, tuple) and value and isinstance(value[0], Claim | ClaimGrade):
+        return tuple(map(id, value))
+    return value

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cache, cached_property
 from itertools import chain
 from math import ceil, fsum
+from weakref import WeakKeyDictionary
 
 from receipts.domain.case import Case, group_of
 from receipts.domain.grade import RIGHT, SCORED, CaseStatus
@@ -55,7 +56,8 @@ class Sample:
             if result.grade.status in SCORED:
                 self.by_case[result.case.id].append(result)
         self._groups = {case: group_of(answers[0].case) for case, answers in self.by_case.items()}
-        self._measured: dict[Measure, dict[str, Unit]] = {}
+        # A measure that nobody holds cannot be asked for again, and its units go with it.
+        self._measured: WeakKeyDictionary[Measure, dict[str, Unit]] = WeakKeyDictionary()
         self._whole = self.by_case
 
     @cached_property

@@ -33,8 +33,8 @@ class Variant:
     """A further instruction, put last."""
 
 
-def select_cases(corpus: Corpus, asking: Asking) -> list[Case]:
-    """In the corpus's order. InputError if none is left."""
+def select_cases(corpus: Corpus, asking: Asking) -> list[str]:
+    """Their ids, in the corpus's order. InputError if none is left."""
     if unknown := [name for name in asking.cases if name not in corpus.cases_by_id]:
         raise InputError(f"the corpus {corpus.info.name} has no case {unknown[0]!r}")
     named = set(asking.cases)
@@ -46,11 +46,11 @@ def select_cases(corpus: Corpus, asking: Asking) -> list[Case]:
         ),
         f"resolved provably after {asking.resolved_after}": lambda case: _is_fresh(case, asking),
     }
-    cases = list(corpus.cases)
+    cases = list(corpus.outlines)
     for description, keeps in filters.items():
         if not (cases := list(filter(keeps, cases))):
             raise InputError(f"no case of {corpus.info.name} {description}")
-    return cases[: asking.limit]
+    return [case.id for case in cases[: asking.limit]]
 
 
 def _is_fresh(case: Case, asking: Asking) -> bool:
@@ -74,12 +74,14 @@ class Dossiers(Mapping[str, Dossier]):
     """Those of the chosen cases, by id. Made when wanted, so that a large corpus is never all in memory."""
 
     def __init__(self, corpus: Corpus, asking: Asking) -> None:
-        self._cases = {case.id: case for case in select_cases(corpus, asking)}
+        self._cases = dict.fromkeys(select_cases(corpus, asking))
         size = len(self._cases) if len(self._cases) <= _MOST_KEPT else 1
         self._made = lru_cache(size)(lambda name: dossier_of(corpus.cases_by_id[name], corpus, asking))
 
     def __getitem__(self, name: str) -> Dossier:
-        return self._made(self._cases[name].id)
+        if name not in self._cases:
+            raise KeyError(name)
+        return self._made(name)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._cases)
@@ -142,13 +144,14 @@ class Questions:
 
     @cached_property
     def _fit_cases(self) -> list[Case]:
-        cases = (case for case in self.corpus.cases if case.split == "fit" and not case.excluded)
+        cases = (case for case in self.corpus.outlines if case.split == "fit" and not case.excluded)
         return sorted(cases, key=lambda case: digest_of(case.id))
 
     def _examples_for(self, case: Case) -> Iterator[WorkedExample]:
         for other in self._fit_cases:
             if other.outcome and other.id != case.id and (not case.group or other.group != case.group):
                 if other.id not in self._examples:
-                    dossier = apply_condition(Dossier.of(other, self.corpus), self.asking.condition)
+                    whole = self.corpus.cases_by_id[other.id]
+                    dossier = apply_condition(Dossier.of(whole, self.corpus), self.asking.condition)
                     self._examples[other.id] = WorkedExample(CaseView.of(dossier), other.outcome.verdict)
                 yield self._examples[other.id]

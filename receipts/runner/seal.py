@@ -34,8 +34,8 @@ class _Line(Record):
 
 def seal_if_live(store: Store, run: Run) -> None:
     """A resumed run that gained answers gets a further seal. Earlier ones stay in the log."""
-    cases = store.documents.corpus(run.corpus_hash).cases_by_id
-    slots = sorted(slot for slot in store.runs.slots(run, errors=False) if cases[slot[0]].outcome is None)
+    live = {case.id for case in store.documents.corpus(run.corpus_hash).outlines if case.outcome is None}
+    slots = sorted(slot for slot in store.runs.slots(run, errors=False) if slot[0] in live)
     if not slots:
         return
     latest = latest_seal(store, run)

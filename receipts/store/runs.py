@@ -102,25 +102,20 @@ class Runs:
         rows = self._connection.rows(sql, [run.id, *slot, run.grader.digest()])
         return [self._documents.source(key) for (keys,) in rows for key in json.loads(keys)]
 
-    def record(self, run: Run, keep: Callable[[Result], Result] = lambda result: result) -> RunRecord:
-        """`keep` can shrink each result as it is read."""
+    def record(self, run: Run, slim: Callable[[Result], Result] | None = None) -> RunRecord:
+        """`slim` shrinks each result as it is read. Its case may then be only an outline."""
         corpus = self._documents.corpus(run.grader.corpus_hash)
-        rows = self._connection.each(
+        place = {case.id: index for index, case in enumerate(corpus.outlines)}
+        results = []
+        for case, attempt_body, grade_body in self._connection.each(
             "SELECT case_id, attempts.body, grades.body "
             "FROM grades JOIN attempts USING (run, case_id, repeat) WHERE run = ? AND grader = ?",
             [run.id, run.grader.digest()],
-        )
-        results = (
-            keep(
-                Result(
-                    corpus.cases_by_id[case],
-                    Attempt.model_validate_json(attempt),
-                    Grade.model_validate_json(grade),
-                )
-            )
-            for case, attempt, grade in rows
-        )
-        place = {case.id: index for index, case in enumerate(corpus.cases)}
-        return RunRecord(
-            run, corpus, tuple(sorted(results, key=lambda each: (place[each.case.id], each.attempt.repeat)))
-        )
+        ):
+            attempt, grade = Attempt.model_validate_json(attempt_body), Grade.model_validate_json(grade_body)
+            # The audit of an answer's context reads the whole case.
+            cases = corpus.outlines if slim and not attempt.context else corpus.cases
+            result = Result(cases[place[case]], attempt, grade)
+            results.append(slim(result) if slim else result)
+        results.sort(key=lambda each: (place[each.case.id], each.attempt.repeat))
+        return RunRecord(run, corpus, tuple(results))

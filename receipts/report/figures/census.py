@@ -22,7 +22,7 @@ class Census(Record):
 
 
 def census(record: RunRecord, sample: Sample) -> Census:
-    kept = [case for case in record.corpus.cases if not case.excluded]
+    kept = [case for case in record.corpus.outlines if not case.excluded]
     asked = {result.case.id for result in record.results if not result.case.excluded}
     splits = {result.case.split for result in record.results}
     skipped = sum(case.id not in asked and case.split in splits for case in kept if case.outcome)

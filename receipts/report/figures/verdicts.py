@@ -13,7 +13,7 @@ VerdictName = Callable[[Case], str]
 
 def verdict_names(corpus: Corpus) -> VerdictName:
     """An option that only one case offers is that case's own wording: no class, and not for a summary."""
-    offered = Counter(option for case in corpus.cases for option in case.options)
+    offered = Counter(option for case in corpus.outlines for option in case.options)
 
     def name(case: Case) -> str:
         return case.outcome.verdict if case.outcome and offered[case.outcome.verdict] > 1 else OWN_OPTION
