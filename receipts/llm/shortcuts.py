@@ -26,8 +26,8 @@ _PLAIN = ("openai", "hosted_vllm", "litellm_proxy")
 _NEVER_BLOCK = (*_PLAIN, "anthropic")
 """Providers for which litellm prepares a request without waiting for anything, such as a sign-in."""
 _MOST_KINDS = 16
-_NO_KEY = "fake-api-key"
-"""What litellm sends to a vLLM server that has none."""
+_NO_KEY = ("", "fake-api-key")
+"""The second is what litellm sends to a vLLM server when it has none."""
 _OF_THE_WIRE = ("content-encoding", "content-length")
 
 
@@ -108,11 +108,8 @@ async def _proved(arguments: dict[str, Any], log: Any, response: Any, priced: bo
     """None if litellm did more than pass the messages on, or signed with a key that may expire."""
     url, headers, body = (log.sent[key] for key in ("api_base", "headers", "complete_input_dict"))
     key = headers.get("Authorization", "").removeprefix("Bearer ")
-    if not url.endswith("/chat/completions") or key not in (
-        arguments["api_key"],
-        _NO_KEY,
-        *os.environ.values(),
-    ):
+    lasting_keys = (arguments["api_key"], *_NO_KEY, *os.environ.values())
+    if not url.endswith("/chat/completions") or key not in lasting_keys:
         return None
     library, provider = litellm(), log.model_call_details["custom_llm_provider"]
     chosen = {

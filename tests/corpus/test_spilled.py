@@ -1,12 +1,15 @@
 from dataclasses import replace
 
-from receipts.corpus.spilled import SpilledSources
+from receipts.corpus.spilled import Spilled, SpilledCases
 from receipts.domain.dossier import Dossier
+from receipts.domain.source import Source
 from receipts.store import Store
 
 
-def test_spilled_sources_are_the_same_corpus(landmarks):
-    spilled = replace(landmarks, sources=SpilledSources(landmarks.sources.values()))
+def test_spilled_cases_and_sources_are_the_same_corpus(landmarks):
+    sources = Spilled(Source, landmarks.sources.values())
+    spilled = replace(landmarks, cases=SpilledCases(landmarks.cases), sources=sources)
+    assert tuple(spilled.cases) == landmarks.cases and tuple(spilled.cases[2:5]) == landmarks.cases[2:5]
     assert list(spilled.sources.items()) == list(landmarks.sources.items())
     assert spilled.digest == landmarks.digest
     source_id = landmarks.cases[0].evidence[0]
