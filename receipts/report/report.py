@@ -1,7 +1,7 @@
 """What `run`, `grade`, `regrade` and `report` give back."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,7 +20,7 @@ from receipts.report.marks import labelled
 from receipts.report.ranking import Ranking, rank
 from receipts.report.rows import Row, Rows
 from receipts.report.saving import write_report
-from receipts.report.slimming import Slimmer
+from receipts.report.slimming import slim_record, with_reasons
 from receipts.report.summary import RunSummary, summarise
 from receipts.report.survival import Survival, survival
 from receipts.report.terms import Mismatch, mismatches, run_names
@@ -152,7 +152,18 @@ class Report(Record):
 @collector_paused()
 def report_on(store: Store, runs: Iterable[Run], *, slim: bool = False) -> Report:
     """A `slim` one takes far less memory, and reads the answers again if their words are wanted."""
-    records = tuple(_slim_record(store, run) if slim else store.runs.record(run) for run in runs)
+    if slim:
+        report = _report_of(store, tuple(slim_record(store, run) for run in runs))
+        report = report.model_copy(update={"runs": tuple(with_reasons(store, run) for run in report.runs)})
+    else:
+        records = tuple(map(store.runs.record, runs))
+        report = _report_of(store, records)
+        report._records = records
+    report._db = store.connection.path.resolve()
+    return report
+
+
+def _report_of(store: Store, records: Sequence[RunRecord]) -> Report:
     summaries = tuple(summarise(store, record) for record in records)
     report = Report(
         runs=summaries, ranking=rank(summaries), differences=mismatches([record.run for record in records])
@@ -161,12 +172,7 @@ def report_on(store: Store, runs: Iterable[Run], *, slim: bool = False) -> Repor
         names = report.names
         probed = _with_survivors(probed, lambda run: {"model": names[run]})
         report = report.model_copy(update={"survival": probed, "sections": (_survival_section(probed),)})
-    report._records, report._db = () if slim else records, store.connection.path.resolve()
     return report
-
-
-def _slim_record(store: Store, run: Run) -> RunRecord:
-    return store.runs.record(run, Slimmer(store.documents.corpus(run.grader.corpus_hash)))
 
 
 def _with_survivors(found: Survival, changes: Callable[[str], dict[str, Any]]) -> Survival:

@@ -6,11 +6,26 @@ from receipts.domain.answer import Answer, Claim
 from receipts.domain.base import R, compact
 from receipts.domain.corpus import Corpus
 from receipts.domain.grade import ClaimGrade, Grade
-from receipts.domain.run import Result
+from receipts.domain.run import Result, Run, RunRecord
 from receipts.report.checker import may_turn_on_quotes
+from receipts.report.summary import RunSummary, case_result
+from receipts.store import Store
+
+_NO_REASON = {"reason": "", "overruled_reason": None}
 
 
-class Slimmer:
+def slim_record(store: Store, run: Run) -> RunRecord:
+    """It gives every figure that the whole one does, but no reasons."""
+    corpus = store.documents.corpus(run.grader.corpus_hash)
+    return RunRecord(run, corpus, store.runs.results(run, _Slimmer(corpus), outlined=True))
+
+
+def with_reasons(store: Store, summary: RunSummary) -> RunSummary:
+    """For the summary of a slim record. Let that go first, since the reasons can take more memory than it."""
+    return summary.model_copy(update={"cases": store.runs.results(summary.setup, case_result, outlined=True)})
+
+
+class _Slimmer:
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
         self._alike: dict[Any, Any] = {}
@@ -26,7 +41,7 @@ class Slimmer:
             # The audit of a context asks whether it came from a call of ours.
             "calls": attempt.calls if attempt.context else (),
         }
-        grade = compact(result.grade) if whole else self._grade(result.grade)
+        grade = self._grade(result.grade, whole)
         return Result(result.case, compact(attempt.model_copy(update=changes)), grade)
 
     def _answer(self, answer: Answer, with_quotes: bool) -> Answer:
@@ -36,12 +51,19 @@ class Slimmer:
         mechanism = answer.mechanism and self._shared(answer.mechanism, summary="")
         return self._shared(answer, claims=claims, argument="", mechanism=mechanism)
 
-    def _grade(self, grade: Grade) -> Grade:
+    def _grade(self, grade: Grade, with_places: bool) -> Grade:
         rulings = tuple(
-            self._shared(claim, spans=(), support=None, source_id=self._stand_in(claim.source_id))
+            self._shared(
+                claim,
+                spans=claim.spans if with_places else (),
+                source_id=claim.source_id if with_places else self._stand_in(claim.source_id),
+                support=None,
+                **_NO_REASON,
+            )
             for claim in grade.claims
         )
-        return self._shared(grade, claims=rulings, prose=grade.prose and self._shared(grade.prose))
+        prose = grade.prose and self._shared(grade.prose, **_NO_REASON)
+        return self._shared(grade, claims=rulings, prose=prose, reasons=())
 
     def _stand_in(self, source_id: str | None) -> str | None:
         """Figures ask only what kind of text a cited source has, so the first of a kind serves for all."""

@@ -168,11 +168,11 @@ def summarise(store: Store, record: RunRecord) -> RunSummary:
             topic: tuple(limit.text for limit in limits if topic in limit.about) for topic in get_args(Topic)
         },
         sections=found.sections,
-        cases=tuple(map(_case_result, results)),
+        cases=tuple(map(case_result, results)),
     )
 
 
-def _case_result(result: Result) -> CaseResult:
+def case_result(result: Result) -> CaseResult:
     attempt, grade = result.attempt, result.grade
     told = CaseResult(
         case=attempt.case,

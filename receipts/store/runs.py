@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 from receipts.domain.call import now
 from receipts.domain.dossier import Dossier
@@ -11,6 +12,8 @@ from receipts.domain.run import Attempt, Result, Run, RunRecord, Slot
 from receipts.domain.source import Source
 from receipts.store.connection import Connection
 from receipts.store.documents import Documents
+
+T = TypeVar("T")
 
 _SLOT = "run = ? AND case_id = ? AND repeat = ?"
 
@@ -102,20 +105,24 @@ class Runs:
         rows = self._connection.rows(sql, [run.id, *slot, run.grader.digest()])
         return [self._documents.source(key) for (keys,) in rows for key in json.loads(keys)]
 
-    def record(self, run: Run, slim: Callable[[Result], Result] | None = None) -> RunRecord:
-        """`slim` shrinks each result as it is read. Its case may then be only an outline."""
+    def record(self, run: Run) -> RunRecord:
+        results = self.results(run, lambda result: result)
+        return RunRecord(run, self._documents.corpus(run.grader.corpus_hash), results)
+
+    def results(self, run: Run, keep: Callable[[Result], T], *, outlined: bool = False) -> tuple[T, ...]:
+        """What `keep` makes of each as it is read, in the corpus's order.
+
+        If `outlined`, a case may be only an outline, unless its answer has a context, whose audit reads it.
+        """
         corpus = self._documents.corpus(run.grader.corpus_hash)
         place = {case.id: index for index, case in enumerate(corpus.outlines)}
-        results = []
+        kept = {}
         for case, attempt_body, grade_body in self._connection.each(
             "SELECT case_id, attempts.body, grades.body "
             "FROM grades JOIN attempts USING (run, case_id, repeat) WHERE run = ? AND grader = ?",
             [run.id, run.grader.digest()],
         ):
             attempt, grade = Attempt.model_validate_json(attempt_body), Grade.model_validate_json(grade_body)
-            # The audit of an answer's context reads the whole case.
-            cases = corpus.outlines if slim and not attempt.context else corpus.cases
-            result = Result(cases[place[case]], attempt, grade)
-            results.append(slim(result) if slim else result)
-        results.sort(key=lambda each: (place[each.case.id], each.attempt.repeat))
-        return RunRecord(run, corpus, tuple(results))
+            cases = corpus.outlines if outlined and not attempt.context else corpus.cases
+            kept[place[case], attempt.repeat] = keep(Result(cases[place[case]], attempt, grade))
+        return tuple(kept[key] for key in sorted(kept))
