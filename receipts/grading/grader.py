@@ -68,7 +68,7 @@ class Grader:
     async def _claim_grades(self, citations: Sequence[Citation], dossier: Dossier) -> list[ClaimGrade]:
         receipts = [receipt for each in citations if (receipt := each.receipt(dossier.case))]
         rulings = iter(await self.judge.rule(receipts, dossier) if receipts else ())
-        return [_claim_grade(each, each.fault or next(rulings)) for each in citations]
+        return [claim_grade(each, each.fault or next(rulings)) for each in citations]
 
     async def _prose_grade(
         self, answer: Answer, dossier: Dossier, citations: Sequence[Citation]
@@ -110,7 +110,11 @@ def judge_version(info: GraderInfo) -> str:
     return info.version.partition("/")[2].partition("/")[0]
 
 
-def _claim_grade(citation: Citation, ruling: Ruling) -> ClaimGrade:
+def rules_version(info: GraderInfo) -> str:
+    return info.version.partition("/")[0]
+
+
+def claim_grade(citation: Citation, ruling: Ruling) -> ClaimGrade:
     return ClaimGrade(
         status=ruling.status,
         reason=ruling.reason,

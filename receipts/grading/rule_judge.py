@@ -76,6 +76,10 @@ class RuleJudge:
 
     async def rule(self, receipts: Sequence[Receipt], dossier: Dossier | None) -> list[Ruling]:
         faults = [_hindsight_fault(receipt, dossier) or unfit_to_judge(receipt) for receipt in receipts]
+        return await self.support(receipts, faults)
+
+    async def support(self, receipts: Sequence[Receipt], faults: Sequence[Ruling | None]) -> list[Ruling]:
+        """For those receipts in which the rules found no fault."""
         rest = [receipt for receipt, fault in zip(receipts, faults, strict=True) if fault is None]
         rulings = iter(await self._support.rule(rest) if self._support else [_NOT_CHECKED] * len(rest))
         return [fault or next(rulings) for fault in faults]

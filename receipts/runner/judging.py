@@ -7,11 +7,12 @@ from receipts.domain.dossier import Dossier
 from receipts.domain.grade import Grade
 from receipts.domain.run import Attempt, GraderInfo, Run, Slot
 from receipts.domain.settings import LOCAL, NO_JUDGE, Asking, Grading, Model
-from receipts.grading.grader import Graded, Grader
+from receipts.grading.grader import Graded, Grader, rules_version
 from receipts.grading.judges import Judge
 from receipts.grading.model_judge import ModelJudge
 from receipts.grading.overrides import Overrides
 from receipts.grading.reader import Reader
+from receipts.grading.resupport import resupported
 from receipts.grading.rule_judge import CachedSupport, RuleJudge
 from receipts.grading.settling import settle
 from receipts.grading.support import LocalSupport
@@ -40,29 +41,38 @@ class Judging:
     workers: int
     """How many answers are worth grading at once."""
     earlier: Run | None = None
-    """The run as it was graded before, if this grader would find the same in each claim and argument."""
+    """The run as it was graded before, if this grader would find the same in all but a claim's support."""
     _overrides: dict[str, Overrides] = field(default_factory=dict)
 
     async def grade(self, run: Run, attempt: Attempt, dossier: Dossier) -> Graded:
-        runs, slot = self.session.store.runs, attempt.slot
-        case = self.corpus.cases_by_id[attempt.case]
-        overrides = self._overrides_of(run)
-        if self.earlier and (found := runs.grade(self.earlier, slot)) and found.is_final:
+        case, overrides = self.corpus.cases_by_id[attempt.case], self._overrides_of(run)
+        if self.earlier and (found := await self._found_before(self.earlier, attempt, dossier)):
             claims, prose = overrides.claims(attempt, found.claims), overrides.prose(attempt, found.prose)
             grade = settle(
                 attempt, claims, prose, asked=dossier.case, case=case, min_claims=self.grader.min_claims
             )
-            return Graded(grade, tuple(runs.cited(self.earlier, slot)))
+            return Graded(grade, tuple(self.session.store.runs.cited(self.earlier, attempt.slot)))
         return await self.grader.grade(attempt, dossier, case, overrides)
+
+    async def _found_before(self, earlier: Run, attempt: Attempt, dossier: Dossier) -> Grade | None:
+        found, judge = self.session.store.runs.grade(earlier, attempt.slot), self.grader.judge
+        if found is None or not found.is_final:
+            return None
+        if earlier.grader.version == self.info.version or attempt.answer is None:
+            return found
+        if not isinstance(judge, RuleJudge) or any(claim.overruled for claim in found.claims):
+            return None
+        claims = await resupported(judge, attempt.answer.claims, found.claims, dossier)
+        return found.model_copy(update={"claims": tuple(claims)})
 
     def after(self, run: Run) -> "Judging":
         """For a regrade. Findings are reused where they rest on nothing but the same rules and corpus."""
         before, now = run.grader, self.info
-        same = (before.version, before.corpus_hash) == (now.version, now.corpus_hash)
-        asks_others = self.grader.from_memory or before.settings.online or now.settings.online
-        return (
-            replace(self, earlier=run) if same and not (asks_others or judging_models(now.settings)) else self
+        same = (rules_version(before), before.corpus_hash) == (rules_version(now), now.corpus_hash)
+        asks_others = self.grader.from_memory or any(
+            each.online or judging_models(each) for each in (before.settings, now.settings)
         )
+        return replace(self, earlier=run) if same and not asks_others else self
 
     def stands(self, run: Run, slot: Slot, grade: Grade) -> bool:
         """Whether a stored grade is complete, and has every ruling that people have made since."""
