@@ -6,6 +6,7 @@ python -m benchmarks.speed.run regrade
 """
 
 import argparse
+import compileall
 import json
 import os
 import subprocess
@@ -13,7 +14,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from itertools import count, islice
 from pathlib import Path
 from statistics import fmean
@@ -23,6 +24,7 @@ from urllib.request import urlopen
 HERE = Path(__file__).parent.resolve()
 RECEIPTS = [sys.executable, "-m", "receipts"]
 CONNECTIONS = 64
+FRESH_DB = "fresh.db"
 OFFLINE = {
     "OPENAI_API_KEY": "benchmark",
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
@@ -39,6 +41,12 @@ class Used:
     mib: float
 
 
+def mean_of(tries: list[Used]) -> Used:
+    """With the highest peak."""
+    cpu, wall, mib = zip(*map(astuple, tries), strict=True)
+    return Used(fmean(cpu), fmean(wall), max(mib))
+
+
 @dataclass(frozen=True)
 class Bench:
     folder: Path
@@ -46,6 +54,7 @@ class Bench:
 
     def measure(self, command: list[object], calls: int) -> Used:
         """Fails unless the command succeeds and makes just that many calls."""
+        (self.folder / FRESH_DB).unlink(missing_ok=True)
         before, started = self._served(), time.monotonic()
         environment = os.environ | OFFLINE | {"HF_DATASETS_CACHE": str(self.folder / "datasets")}
         log = self.folder / "log"
@@ -64,16 +73,7 @@ class Bench:
 
     def ours(self, cases: int, delay: int = 0) -> list[object]:
         flags = ["--api-base", f"{self.url}/{delay}/v1", "--concurrency", CONNECTIONS, "--judge", "none"]
-        return [
-            *RECEIPTS,
-            "run",
-            f"corpus-{cases}",
-            "-m",
-            "openai/bench",
-            *flags,
-            "--db",
-            f"{cases}-{delay}.db",
-        ]
+        return [*RECEIPTS, "run", f"corpus-{cases}", "-m", "openai/bench", *flags, "--db", FRESH_DB]
 
     def _served(self) -> int:
         with urlopen(f"{self.url}/served") as reply:
@@ -118,12 +118,12 @@ def peer_commands(on: Bench, venv: Path, delay: int) -> dict[str, list[object]]:
     base, prompts = f"{on.url}/{delay}/v1", on.folder / "prompts.jsonl"
     task = os.path.relpath(HERE / "inspect_task.py", on.folder)
     return {
-        "bare loop": [sys.executable, HERE / "bare_loop.py", prompts, base, CONNECTIONS],
         "lm-eval": [
             *(venv / "bin/lm_eval", "--model", "local-chat-completions", "--apply_chat_template"),
             *("--model_args", f"model=bench,base_url={base}/chat/completions,num_concurrent={CONNECTIONS}"),
             *("--tasks", "bench", "--include_path", "tasks", "--log_samples", "--output_path", "lm-eval"),
         ],
+        "bare loop": [sys.executable, HERE / "bare_loop.py", prompts, base, CONNECTIONS],
         "Inspect": [
             *(venv / "bin/inspect", "eval", task, "-T", f"file={prompts}", "--display", "none"),
             *("--model", "openai-api/openai/bench", "--model-base-url", base),
@@ -133,35 +133,39 @@ def peer_commands(on: Bench, venv: Path, delay: int) -> dict[str, list[object]]:
 
 
 def peers(on: Bench, venv: Path, cases: int, rounds: int) -> None:
-    """The harnesses take turns, and each keeps its least CPU: a busy host only ever adds to it."""
+    """The harnesses take turns, so that a host whose speed wanders treats them alike."""
     on.generate(cases)
     write_peer_inputs(on.folder, cases)
-    print("| Delay | Harness | CPU s | Wall s | Peak MiB | Receipts' CPU ÷ this |\n|---|---|---|---|---|---|")
+    print("| Delay | Harness | CPU s | Wall s | Peak MiB | Receipts' CPU ÷ this (range of the rounds) |")
+    print("|---|---|---|---|---|---|")
     for delay in (0, 200):
         commands = {"Receipts": on.ours(cases, delay), **peer_commands(on, venv, delay)}
         tries: dict[str, list[Used]] = {name: [] for name in commands}
         for _ in range(rounds):
-            (on.folder / f"{cases}-{delay}.db").unlink(missing_ok=True)
             for name, command in commands.items():
                 tries[name].append(on.measure(command, cases))
-        best = {name: min(each, key=lambda used: used.cpu) for name, each in tries.items()}
-        for name, used in best.items():
-            figures = (
-                f"{used.cpu:.1f} | {used.wall:.1f} | {used.mib:.0f} | {best['Receipts'].cpu / used.cpu:.2f}"
-            )
-            print(f"| {delay} ms | {name} | {figures} |", flush=True)
+        for name, each in tries.items():
+            used, ours = mean_of(each), tries["Receipts"]
+            ratios = [mine.cpu / theirs.cpu for mine, theirs in zip(ours, each, strict=True)]
+            ratio = f"{mean_of(ours).cpu / used.cpu:.2f} ({min(ratios):.2f}–{max(ratios):.2f})"
+            print(f"| {delay} ms | {name} | {used.cpu:.1f} | {used.wall:.1f} | {used.mib:.0f} | {ratio} |")
 
 
-def scale(on: Bench, cases: int) -> None:
-    """Start-up is the cost of a run of one case."""
-    used = {}
-    for size in (1, cases, 10 * cases):
+def scale(on: Bench, cases: int, rounds: int) -> None:
+    """Start-up is the cost of a run of one case. Small runs stand on both sides of each large one."""
+    tries: dict[int, list[Used]] = {size: [] for size in (1, cases, 10 * cases)}
+    for size in tries:
         on.generate(size)
-        used[size] = on.measure(on.ours(size), size)
+    for size in rounds * [1, cases, 1, cases, 10 * cases, cases, 1, cases, 1]:
+        tries[size].append(on.measure(on.ours(size), size))
+    used = {size: mean_of(each) for size, each in tries.items()}
     each = {size: (used[size].cpu - used[1].cpu) / (size - 1) for size in (cases, 10 * cases)}
     for size, seconds in each.items():
-        print(f"{size} cases: {1000 * seconds:.2f} ms of CPU each, peak {used[size].mib:.0f} MiB")
-    print(f"start-up {used[1].cpu:.1f} s; ratio {each[10 * cases] / each[cases]:.2f}")
+        spread = ", ".join(f"{one.cpu:.1f}" for one in tries[size])
+        print(
+            f"{size} cases: {1000 * seconds:.2f} ms of CPU each, peak {used[size].mib:.0f} MiB ({spread} s)"
+        )
+    print(f"start-up {used[1].cpu:.1f} s, {used[1].mib:.0f} MiB; ratio {each[10 * cases] / each[cases]:.2f}")
 
 
 def regrade(on: Bench, answers: int) -> None:
@@ -186,13 +190,15 @@ def main() -> None:
     parser.add_argument("what", choices=["peers", "scale", "regrade"])
     parser.add_argument("--peers", type=Path, default=Path(sys.prefix))
     parser.add_argument("--cases", type=int, default=2000)
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
+    # As installing it would. The peers have theirs.
+    compileall.compile_dir(HERE.parents[1] / "receipts", quiet=1)
     with bench() as on:
         if arguments.what == "peers":
             peers(on, arguments.peers.resolve(), arguments.cases, arguments.rounds)
         elif arguments.what == "scale":
-            scale(on, arguments.cases)
+            scale(on, arguments.cases, arguments.rounds)
         else:
             regrade(on, 5 * arguments.cases)
 
