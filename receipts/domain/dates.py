@@ -4,7 +4,7 @@ import calendar
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from enum import StrEnum
 from functools import lru_cache
 from typing import Any, Self
@@ -59,7 +59,7 @@ class DateInterval:
         """
         if isinstance(value, DateInterval):
             return value
-        if isinstance(value, date | datetime):
+        if isinstance(value, date):
             return cls.of(value.year, value.month, value.day)
         return cls._read(str(value), day_first)
 

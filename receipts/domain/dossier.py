@@ -35,7 +35,10 @@ class Dossier:
 
     def find_shown(self, citation: str) -> Source | None:
         """The shown source that a label or an id names."""
-        wanted = canonical_id(citation)
+        # Nearly every citation is a bare label, which has only one spelling.
+        wanted = (
+            citation.lower() if citation[:1] == "S" and citation[1:].isdigit() else canonical_id(citation)
+        )
         if (found := _LABEL.fullmatch(wanted)) and 1 <= int(found[1]) <= len(self.shown):
             return self.shown[int(found[1]) - 1]
         return next((source for source in self.shown if canonical_id(source.id) == wanted), None)

@@ -51,6 +51,8 @@ class Judging:
             grade = settle(
                 attempt, claims, prose, asked=dossier.case, case=case, min_claims=self.grader.min_claims
             )
+            if {claim.source_id for claim in claims} <= {None, *(source.id for source in dossier.shown)}:
+                return Graded(grade)
             return Graded(grade, tuple(self.session.store.runs.cited(self.earlier, attempt.slot)))
         return await self.grader.grade(attempt, dossier, case, overrides)
 

@@ -1,7 +1,7 @@
 """Cases, sources and whole corpora, kept by content so that a run outlives its corpus folder."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import TypeVar, cast
 
@@ -17,6 +17,7 @@ T = TypeVar("T", bound=Record)
 
 _RECENT = 1024
 _MISSING = "SELECT key FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM documents WHERE digest = value)"
+_BODIES = "SELECT value, body FROM json_each(?) LEFT JOIN documents ON digest = value"
 
 
 class Documents:
@@ -50,8 +51,8 @@ class Documents:
     def corpus(self, digest: str) -> Corpus:
         if digest not in self._corpora:
             listing = json.loads(self._body(digest))
-            cases = tuple(self._hold(Case, key) for key in listing["cases"])
-            sources = {each.id: each for each in (self._hold(Source, key) for key in listing["sources"])}
+            cases = tuple(self._hold(Case, listing["cases"]))
+            sources = {each.id: each for each in self._hold(Source, listing["sources"])}
             self._corpora[digest] = Corpus(self._get(CorpusInfo, listing["info"]), cases, sources)
             # Its digest is the one that it was stored under, which also saves working it out.
             vars(self._corpora[digest])["digest"] = digest
@@ -71,9 +72,13 @@ class Documents:
     def _insert(self, documents: Iterable[Document]) -> None:
         self._connection.write_each("INSERT OR IGNORE INTO documents VALUES (?, ?)", documents)
 
-    def _hold(self, model: type[T], digest: str) -> T:
-        self._held[digest] = record = self._get(model, digest)
-        return record
+    def _hold(self, model: type[T], digests: Sequence[str]) -> Iterator[T]:
+        for digest, body in self._connection.each(_BODIES, [json.dumps(digests)]):
+            if digest not in self._held:
+                self._held[digest] = with_digest(
+                    model.model_validate_json(body or self._body(digest)), digest
+                )
+            yield cast(T, self._held[digest])
 
     def _get(self, model: type[T], digest: str) -> T:
         return cast(T, self._held.get(digest) or self._recent(model, digest))

@@ -13,8 +13,9 @@ _DASH = r"\-‐‑‒–−"
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉"
 _FRACTIONS = "¼-¾⅐-⅞"
 _HAN = "\u3040-\u30ff\u3400-\u9fff"
+# A word's first alternative and the space after it are there only for speed.
 _TOKEN = re.compile(
-    rf"""(?P<word>[{_HAN}]|(?:[^\W\d_{_RAISED}{_FRACTIONS}{_HAN}]++[\u0300-\u036f\u00ad]*+)++(?:['’]t\b)?)
+    rf"""(?P<word>[A-Za-z]++(?=[ ,.])|[{_HAN}]|(?:[^\W\d_{_RAISED}{_FRACTIONS}{_HAN}]++[\u0300-\u036f\u00ad]*+)++(?:['’]t\b)?)[ ]?
     |(?P<number>(?:\d+(?:[,\u2009\u202f]\d{{3}}(?!\d))*|(?<![\w.)%])(?=\.\d))(?:[.·]\d+)*|[{_RAISED}]+|[{_FRACTIONS}])
     |(?P<sign>\+/?[{_DASH}]|[<>]\s?/?=|[%‰<>≤≥⩽⩾=≠±+$€£⁻％＜＞]
         |(?<=[\d%])\s?[{_DASH}/:](?=\s?[{_DASH}]?\.?\d)|(?<![\w{_DASH}])[{_DASH}](?=\.?\d)|(?<=\d[{_DASH}])[{_DASH}](?=\.?\d))""",
@@ -40,7 +41,8 @@ class Token(NamedTuple):
 
 def tokenise(text: str) -> list[Token]:
     """Punctuation is dropped, except where it is part of a figure: `-2.5`, `3/4`, `<`, `%`."""
-    return [Token(each.lastgroup or "", _spelt(each[0]), *each.span()) for each in _TOKEN.finditer(text)]
+    found = ((each.lastgroup or "", each) for each in _TOKEN.finditer(text))
+    return [Token(kind, _spelt(each[kind]), *each.span(kind)) for kind, each in found]
 
 
 def spellings(text: str) -> list[str]:
