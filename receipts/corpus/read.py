@@ -17,6 +17,7 @@ from receipts.corpus.spilled import gathered_cases, gathered_sources
 from receipts.corpus.values import as_text
 from receipts.domain.base import compact
 from receipts.domain.case import Case
+from receipts.domain.collector import collector_paused
 from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.ids import canonical_id
@@ -48,6 +49,7 @@ def default_name(folder: Path) -> str:
     return folder.resolve().name.strip() or "corpus"
 
 
+@collector_paused()
 def load_corpus(corpus: str | Path, *, frugal: bool = False) -> Corpus:
     """If `frugal`, a large corpus's cases wait on disk as its sources do, and each reading parses them."""
     folder = locate(corpus)

@@ -7,9 +7,10 @@ from functools import lru_cache, partial
 from itertools import chain
 from typing import Any, TypeVar, overload
 
-from receipts.domain.base import compact, with_digest
+from receipts.domain.base import with_digest
 from receipts.domain.case import Case, outline
 from receipts.domain.corpus import Document, document_of
+from receipts.domain.errors import ReceiptsError
 from receipts.domain.source import Source
 
 T = TypeVar("T", Case, Source)
@@ -35,7 +36,7 @@ def gathered_sources(sources: Iterator[Source]) -> Mapping[str, Source]:
 def gathered_cases(cases: Iterator[Case]) -> Sequence[Case]:
     held, size = [], 0
     for case in cases:
-        held.append(compact(case))
+        held.append(case)
         size += _BYTES_OF_A_CASE + len(case.question)
         if size > _MOST_BYTES_HELD:
             return SpilledCases(chain(held, cases))
@@ -49,11 +50,17 @@ class Spilled(Mapping[str, T]):
         self._connection: sqlite3.Connection = sqlite3.connect("", check_same_thread=False)
         weakref.finalize(self, self._connection.close)
         self._read: Callable[[str], T] = lru_cache(recent)(partial(_read, self._connection, model))
-        with self._connection:
-            self._connection.execute("CREATE TABLE records (id TEXT PRIMARY KEY, digest TEXT, body TEXT)")
-            # A repeated id is the loader's to report.
-            sql = "INSERT OR IGNORE INTO records VALUES (?, ?, ?)"
-            self._length: int = self._connection.executemany(sql, map(_row, records)).rowcount
+        try:
+            with self._connection:
+                self._connection.execute("CREATE TABLE records (id TEXT PRIMARY KEY, digest TEXT, body TEXT)")
+                # A repeated id is the loader's to report.
+                sql = "INSERT OR IGNORE INTO records VALUES (?, ?, ?)"
+                self._length: int = self._connection.executemany(sql, map(_row, records)).rowcount
+        except sqlite3.OperationalError as error:
+            raise ReceiptsError(
+                f"a corpus this large waits in a temporary file, which cannot be written ({error}). "
+                "Free some space, or set TMPDIR to a folder that has some."
+            ) from error
 
     def documents(self) -> Iterator[Document]:
         return self._connection.execute("SELECT digest, body FROM records ORDER BY rowid")

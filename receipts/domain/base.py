@@ -11,7 +11,7 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 class Record(BaseModel):
     __slots__ = ("__digest__",)
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     def canonical(self) -> str:
         """JSON without default values, so that a new optional field changes no existing digest."""

@@ -135,18 +135,15 @@ def _admission(text: str) -> Span | None:
 
 def _later_names(text: str, dossier: Dossier, early: Known, later: Known) -> Iterator[Span]:
     # Without the case's evidence in view, an early name cannot be told from a late one.
-    in_view = {source.id for source in early.sources}
-    if in_view and in_view.issuperset(dossier.case.evidence):
+    if early.has_evidence:
         letters = squashed(text)
-        for entity in dossier.case.entities:
-            if entity.kind.lower() not in _TIMELESS_KINDS:
-                for name in entity.names:
-                    if (
-                        name_key(name) in letters
-                        and name not in early.text
-                        and _is_new(name, entity, dossier.case, early)
-                    ):
-                        yield from name_spans(name, text)
+        for name, entity in early.names_lacked:
+            if (
+                name_key(name) in letters
+                and entity.kind.lower() not in _TIMELESS_KINDS
+                and _is_new(name, entity, dossier.case, early)
+            ):
+                yield from name_spans(name, text)
         for code in _CODE.finditer(text) if _NUMBER.search(text) else ():
             if code[0] in later.text and not early.may_name(code[0]):
                 yield code.span()

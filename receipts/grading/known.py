@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from receipts.domain.case import Case
+from receipts.domain.case import Case, Entity
 from receipts.domain.source import Source
 from receipts.text import arithmetic
 from receipts.text.arithmetic import Kind, Value
@@ -46,6 +46,7 @@ _AS_CHANGE = re.compile(r"(?<=\bby )|\S+ (?:reduction|lower|higher|increase|fewe
 class Known:
     def __init__(self, case: Case | None, sources: Iterable[Source]) -> None:
         self.sources = tuple({id(source): source for source in sources}.values())
+        self._case = case
         self._head = [f"{case.question}\n\n{', '.join(case.options)}"] if case else []
 
     @cached_property
@@ -55,6 +56,18 @@ class Known:
     @cached_property
     def text(self) -> str:
         return "\n\n".join(self.texts)
+
+    @cached_property
+    def has_evidence(self) -> bool:
+        """Whether it has sources, and all of the case's evidence among them."""
+        ids = {source.id for source in self.sources}
+        return bool(ids and self._case and ids.issuperset(self._case.evidence))
+
+    @cached_property
+    def names_lacked(self) -> list[tuple[str, Entity]]:
+        """The case's listed names that do not stand here as they are written."""
+        entities = self._case.entities if self._case else ()
+        return [(name, entity) for entity in entities for name in entity.names if name not in self.text]
 
     @cached_property
     def _letters(self) -> bytes:

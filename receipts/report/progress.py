@@ -41,8 +41,11 @@ class _Shown(Progress):
 
     def advance(self, task: str) -> None:
         counted = self._tasks[task]
-        self.bars.advance(counted.id)
-        counted.visible = not counted.finished
+        if self._live:
+            self.bars.advance(counted.id)
+        else:
+            counted.completed += 1
+        counted.visible = counted.completed < (counted.total or 0)
         if not self._live and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
             going = (each for each in self._tasks.values() if each.visible or each is counted)

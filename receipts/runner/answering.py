@@ -62,7 +62,7 @@ class Posed:
     def of(cls, questions: Questions, slot: Slot) -> Self:
         dossier = questions.dossier(slot)
         form, context = answer_form(dossier.case, questions.corpus.info), questions.context(dossier.case)
-        return cls(slot, dossier, questions.messages(dossier), form, questions.salt(slot), context)
+        return cls(slot, dossier, questions.messages_of(slot, dossier), form, questions.salt(slot), context)
 
 
 async def answer(asker: Asker, questions: Questions, posed: Posed) -> tuple[Attempt, Dossier]:

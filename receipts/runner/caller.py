@@ -58,6 +58,8 @@ class Caller:
         try:
             while True:
                 calls.append(await self.call(Request(messages, form.response_format), salt=salt))
+                # Replies that came together are all stored before any is read.
+                await asyncio.sleep(0)
                 found = form.read(calls[-1].reply)
                 if not isinstance(found, Failure):
                     return Exchange(found, None, tuple(calls))

@@ -102,6 +102,7 @@ class Questions:
         self.searcher = Searcher(corpus, asking, templates) if asking.evidence == "search" else None
         self.dossiers = Dossiers(corpus, asking)
         self.slots = [(case, repeat) for case in self.dossiers for repeat in range(asking.repeats)]
+        self._rendered: dict[Slot, list[Message]] = {}
         self._examples: dict[str, WorkedExample] = {}
 
     @cached_property
@@ -110,7 +111,10 @@ class Questions:
         running = hashlib.sha256(self.searcher.digest.encode() if self.searcher else b"")
         for slot in self.slots:
             if self.variant or slot[1] == 0:
-                running.update(digest_of(self.messages(self.dossier(slot))).encode())
+                messages = self.messages(self.dossier(slot))
+                running.update(digest_of(messages).encode())
+                if len(self._rendered) < _MOST_KEPT:
+                    self._rendered[slot] = messages
         return running.hexdigest()
 
     def dossier(self, slot: Slot) -> Dossier:
@@ -120,6 +124,10 @@ class Questions:
     def messages(self, dossier: Dossier) -> list[Message]:
         task = self.variant.task(dossier) if self.variant else ""
         return self.prompt.messages(CaseView.of(dossier), self.examples(dossier.case), task)
+
+    def messages_of(self, slot: Slot, dossier: Dossier) -> list[Message]:
+        """Those that the digest rendered, if they are still at hand."""
+        return self._rendered.pop(slot, None) or self.messages(dossier)
 
     def salt(self, slot: Slot) -> list[object]:
         """What tells two requests apart although their words may be the same."""

@@ -15,7 +15,8 @@ _FRACTIONS = "¼-¾⅐-⅞"
 _HAN = "\u3040-\u30ff\u3400-\u9fff"
 # A word's first alternative and the space after it are there only for speed.
 _TOKEN = re.compile(
-    rf"""(?P<word>[A-Za-z]++(?=[ ,.])|[{_HAN}]|(?:[^\W\d_{_RAISED}{_FRACTIONS}{_HAN}]++[\u0300-\u036f\u00ad]*+)++(?:['’]t\b)?)[ ]?
+    rf"""(?P<word>[A-Za-z]++(?=[ ,.])|[{_HAN}]
+        |(?:[^\W\d_{_RAISED}{_FRACTIONS}{_HAN}]++[\u0300-\u036f\u00ad]*+)++(?:['’]t\b)?)[ ]?
     |(?P<number>(?:\d+(?:[,\u2009\u202f]\d{{3}}(?!\d))*|(?<![\w.)%])(?=\.\d))(?:[.·]\d+)*|[{_RAISED}]+|[{_FRACTIONS}])
     |(?P<sign>\+/?[{_DASH}]|[<>]\s?/?=|[%‰<>≤≥⩽⩾=≠±+$€£⁻％＜＞]
         |(?<=[\d%])\s?[{_DASH}/:](?=\s?[{_DASH}]?\.?\d)|(?<![\w{_DASH}])[{_DASH}](?=\.?\d)|(?<=\d[{_DASH}])[{_DASH}](?=\.?\d))""",
