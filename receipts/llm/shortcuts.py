@@ -74,7 +74,7 @@ class _Shortcut:
                 **self.chosen,
                 data=self.body | {"messages": messages},
                 messages=messages,
-                model_response=library.ModelResponse(),
+                model_response=library.ModelResponse(choices=[]),
                 logging_obj=log,
                 client=client,
             )
