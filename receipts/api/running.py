@@ -79,7 +79,7 @@ def screen(study: Study, questions: Questions, progress: Progress) -> None:
             )
     if study.evidence == "ungated" and not study.fail_on_contamination:
         return
-    dossiers = questions.dossiers.values()
+    dossiers = questions.read_through()
     if study.fail_on_contamination:
         leaks = [leak for dossier in dossiers for leak in find_leaks(dossier)]
     else:

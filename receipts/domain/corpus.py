@@ -104,6 +104,12 @@ class Corpus:
         info = self.info.model_copy(update={"canary": None})
         return digest_of(info.digest(), self.case_digests(), sorted(self.source_digests()))
 
+    def may_have_retellings(self) -> bool:
+        """False if every source's text is verbatim."""
+        if isinstance(self.sources, KeptAsJson):
+            return any('"text_kind":"digest"' in body for _, body in self.sources.documents())
+        return any(source.text_kind == "digest" for source in self.sources.values())
+
     @cached_property
     def cases_by_id(self) -> Mapping[str, Case]:
         return (

@@ -27,7 +27,7 @@ def with_reasons(store: Store, summary: RunSummary) -> RunSummary:
 
 class _Slimmer:
     def __init__(self, corpus: Corpus) -> None:
-        self._corpus = corpus
+        self._sources = corpus.sources if corpus.may_have_retellings() else {}
         self._alike: dict[Any, Any] = {}
         self._first_of_kind: dict[str, str] = {}
 
@@ -66,9 +66,9 @@ class _Slimmer:
         return self._shared(grade, claims=rulings, prose=prose, reasons=())
 
     def _stand_in(self, source_id: str | None) -> str | None:
-        """Figures ask only what kind of text a cited source has, so the first of a kind serves for all."""
-        source = self._corpus.sources.get(source_id or "")
-        return self._first_of_kind.setdefault(source.text_kind, source.id) if source else source_id
+        """Figures ask only whether cited sources are digests, so the first of a kind serves for all."""
+        source = self._sources.get(source_id or "")
+        return self._first_of_kind.setdefault(source.text_kind, source.id) if source else None
 
     def _shared(self, record: R, **changes: object) -> R:
         """One object for all records that are equal."""

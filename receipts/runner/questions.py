@@ -1,9 +1,11 @@
 """Which cases a run asks, and the exact messages for each."""
 
 import hashlib
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import islice, product
 
 from receipts.audit.conditions import apply_condition
 from receipts.domain.base import digest_of
@@ -17,6 +19,7 @@ from receipts.domain.settings import Asking
 from receipts.prompting.answer import AnswerPrompt, WorkedExample
 from receipts.prompting.templates import Templates
 from receipts.prompting.view import CaseView
+from receipts.runner.backlog import BATCH
 from receipts.runner.search import Searcher
 
 _MOST_KEPT = 4000
@@ -102,24 +105,35 @@ class Questions:
         self.searcher = Searcher(corpus, asking, templates) if asking.evidence == "search" else None
         self.dossiers = Dossiers(corpus, asking)
         self.slots = [(case, repeat) for case in self.dossiers for repeat in range(asking.repeats)]
+        self._digest = ""
         self._rendered: dict[Slot, list[Message]] = {}
         self._examples: dict[str, WorkedExample] = {}
 
-    @cached_property
+    @property
     def digest(self) -> str:
         """Of every message as rendered, so that no change to them can go unnoticed."""
+        if not self._digest:
+            deque(self.read_through(), 0)
+        return self._digest
+
+    def read_through(self) -> Iterator[Dossier]:
+        """Each case's dossier. `digest` is worked out on the way, which spares a large corpus a reading."""
         running = hashlib.sha256(self.searcher.digest.encode() if self.searcher else b"")
-        for slot in self.slots:
-            if self.variant or slot[1] == 0:
-                messages = self.messages(self.dossier(slot))
+        dossiers = iter(self.dossiers.items())
+        while batch := dict(islice(dossiers, BATCH)):
+            yield from batch.values()
+            for case, repeat in product(batch, range(self.asking.repeats if self.variant else 1)):
+                messages = self.messages(self._varied(batch[case], repeat))
                 running.update(digest_of(messages).encode())
                 if len(self._rendered) < _MOST_KEPT:
-                    self._rendered[slot] = messages
-        return running.hexdigest()
+                    self._rendered[case, repeat] = messages
+        self._digest = running.hexdigest()
 
     def dossier(self, slot: Slot) -> Dossier:
-        dossier = self.dossiers[slot[0]]
-        return self.variant.rewrite(dossier, slot[1]) if self.variant else dossier
+        return self._varied(self.dossiers[slot[0]], slot[1])
+
+    def _varied(self, dossier: Dossier, repeat: int) -> Dossier:
+        return self.variant.rewrite(dossier, repeat) if self.variant else dossier
 
     def messages(self, dossier: Dossier) -> list[Message]:
         task = self.variant.task(dossier) if self.variant else ""
