@@ -1,6 +1,7 @@
 """Load a corpus folder, or refuse it with every fault."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,8 @@ class _File:
     def __init__(self, path: Path, model: type[BaseModel], dates: Sequence[str], faults: list[Fault]) -> None:
         self._path, self._name, self._model, self._faults = path, str(path), model, faults
         self._first_lines: dict[str, int] = {}
-        self._dates = [DateField(field, self._rows_again) for field in dates]
+        # A bound method would make a cycle, which would keep a large file's ids in memory.
+        self._dates = [DateField(field, partial(_rows_again, path, model)) for field in dates]
         self._bad_dates: dict[str, str] = {}
 
     def rows(self) -> Iterator[Numbered]:
@@ -85,11 +87,6 @@ class _File:
             self._bad_dates = dict(problem for field in self._dates for problem in field.settle(row))
             self.report(line, self._bad_dates.items())
             yield line, row
-
-    def _rows_again(self) -> Iterator[dict[str, Any]]:
-        for _, row in json_lines(self._path, []):
-            respell(self._model, row)
-            yield row
 
     def report(self, line: int | None, problems: Iterable[Problem]) -> None:
         self._faults.extend(Fault(self._name, line, *problem) for problem in problems)
@@ -106,6 +103,12 @@ class _File:
         record = record_of(model, row, self._name, line, found)
         self._faults.extend(fault for fault in found if fault.field not in self._bad_dates)
         return record
+
+
+def _rows_again(path: Path, model: type[BaseModel]) -> Iterator[dict[str, Any]]:
+    for _, row in json_lines(path, []):
+        respell(model, row)
+        yield row
 
 
 def _sources(

@@ -17,7 +17,7 @@ T = TypeVar("T", Case, Source)
 
 _MOST_BYTES_HELD = 32 << 20
 _BYTES_BESIDE_TEXT = 1500
-_BYTES_OF_A_CASE = 5000
+_BYTES_OF_A_CASE = 8000
 _RECENT_CASES = 512
 """A case is read several times between its asking and its grading."""
 

@@ -125,7 +125,7 @@ class Questions:
             for case, repeat in product(batch, range(self.asking.repeats if self.variant else 1)):
                 messages = self.messages(self._varied(batch[case], repeat))
                 running.update(digest_of(messages).encode())
-                if len(self._rendered) < _MOST_KEPT:
+                if len(self.slots) <= _MOST_KEPT:
                     self._rendered[case, repeat] = messages
         self._digest = running.hexdigest()
 
