@@ -76,7 +76,7 @@ class Case(Record):
 
 
 def outline(case: Case, alike: dict[Any, Any]) -> Case:
-    """What choosing and counting cases needs, in a fifth of the memory: no wording, names or sources.
+    """What choosing and counting cases needs: no wording, names or sources.
 
     Equal parts share the one object that `alike` keeps.
     """

@@ -27,5 +27,6 @@ def canonical_id(spelling: str) -> str:
         text = unquote(text)
     if (found := _ANY.fullmatch(text)) is None:
         return text
-    scheme, name = _SCHEMES[(found.lastindex or 0) - 1], found[found.lastindex or 0]
+    group = found.lastindex or 0
+    scheme, name = _SCHEMES[group - 1], found[group]
     return f"nct:NCT{name}" if scheme == "nct" else f"{scheme}:{name}"

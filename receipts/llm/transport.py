@@ -128,7 +128,7 @@ class Transport:
         return ModelStoppedError(self._stopped)
 
     async def _with_retries(self, request: Request, refused: frozenset[str]) -> Reply:
-        """tenacity is set up only once a try has failed, which spares most calls a twentieth of their CPU."""
+        """tenacity is set up only once a try has failed, so most calls are spared its cost."""
         try:
             return await self._in_turn(request, refused, 1)
         except RequestError as error:

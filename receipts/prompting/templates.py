@@ -19,7 +19,7 @@ _CLOSING_TAG = re.compile(r"</(?=\s*[A-Za-z])")
 
 class _Sandbox(SandboxedEnvironment):
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """A view's fields are plain text, and the sandbox's checks of them are a third of a rendering."""
+        """A view's fields are plain text, so they need none of the sandbox's slow checks."""
         if type(obj) in (CaseView, SourceView) and attribute in (fields := vars(obj)):
             return fields[attribute]
         return super().getattr(obj, attribute)

@@ -1,4 +1,4 @@
-"""A large run's results in a tenth of the memory, without the words that no figure reads."""
+"""A large run's results in little memory, without the words that no figure reads."""
 
 from typing import Any
 

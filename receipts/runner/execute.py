@@ -36,7 +36,7 @@ async def execute(session: Session, jobs: Sequence[Job]) -> list[Run]:
 
 
 class _Work:
-    """Each step but the call is taken for many answers in a row, which halves its CPU.
+    """Each step but the call is taken for many answers in a row, which takes less CPU.
 
     Only what can be made again for nothing waits for that: a reply is stored the moment it arrives.
     """
