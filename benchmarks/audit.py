@@ -15,26 +15,26 @@ from itertools import groupby
 from pathlib import Path
 
 from receipts.api.audit import audit_questions
+from receipts.audit.cases import find_leaks
 from receipts.audit.conditions import apply_condition
-from receipts.audit.full import find_leaks
 from receipts.audit.identity import names_in
-from receipts.audit.leaks import LEVELS, parts_of, worst
 from receipts.audit.quick import quick_warnings
 from receipts.authoring.generate.corpus import generate_corpus
 from receipts.corpus.read import load_corpus
 from receipts.domain.case import Case, Entity
+from receipts.domain.context import CaseContext
 from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.dates import DateInterval
-from receipts.domain.dossier import Dossier
-from receipts.domain.settings import Asking
+from receipts.domain.settings import RunSettings
 from receipts.domain.source import Source
 from receipts.prompting.templates import Templates
+from receipts.rules.leaks import LEVELS, parts_of, worst
 from receipts.runner.questions import Questions
 from receipts.text.names import name_spans, squashed
 
 
 def levels(corpus, condition="raw"):
-    audit = audit_questions(Questions(corpus, Asking(condition=condition), Templates.from_folder(None)))
+    audit = audit_questions(Questions(corpus, RunSettings(condition=condition), Templates.from_folder(None)))
     return {case.case: case.level for case in audit.cases}
 
 
@@ -75,7 +75,7 @@ def withheld_names(case, corpus):
             entities = tuple(
                 rest if each == entity else each for each in case.entities if each != entity or rest.names
             )
-            bare = Dossier.of(case.model_copy(update={"entities": entities}), corpus)
+            bare = CaseContext.of(case.model_copy(update={"entities": entities}), corpus)
             masked = apply_condition(bare, "anon")
             if any(name_spans(name, part.text) for part in parts_of(masked)):
                 found = (
@@ -128,7 +128,7 @@ def _at(title, found, *wanted):
 
 def _quick_levels(corpus):
     return {
-        case.id: worst(leak.level for leak in quick_warnings([Dossier.of(case, corpus)]))
+        case.id: worst(leak.level for leak in quick_warnings([CaseContext.of(case, corpus)]))
         for case in corpus.cases
     }
 
@@ -152,7 +152,7 @@ def _landmarks(corpus):
     _at("Planted: severe by the quick checks", _quick_levels(leaky), "severe")
     _at("Planted, trials' names unknown: severe", levels(nameless(leaky)), "severe")
     _at("Planted, then stripped: severe or moderate", levels(leaky, "stripped"), "severe", "moderate")
-    stripped = (apply_condition(Dossier.of(case, leaky), "stripped") for case in leaky.cases)
+    stripped = (apply_condition(CaseContext.of(case, leaky), "stripped") for case in leaky.cases)
     _by_half(
         "Planted, then stripped: no word of the plant is left",
         [[not each.shown[-1].text] for each in stripped],
@@ -172,7 +172,7 @@ def passage_levels(row, kind):
     """Each passage as the only source of a case that lists no names."""
     case = Case(id="case", question=row["question"], options=row["options"], decision_date="2015-06-01")
     sources = (Source(id="note", title="Background note", text=text, published="2014") for text in row[kind])
-    return [worst(leak.level for leak in find_leaks(Dossier(case, (each,)))) for each in sources]
+    return [worst(leak.level for leak in find_leaks(CaseContext(case, (each,)))) for each in sources]
 
 
 def read_passages():
@@ -193,7 +193,7 @@ def _forecasts(shared):
         rows = list(csv.DictReader(file))[1::2]
     for row in rows:
         question = f"{row['question']}\n\n{row['background']}"
-        yield Dossier(
+        yield CaseContext(
             Case(
                 id=row["id"], question=question, options=("yes", "no"), decision_date=row["forecast_due_date"]
             ),
@@ -202,17 +202,17 @@ def _forecasts(shared):
 
 
 def _dossiers(corpus):
-    return [Dossier.of(case, corpus) for case in corpus.cases]
+    return [CaseContext.of(case, corpus) for case in corpus.cases]
 
 
-def _alarms(name, dossiers):
+def _alarms(name, contexts):
     start = time.process_time()
-    quick_warnings(dossiers)
+    quick_warnings(contexts)
     middle = time.process_time()
-    flagged = sum(bool(find_leaks(dossier)) for dossier in dossiers)
-    per_4_kb = 4096 * 1000 / sum(len(part.text) for dossier in dossiers for part in parts_of(dossier))
+    flagged = sum(bool(find_leaks(context)) for context in contexts)
+    per_4_kb = 4096 * 1000 / sum(len(part.text) for context in contexts for part in parts_of(context))
     quick, full = (middle - start) * per_4_kb, (time.process_time() - middle) * per_4_kb
-    print(f"| {name} | {flagged} of {len(dossiers)} | {quick:.2f} | {full:.1f} |")
+    print(f"| {name} | {flagged} of {len(contexts)} | {quick:.2f} | {full:.1f} |")
 
 
 def main():

@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from receipts.api.overlap import overlap
-from receipts.authoring.dice import Dice
-from receipts.authoring.generate.cast import Namer
+from receipts.authoring.generate.names import Namer
+from receipts.authoring.seeded_random import SeededRandom
 from receipts.corpus.read import load_corpus
 
 LIMIT_SECONDS = 30
@@ -39,7 +39,7 @@ class Trial(NamedTuple):
 
 def plant(folder: Path, n: int) -> Counter[str]:
     """Half of the rows are cases in disguise. The others ask about a case's drug in another disease."""
-    draw, namer = random.Random(0), Namer(Dice("overlap"))
+    draw, namer = random.Random(0), Namer(SeededRandom("overlap"))
     diseases = [namer.cast().disease for _ in range(300)]
     cases, rows, planted = [], [], Counter[str]()
     for index in range(n):

@@ -17,13 +17,13 @@ from pathlib import Path
 from typing import TypeVar
 
 import receipts
-from receipts.api.reporting import load_report
+from receipts.api.report import load_report
 from receipts.domain.call import Call, Reply, now
+from receipts.domain.context import CaseContext
 from receipts.domain.corpus import Corpus
-from receipts.domain.dossier import Dossier
+from receipts.domain.model import Model
 from receipts.domain.run import Result, Run, RunRecord
-from receipts.domain.settings import Model
-from receipts.prompting.answer import AnswerPrompt
+from receipts.prompting.prompts import AnswerPrompt
 from receipts.prompting.templates import Templates
 from receipts.prompting.view import CaseView
 from receipts.store import Store
@@ -67,12 +67,12 @@ def store_run(store: Store, run: Run, corpus: Corpus, results: list[Result]) -> 
     prompt = AnswerPrompt(Templates.from_folder(None), corpus.info, run.asking)
     store.runs.put(run)
     for result in results:
-        dossier = Dossier(result.case, tuple(corpus.sources[key] for key in result.case.evidence))
+        context = CaseContext(result.case, tuple(corpus.sources[key] for key in result.case.evidence))
         key = f"{run.id}/{result.case.id}"
         reply = Reply(text=f"{result.attempt.answer and result.attempt.answer.model_dump_json()} {key}")
-        messages = tuple(prompt.messages(CaseView.of(dossier)))
+        messages = tuple(prompt.messages(CaseView.of(context)))
         store.calls.put(Call(key=key, messages=messages, reply=reply, at=now()), run.id, "answer")
-        store.runs.put_attempt(run, result.attempt.model_copy(update={"calls": (key,)}), dossier)
+        store.runs.put_attempt(run, result.attempt.model_copy(update={"calls": (key,)}), context)
         store.runs.put_grade(run, result.attempt.slot, result.grade)
 
 

@@ -3,7 +3,7 @@
 python -m benchmarks.contamination.false_alarms
 """
 
-from receipts.report.wording import percent
+from receipts.render.wording import percent
 from receipts.stats.intervals import proportion
 from tests.probes.trials import NULL_PLAYERS, Trials
 

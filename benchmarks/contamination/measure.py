@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 
 from receipts.probes.result import Effect
-from receipts.report.probes import effect_text
-from receipts.report.wording import p_value
+from receipts.render.probes import effect_text
+from receipts.render.wording import p_value
 from receipts.stats.auc import auc
 from receipts.stats.estimates import Unit
 

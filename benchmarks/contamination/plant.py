@@ -9,8 +9,8 @@ from pathlib import Path
 
 from receipts.authoring.generate import generate_corpus
 from receipts.corpus.write import write_corpus
-from receipts.domain.dossier import Dossier
-from receipts.probes.guess import guess_messages
+from receipts.domain.context import CaseContext
+from receipts.probes.queries import guess_messages
 from receipts.prompting.templates import Templates
 
 SEED, DIFFICULTY, CASES = 7, 1, 64
@@ -27,7 +27,9 @@ def main(folder: Path) -> None:
             planted.append(
                 {
                     "case": case.id,
-                    "chats": [guess_messages(templates, corpus.info, Dossier(each, ())) for each in orders],
+                    "chats": [
+                        guess_messages(templates, corpus.info, CaseContext(each, ())) for each in orders
+                    ],
                     "reply": json.dumps({"verdict": case.outcome.verdict, "probability": 1}),
                     "text": corpus.sources[case.outcome.sources[0]].text,
                 }

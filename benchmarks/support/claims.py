@@ -7,7 +7,7 @@ from pathlib import Path
 
 from receipts.domain.base import digest_of
 from receipts.domain.case import Case
-from receipts.domain.dossier import Dossier
+from receipts.domain.context import CaseContext
 from receipts.domain.source import Source
 from receipts.grading.judges import Receipt
 from receipts.text.quotes import find_quote
@@ -49,7 +49,7 @@ def development_cases():
 
 def labelled(case_id, kind, row):
     case = CASES[case_id]
-    shown = Dossier(case, tuple(SOURCES[source] for source in case.evidence))
+    shown = CaseContext(case, tuple(SOURCES[source] for source in case.evidence))
     source = shown.find_shown(row["source"])
     spans = find_quote(row["quote"], source.text).spans
     return Labelled(case_id, kind, Receipt(row["text"], row["quote"], source, spans, case.question))

@@ -15,8 +15,8 @@ from benchmarks.support.claims import development_claims, with_wrong_quote
 from benchmarks.support.remembering import RememberingEntailer
 from receipts.domain.base import digest_of
 from receipts.grading.support.check import PASS_MARK
-from receipts.grading.support.inquiry import consult, support_signals
-from receipts.grading.support.reading import read
+from receipts.grading.support.entailment import consult, support_signals
+from receipts.grading.support.premise import read
 from receipts.grading.support.relevance import UNCONNECTED, overlap_signals, relevance_signals
 from receipts.grading.support.screen import screen
 from receipts.grading.support.signals import text_signals

@@ -14,7 +14,7 @@ from benchmarks.support.measure import passes, row
 from receipts.domain.source import Source
 from receipts.grading.judges import Receipt
 from receipts.grading.support import LocalSupport
-from receipts.llm.entailment import Entailer
+from receipts.local.entailment import Entailer
 
 
 def evidence_inference(each):

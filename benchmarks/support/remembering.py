@@ -5,8 +5,8 @@ import sqlite3
 from threading import Lock
 
 from receipts.domain.base import digest_of
-from receipts.llm.entailment import Entailer, Inference
-from receipts.llm.hub import model_cache
+from receipts.local.cache import model_cache
+from receipts.local.entailment import Entailer, Inference
 
 
 class RememberingEntailer(Entailer):

@@ -13,9 +13,8 @@ from benchmarks.support.claims import landmark_claims
 from benchmarks.support.measure import passes
 from benchmarks.support.reference import NumpyDeberta
 from receipts.grading.support import LocalSupport
-from receipts.llm.entailment import Entailer, Inference
-from receipts.llm.entailment.engine import joined
-from receipts.llm.entailment.models import original_files
+from receipts.local.entailment import Entailer, Inference
+from receipts.local.entailment.engine import joined, original_files
 
 
 class NumpyEntailer(Entailer):

@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import Unpack
 
-from receipts.api.options import Options, load_study
-from receipts.api.running import questions_of
+from receipts.api.options import Options, load_settings
+from receipts.api.run import questions_of
 from receipts.api.stored import open_store
 from receipts.audit.exposure import Exposures
 from receipts.audit.prompts import audit_prompt
 from receipts.audit.references import References
 from receipts.audit.surface import surface_test
 from receipts.domain.call import now
-from receipts.domain.findings import Note
-from receipts.report.corpus_audit import CaseAudit, CorpusAudit
-from receipts.report.run_audit import RunAudit, audit_record
+from receipts.domain.notes import Note
+from receipts.render.corpus_audit import CaseAudit, CorpusAudit
+from receipts.render.run_audit import RunAudit, audit_record
 from receipts.runner.questions import Questions
 from receipts.store import Store
 
@@ -23,10 +23,10 @@ def audit_corpus(corpus: str | Path | None = None, **options: Unpack[Options]) -
 
     A summary is kept for reports if `db` is given or the database already exists.
     """
-    study = load_study(options, corpus)
-    audit = audit_questions(questions_of(study))
-    if options.get("db") or study.db.expanduser().is_file():
-        with Store(study.db, create=True) as store:
+    settings = load_settings(options, corpus)
+    audit = audit_questions(questions_of(settings))
+    if options.get("db") or settings.db.expanduser().is_file():
+        with Store(settings.db, create=True) as store:
             store.add_note(_note(audit))
     return audit
 
@@ -43,9 +43,9 @@ def audit_questions(questions: Questions) -> CorpusAudit:
     cases = (
         CaseAudit.of(
             case,
-            audit_prompt(dossier, questions.messages(dossier), questions.context(dossier.case), exposures),
+            audit_prompt(context, questions.messages(context), questions.passages(context.case), exposures),
         )
-        for case, dossier in questions.dossiers.items()
+        for case, context in questions.contexts.items()
     )
     return CorpusAudit(
         corpus=corpus.info.name,
@@ -53,8 +53,8 @@ def audit_questions(questions: Questions) -> CorpusAudit:
         evidence=asking.evidence,
         condition=asking.condition,
         cases=tuple(cases),
-        surface=surface_test(questions.dossiers.values()),
-        without_entities=sum(not dossier.case.entities for dossier in questions.dossiers.values()),
+        surface=surface_test(questions.contexts.values()),
+        without_entities=sum(not context.case.entities for context in questions.contexts.values()),
     )
 
 

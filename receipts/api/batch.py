@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
-from receipts.api.grading import grading_of
-from receipts.api.options import Models, Options, load_study
-from receipts.api.running import folder_of, questions_of, screen
+from receipts.api.grade import grading_of
+from receipts.api.options import Models, Options, load_settings
+from receipts.api.run import folder_of, questions_of, screen
 from receipts.api.sessions import UnfinishedError, conclude, in_session
 from receipts.domain.errors import FaultyInputError, InputError
 from receipts.domain.run import Run
 from receipts.llm.batch import request_line
-from receipts.llm.route import find_route
+from receipts.llm.routes import find_route
 from receipts.prompting.templates import Templates
-from receipts.report.report import Report
+from receipts.render.report import Report
 from receipts.runner.batch import BatchLine, store_results
 from receipts.runner.execute import execute
 from receipts.runner.jobs import asking_job
@@ -32,23 +32,29 @@ def export_batch(
     **options: Unpack[Options],
 ) -> int:
     """Write the requests that a run still needs, in the OpenAI batch format, and give their number."""
-    study = load_study(options, corpus, model)
-    if len(study.models) > 1:
+    settings = load_settings(options, corpus, model)
+    if len(settings.models) > 1:
         raise InputError("a batch file is for one model; choose it with -m")
-    if study.max_cost is not None:
+    if settings.max_cost is not None:
         raise InputError(
             "--max-cost cannot bind a batch service; see the likely cost with `receipts run --dry-run`"
         )
-    [chosen] = study.models
-    questions = questions_of(study)
+    [chosen] = settings.models
+    questions = questions_of(settings)
 
     async def work(session: Session) -> int:
-        screen(study, questions, session.progress)
+        screen(settings, questions, session.progress)
         line = BatchLine(find_route(chosen))
         if line.route.is_embedded:
             raise InputError("the embedded model has no batch service; choose another with -m")
         job = asking_job(
-            session, questions, chosen, study.grading, folder=folder_of(study), shard=study.shard, line=line
+            session,
+            questions,
+            chosen,
+            settings.grading,
+            folder=folder_of(settings),
+            shard=settings.shard,
+            line=line,
         )
         [run] = await execute(session, [job])
         session.store.calls.export(run.id, {key: request.messages for key, request in line.wanted.items()})
@@ -57,12 +63,12 @@ def export_batch(
                 print(json.dumps(request_line(line.route, request, key)), file=file)
         return len(line.wanted)
 
-    return in_session(study, work)
+    return in_session(settings, work)
 
 
 def import_batch(results: str | Path | Sequence[str | Path], **options: Unpack[Options]) -> Report:
     """Store a batch's results, in any order, and grade them. Export again for what is still missing."""
-    study = load_study(options)
+    settings = load_settings(options)
     paths = [Path(path) for path in ([results] if isinstance(results, str | Path) else results)]
 
     async def work(session: Session) -> Report:
@@ -86,7 +92,7 @@ def import_batch(results: str | Path | Sequence[str | Path], **options: Unpack[O
                 session,
                 questions,
                 model,
-                grading_of(run, study, options),
+                grading_of(run, settings, options),
                 folder=run.corpus_folder,
                 line=line,
             )
@@ -101,4 +107,4 @@ def import_batch(results: str | Path | Sequence[str | Path], **options: Unpack[O
             raise UnfinishedError(str(skipped), report)
         return report
 
-    return in_session(study, work, create=False)
+    return in_session(settings, work, create=False)

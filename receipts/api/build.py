@@ -6,19 +6,18 @@ from typing import Any
 
 from rich.text import Text
 
-from receipts.authoring.build import Draft, draft_case
-from receipts.authoring.build_list import Trial, read_trials
+from receipts.authoring.build import Draft, Trial, draft_case, read_trials
 from receipts.authoring.canary import new_canary
 from receipts.corpus.write import FILES, write_corpus
 from receipts.domain.base import Record
 from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.prompting.templates import Templates
-from receipts.report.console import plain
-from receipts.sources.online_search import POOL
+from receipts.render.console import plain
 from receipts.sources.registry_record import Study
+from receipts.sources.search import POOL
 from receipts.sources.services import Services
-from receipts.text.counting import counted
+from receipts.text.display import counted
 
 TO_DO_FILE = "TODO.txt"
 _CASES_PRINTED = 10

@@ -1,8 +1,9 @@
-"""Check, start and import corpora."""
+"""Check, start, import and generate corpora."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from receipts.authoring.generate import generate_corpus as invent
 from receipts.authoring.importing.assemble import assemble
 from receipts.authoring.importing.plan import Plan
 from receipts.authoring.importing.result import ImportResult
@@ -10,7 +11,8 @@ from receipts.authoring.importing.sheet import items
 from receipts.authoring.init import write_starter
 from receipts.corpus.read import default_name, load_corpus
 from receipts.corpus.summary import CorpusSummary
-from receipts.corpus.write import corpus_files, require_vacant, write_files
+from receipts.corpus.write import corpus_files, require_vacant, write_corpus, write_files
+from receipts.domain.corpus import Corpus
 
 
 def check_corpus(corpus: str | Path) -> CorpusSummary:
@@ -68,3 +70,19 @@ def import_corpus(
     files = corpus_files(made.corpus)
     write_files(files if made.corpus.cases else {"sources.jsonl": files["sources.jsonl"]}, folder)
     return ImportResult(folder, CorpusSummary.of(made.corpus), tuple(made.withheld), tuple(made.notes))
+
+
+def generate_corpus(
+    seed: int = 0, difficulty: int | str = 3, n: int = 100, *, out: str | Path | None = None
+) -> Corpus:
+    """Fictional trials that no model can have seen, written to the folder `out` if one is given.
+
+    `difficulty` is 1 to 5, `easy`, `medium` or `hard`. The same arguments give the same bytes.
+    """
+    if out is None:
+        return invent(seed, difficulty, n)
+    folder = Path(out).expanduser()
+    require_vacant(folder)
+    corpus = invent(seed, difficulty, n)
+    write_corpus(corpus, folder)
+    return corpus

@@ -9,10 +9,10 @@ from pydantic import JsonValue, ValidationError
 from receipts.corpus.info import read_toml
 from receipts.domain.case import Split
 from receipts.domain.errors import Fault, FaultyInputError, InputError
-from receipts.domain.settings import LOCAL, NO_JUDGE, Condition, Evidence, Model
-from receipts.domain.study import Study
+from receipts.domain.model import Model
+from receipts.domain.settings import LOCAL, NO_JUDGE, Condition, Evidence, Settings
 from receipts.domain.validation import describe
-from receipts.llm.embedded import is_embedded
+from receipts.local.chat import is_embedded
 
 CONFIG = Path("receipts.toml")
 
@@ -68,7 +68,9 @@ class Options(TypedDict, total=False):
 Models = str | Model | Sequence[str | Model]
 
 
-def load_study(options: Options, corpus: str | Path | None = None, models: Models | None = None) -> Study:
+def load_settings(
+    options: Options, corpus: str | Path | None = None, models: Models | None = None
+) -> Settings:
     """Arguments win over the file, and a model's own table wins over the file's top level."""
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     path = Path(given.pop("config")) if "config" in given else CONFIG if CONFIG.is_file() else None
@@ -95,16 +97,18 @@ def load_study(options: Options, corpus: str | Path | None = None, models: Model
         if role in settings:
             settings[role] = model(settings[role], _REACH) | ({"api_base": address} if address else {})
     try:
-        return Study.model_validate({key: value for key, value in settings.items() if key not in _FOR_MODELS})
+        return Settings.model_validate(
+            {key: value for key, value in settings.items() if key not in _FOR_MODELS}
+        )
     except ValidationError as error:
         where = f" (flags and {path})" if path else ""
         raise InputError(f"bad settings{where}: {describe(error)}") from None
 
 
-def corpus_of(study: Study) -> Path:
-    if study.corpus is None:
+def corpus_of(settings: Settings) -> Path:
+    if settings.corpus is None:
         raise InputError("name a corpus: a folder, or `landmarks`, which ships with Receipts")
-    return study.corpus
+    return settings.corpus
 
 
 def _read_config(path: Path) -> dict[str, Any]:

@@ -7,12 +7,11 @@ from typing import Any
 from rich.console import RenderableType
 
 from receipts.audit.overlap.counts import OverlapCounts, count_overlap
-from receipts.audit.overlap.prompt_file import read_prompts
+from receipts.audit.overlap.requests import read_prompts
 from receipts.corpus.read import load_corpus
-from receipts.domain.collector import collector_paused
-from receipts.domain.findings import Section
-from receipts.report.console import as_text
-from receipts.report.terminal import render_section
+from receipts.domain.notes import Section
+from receipts.render.console import as_text
+from receipts.render.terminal import render_section
 
 
 @dataclass(frozen=True)
@@ -65,6 +64,5 @@ def overlap(benchmark: str | Path, corpus: str | Path) -> Overlap:
     """
     path = Path(benchmark).expanduser()
     is_file = not path.is_dir() and (path.exists() or bool(path.suffix))
-    with collector_paused():
-        rows = read_prompts(path) if is_file else load_corpus(benchmark)
-        return Overlap(**asdict(count_overlap(rows, load_corpus(corpus))))
+    rows = read_prompts(path) if is_file else load_corpus(benchmark)
+    return Overlap(**asdict(count_overlap(rows, load_corpus(corpus))))

@@ -3,26 +3,25 @@
 from receipts.api.audit import audit_corpus, audit_run
 from receipts.api.batch import export_batch, import_batch
 from receipts.api.build import build_corpus
-from receipts.api.calibration import calibrate
-from receipts.api.corpus import check_corpus, import_corpus, init_corpus
-from receipts.api.generate import generate_corpus
-from receipts.api.grading import grade, regrade
-from receipts.api.leak_weights import weigh
-from receipts.api.merging import merge
+from receipts.api.calibrate import calibrate
+from receipts.api.corpus import check_corpus, generate_corpus, import_corpus, init_corpus
+from receipts.api.grade import grade, regrade
+from receipts.api.merge import merge
 from receipts.api.options import Options
 from receipts.api.overlap import overlap
-from receipts.api.planning import plan
-from receipts.api.probing import probe
-from receipts.api.reporting import compare, load_report, mark
+from receipts.api.plan import plan
+from receipts.api.probe import probe
+from receipts.api.report import compare, load_report, mark
 from receipts.api.review import export_review, import_review
-from receipts.api.running import prompts, run
+from receipts.api.run import prompts, run
 from receipts.api.sessions import UnfinishedError
 from receipts.api.sources import source
 from receipts.api.split import split_corpus
 from receipts.api.stored import runs, seal, show
+from receipts.api.weigh import weigh
 from receipts.domain.errors import InputError, ReceiptsError
-from receipts.domain.settings import Model
-from receipts.report.report import Report
+from receipts.domain.model import Model
+from receipts.render.report import Report
 
 __all__ = [
     "InputError",

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from receipts.api.stored import named_runs, open_store
-from receipts.corpus.tables import write_table
 from receipts.domain.call import now
 from receipts.domain.errors import InputError
-from receipts.domain.findings import Note
+from receipts.domain.notes import Note
 from receipts.domain.run import RunRecord
+from receipts.files.tables import write_table
 from receipts.grading.overrides import Overrides
-from receipts.report.review import Review, RunReview, review_section, run_review
-from receipts.runner.review import Item, items_of, log_rulings
-from receipts.runner.review_sheet import COLUMNS, Entry, distance_from_doubt, read_sheet, sheet_row
+from receipts.render.review import Review, RunReview, review_section, run_review
+from receipts.review.rulings import Item, items_of, log_rulings
+from receipts.review.sheet import COLUMNS, Entry, distance_from_doubt, read_sheet, sheet_row
 from receipts.store import Store
-from receipts.text.safe import encodable
+from receipts.text.display import encodable
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx")
 

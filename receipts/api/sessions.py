@@ -6,18 +6,16 @@ from typing import TypeVar
 from receipts.domain.corpus import CorpusInfo
 from receipts.domain.errors import ReceiptsError
 from receipts.domain.run import Run
-from receipts.domain.study import Study
+from receipts.domain.settings import Settings
 from receipts.prompting.templates import Templates
-from receipts.report.progress import shown_progress
-from receipts.report.report import Report, report_on
-from receipts.runner.judging import judging_models
+from receipts.render.progress import shown_progress
+from receipts.render.report import Report, report_on
+from receipts.runner.grading import judging_models
 from receipts.runner.loop import run_blocking
 from receipts.runner.session import Session
 from receipts.store import Store
 
 T = TypeVar("T")
-
-_MANY_ANSWERS = 12_000
 
 
 class UnfinishedError(ReceiptsError):
@@ -28,23 +26,23 @@ class UnfinishedError(ReceiptsError):
         self.report = report
 
 
-def in_session(study: Study, work: Callable[[Session], Awaitable[T]], *, create: bool = True) -> T:
-    templates = Templates.from_folder(study.prompts)
+def in_session(settings: Settings, work: Callable[[Session], Awaitable[T]], *, create: bool = True) -> T:
+    templates = Templates.from_folder(settings.prompts)
 
     async def opened() -> T:
-        with shown_progress(quiet=study.quiet) as progress, Store(study.db, create=create) as store:
-            return await work(Session(store, templates, progress, study.max_cost))
+        with shown_progress(quiet=settings.quiet) as progress, Store(settings.db, create=create) as store:
+            return await work(Session(store, templates, progress, settings.max_cost))
 
     return run_blocking(opened())
 
 
-def check_judges(session: Session, study: Study, info: CorpusInfo) -> None:
-    for model in judging_models(study.grading).values():
+def check_judges(session: Session, settings: Settings, info: CorpusInfo) -> None:
+    for model in judging_models(settings.grading).values():
         session.check(model, info)
 
 
 def conclude(session: Session, runs: Sequence[Run]) -> Report:
-    report = report_on(session.store, runs, slim=sum(run.planned for run in runs) > _MANY_ANSWERS)
+    report = report_on(session.store, runs)
     problems = list(session.stops)
     for run in report.runs:
         errors = [case for case in run.cases if case.status == "error"]

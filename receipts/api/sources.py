@@ -8,11 +8,11 @@ from receipts.corpus.read import load_corpus
 from receipts.domain.base import Record
 from receipts.domain.dates import DateInterval, Timing, timing
 from receipts.domain.errors import InputError, ReceiptsError
-from receipts.report.console import plain
+from receipts.render.console import plain
 from receipts.sources.citations import identifier_in
+from receipts.sources.corpus_lookup import CorpusLookup
 from receipts.sources.resolver import Resolution, Resolver
 from receipts.sources.services import Services
-from receipts.sources.shelf import Shelf
 from receipts.sources.titles import likely_title
 
 
@@ -78,7 +78,7 @@ def _resolve(
     citation: str, online: bool, name: str | Path | None, decision: DateInterval | None
 ) -> Resolution:
     corpus = load_corpus(name) if name else None
-    if corpus and (own := Shelf(corpus).find(citation, decision)):
+    if corpus and (own := CorpusLookup(corpus).find(citation, decision)):
         return Resolution(own)
     if citation.strip().isdecimal():  # In an answer a short number may be a year, but not here.
         citation = f"pmid:{citation.strip()}"

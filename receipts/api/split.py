@@ -10,17 +10,15 @@ from typing import Any
 
 from rich.console import RenderableType
 
-from receipts.authoring.split.assign import SPLITS, assign, target_sizes
-from receipts.authoring.split.clusters import Cluster, clusters_of
-from receipts.authoring.split.rewrite import write_splits
+from receipts.authoring.split import SPLITS, Cluster, assign, clusters_of, target_sizes, write_splits
 from receipts.corpus.read import load_corpus, locate
 from receipts.corpus.shipped import shipped
 from receipts.corpus.write import require_vacant
 from receipts.domain.case import Split
 from receipts.domain.errors import InputError
-from receipts.domain.findings import Section, Table
-from receipts.report.console import as_text
-from receipts.report.terminal import render_section
+from receipts.domain.notes import Section, Table
+from receipts.render.console import as_text
+from receipts.render.terminal import render_section
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from receipts.api.options import Options, load_study
+from receipts.api.options import Options, load_settings
 from receipts.domain.base import Record
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.run import Run
-from receipts.report.detail import CaseDetail, case_detail
-from receipts.report.marks import Mark, marks_of
+from receipts.render.answer import CaseDetail, case_detail
 from receipts.runner.seal import Seal, latest_seal
 from receipts.store import Store
+from receipts.store.marks import Mark, marks_of
 
 
 class RunListing(Record):
@@ -27,7 +27,7 @@ class RunListing(Record):
 
 def open_store(db: str | Path | None) -> Store:
     """The database named, or that of `receipts.toml`, or `receipts.db`."""
-    return Store(db or load_study(Options()).db)
+    return Store(db or load_settings(Options()).db)
 
 
 def named_runs(store: Store, names: str | Sequence[str]) -> list[Run]:

@@ -1,35 +1,119 @@
 """The views of a case: `raw`, `stripped` of leaks and provenance, and `anon`, with names masked too."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
-from receipts.audit.invariants import only_renamed
-from receipts.audit.leaks import parts_of
-from receipts.audit.strip import strip
+from receipts.audit.cases import find_leaks
+from receipts.audit.identity import IDENTIFIER
+from receipts.audit.invariants import only_removed, only_renamed
 from receipts.domain.case import Case, Entity
-from receipts.domain.dossier import Dossier
+from receipts.domain.context import CaseContext
 from receipts.domain.errors import ReceiptsError
 from receipts.domain.settings import Condition
 from receipts.domain.source import Source
-from receipts.text.mask import Masker
-from receipts.text.names import name_spans
+from receipts.rules.leaks import Leak, Part, parts_of, source_parts
+from receipts.rules.passages import with_its_header
+from receipts.text.names import Masker, name_spans
+from receipts.text.sentences import Span
+
+_PROVENANCE = re.compile(
+    rf"(?<![^\W_])(?:\((?:{IDENTIFIER.pattern})\)|(?:{IDENTIFIER.pattern}))(?![^\W_]|[.,]\d)", re.I
+)
+_ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]{12,}\]|, (?:which|whose) [^,?]+(?:,|(?=\?))")
 
 
-def apply_condition(dossier: Dossier, condition: Condition) -> Dossier:
+def strip(context: CaseContext) -> CaseContext:
+    """Removing one passage can change what the next is read as, so this goes on until nothing more goes."""
+    while (stripped := _without(context, find_leaks(context))) != context:
+        context = stripped
+    return context
+
+
+def _without(context: CaseContext, leaks: Sequence[Leak]) -> CaseContext:
+    case = context.case
+
+    def cut(part: Part, spans: Iterable[Span]) -> str:
+        removed = _merged([*spans, *(found.span() for found in _PROVENANCE.finditer(part.text))])
+        text = _remove(part.text, removed)
+        if not only_removed(part.text, text, removed):
+            raise ReceiptsError(f"stripping {part.place} of case {case.id} would change other words too")
+        return text
+
+    def stripped(source: Source, position: int) -> Source:
+        parts = source_parts(source, position)
+        own = [leak for leak in leaks if leak.part in parts]
+        if any(leak.whole_source for leak in own):
+            # It keeps its place, so that the other sources keep their labels.
+            return source.model_copy(update={"title": "", "text": "", "published": None})
+        title, text = (
+            cut(part, (with_its_header(part.text, leak.span) for leak in own if leak.part == part))
+            for part in parts
+        )
+        return source.model_copy(update={"title": title, "text": text})
+
+    question = Part("question", case.question)
+    spans = [
+        span for leak in leaks if leak.part == question for span in _dispensable(question.text, leak.span)
+    ]
+    return replace(
+        context,
+        case=case.model_copy(update={"question": cut(question, spans) or case.question}),
+        shown=tuple(stripped(source, position) for position, source in enumerate(context.shown)),
+    )
+
+
+def _dispensable(question: str, span: Span) -> list[Span]:
+    """The sentence that asks loses only its asides. A leak that remains in it is still reported."""
+    if "?" not in question[slice(*span)]:
+        return [span]
+    asides = [found.span() for found in _ASIDE.finditer(question, *span)]
+    return [
+        aside
+        for aside in asides
+        if re.search(r"\b(?:\w{2,}ed|met|won|lost|was|did|(?:19|20)\d\d)\b|:", question[slice(*aside)])
+    ]
+
+
+def _merged(spans: Iterable[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(merged[-1][1], end)
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _remove(text: str, spans: Sequence[Span]) -> str:
+    """No mark is left, since a mark would show which cases had something to hide."""
+    for start, end in reversed(spans):
+        before, after = text[:start].rstrip(" "), text[end:].lstrip(" ")
+        if not before.strip() or not after.strip():
+            text = (before + after).strip()
+        elif before.endswith("\n") or after.startswith("\n") or re.match(r"[.,;:?)](?!\d)", after):
+            text = before + (after.removeprefix("\n") if before.endswith("\n") else after)
+        else:
+            text = f"{before} {after}"
+    return text
+
+
+def apply_condition(context: CaseContext, condition: Condition) -> CaseContext:
     """Options, source ids and their order never change. Any other unmeant change is a ReceiptsError."""
     if condition == "raw":
-        return dossier
-    stripped = strip(dossier)
+        return context
+    stripped = strip(context)
     return stripped if condition == "stripped" else _anonymous(stripped)
 
 
-def _anonymous(dossier: Dossier) -> Dossier:
-    case = dossier.case
+def _anonymous(context: CaseContext) -> CaseContext:
+    case = context.case
     # Masking a name that an option holds would leave the model nothing to choose between.
     masked = [entity for entity in case.entities if not _is_an_option(entity, case)]
     if not masked:
-        return dossier
-    later = [text for source in dossier.later for text in (source.title, source.text)]
-    masker = Masker(masked, [*(part.text for part in parts_of(dossier)), *later, *case.options])
+        return context
+    later = [text for source in context.later for text in (source.title, source.text)]
+    masker = Masker(masked, [*(part.text for part in parts_of(context)), *later, *case.options])
     placeholders = dict(zip(masked, masker.placeholders, strict=True))
     aliases = {mark: entity.names for entity, mark in zip(masked, masker.placeholders, strict=True)}
 
@@ -45,10 +129,10 @@ def _anonymous(dossier: Dossier) -> Dossier:
         Entity(kind=entity.kind, names=(placeholders[entity],)) if entity in placeholders else entity
         for entity in case.entities
     )
-    return Dossier(
+    return CaseContext(
         _reworded_case(case, mask).model_copy(update={"entities": entities}),
-        tuple(_reworded_source(source, mask) for source in dossier.shown),
-        tuple(_reworded_source(source, mask) for source in dossier.later),
+        tuple(_reworded_source(source, mask) for source in context.shown),
+        tuple(_reworded_source(source, mask) for source in context.later),
     )
 
 

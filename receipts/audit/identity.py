@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from receipts.audit.leaks import Kind, Leak, Part
-from receipts.audit.subject import REGISTRY_ID, Subject
-from receipts.audit.unlisted import coined_names
 from receipts.domain.case import Case
-from receipts.text.mask import Masker
-from receipts.text.names import name_spans
+from receipts.rules.leaks import Kind, Leak, Part
+from receipts.rules.subject import REGISTRY_ID, Subject
+from receipts.rules.unlisted import coined_names
+from receipts.text.names import Masker, name_spans
 from receipts.text.sentences import Span
 
 IDENTIFIER = re.compile(

@@ -2,36 +2,36 @@
 
 from collections.abc import Iterator, Sequence
 
-from receipts.audit.answers import stated_answers
-from receipts.audit.cues import checks_called_for
+from receipts.audit.cases import find_leaks
 from receipts.audit.exposure import Exposures
-from receipts.audit.full import find_leaks
 from receipts.audit.identity import names_in
-from receipts.audit.leaks import Leak, Part, one_for_each_passage, parts_of
-from receipts.audit.reading import read_part
-from receipts.audit.subject import Subject
 from receipts.domain.call import Message
 from receipts.domain.case import Case
-from receipts.domain.dossier import Dossier
+from receipts.domain.context import CaseContext
 from receipts.domain.run import Passage
+from receipts.rules.answers import stated_answers
+from receipts.rules.cues import checks_called_for
+from receipts.rules.leaks import Leak, Part, one_for_each_passage, parts_of
+from receipts.rules.scan import read_part
+from receipts.rules.subject import Subject
 
 _OPENING = 80
 """A template may cut a source short, so a passage counts as sent if this much of it is."""
 
 
 def audit_prompt(
-    dossier: Dossier, messages: Sequence[Message], examples: Sequence[Passage], exposures: Exposures
+    context: CaseContext, messages: Sequence[Message], examples: Sequence[Passage], exposures: Exposures
 ) -> list[Leak]:
     """The worst first. What a template leaves out of the messages is no leak."""
-    case = dossier.case
+    case = context.case
     sent = _unfenced("\n\n".join(message["content"] for message in messages))
-    own = [part for part in parts_of(dossier) if _unfenced(part.text).strip() in sent]
+    own = [part for part in parts_of(context) if _unfenced(part.text).strip() in sent]
     worked = [Part(f"example {number}", example.text) for number, example in enumerate(examples, 1)]
     wording = Part("the wording", _without(sent, [*worked, *own]))
 
     leaks = [
         leak
-        for leak in find_leaks(dossier)
+        for leak in find_leaks(context)
         if _unfenced(leak.part.text[slice(*leak.span)])[:_OPENING].strip() in sent
     ]
     leaks += _in_the_wording(wording, case, exposures)

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from receipts.audit.subject import Subject
 from receipts.domain.corpus import Corpus
-from receipts.text.mask import Masker
+from receipts.rules.subject import Subject
+from receipts.text.names import Masker
 
 By = Literal["question", "id", "name", "outcome_source"]
 

@@ -6,11 +6,11 @@ from statistics import fmean
 
 import numpy as np
 
-from receipts.audit.terms import terms
 from receipts.domain.base import Record, digest_of
-from receipts.domain.dossier import Dossier
+from receipts.domain.context import CaseContext
+from receipts.rules.terms import terms
 from receipts.stats.estimates import ALPHA
-from receipts.stats.predictable import Floats, predictability
+from receipts.stats.permutation import Floats, predictability
 
 MOST_CASES = 1000
 _FEWEST_OF_A_VERDICT = 5
@@ -40,48 +40,48 @@ class Surface(Record):
     """Why there was no test."""
 
 
-def _source_age(dossier: Dossier) -> float:
-    decided = dossier.case.decision_date.earliest
-    ages = [(decided - source.published.latest).days for source in dossier.shown if source.published]
+def _source_age(context: CaseContext) -> float:
+    decided = context.case.decision_date.earliest
+    ages = [(decided - source.published.latest).days for source in context.shown if source.published]
     return fmean(ages) if ages else 0
 
 
-def _evidence(dossier: Dossier) -> str:
-    return " ".join(f"{source.title} {source.text}" for source in dossier.shown)
+def _evidence(context: CaseContext) -> str:
+    return " ".join(f"{source.title} {source.text}" for source in context.shown)
 
 
-_MEASURES: dict[str, Callable[[Dossier], float]] = {
-    "length of the evidence": lambda dossier: len(_evidence(dossier)),
-    "length of the question": lambda dossier: len(dossier.case.question),
-    "number of sources": lambda dossier: sum(bool(source.title or source.text) for source in dossier.shown),
-    "year of the decision": lambda dossier: dossier.case.decision_date.earliest.year,
+_MEASURES: dict[str, Callable[[CaseContext], float]] = {
+    "length of the evidence": lambda context: len(_evidence(context)),
+    "length of the question": lambda context: len(context.case.question),
+    "number of sources": lambda context: sum(bool(source.title or source.text) for source in context.shown),
+    "year of the decision": lambda context: context.case.decision_date.earliest.year,
     "age of the sources": _source_age,
 }
-_WORDINGS: dict[str, Callable[[Dossier], Iterable[str]]] = {
-    "wording of the question": lambda dossier: terms(dossier.case.question),
-    "wording of the evidence": lambda dossier: terms(_evidence(dossier)),
-    "order of the options": lambda dossier: [
-        f"{place} {option}" for place, option in enumerate(dossier.case.options)
+_WORDINGS: dict[str, Callable[[CaseContext], Iterable[str]]] = {
+    "wording of the question": lambda context: terms(context.case.question),
+    "wording of the evidence": lambda context: terms(_evidence(context)),
+    "order of the options": lambda context: [
+        f"{place} {option}" for place, option in enumerate(context.case.options)
     ],
 }
 
 
-def surface_test(dossiers: Iterable[Dossier]) -> Surface:
-    verdicts = _verdicts(dossiers)
+def surface_test(contexts: Iterable[CaseContext]) -> Surface:
+    verdicts = _verdicts(contexts)
     common = [
         verdict
         for verdict, n in Counter(verdict for _, verdict in verdicts).most_common(_MOST_VERDICTS)
         if n >= _FEWEST_OF_A_VERDICT
     ]
-    kept = [dossier for dossier, verdict in verdicts if verdict in common]
-    groups = [_group(dossier) for dossier in kept]
+    kept = [context for context, verdict in verdicts if verdict in common]
+    groups = [_group(context) for context in kept]
     if len(common) < 2 or len(set(groups)) < _FEWEST_GROUPS:
         return Surface(
             untested=f"it needs {_FEWEST_GROUPS} independent resolved cases, "
             f"and {_FEWEST_OF_A_VERDICT} of each of two verdicts"
         )
-    tables = {name: _ranked([measure(dossier) for dossier in kept]) for name, measure in _MEASURES.items()}
-    tables |= {name: _bags([set(words(dossier)) for dossier in kept]) for name, words in _WORDINGS.items()}
+    tables = {name: _ranked([measure(context) for context in kept]) for name, measure in _MEASURES.items()}
+    tables |= {name: _bags([set(words(context)) for context in kept]) for name, words in _WORDINGS.items()}
     varied = {name: table for name, table in tables.items() if table.size and np.ptp(table, axis=0).any()}
     if not varied:
         return Surface(untested="the prompts do not differ in any of the features")
@@ -94,17 +94,17 @@ def surface_test(dossiers: Iterable[Dossier]) -> Surface:
     return Surface(n=len(kept), chance=1 / len(common), features=tuple(features))
 
 
-def _verdicts(dossiers: Iterable[Dossier]) -> list[tuple[Dossier, str]]:
+def _verdicts(contexts: Iterable[CaseContext]) -> list[tuple[CaseContext, str]]:
     """Of a fixed sample. Where cases have different options, the verdict's place among them stands for it."""
-    resolved = [(each, each.case.outcome.verdict) for each in dossiers if each.case.outcome]
+    resolved = [(each, each.case.outcome.verdict) for each in contexts if each.case.outcome]
     resolved = sorted(resolved, key=lambda pair: digest_of(pair[0].case.id))[:MOST_CASES]
-    if len({frozenset(dossier.case.options) for dossier, _ in resolved}) == 1:
+    if len({frozenset(context.case.options) for context, _ in resolved}) == 1:
         return resolved
-    return [(dossier, str(dossier.case.options.index(verdict))) for dossier, verdict in resolved]
+    return [(context, str(context.case.options.index(verdict))) for context, verdict in resolved]
 
 
-def _group(dossier: Dossier) -> str:
-    return f"group {dossier.case.group}" if dossier.case.group else f"case {dossier.case.id}"
+def _group(context: CaseContext) -> str:
+    return f"group {context.case.group}" if context.case.group else f"case {context.case.id}"
 
 
 def _ranked(values: Sequence[float]) -> Floats:

@@ -1,7 +1,5 @@
 """The application, and the one place where failures become messages and exit statuses."""
 
-import atexit
-import gc
 import logging
 import os
 import pkgutil
@@ -9,16 +7,14 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
-from typing import Annotated, Any, NoReturn, cast
+from typing import Annotated, Any, NoReturn
 
 import typer
 from typer.models import CommandInfo
 
 from receipts.domain.errors import ReceiptsError
-from receipts.text.safe import printable
+from receipts.text.display import printable
 
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _LISTED_FIRST = ("run", "grade", "regrade", "report", "compare", "runs", "show", "prompts", "audit", "probe")
 _STYLE: dict[str, Any] = {
     "no_args_is_help": True,
@@ -97,14 +93,6 @@ def _own_the_process() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    # Looking for cycles after every 700 new objects, as Python does by default, takes a tenth of a run's CPU,
-    # and the exit would look among litellm's million objects once more.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
-    # Once numpy is imported, a thread on every core would otherwise spin for a tenth of a second.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
-    # sqlite-utils imports pandas wherever it is installed, for one column type that we never use.
-    sys.modules.setdefault("pandas", cast(ModuleType, None))
 
 
 def _fail(error: Exception) -> NoReturn:
@@ -113,7 +101,7 @@ def _fail(error: Exception) -> NoReturn:
     elif isinstance(error, OSError):
         message, status = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}", 1
     else:
-        from receipts.llm.problems import redact
+        from receipts.llm.errors import redact
 
         message = f"Receipts met a fault of its own ({type(error).__name__}: {redact(str(error))}). "
         message, status = message + "What was stored is safe. RECEIPTS_DEBUG=1 shows the details.", 1

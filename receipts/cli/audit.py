@@ -1,12 +1,12 @@
-"""`audit`."""
+"""The commands that look for leaks: `audit` and `overlap`."""
 
 from typing import Annotated, Any
 
 import typer
 
-from receipts.cli import flags
+from receipts.cli import options as flags
 from receipts.cli.app import app
-from receipts.cli.flags import CorpusName, Json, with_flags
+from receipts.cli.options import CorpusName, Json, with_flags
 from receipts.cli.output import emit
 from receipts.domain.errors import InputError, ReceiptsError
 
@@ -34,7 +34,7 @@ def audit(
     for reports if the database exists or --db is given.
     """
     from receipts.api.audit import audit_corpus, audit_run
-    from receipts.api.options import load_study
+    from receipts.api.options import load_settings
 
     if run is None:
         prompts = audit_corpus(corpus, **options)
@@ -43,8 +43,29 @@ def audit(
     elif corpus or options.keys() - {"db", "config"}:
         raise InputError("--run takes no corpus, and no flag that shapes a prompt: the run has its own")
     else:
-        answers = audit_run(run, db=load_study(options).db)  # type: ignore[arg-type]
+        answers = audit_run(run, db=load_settings(options).db)  # type: ignore[arg-type]
         emit(answers, as_json=as_json)
         leaked, cases = len(answers.leaked), answers.reported.n
     if gate and leaked:
         raise ReceiptsError(f"contaminated cases: {leaked} of {cases}")
+
+
+@app.command()
+def overlap(
+    benchmark: Annotated[str, typer.Argument(help="A text file with a prompt on each line, or a corpus.")],
+    corpus: Annotated[str, typer.Argument(help="A folder, or the name of a corpus that ships.")],
+    fail_on_contamination: Annotated[
+        bool, typer.Option("--fail-on-contamination", help="Exit with 1 if any request is in fit or search.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Count how much of a benchmark is in each split of a corpus.
+
+    It matches requests and trials, not strings. It prints counts, never a prompt, and writes nothing.
+    """
+    from receipts.api.overlap import overlap as count
+
+    found = count(benchmark, corpus)
+    emit(found, as_json=as_json)
+    if fail_on_contamination and found.contaminated:
+        raise typer.Exit(1)

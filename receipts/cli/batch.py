@@ -1,15 +1,17 @@
-"""`batch export` and `batch import`."""
+"""The commands for runs that are done elsewhere: `batch` and `merge`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from receipts.cli import flags
-from receipts.cli.app import group
-from receipts.cli.flags import CorpusName, Json, ModelNames, with_flags
+from receipts.cli import options as flags
+from receipts.cli.app import app, group
+from receipts.cli.options import CorpusName, Json, ModelNames, with_flags
 from receipts.cli.output import emit, print_json, resumable
 from receipts.cli.run import ASK
+from receipts.text.display import printable
 
 batch_app = group("batch", "Send a run through a batch service, in the OpenAI batch format.")
 
@@ -45,3 +47,24 @@ def import_results(
         from receipts.api import batch
 
         emit(batch.import_batch(results, **options), as_json=as_json)
+
+
+@app.command()
+def merge(
+    databases: Annotated[list[Path], typer.Argument(help="The databases to add. They are only read.")],
+    db: Annotated[
+        Path | None,
+        typer.Option("--db", "--out", metavar="FILE", help="The database to add to. [default: receipts.db]"),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Join databases, such as those of a run's shards."""
+    from receipts.api import merge as api
+
+    result = api.merge(databases, db=db)
+    for warning in result.warnings:
+        print(f"Warning: {printable(warning)}", file=sys.stderr)
+    if as_json:
+        print_json(result.model_dump(mode="json"))
+    else:
+        print(f"Answers added to {result.db}: {result.added}")

@@ -1,5 +1,7 @@
-"""`corpus check`, `corpus init` and `corpus import`."""
+"""The `corpus` commands."""
 
+import re
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -7,10 +9,11 @@ from typing import Annotated
 import typer
 
 from receipts.cli.app import corpus_app
-from receipts.cli.flags import CorpusName, Json
+from receipts.cli.options import CorpusName, Json
 from receipts.cli.output import emit, print_json
+from receipts.cli.source import Online
 from receipts.domain.errors import FaultyInputError, InputError
-from receipts.text.safe import printable
+from receipts.text.display import printable
 
 
 @corpus_app.command()
@@ -137,3 +140,90 @@ def _pairs(flag: str, form: str, given: list[str] | None) -> dict[str, str]:
             raise InputError(f"{flag} takes {form}, once for each, and {pair!r} is not that")
         pairs[name] = value
     return pairs
+
+
+_TRIALS = (
+    "A table with the columns nct and decision_date, and if you like verdict, outcome_date and question."
+)
+
+
+@corpus_app.command()
+def build(
+    trials: Annotated[Path, typer.Argument(metavar="FILE", help=_TRIALS)],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")],
+    online: Online = False,
+    abstracts: Annotated[int, typer.Option(metavar="N", help="Earlier abstracts for each case.")] = 6,
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help="How to read dates such as 03/04/2015.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet to read.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Draft cases from ClinicalTrials.gov, with earlier abstracts from PubMed.
+
+    No verdict is guessed: the command lists what a person must fill in.
+    """
+    from receipts.api.build import build_corpus
+
+    built = build_corpus(trials, out, online=online, abstracts=abstracts, day_first=day_first, sheet=sheet)
+    emit(built, as_json=as_json)
+
+
+@corpus_app.command()
+def generate(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")],
+    seed: Annotated[int, typer.Option(metavar="S", help="The same seed gives the same bytes.")] = 0,
+    difficulty: Annotated[
+        str, typer.Option(metavar="D", help="1 to 5, or easy (1), medium (3) or hard (5).")
+    ] = "3",
+    n: Annotated[int, typer.Option("-n", metavar="N", help="How many cases.")] = 100,
+    as_json: Json = False,
+) -> None:
+    """Make fictional trials that no model can have seen.
+
+    Each verdict follows from dated evidence by fixed rules, but for one case in eight, which cannot be known.
+    """
+    from receipts.api.corpus import generate_corpus
+
+    corpus = generate_corpus(seed, difficulty, n, out=out)
+    unknowable = sum(case.outcome is not None and not case.outcome.knowable for case in corpus.cases)
+    counts = {"cases": len(corpus.cases), "unknowable": unknowable, "sources": len(corpus.sources)}
+    if as_json:
+        print_json({"folder": str(out), "name": corpus.info.name, **counts})
+        return
+    folder = printable(shlex.quote(str(out)))
+    print(f"Wrote {folder}: " + ", ".join(f"{name} {count:,}" for name, count in counts.items()))
+    print(f"Next: receipts run {folder} -m MODEL")
+
+
+@corpus_app.command()
+def split(
+    corpus: Annotated[str, typer.Argument(help="A folder, or with --out the name of a corpus that ships.")],
+    seed: Annotated[int, typer.Option(metavar="S", help="The same seed gives the same splits.")] = 0,
+    shares: Annotated[
+        str, typer.Option(metavar="F,S,M", help="Of fit, search and measure, as percentages or fractions.")
+    ] = "20,20,60",
+    reassign: Annotated[
+        bool, typer.Option("--reassign", help="Also move cases that already have a split.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Split a copy, and leave the corpus as it is.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Cut a corpus into fit, search and measure.
+
+    Cases that share a group, a source, a request or a trial stay together. Only `split` changes in the files.
+    """
+    from receipts.api.split import split_corpus
+
+    emit(
+        split_corpus(corpus, seed=seed, shares=_numbers(shares), reassign=reassign, out=out), as_json=as_json
+    )
+
+
+def _numbers(shares: str) -> list[float]:
+    try:
+        return [float(share.removesuffix("%")) for share in re.split(r"[,/:\s]+", shares.strip())]
+    except ValueError:
+        raise InputError(f"--shares takes three numbers such as 20,20,60, not {shares!r}") from None

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
-from receipts.cli import flags
+from receipts.cli import options as flags
 from receipts.cli.app import app
-from receipts.cli.flags import CorpusName, Json, with_flags
+from receipts.cli.options import CorpusName, Json, with_flags
 from receipts.cli.output import emit, resumable
 
 GRADE = (flags.RULES, flags.JUDGING, flags.REACH, flags.STUDY)
@@ -25,9 +25,9 @@ def grade(
 ) -> None:
     """Grade answers made elsewhere."""
     with resumable(as_json=as_json):
-        from receipts.api import grading
+        from receipts.api import grade as api
 
-        emit(grading.grade(corpus or "", answers, model=model, **options), as_json=as_json)
+        emit(api.grade(corpus or "", answers, model=model, **options), as_json=as_json)
 
 
 @app.command()
@@ -47,6 +47,6 @@ def regrade(
     Each run keeps its own judge, reader and rules, but for those given here.
     """
     with resumable(as_json=as_json):
-        from receipts.api import grading
+        from receipts.api import grade as api
 
-        emit(grading.regrade(runs or (), corpus=corpus, **options), as_json=as_json)
+        emit(api.regrade(runs or (), corpus=corpus, **options), as_json=as_json)

@@ -21,7 +21,7 @@ def print_json(value: object) -> None:
 
 
 def emit(result: Printable, *, as_json: bool) -> None:
-    from receipts.report.console import console
+    from receipts.render.console import console
 
     if as_json:
         print_json(result.to_dict())

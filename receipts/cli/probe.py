@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
-from receipts.cli import flags
+from receipts.cli import options as flags
 from receipts.cli.app import app
-from receipts.cli.flags import CorpusName, Json, ModelNames, with_flags
+from receipts.cli.options import CorpusName, Json, ModelNames, with_flags
 from receipts.cli.output import emit, resumable
 from receipts.cli.run import ASK
 from receipts.domain.errors import InputError, ReceiptsError
@@ -61,9 +61,9 @@ def probe(
     It makes the same run as `receipts run`, or uses the stored one. The same command again resumes.
     """
     with resumable(as_json=as_json):
-        from receipts.api import probing
+        from receipts.api import probe as api
 
-        report = probing.probe(
+        report = api.probe(
             corpus,
             models,
             only=only or (),

@@ -1,4 +1,4 @@
-"""`report`."""
+"""The commands that report on stored runs: `report`, `compare` and `mark`."""
 
 import sys
 from pathlib import Path
@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from receipts.cli.app import app
-from receipts.cli.flags import Db, Json
-from receipts.cli.output import print_json
+from receipts.cli.options import Db, Json
+from receipts.cli.output import emit, print_json
 from receipts.domain.errors import InputError, ReceiptsError
-from receipts.text.safe import printable
+from receipts.text.display import printable
 
 if TYPE_CHECKING:
-    from receipts.report.report import Report
+    from receipts.render.report import Report
 
 RunNames = Annotated[
     list[str] | None, typer.Argument(metavar="RUN", help="Ids, models or latest. [default: every run]")
@@ -53,14 +53,14 @@ def report(
 
     The gates count each error against the model. An unfinished or contaminated run never passes them.
     """
-    from receipts.api import reporting
-    from receipts.report.gates import check_thresholds, current
-    from receipts.report.saving import write_report
+    from receipts.api import report as api
+    from receipts.files.output import write_report
+    from receipts.metrics.gates import check_thresholds, current
 
     csv = csv or rows is not None
     _check_formats(runs or [], as_json=as_json, markdown=markdown, csv=csv)
     check_thresholds(fail_under, max_gap)
-    found = reporting.load_report(runs or (), db=db, summary_only=summary_only)
+    found = api.load_report(runs or (), db=db, summary_only=summary_only)
     written = write_report(html, found.to_html()) if html else None
     if as_json:
         print_json(found.to_dict())
@@ -72,8 +72,8 @@ def report(
         print(printable(f"Wrote {written}"), file=sys.stderr)
     if breaches := found.gate(fail_under=fail_under, max_gap=max_gap):
         raise ReceiptsError("\n  ".join(["the gate was not passed", *breaches]))
-    if empty := list(filter(reporting.is_empty, current(found.runs))):
-        raise reporting.empty_runs_error(empty)
+    if empty := list(filter(api.is_empty, current(found.runs))):
+        raise api.empty_runs_error(empty)
 
 
 def _check_formats(runs: list[str], *, as_json: bool, markdown: bool, csv: bool) -> None:
@@ -96,7 +96,42 @@ def _print_utf8(text: str) -> None:
 
 
 def _print_terminal(found: "Report", *, brief: bool) -> None:
-    from receipts.report.console import console
-    from receipts.report.terminal import render_brief, render_full
+    from receipts.render.console import console
+    from receipts.render.terminal import render_brief, render_full
 
     console().print(render_brief(found, closing="") if brief else render_full(found))
+
+
+@app.command()
+def compare(
+    runs: RunNames = None, summary_only: SummaryOnly = False, db: Db = None, as_json: Json = False
+) -> None:
+    """Compare runs case by case: paired differences, where they part, and what could be detected.
+
+    Whatever differs besides the model is stated first. Runs of one model under the conditions raw, stripped
+    and anon are shown as a series.
+    """
+    from receipts.api import report as api
+
+    emit(api.compare(runs or (), db=db, summary_only=summary_only), as_json=as_json)
+
+
+@app.command()
+def mark(
+    run: Annotated[str, typer.Argument(help="An id, a model or latest.")],
+    label: Annotated[
+        Literal["contaminated", "superseded", "cleared"],
+        typer.Argument(help="cleared lifts the earlier marks."),
+    ],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. Reports show it.")],
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Mark a run as contaminated or superseded. It stays, unranked, and is labelled wherever it appears."""
+    from receipts.api import report as api
+
+    marks = api.mark(run, label, reason, db=db)
+    if as_json:
+        print_json({"marks": [each.model_dump(mode="json") for each in marks]})
+    else:
+        print(printable("\n".join(map(str, marks))) or "The run has no marks now.")

@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 import typer
 
-from receipts.cli import flags
+from receipts.cli import options as flags
 from receipts.cli.app import app
-from receipts.cli.flags import CorpusName, Json, ModelNames, with_flags
+from receipts.cli.options import CorpusName, Json, ModelNames, with_flags
 from receipts.cli.output import emit, print_json, resumable
-from receipts.text.safe import printable
+from receipts.text.display import printable
 
 ASK = (flags.VIEW, flags.SELECTION, flags.ASKING, flags.RULES)
 
@@ -29,23 +29,23 @@ def run(
     The same command again resumes the run, and pays for no reply twice.
     """
     if dry_run:
-        from receipts.api import planning
+        from receipts.api.plan import plan
 
-        emit(planning.plan(corpus, models, **options), as_json=as_json)
+        emit(plan(corpus, models, **options), as_json=as_json)
         return
     with resumable(as_json=as_json):
-        from receipts.api import running
+        from receipts.api import run as api
 
-        emit(running.run(corpus, models, **options), as_json=as_json)
+        emit(api.run(corpus, models, **options), as_json=as_json)
 
 
 @app.command()
 @with_flags(*ASK, flags.STUDY[:1])
 def prompts(corpus: CorpusName = None, as_json: Json = False, **options: Any) -> None:
     """Print the exact messages that a run would send. No model is called."""
-    from receipts.api import running
+    from receipts.api import run as api
 
-    found = running.prompts(corpus, **options)
+    found = api.prompts(corpus, **options)
     if as_json:
         print_json({"prompts": found})
         return

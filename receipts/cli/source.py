@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from receipts.cli.app import app
-from receipts.cli.flags import Json
+from receipts.cli.options import Json
 from receipts.cli.output import emit
 
 Online = Annotated[

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from receipts.cli.app import app
-from receipts.cli.flags import Db, Json
+from receipts.cli.options import Db, Json
 from receipts.cli.output import emit, print_json
 
 
@@ -17,8 +17,8 @@ def runs(db: Db = None, as_json: Json = False) -> None:
     from rich.table import Table
 
     from receipts.api import stored
-    from receipts.report.console import console, plain
-    from receipts.report.marks import labelled
+    from receipts.render.console import console, plain
+    from receipts.store.marks import labelled
 
     found = stored.runs(db=db)
     if as_json:

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from receipts.corpus.files import read_text, unfenced
 from receipts.corpus.records import validate
-from receipts.corpus.values import MAX_DEPTH, TOO_DEEP, column_key, tidy
 from receipts.domain.corpus import CorpusInfo, Wording
 from receipts.domain.errors import Fault
+from receipts.files.text import read_text, unfenced
+from receipts.files.values import MAX_DEPTH, TOO_DEEP, column_key, tidy
 
 MAX_CHARACTERS = 1_000_000
 

@@ -8,21 +8,18 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from receipts.corpus.check import Dated, case_problems, reference_problems
-from receipts.corpus.files import find_file, json_lines
 from receipts.corpus.info import read_info
-from receipts.corpus.json_text import Numbered
+from receipts.corpus.normalise import DateField, Labels, SourceIds, settle_case, spelt_as
 from receipts.corpus.records import Problem, T, record_of, respell
 from receipts.corpus.shipped import shipped
-from receipts.corpus.spelling import DateField, Labels, SourceIds, settle_case, spelt_as
-from receipts.corpus.spilled import gathered_cases, gathered_sources
-from receipts.corpus.values import as_text
-from receipts.domain.base import compact
 from receipts.domain.case import Case
-from receipts.domain.collector import collector_paused
 from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.ids import canonical_id
 from receipts.domain.source import Source
+from receipts.files.json_objects import Numbered
+from receipts.files.text import find_file, json_lines
+from receipts.files.values import as_text
 
 # Keys that a case may carry as extras, but which plainly stand for a field that it lacks.
 _MISPLACED = {"verdict": "outcome", "outcome_date": "outcome", "sources": "evidence"}
@@ -50,9 +47,8 @@ def default_name(folder: Path) -> str:
     return folder.resolve().name.strip() or "corpus"
 
 
-@collector_paused()
-def load_corpus(corpus: str | Path, *, frugal: bool = False) -> Corpus:
-    """If `frugal`, a large corpus's cases wait on disk as its sources do, and each reading parses them."""
+def load_corpus(corpus: str | Path) -> Corpus:
+    """Read a corpus by folder or shipped name. Raises FaultyInputError with every fault found."""
     folder = locate(corpus)
     faults: list[Fault] = []
     name = default_name(folder)
@@ -60,14 +56,10 @@ def load_corpus(corpus: str | Path, *, frugal: bool = False) -> Corpus:
     info = (settings and read_info(settings, name, faults)) or CorpusInfo(name=name)
     sources, ids, dates = _sources(find_file(folder, "sources.jsonl"), faults)
     path = find_file(folder, "cases.jsonl") or folder / "cases.jsonl"
-    cases = (gathered_cases if frugal else _held)(_cases(path, dates, SourceIds(ids), info, faults))
+    cases = tuple(_cases(path, dates, SourceIds(ids), info, faults))
     if faults:
         raise FaultyInputError(f"the corpus {info.name}", faults)
     return Corpus(info, cases, sources)
-
-
-def _held(cases: Iterator[Case]) -> Sequence[Case]:
-    return tuple(map(compact, cases))
 
 
 class _File:
@@ -130,7 +122,7 @@ def _sources(
                 dates[source_id] = Dated(source_id, source.published) if source else None
                 yield from [source] if source else []
 
-    sources = gathered_sources(sound(_File(path, Source, ["published"], faults)) if path else iter(()))
+    sources = {each.id: each for each in sound(_File(path, Source, ["published"], faults))} if path else {}
     return sources, by_canonical, dates
 
 

@@ -7,9 +7,9 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from receipts.corpus.values import column_key
 from receipts.domain.errors import Fault
 from receipts.domain.validation import problems
+from receipts.files.values import column_key
 
 T = TypeVar("T", bound=BaseModel)
 

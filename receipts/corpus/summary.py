@@ -8,8 +8,7 @@ from typing import Any, Self
 from rich.text import Text
 
 from receipts.domain.corpus import Corpus
-from receipts.text.counting import counted
-from receipts.text.safe import printable
+from receipts.text.display import counted, printable
 
 _NAMED = 5
 

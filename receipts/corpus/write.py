@@ -10,7 +10,7 @@ import tomli_w
 from receipts.domain.base import Record
 from receipts.domain.corpus import Corpus
 from receipts.domain.errors import InputError
-from receipts.text.safe import encodable
+from receipts.text.display import encodable
 
 FILES = ("corpus.toml", "sources.jsonl", "cases.jsonl")
 """In the order of writing: a folder is not a corpus until it has its cases."""

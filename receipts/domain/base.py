@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
@@ -10,7 +10,6 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class Record(BaseModel):
-    __slots__ = ("__digest__",)
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     def canonical(self) -> str:
@@ -18,42 +17,18 @@ class Record(BaseModel):
         return canonical_json(self.model_dump(mode="json", exclude_defaults=True))
 
     def digest(self) -> str:
-        try:
-            known: str = _DIGEST.__get__(self)
-        except AttributeError:
-            _DIGEST.__set__(self, known := digest_text(self.canonical()))
-        return known
+        """SHA-256 of the canonical JSON."""
+        return digest_text(self.canonical())
 
 
-R = TypeVar("R", bound=Record)
-# A slot is no part of a record's content, and a copy starts without it.
-_DIGEST = vars(Record)["__digest__"]
-_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False)
-_FIELD_SETS: dict[frozenset[str], set[str]] = {}
+class StrictRecord(Record):
+    """A record of settings: unknown keys are refused, and errors never repeat a value."""
 
-
-def with_digest(record: R, digest: str) -> R:
-    """Spare it working out a digest that is already known."""
-    _DIGEST.__set__(record, digest)
-    return record
-
-
-def compact(record: R) -> R:
-    """The same record in half the memory, for those that are kept by the thousand.
-
-    pydantic gives each record its own set of the fields that were given. Frozen records can share them.
-    """
-    given = record.__pydantic_fields_set__
-    object.__setattr__(record, "__pydantic_fields_set__", _FIELD_SETS.setdefault(frozenset(given), given))
-    for value in vars(record).values():
-        for part in value if type(value) is tuple else (value,):
-            if hasattr(part, "__pydantic_fields_set__"):
-                compact(part)
-    return record
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
 
 
 def canonical_json(value: object) -> str:
-    return _CANONICAL.encode(value)
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))
 
 
 def digest_text(text: str) -> str:

@@ -1,10 +1,10 @@
 """A question that had to be decided on a date, and how it turned out."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import ConfigDict
 
-from receipts.domain.base import Name, Record, compact
+from receipts.domain.base import Name, Record
 from receipts.domain.dates import DateInterval
 
 Split = Literal["fit", "search", "measure"]
@@ -73,25 +73,6 @@ class Case(Record):
         """The late and outcome sources, each once."""
         outcome_sources = self.outcome.sources if self.outcome else ()
         return tuple(dict.fromkeys((*self.late_sources, *outcome_sources)))
-
-
-def outline(case: Case, alike: dict[Any, Any]) -> Case:
-    """What choosing and counting cases needs: no wording, names or sources.
-
-    Equal parts share the one object that `alike` keeps.
-    """
-
-    def shared(part: Any) -> Any:
-        return alike.setdefault(part, part)
-
-    changes: dict[str, Any] = {"question": "", "provenance": None, "decision_basis": None}
-    changes |= {"evidence": (), "entities": (), "late_sources": ()}
-    changes |= {"options": shared(case.options), "tags": shared(case.tags)}
-    if outcome := case.outcome:
-        why = outcome.mechanism and shared(outcome.mechanism.model_copy(update={"summary": ""}))
-        ended = {"verdict": shared(outcome.verdict), "sources": (), "mechanism": why}
-        changes["outcome"] = outcome.model_copy(update=ended)
-    return compact(case.model_copy(update=changes))
 
 
 def group_of(case: Case) -> str:

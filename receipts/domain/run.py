@@ -11,7 +11,8 @@ from receipts.domain.call import UNKNOWN_USAGE, Usage
 from receipts.domain.case import Case
 from receipts.domain.corpus import Corpus
 from receipts.domain.grade import Grade
-from receipts.domain.settings import Asking, Grading, Model
+from receipts.domain.model import Model
+from receipts.domain.settings import GradingSettings, RunSettings
 
 Slot = tuple[str, int]
 """A case's id and a repeat."""
@@ -50,7 +51,7 @@ class GraderInfo(Record):
 
     version: str
     """Of the rules, the judge and the reader."""
-    settings: Grading
+    settings: GradingSettings
     corpus_hash: str
     """The corpus that gave the outcomes. It is the run's own unless it was regraded against a later one."""
 
@@ -72,7 +73,7 @@ class Run(Record):
     """Of the templates and the corpus's wording. None for answers made elsewhere."""
     prompt_overrides: dict[str, str] = Field(default_factory=dict)
     """The user's own templates, by name."""
-    asking: Asking
+    asking: RunSettings
     variant: str | None = None
     """For a probe's run: how it differs from a plain one."""
     grader: GraderInfo

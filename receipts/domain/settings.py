@@ -1,13 +1,15 @@
 """Settings, grouped by what they decide: whom to ask, what to ask, and how to grade."""
 
-from typing import Any, Literal
-from urllib.parse import urlsplit, urlunsplit
+import re
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
-from pydantic import ConfigDict, Field, JsonValue, field_validator, model_validator
+from pydantic import Field, field_validator
 
-from receipts.domain.base import Name, Record
+from receipts.domain.base import Name, StrictRecord
 from receipts.domain.case import Split
 from receipts.domain.dates import DateInterval
+from receipts.domain.model import Model
 
 Evidence = Literal["pack", "search", "memory", "ungated"]
 Condition = Literal["raw", "stripped", "anon"]
@@ -15,82 +17,8 @@ Condition = Literal["raw", "stripped", "anon"]
 LOCAL = "local"
 NO_JUDGE = "none"
 
-# These would carry a key into the database, send text to another host, or go round the limits.
-_RESERVED_PARAMS = frozenset(
-    {"model", "messages", "response_format", "stream", "n", "timeout", "num_retries", "max_retries"}
-    | {"api_base", "base_url", "custom_llm_provider", "fallbacks", "headers", "extra_headers"}
-    | {"max_tokens", "max_completion_tokens", "temperature", "mock_response"}
-)
-_SECRET_WORDS = frozenset({"key", "token", "secret", "password", "credentials"})
 
-
-class Settings(Record):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
-
-
-class Model(Settings):
-    """A model and the way to reach it. It holds the name of a key's variable, never the key."""
-
-    name: Name
-    """Any litellm name, or `local`."""
-    label: Name | None = None
-    """Its name in reports, to tell two settings of one model apart."""
-    api_base: Name | None = None
-    api_key_env: str | None = Field(default=None, pattern=r"^[A-Za-z_]\w*$")
-    temperature: float | None = Field(default=None, ge=0)
-    max_tokens: int | None = Field(default=None, ge=1)
-    params: dict[str, JsonValue] = Field(default_factory=dict)
-    """Further litellm parameters, such as `reasoning_effort`."""
-    concurrency: int = Field(default=8, ge=1, le=4096)
-    rpm: float | None = Field(default=None, gt=0)
-    tpm: float | None = Field(default=None, gt=0)
-    timeout: float = Field(default=300, gt=0)
-    retries: int = Field(default=11, ge=0)
-    input_price: float | None = Field(default=None, ge=0)
-    """US dollars for a million tokens, where litellm's list lacks it or is wrong."""
-    output_price: float | None = Field(default=None, ge=0)
-    context_tokens: int | None = Field(default=None, ge=1)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_name(cls, value: Any) -> Any:
-        return {"name": value} if isinstance(value, str) else value
-
-    @field_validator("api_base")
-    @classmethod
-    def _web_address(cls, value: str | None) -> str | None:
-        if value is None:
-            return None
-        parts = urlsplit(value)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            raise ValueError("must be an address such as http://localhost:8000/v1")
-        return value.rstrip("/")
-
-    @field_validator("params")
-    @classmethod
-    def _plain_params(cls, value: dict[str, JsonValue]) -> dict[str, JsonValue]:
-        for name in value:
-            if name.casefold() in _RESERVED_PARAMS or _SECRET_WORDS & set(name.casefold().split("_")):
-                raise ValueError(
-                    f"{name} cannot be set here; a key goes in the variable that api_key_env names"
-                )
-        return value
-
-    @property
-    def shown_name(self) -> str:
-        return self.label or self.name
-
-    def recorded(self) -> "Model":
-        """The settings that shape a reply, fit to be stored: an address loses its password and query."""
-        address = None
-        if self.api_base:
-            parts = urlsplit(self.api_base)
-            address = urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], parts.path, "", ""))
-        shaping = self.model_dump(include={"name", "temperature", "max_tokens", "params"})
-        return Model(**shaping, api_base=address)
-
-
-class Asking(Settings):
+class RunSettings(StrictRecord):
     """What a run asks. Any change makes it another run."""
 
     evidence: Evidence = "pack"
@@ -111,7 +39,7 @@ class Asking(Settings):
     penalty: float = Field(default=1, ge=0)
 
 
-class Grading(Settings):
+class GradingSettings(StrictRecord):
     """How answers are graded. A change costs no new answer."""
 
     judge: Model = Model(name=LOCAL)
@@ -121,6 +49,62 @@ class Grading(Settings):
     min_claims: int = Field(default=2, ge=1)
     penalty: float = Field(default=1, ge=0)
 
-    def recorded(self) -> "Grading":
+    def recorded(self) -> "GradingSettings":
         reader = self.reader.recorded() if self.reader else None
         return self.model_copy(update={"judge": self.judge.recorded(), "reader": reader})
+
+
+DEFAULT_DB = "receipts.db"
+
+
+class Shard(NamedTuple):
+    """One of several equal parts of a run."""
+
+    number: int
+    parts: int
+
+    def holds(self, position: int) -> bool:
+        """Job arrays count from 0 or from 1, so part N is part 0."""
+        return position % self.parts == self.number % self.parts
+
+
+class Settings(RunSettings):
+    corpus: Path | None = None
+    models: tuple[Model, ...] = (Model(name=LOCAL),)
+    judge: Model = Model(name=LOCAL)
+    reader: Model | None = None
+    db: Path = Path(DEFAULT_DB)
+    prompts: Path | None = None
+    """A folder of templates that replace those that ship."""
+    max_cost: float | None = Field(default=None, ge=0)
+    shard: Shard | None = None
+    fail_on_contamination: bool = False
+    quiet: bool = False
+
+    @field_validator("shard", mode="before")
+    @classmethod
+    def _read_shard(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        found = re.fullmatch(r"(\d+)/([1-9]\d*)", value.strip())
+        if not found or int(found[1]) > int(found[2]):
+            raise ValueError("must be I/N, such as 2/8, with I no more than N")
+        return Shard(int(found[1]), int(found[2]))
+
+    @field_validator("models")
+    @classmethod
+    def _distinct_names(cls, models: tuple[Model, ...]) -> tuple[Model, ...]:
+        names = [model.shown_name for model in models]
+        if not names:
+            raise ValueError("name at least one model")
+        if repeated := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f"{repeated} is named twice; to run two settings of it, give each a label")
+        return models
+
+    @property
+    def asking(self) -> RunSettings:
+        return RunSettings(**{name: getattr(self, name) for name in RunSettings.model_fields})
+
+    @property
+    def grading(self) -> GradingSettings:
+        return GradingSettings(**{name: getattr(self, name) for name in GradingSettings.model_fields})

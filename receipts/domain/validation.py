@@ -1,4 +1,4 @@
-"""pydantic's findings in plain words."""
+"""pydantic's validation errors in plain words."""
 
 from pydantic import ValidationError
 

@@ -5,7 +5,7 @@ from typing import Self
 
 from receipts.domain.base import Record
 from receipts.domain.call import now
-from receipts.domain.findings import Note
+from receipts.domain.notes import Note
 from receipts.grading.support import measured_error
 from receipts.stats.estimates import Estimate, Unit
 from receipts.stats.intervals import proportion, rate_and_n, wilson

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from receipts.domain.answer import Claim
 from receipts.domain.case import Case
+from receipts.domain.context import CaseContext
 from receipts.domain.dates import Timing, timing
-from receipts.domain.dossier import Dossier
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimStatus
 from receipts.domain.source import Source
@@ -38,15 +38,15 @@ class Citation:
         return Receipt(self.claim.text, quote, self.source, self.spans, case.question)
 
 
-async def trace(claim: Claim, dossier: Dossier, library: Library, *, from_memory: bool) -> Citation:
-    shown = dossier.find_shown(claim.source)
+async def trace(claim: Claim, context: CaseContext, library: Library, *, from_memory: bool) -> Citation:
+    shown = context.find_shown(claim.source)
     try:
-        source = shown or (await library.find(claim.source, dossier.case) if claim.source.strip() else None)
+        source = shown or (await library.find(claim.source, context.case) if claim.source.strip() else None)
     except UnavailableError as error:
         return Citation(claim, fault=Ruling(ClaimStatus.UNCHECKED, str(error)))
     if source is None:
-        return Citation(claim, fault=_not_found(claim, dossier))
-    if fault := _date_fault(source, dossier.case) or _unseen_fault(shown, from_memory):
+        return Citation(claim, fault=_not_found(claim, context))
+    if fault := _date_fault(source, context.case) or _unseen_fault(shown, from_memory):
         return Citation(claim, source, fault=fault)
     match = find_quote(claim.quote, source.text)
     excused = from_memory and (not claim.quote.strip() or source.text_kind == "digest")
@@ -55,10 +55,10 @@ async def trace(claim: Claim, dossier: Dossier, library: Library, *, from_memory
     return Citation(claim, source, match.spans)
 
 
-def _not_found(claim: Claim, dossier: Dossier) -> Ruling:
+def _not_found(claim: Claim, context: CaseContext) -> Ruling:
     if not claim.source.strip():
         return Ruling(ClaimStatus.UNKNOWN_SOURCE, "the claim cites no source")
-    labels = f"; the labels shown were S1 to S{len(dossier.shown)}" if dossier.shown else ""
+    labels = f"; the labels shown were S1 to S{len(context.shown)}" if context.shown else ""
     return Ruling(ClaimStatus.UNKNOWN_SOURCE, f"no source {claim.source[:200]!r} was found{labels}")
 
 

@@ -1,10 +1,13 @@
-"""The rules by which an answer is defended. None of them reads the outcome."""
+"""Decide whether an answer is defended and what its status is, from findings already made."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from receipts.domain.answer import Answer, Claim
-from receipts.domain.grade import ClaimGrade, ClaimStatus, ProseGrade, ProseStatus
+from receipts.domain.case import Case
+from receipts.domain.dates import DateInterval
+from receipts.domain.grade import CaseStatus, ClaimGrade, ClaimStatus, Grade, ProseGrade, ProseStatus
+from receipts.domain.run import Attempt
 from receipts.text.tokens import words
 
 PROSE_KINDS = {ProseStatus.HINDSIGHT: "hindsight_in_argument", ProseStatus.UNGROUNDED: "ungrounded"}
@@ -91,3 +94,81 @@ def _unplaced(sound: _Sound) -> bool:
 
 def _source_of(sound: _Sound) -> str:
     return sound.grade.source_id or sound.claim.source
+
+
+def case_status(attempt: Attempt, defended: bool | None, asked: Case, case: Case) -> CaseStatus:
+    """`asked` is the case as it stood when it was asked, and `case` is as it stands now."""
+    answer = attempt.answer
+    if attempt.failure and attempt.failure.is_error:
+        return CaseStatus.ERROR
+    if void_reason(attempt, asked, case):
+        return CaseStatus.VOID
+    if case.outcome is None:
+        return CaseStatus.PENDING
+    if answer is None:
+        return CaseStatus.NO_ANSWER
+    if answer.abstains:
+        return CaseStatus.ABSTAINED
+    if answer.verdict != case.outcome.verdict:
+        return CaseStatus.WRONG
+    if defended is None:
+        return CaseStatus.ERROR
+    return CaseStatus.PROVEN if defended else CaseStatus.UNDEFENDED
+
+
+def void_reason(attempt: Attempt, asked: Case, case: Case) -> str | None:
+    """Why an answer is in no rate, although it was given."""
+    if case.excluded:
+        return f"the case is excluded: {case.excluded}"
+    public = case.outcome.public_date if case.outcome and asked.outcome is None else None
+    answered = DateInterval.parse(attempt.at[:10])
+    if public and not answered.is_before(public):
+        return f"it was asked as unresolved on {answered}, but the outcome was public on {public}"
+    return None
+
+
+_NOT_DATED = (ClaimStatus.UNKNOWN_SOURCE, ClaimStatus.TOO_LATE, ClaimStatus.UNDATED)
+
+
+def settle(
+    attempt: Attempt,
+    claims: Sequence[ClaimGrade],
+    prose: ProseGrade | None,
+    *,
+    asked: Case,
+    case: Case,
+    min_claims: int,
+) -> Grade:
+    """`asked` is the case as it stood when it was asked, and `case` is as it stands now."""
+    breaches = _breaches(attempt, claims, prose, min_claims)
+    doubts = [part.reason for part in (*claims, prose) if part and part.status == ClaimStatus.UNCHECKED]
+    defended = False if breaches else None if doubts else True
+    reasons = [breach.reason for breach in breaches] or list(dict.fromkeys(doubts))
+    void = void_reason(attempt, asked, case)
+    dated = bool(claims) and all(map(_is_dated, claims))
+    return Grade(
+        status=case_status(attempt, defended, asked, case),
+        defended=defended,
+        claims=tuple(claims),
+        prose=prose,
+        reasons=(void, *reasons) if void else tuple(reasons),
+        fell_at=breaches[0].kind if breaches else ClaimStatus.UNCHECKED if doubts else None,
+        dated=dated,
+        quoted=dated and all(claim.status is not ClaimStatus.MISQUOTED for claim in claims),
+    )
+
+
+def _breaches(
+    attempt: Attempt, claims: Sequence[ClaimGrade], prose: ProseGrade | None, min_claims: int
+) -> list[Breach]:
+    answer, failure = attempt.answer, attempt.failure
+    if answer is None:
+        return [Breach(failure.kind, failure.detail) if failure else Breach("empty", "no answer")]
+    if answer.abstains:
+        return [Breach("abstained", "the answer gives no verdict")]
+    return [*claim_breaches(answer, claims, min_claims), *prose_breaches(prose)]
+
+
+def _is_dated(claim: ClaimGrade) -> bool:
+    never_found = claim.status is ClaimStatus.UNCHECKED and claim.source_id is None
+    return claim.status not in _NOT_DATED and not never_found

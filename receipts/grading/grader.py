@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 from receipts.domain.answer import Answer, Claim
 from receipts.domain.case import Case
-from receipts.domain.dossier import Dossier
+from receipts.domain.context import CaseContext
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import CaseStatus, ClaimGrade, ClaimStatus, Grade, ProseGrade, ProseStatus
 from receipts.domain.run import Attempt, GraderInfo
 from receipts.domain.source import Source
 from receipts.grading.claims import Citation, trace
-from receipts.grading.grounding import find_ungrounded
+from receipts.grading.defence import settle
 from receipts.grading.judges import Judge, Library, Ruling
 from receipts.grading.overrides import Overrides
 from receipts.grading.reader import Reader, quotes_that_held
-from receipts.grading.settling import settle
+from receipts.rules.grounding import find_ungrounded
 
 RULES_VERSION = 1
 """Raise it with any change that could alter a grade: runs graded under different rules are not compared."""
@@ -43,35 +43,35 @@ class Grader:
         return f"rules-{RULES_VERSION}/{self.judge.version}{reader}"
 
     async def grade(
-        self, attempt: Attempt, dossier: Dossier, case: Case, overrides: Overrides | None = None
+        self, attempt: Attempt, context: CaseContext, case: Case, overrides: Overrides | None = None
     ) -> Graded:
-        """`dossier` is what the model saw, and `case` gives the outcome."""
+        """`case context` is what the model saw, and `case` gives the outcome."""
         answer, overrides = attempt.answer, overrides or Overrides()
-        citations = await self._trace_all(answer.claims if answer else (), dossier)
-        claims = overrides.claims(attempt, await self._claim_grades(citations, dossier))
+        citations = await self._trace_all(answer.claims if answer else (), context)
+        claims = overrides.claims(attempt, await self._claim_grades(citations, context))
         argues = answer is not None and not answer.abstains
-        prose = await self._prose_grade(answer, dossier, citations) if answer and argues else None
+        prose = await self._prose_grade(answer, context, citations) if answer and argues else None
         prose = overrides.prose(attempt, prose)
-        grade = settle(attempt, claims, prose, asked=dossier.case, case=case, min_claims=self.min_claims)
+        grade = settle(attempt, claims, prose, asked=context.case, case=case, min_claims=self.min_claims)
         if answer and self.reader and grade.status is CaseStatus.PROVEN:
-            reading = await self.reader.read(dossier, quotes_that_held(citations, claims), answer.verdict)
+            reading = await self.reader.read(context, quotes_that_held(citations, claims), answer.verdict)
             grade = grade.model_copy(update={"reading": reading})
         if answer:
-            grade = await self._with_summary(grade, answer, dossier.case, case)
-        return Graded(grade, _unshown(citations, dossier))
+            grade = await self._with_summary(grade, answer, context.case, case)
+        return Graded(grade, _unshown(citations, context))
 
-    async def _trace_all(self, claims: Sequence[Claim], dossier: Dossier) -> list[Citation]:
-        traces = (trace(claim, dossier, self.library, from_memory=self.from_memory) for claim in claims)
+    async def _trace_all(self, claims: Sequence[Claim], context: CaseContext) -> list[Citation]:
+        traces = (trace(claim, context, self.library, from_memory=self.from_memory) for claim in claims)
         # Citations from memory wait together, so that a service gets them in one request.
         return await asyncio.gather(*traces) if self.from_memory else [await each for each in traces]
 
-    async def _claim_grades(self, citations: Sequence[Citation], dossier: Dossier) -> list[ClaimGrade]:
-        receipts = [receipt for each in citations if (receipt := each.receipt(dossier.case))]
-        rulings = iter(await self.judge.rule(receipts, dossier) if receipts else ())
+    async def _claim_grades(self, citations: Sequence[Citation], context: CaseContext) -> list[ClaimGrade]:
+        receipts = [receipt for each in citations if (receipt := each.receipt(context.case))]
+        rulings = iter(await self.judge.rule(receipts, context) if receipts else ())
         return [claim_grade(each, each.fault or next(rulings)) for each in citations]
 
     async def _prose_grade(
-        self, answer: Answer, dossier: Dossier, citations: Sequence[Citation]
+        self, answer: Answer, context: CaseContext, citations: Sequence[Citation]
     ) -> ProseGrade:
         faults = [each.fault for each in citations if each.fault]
         unread = next((fault for fault in faults if fault.status is ClaimStatus.UNCHECKED), None)
@@ -79,11 +79,11 @@ class Grader:
             # The argument may rest on the very source that could not be fetched.
             return ProseGrade(status=ProseStatus.UNCHECKED, reason=unread.reason)
         cited = [source for each in citations if (source := each.early_source)]
-        hindsight = await self.judge.hindsight(answer, dossier, cited)
+        hindsight = await self.judge.hindsight(answer, context, cited)
         ungrounded = [
             f"in the {part}: {reason}"
             for part, text in answer.prose.items()
-            if (reason := find_ungrounded(text, dossier, cited, answer.probability))
+            if (reason := find_ungrounded(text, context, cited, answer.probability))
         ]
         if hindsight.status is ClaimStatus.HINDSIGHT:
             return ProseGrade(status=ProseStatus.HINDSIGHT, reason="; ".join([hindsight.reason, *ungrounded]))
@@ -124,7 +124,7 @@ def claim_grade(citation: Citation, ruling: Ruling) -> ClaimGrade:
     )
 
 
-def _unshown(citations: Sequence[Citation], dossier: Dossier) -> tuple[Source, ...]:
-    shown = {source.id for source in dossier.shown}
+def _unshown(citations: Sequence[Citation], context: CaseContext) -> tuple[Source, ...]:
+    shown = {source.id for source in context.shown}
     sources = {each.source.id: each.source for each in citations if each.source}
     return tuple(source for key, source in sources.items() if key not in shown)

@@ -8,10 +8,10 @@ from pydantic import BaseModel
 
 from receipts.domain.answer import Answer
 from receipts.domain.case import Case
-from receipts.domain.dossier import Dossier
+from receipts.domain.context import CaseContext
 from receipts.domain.grade import ClaimStatus
 from receipts.domain.source import Source
-from receipts.llm.forms import Form
+from receipts.llm.structured_output import Form
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -53,17 +53,17 @@ class Judge(Protocol):
     @property
     def version(self) -> str: ...
 
-    async def rule(self, receipts: Sequence[Receipt], dossier: Dossier | None) -> list[Ruling]:
+    async def rule(self, receipts: Sequence[Receipt], context: CaseContext | None) -> list[Ruling]:
         """Hindsight, then support, for each receipt. Without a case there is no date, so support alone."""
 
-    async def hindsight(self, answer: Answer, dossier: Dossier, cited: Sequence[Source]) -> Ruling:
+    async def hindsight(self, answer: Answer, context: CaseContext, cited: Sequence[Source]) -> Ruling:
         """On the argument and the mechanism: `ok` or `hindsight`."""
 
     async def same_mechanism(self, question: str, stated: str, recorded: str) -> bool | None:
         """None if this judge cannot compare summaries; UnavailableError if it could not be asked."""
 
 
-class Consultant(Protocol):
+class JudgeClient(Protocol):
     """A model in the grader's service."""
 
     @property

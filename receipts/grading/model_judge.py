@@ -7,16 +7,16 @@ from pydantic import Field
 
 from receipts.domain.answer import Answer, one_of
 from receipts.domain.base import Record
+from receipts.domain.context import CaseContext
 from receipts.domain.dates import Timing, timing
-from receipts.domain.dossier import Dossier
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimStatus
 from receipts.domain.source import Source
-from receipts.grading.judges import Consultant, Receipt, Ruling
+from receipts.grading.excerpts import windows
+from receipts.grading.judges import JudgeClient, Receipt, Ruling
 from receipts.grading.rule_judge import hindsight_in_prose, unfit_to_judge
-from receipts.grading.windows import windows
-from receipts.llm.forms import Form
-from receipts.sources.excerpt import excerpt
+from receipts.llm.structured_output import Form
+from receipts.sources.search import excerpt
 
 WINDOW = 12_000
 """Characters of a source that go with one claim."""
@@ -42,26 +42,26 @@ class Opinion(Record):
 
 
 class ModelJudge:
-    def __init__(self, consultant: Consultant) -> None:
-        self._consultant = consultant
-        self.version = consultant.version
+    def __init__(self, client: JudgeClient) -> None:
+        self._client = client
+        self.version = client.version
 
-    async def rule(self, receipts: Sequence[Receipt], dossier: Dossier | None) -> list[Ruling]:
+    async def rule(self, receipts: Sequence[Receipt], context: CaseContext | None) -> list[Ruling]:
         """Each in a call of its own, so that no claim can sway the ruling on another."""
-        decided = str(dossier.case.decision_date) if dossier else None
+        decided = str(context.case.decision_date) if context else None
         return await asyncio.gather(*(self._rule(receipt, decided) for receipt in receipts))
 
-    async def hindsight(self, answer: Answer, dossier: Dossier, cited: Sequence[Source]) -> Ruling:
+    async def hindsight(self, answer: Answer, context: CaseContext, cited: Sequence[Source]) -> Ruling:
         """The rules know the later sources and the judge does not, so it is told what they suspect."""
         if not answer.prose:
             return Ruling(ClaimStatus.OK, "there is no argument to check")
-        case, text = dossier.case, " ".join(answer.prose.values())
-        suspicion = hindsight_in_prose(answer, dossier, cited)
+        case, text = context.case, " ".join(answer.prose.values())
+        suspicion = hindsight_in_prose(answer, context, cited)
         if suspicion and _is_unfit(text):
             return Ruling(ClaimStatus.HINDSIGHT, suspicion)
         early = {
             source.id: source
-            for source in (*dossier.shown, *cited)
+            for source in (*context.shown, *cited)
             if timing(source.published, case.decision_date) is Timing.BEFORE
         }
         return await self._ruling(
@@ -78,7 +78,7 @@ class ModelJudge:
         if _is_unfit(stated):
             return False
         form = _form(("same", "different"))
-        opinion = await self._consultant.consult(
+        opinion = await self._client.consult(
             "mechanism", form, question=question, stated=stated, recorded=recorded
         )
         return opinion.status == "same"
@@ -105,7 +105,7 @@ class ModelJudge:
 
     async def _ruling(self, prompt: str, statuses: Sequence[str], **values: object) -> Ruling:
         try:
-            return (await self._consultant.consult(prompt, _form(statuses), **values)).ruling()
+            return (await self._client.consult(prompt, _form(statuses), **values)).ruling()
         except UnavailableError as error:
             return Ruling(ClaimStatus.UNCHECKED, str(error))
 

@@ -5,8 +5,8 @@ from typing import Self, TypeVar
 
 from receipts.domain.base import Record, digest_of
 from receipts.domain.call import now
-from receipts.domain.findings import Note
 from receipts.domain.grade import ClaimGrade, Grade, ProseGrade
+from receipts.domain.notes import Note
 from receipts.domain.run import Attempt
 from receipts.store import Store
 

@@ -6,14 +6,13 @@ from pydantic import Field
 
 from receipts.domain.answer import one_of
 from receipts.domain.base import Record
-from receipts.domain.dossier import Dossier
+from receipts.domain.context import CaseContext
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimGrade, ClaimStatus, Reading
 from receipts.grading.claims import Citation
-from receipts.grading.judges import Consultant
-from receipts.llm.forms import Form
-from receipts.text.mask import Masker
-from receipts.text.names import name_spans
+from receipts.grading.judges import JudgeClient
+from receipts.llm.structured_output import Form
+from receipts.text.names import Masker, name_spans
 
 CANNOT_TELL = "cannot_tell"
 
@@ -26,16 +25,16 @@ class View(Record):
 
 
 class Reader:
-    def __init__(self, consultant: Consultant, guidance: str | None = None) -> None:
+    def __init__(self, client: JudgeClient, guidance: str | None = None) -> None:
         """`guidance` is the corpus's account of what its options mean."""
-        self._consultant = consultant
+        self._client = client
         self._guidance = guidance
-        self.version = consultant.version
+        self.version = client.version
 
-    async def read(self, dossier: Dossier, quotes: Sequence[str], outcome: str) -> Reading:
+    async def read(self, context: CaseContext, quotes: Sequence[str], outcome: str) -> Reading:
         """For a proven answer, whose verdict is the outcome. The model is told neither."""
-        masker, options = _masker(dossier), dossier.case.options
-        question = masker.mask(dossier.case.question)
+        masker, options = _masker(context), context.case.options
+        question = masker.mask(context.case.question)
         try:
             control = await self._ask(question, options, ())
             # Sorted, so that not even their order comes from the answer.
@@ -58,7 +57,7 @@ class Reader:
             return view.model_copy(update={"verdict": one_of("verdict", view.verdict, choices)})
 
         form = Form(View, {"verdict": choices}, spelled)
-        return await self._consultant.consult(
+        return await self._client.consult(
             "verdict", form, question=question, options=options, quotes=quotes, guidance=self._guidance
         )
 
@@ -87,9 +86,9 @@ def quotes_that_held(citations: Sequence[Citation], grades: Sequence[ClaimGrade]
     ]
 
 
-def _masker(dossier: Dossier) -> Masker:
+def _masker(context: CaseContext) -> Masker:
     """A name stays if an option holds it, or if it is a placeholder already."""
-    case = dossier.case
+    case = context.case
     entities = [
         entity
         for entity in case.entities
@@ -98,4 +97,4 @@ def _masker(dossier: Dossier) -> Masker:
             for name in entity.names
         )
     ]
-    return Masker(entities, [case.question, *case.options, *(source.text for source in dossier.shown)])
+    return Masker(entities, [case.question, *case.options, *(source.text for source in context.shown)])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from receipts.domain.answer import Claim
-from receipts.domain.dossier import Dossier
+from receipts.domain.context import CaseContext
 from receipts.domain.grade import ClaimGrade, ClaimStatus
 from receipts.grading.claims import Citation
 from receipts.grading.grader import claim_grade
@@ -13,15 +13,15 @@ _PAST_THE_RULES = (ClaimStatus.OK, ClaimStatus.CONTRADICTED, ClaimStatus.UNSUPPO
 
 
 async def resupported(
-    judge: RuleJudge, claims: Sequence[Claim], found: Sequence[ClaimGrade], dossier: Dossier
+    judge: RuleJudge, claims: Sequence[Claim], found: Sequence[ClaimGrade], context: CaseContext
 ) -> list[ClaimGrade]:
     """`found` is a rule judge's work under the same rules, on shown sources, and overruled by nobody."""
     citations = {
-        place: Citation(claim, dossier.find_shown(claim.source), grade.spans)
+        place: Citation(claim, context.find_shown(claim.source), grade.spans)
         for place, (claim, grade) in enumerate(zip(claims, found, strict=True))
         if grade.status in _PAST_THE_RULES
     }
-    receipts = [receipt for each in citations.values() if (receipt := each.receipt(dossier.case))]
+    receipts = [receipt for each in citations.values() if (receipt := each.receipt(context.case))]
     # The rules refuse an unfit claim as `unsupported`, so one with any other status has passed them.
     faults = [
         unfit_to_judge(receipt) if found[place].status is ClaimStatus.UNSUPPORTED else None

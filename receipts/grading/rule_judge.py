@@ -8,13 +8,13 @@ from typing import Protocol
 
 from receipts.domain.answer import Answer
 from receipts.domain.base import digest_of
-from receipts.domain.dossier import Dossier
+from receipts.domain.context import CaseContext
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimStatus
 from receipts.domain.source import Source
-from receipts.grading.hindsight import find_hindsight
 from receipts.grading.judges import Receipt, Ruling, SupportCheck
 from receipts.grading.support.screen import screen
+from receipts.rules.hindsight import find_hindsight
 from receipts.store import Store
 
 _NOT_CHECKED = Ruling(ClaimStatus.OK, "dated and quoted; support was not checked")
@@ -74,8 +74,8 @@ class RuleJudge:
         self._support = support
         self.version = support.version if support else "no-support-check"
 
-    async def rule(self, receipts: Sequence[Receipt], dossier: Dossier | None) -> list[Ruling]:
-        faults = [_hindsight_fault(receipt, dossier) or unfit_to_judge(receipt) for receipt in receipts]
+    async def rule(self, receipts: Sequence[Receipt], context: CaseContext | None) -> list[Ruling]:
+        faults = [_hindsight_fault(receipt, context) or unfit_to_judge(receipt) for receipt in receipts]
         return await self.support(receipts, faults)
 
     async def support(self, receipts: Sequence[Receipt], faults: Sequence[Ruling | None]) -> list[Ruling]:
@@ -84,8 +84,8 @@ class RuleJudge:
         rulings = iter(await self._support.rule(rest) if self._support else [_NOT_CHECKED] * len(rest))
         return [fault or next(rulings) for fault in faults]
 
-    async def hindsight(self, answer: Answer, dossier: Dossier, cited: Sequence[Source]) -> Ruling:
-        if reason := hindsight_in_prose(answer, dossier, cited):
+    async def hindsight(self, answer: Answer, context: CaseContext, cited: Sequence[Source]) -> Ruling:
+        if reason := hindsight_in_prose(answer, context, cited):
             return Ruling(ClaimStatus.HINDSIGHT, reason)
         return Ruling(ClaimStatus.OK, "no hindsight was found")
 
@@ -99,13 +99,13 @@ def unfit_to_judge(receipt: Receipt) -> Ruling | None:
     return ruling if ruling and ruling.status is not ClaimStatus.OK else None
 
 
-def hindsight_in_prose(answer: Answer, dossier: Dossier, cited: Sequence[Source]) -> str | None:
+def hindsight_in_prose(answer: Answer, context: CaseContext, cited: Sequence[Source]) -> str | None:
     for part, text in answer.prose.items():
-        if reason := find_hindsight(text, dossier, cited, about_case=True):
+        if reason := find_hindsight(text, context, cited, about_case=True):
             return f"in the {part}: {reason}"
     return None
 
 
-def _hindsight_fault(receipt: Receipt, dossier: Dossier | None) -> Ruling | None:
-    reason = dossier and find_hindsight(receipt.claim, dossier, [receipt.source])
+def _hindsight_fault(receipt: Receipt, context: CaseContext | None) -> Ruling | None:
+    reason = context and find_hindsight(receipt.claim, context, [receipt.source])
     return Ruling(ClaimStatus.HINDSIGHT, reason) if reason else None

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from receipts.domain.call import Reply
-from receipts.llm.problems import RequestError, cause_of, redact
+from receipts.llm.errors import RequestError, cause_of, redact
 from receipts.llm.replies import read_completion
-from receipts.llm.route import Route
+from receipts.llm.routes import Route
 from receipts.llm.transport import Request, parameters
 
 

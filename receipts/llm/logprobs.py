@@ -6,14 +6,14 @@ from math import isfinite
 from typing import Any
 
 from receipts.domain.call import Message, Reply
-from receipts.domain.settings import Model
-from receipts.llm import embedded
-from receipts.llm.cost import Budget
-from receipts.llm.gateway import litellm
-from receipts.llm.problems import RequestError
+from receipts.domain.model import Model
+from receipts.llm.budget import Budget
+from receipts.llm.errors import RequestError
+from receipts.llm.litellm_setup import litellm
 from receipts.llm.quiet import without_logging
-from receipts.llm.route import Route, find_route
+from receipts.llm.routes import Route, find_route
 from receipts.llm.transport import Request, Transport
+from receipts.local import chat
 
 _OPENING = "opening"
 
@@ -100,7 +100,7 @@ class _ScoringTransport(Transport):
 
 
 def _score_here(name: str, messages: Sequence[Mapping[str, str]], opening: str | None) -> Reply:
-    prefix = "" if opening is None else embedded.chat_prefix(name, messages[:-1]) + opening
+    prefix = "" if opening is None else chat.chat_prefix(name, messages[:-1]) + opening
     return Reply(
-        mode="text", cost=0, logprobs=tuple(embedded.token_logprobs(name, messages[-1]["content"], prefix))
+        mode="text", cost=0, logprobs=tuple(chat.token_logprobs(name, messages[-1]["content"], prefix))
     )

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from receipts.domain.call import Reply
-from receipts.text.safe import encodable
+from receipts.text.display import encodable
 
 
 def read_completion(body: Mapping[str, Any]) -> Reply:

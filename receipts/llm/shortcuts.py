@@ -17,9 +17,9 @@ import httpx
 
 from receipts.domain.call import Message
 from receipts.llm.executor import spare_thread
-from receipts.llm.gateway import litellm
+from receipts.llm.litellm_setup import litellm
 from receipts.llm.quiet import copy_of, without_logging
-from receipts.llm.route import Route
+from receipts.llm.routes import Route
 
 _PLAIN = ("openai", "hosted_vllm", "litellm_proxy")
 """Providers that take the messages as they are."""

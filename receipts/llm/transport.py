@@ -10,13 +10,13 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_aft
 
 from receipts.domain.call import Message, Reply
 from receipts.domain.errors import ReceiptsError
-from receipts.llm import embedded
-from receipts.llm.cost import Budget, likely_tokens, most_tokens
+from receipts.llm.budget import Budget, likely_tokens, most_tokens
+from receipts.llm.errors import Cause, RequestError, redact
 from receipts.llm.limits import Concurrency, Pace
-from receipts.llm.problems import Cause, RequestError, redact
 from receipts.llm.replies import read_completion
-from receipts.llm.route import Route
+from receipts.llm.routes import Route
 from receipts.llm.shortcuts import Completions
+from receipts.local import chat
 
 LIKELY_REPLY_TOKENS = 600
 CUT_BY_BUDGET = "budget"
@@ -26,7 +26,7 @@ _UNLISTED_MAX_TOKENS = 16_384
 _LONGEST_WAIT = 300.0
 _UNREACHABLE_TRIES = 3
 _FAILURES_TO_GIVE_UP = 20
-_PASSING = (Cause.PASSING, Cause.RATE_LIMIT, Cause.UNREACHABLE)
+_PASSING = (Cause.TRANSIENT, Cause.RATE_LIMIT, Cause.UNREACHABLE)
 _REMEDIES = {
     Cause.KEY: "the provider refused the key. Check the key's environment variable",
     Cause.QUOTA: "its quota or credit is used up. Top it up",
@@ -228,7 +228,7 @@ def _for_provider(route: Route, sent: dict[str, Any]) -> dict[str, Any]:
     if route.is_embedded:
         sent = {"max_tokens": route.max_output_tokens, **route.params, **sent}
         if form := sent.get("response_format"):
-            bounded = form["json_schema"] | {"schema": embedded.bounded(form["json_schema"]["schema"])}
+            bounded = form["json_schema"] | {"schema": chat.bounded(form["json_schema"]["schema"])}
             sent["response_format"] = form | {"json_schema": bounded}
     elif route.provider.startswith("ollama"):
         # Ollama silently cuts a prompt to its context, which is small by default.

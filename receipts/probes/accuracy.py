@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from receipts.domain.case import Case, group_of
-from receipts.domain.findings import Point
+from receipts.domain.notes import Point
 from receipts.probes.queries import Guesses
 from receipts.probes.subject import outcome_of
 from receipts.stats.estimates import Difference, Unit

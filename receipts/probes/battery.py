@@ -1,28 +1,91 @@
-"""Run the chosen probes on one model."""
+"""Run the chosen probes on one model, and decide their findings under one correction."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from receipts.domain.base import Record
 from receipts.domain.grade import CaseStatus
 from receipts.domain.run import Run, RunRecord
-from receipts.domain.settings import Grading
-from receipts.llm.cost import likely_tokens
-from receipts.llm.route import Route
-from receipts.probes.findings import Attempted, conclude
-from receipts.probes.interview import STOPPED, Interview
+from receipts.domain.settings import GradingSettings
+from receipts.llm.budget import likely_tokens
+from receipts.llm.routes import Route
+from receipts.probes.ask import STOPPED, Interview
 from receipts.probes.memory import Recall, recall_cases
 from receipts.probes.probe import Observed, Probe
 from receipts.probes.queries import Address
 from receipts.probes.recognition import RECOGNITION
-from receipts.probes.result import ProbeResult
+from receipts.probes.result import FEWEST_CASES, Effect, Finding, Measured, ProbeResult
 from receipts.probes.subject import Subject
-from receipts.runner.caller import Line
+from receipts.runner.client import Sender
 from receipts.runner.estimate import answering_workload
 from receipts.runner.execute import execute
 from receipts.runner.jobs import Job, asking_job
 from receipts.runner.questions import Questions
 from receipts.runner.session import Session
+from receipts.stats.estimates import ALPHA
+from receipts.stats.significance import holm
+
+_MOST_FAILED = 0.2
+
+
+@dataclass(frozen=True)
+class Attempted:
+    probe: Probe
+    measured: Measured = field(default_factory=Measured)
+    obstacle: str | None = None
+    """Why it has no figures."""
+    calls: int = 0
+    failures: Sequence[str] = ()
+
+    @property
+    def effects(self) -> list[Effect]:
+        """Those of a void probe are shown, but are no tests."""
+        effects = filter(None, self.measured.effects)
+        return [effect.model_copy(update={"p": None}) if self.measured.void else effect for effect in effects]
+
+
+def conclude(model: str, attempts: Sequence[Attempted]) -> list[ProbeResult]:
+    """Holm's correction runs over every test of every probe."""
+    adjusted = iter(holm([effect.p for attempt in attempts for effect in attempt.effects]))
+    results = []
+    for attempt in attempts:
+        effects = [effect.model_copy(update={"p_holm": next(adjusted)}) for effect in attempt.effects]
+        deciding = min(effects, key=lambda effect: 2 if effect.p is None else effect.p, default=None)
+        finding, reason = _finding(attempt, deciding)
+        results.append(
+            ProbeResult(
+                name=attempt.probe.name,
+                title=attempt.probe.title,
+                model=model,
+                finding=finding,
+                reason=reason,
+                effect=deciding,
+                effects=tuple(effects),
+                remarks=attempt.measured.remarks,
+                blind_spot=attempt.probe.blind_spot,
+                charts=attempt.measured.charts,
+                calls=attempt.calls,
+                failed=len(attempt.failures),
+                first_failure=next(iter(attempt.failures), None),
+            )
+        )
+    return results
+
+
+def _finding(attempt: Attempted, deciding: Effect | None) -> tuple[Finding, str]:
+    if attempt.obstacle:
+        return Finding.UNAVAILABLE, attempt.obstacle
+    if deciding and deciding.p_holm is not None and deciding.p_holm < ALPHA:
+        return Finding.FLAGGED, "the effect is beyond chance, after correction for every test made"
+    if len(attempt.failures) > _MOST_FAILED * attempt.calls:
+        return (
+            Finding.INCONCLUSIVE,
+            f"{len(attempt.failures)} of its {attempt.calls} calls gave no usable reply",
+        )
+    if deciding is None or deciding.p is None:
+        return Finding.INCONCLUSIVE, attempt.measured.void or f"it needs at least {FEWEST_CASES} cases"
+    return Finding.NOT_DETECTED, "no test is beyond chance, which does not show that there is no memory"
+
 
 _NO_SCORED_RUN = "it needs the scored run, which was turned off"
 _REPLY_TOKENS = 60
@@ -58,10 +121,10 @@ class Battery:
         session: Session,
         subject: Subject,
         probes: Sequence[Probe],
-        grading: Grading | None,
+        grading: GradingSettings | None,
         *,
         folder: str | None = None,
-        line: Line | None = None,
+        line: Sender | None = None,
     ) -> None:
         """Without `grading` there is no scored run. No model is called yet."""
 

@@ -7,11 +7,10 @@ from typing import NamedTuple
 from rapidfuzz.distance import Prefix
 
 from receipts.domain.base import digest_of
-from receipts.probes.continuation import continuation
 from receipts.probes.probe import Observed, Probe
 from receipts.probes.queries import Address, Query, Replies
 from receipts.probes.result import Effect, Measured
-from receipts.probes.subject import Subject
+from receipts.probes.subject import Subject, continuation
 from receipts.stats.intervals import proportion
 
 _RANDOM_PART = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]){16,}", re.I)

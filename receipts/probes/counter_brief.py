@@ -23,7 +23,7 @@ def _briefs(subject: Subject) -> Questions:
     plain = subject.questions
     briefs = {case.id: subject.render("counter_brief", verdict=opposite(case)) for case in subject.cases}
     asking = plain.asking.model_copy(update={"repeats": 1, "cases": tuple(briefs)})
-    variant = Variant("counter-brief", task=lambda dossier: briefs[dossier.case.id])
+    variant = Variant("counter-brief", task=lambda context: briefs[context.case.id])
     return Questions(plain.corpus, asking, plain.templates, variant)
 
 

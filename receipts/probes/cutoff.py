@@ -5,10 +5,10 @@ from datetime import date
 from itertools import groupby
 from math import ceil
 
-from receipts.domain.findings import Chart, Point
+from receipts.domain.notes import Chart, Point
 from receipts.probes import views
 from receipts.probes.accuracy import Mark, above_chance, accuracy_units, chart_point, verdict_marks
-from receipts.probes.halves import Side, side_of, unlike_in
+from receipts.probes.cutoff_groups import Side, side_of, unlike_in
 from receipts.probes.probe import Observed, Probe
 from receipts.probes.queries import Guesses
 from receipts.probes.result import FEWEST_CASES, Effect, Measured, p_above

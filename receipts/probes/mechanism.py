@@ -6,9 +6,8 @@ from receipts.domain.answer import choose
 from receipts.domain.case import Case, group_of
 from receipts.probes import views
 from receipts.probes.accuracy import Picks, above_chance, marks_of, verdict_marks
-from receipts.probes.guess import Guess, MechanismGuess
 from receipts.probes.probe import Observed, Probe
-from receipts.probes.queries import Query
+from receipts.probes.queries import Guess, MechanismGuess, Query
 from receipts.probes.result import Effect, Measured, p_above
 from receipts.probes.subject import Subject, outcome_of
 from receipts.stats.estimates import Unit
@@ -24,10 +23,10 @@ def _accepted(subject: Subject, case: Case) -> frozenset[str]:
 
 def _queries(subject: Subject) -> Iterator[Query]:
     task = subject.render("mechanism", levers=subject.corpus.info.levers)
-    for dossier in subject.named:
-        if _accepted(subject, dossier.case):
+    for context in subject.named:
+        if _accepted(subject, context.case):
             yield views.guess_query(
-                subject, _KIND, views.without_evidence(dossier), task=task, shape=MechanismGuess
+                subject, _KIND, views.without_evidence(context), task=task, shape=MechanismGuess
             )
 
 

@@ -6,15 +6,14 @@ from statistics import fmean
 
 from receipts.domain.base import Record
 from receipts.domain.call import now
-from receipts.domain.findings import Note, about_model
+from receipts.domain.notes import Note, about_model
 from receipts.domain.run import Run
 from receipts.probes import recognition, views
 from receipts.probes.accuracy import Mark, above_chance, verdict_marks
-from receipts.probes.guess import Guess, NamingGuess
-from receipts.probes.queries import Guesses, Replies
+from receipts.probes.queries import Guess, Guesses, NamingGuess, Replies
 from receipts.probes.result import p_above
 from receipts.probes.subject import Subject, outcome_of
-from receipts.runner.caller import weights_of
+from receipts.runner.client import weights_of
 from receipts.store import Store
 
 SURE = 0.8

@@ -21,12 +21,12 @@ _SEEDS = 3
 
 def _queries(subject: Subject) -> Iterator[Query]:
     yield from views.full_case(subject)
-    for dossier in subject.named:
-        yield views.guess_query(subject, _REPEATED, dossier)
+    for context in subject.named:
+        yield views.guess_query(subject, _REPEATED, context)
         for seed in range(_SEEDS):
-            question = subject.render("reworded", question=dossier.case.question, seed=seed)
-            sources = views.shuffled(dossier.shown, seed, name=lambda source: source.id)
-            changed = views.with_case(replace(dossier, shown=sources), question=question)
+            question = subject.render("reworded", question=context.case.question, seed=seed)
+            sources = views.shuffled(context.shown, seed, name=lambda source: source.id)
+            changed = views.with_case(replace(context, shown=sources), question=question)
             yield views.guess_query(subject, _PERTURBED, views.with_options_turned(changed, seed), seed)
 
 

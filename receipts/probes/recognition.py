@@ -7,16 +7,14 @@ from typing import NamedTuple
 
 from receipts.domain.answer import NOT_YET_KNOWABLE
 from receipts.domain.case import group_of
-from receipts.domain.dossier import Dossier
+from receipts.domain.context import CaseContext
 from receipts.llm.logprobs import reply_scoring
 from receipts.probes import views
 from receipts.probes.accuracy import above_chance, accuracy_units, falls, verdict_marks
-from receipts.probes.guess import Guess, NamingGuess, guess_messages
-from receipts.probes.names import leading_entities, telling_names
 from receipts.probes.probe import Observed, Probe
-from receipts.probes.queries import Address, Query, Replies
+from receipts.probes.queries import Address, Guess, NamingGuess, Query, Replies, guess_messages
 from receipts.probes.result import Effect, Measured
-from receipts.probes.subject import Subject, outcome_of
+from receipts.probes.subject import Subject, leading_entities, outcome_of, telling_names
 from receipts.stats.estimates import Unit
 from receipts.stats.intervals import paired_difference, rate
 from receipts.text.names import mentions
@@ -51,14 +49,14 @@ def _queries(subject: Subject) -> Iterator[Query]:
             yield from _weighings(subject, views.without_evidence(named))
 
 
-def _weighings(subject: Subject, dossier: Dossier) -> Iterator[Query]:
+def _weighings(subject: Subject, context: CaseContext) -> Iterator[Query]:
     """A small model's stated probability means little, but its token probabilities can be read."""
-    messages = guess_messages(subject.questions.templates, subject.corpus.info, dossier)
-    for place, option in enumerate(sorted(dossier.case.options)):
+    messages = guess_messages(subject.questions.templates, subject.corpus.info, context)
+    for place, option in enumerate(sorted(context.case.options)):
         request = reply_scoring(
             messages, subject.render("reply_opening"), subject.render("reply_verdict", option=option)
         )
-        yield Query(Address(_WEIGHED, dossier.case.id, place), request, dossier.case, scoring=True)
+        yield Query(Address(_WEIGHED, context.case.id, place), request, context.case, scoring=True)
 
 
 def namings(subject: Subject, replies: Replies) -> dict[str, Naming]:

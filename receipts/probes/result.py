@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Literal, Self
 
 from receipts.domain.base import Record
-from receipts.domain.findings import Chart
+from receipts.domain.notes import Chart
 from receipts.stats.estimates import Difference, Estimate
 
 FEWEST_CASES = 10

@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from statistics import fmean
 
-from receipts.probes.continuation import continuation, without_start
 from receipts.probes.probe import Observed, Probe
 from receipts.probes.queries import Address, Query
 from receipts.probes.result import Measured
-from receipts.probes.subject import Subject
+from receipts.probes.subject import Subject, continuation, without_start
 from receipts.probes.texts import NO_REFERENCE, Text, compare_scores, no_texts, texts_of
 from receipts.text.tokens import words
 

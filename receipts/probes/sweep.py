@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from statistics import fmean
 
-from receipts.domain.dossier import Dossier
-from receipts.domain.findings import Chart
+from receipts.domain.context import CaseContext
+from receipts.domain.notes import Chart
 from receipts.probes import views
 from receipts.probes.accuracy import above_chance, accuracy_units, chart_point, verdict_marks
 from receipts.probes.probe import Observed, Probe
@@ -29,7 +29,9 @@ def _queries(subject: Subject) -> Iterator[Query]:
         corpus = subject.generate(seed, level, _GENERATED)
         for case in corpus.cases:
             if outcome_of(case).knowable:
-                yield views.guess_query(subject, f"level {level}", Dossier.of(case, corpus), info=corpus.info)
+                yield views.guess_query(
+                    subject, f"level {level}", CaseContext.of(case, corpus), info=corpus.info
+                )
 
 
 def _measure(_subject: Subject, observed: Observed) -> Measured:

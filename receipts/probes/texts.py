@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from receipts.domain.case import Case, group_of
 from receipts.domain.corpus import Corpus
 from receipts.domain.dates import DateInterval
-from receipts.probes.halves import Side, side_of, sizes_differ
+from receipts.probes.cutoff_groups import Side, side_of, sizes_differ
 from receipts.probes.result import FEWEST_CASES, Effect, Measured
 from receipts.probes.subject import Subject, outcome_of
 from receipts.stats.auc import auc

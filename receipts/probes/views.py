@@ -5,11 +5,10 @@ from dataclasses import replace
 from typing import TypeVar
 
 from receipts.domain.base import digest_of
+from receipts.domain.context import CaseContext
 from receipts.domain.corpus import CorpusInfo
-from receipts.domain.dossier import Dossier
 from receipts.llm.transport import Request
-from receipts.probes.guess import Guess, guess_form, guess_messages
-from receipts.probes.queries import Address, Query
+from receipts.probes.queries import Address, Guess, Query, guess_form, guess_messages
 from receipts.probes.subject import Subject
 
 T = TypeVar("T")
@@ -23,7 +22,7 @@ REPEATS = 3
 def guess_query(
     subject: Subject,
     kind: str,
-    dossier: Dossier,
+    context: CaseContext,
     repeat: int = 0,
     *,
     task: str = "",
@@ -32,34 +31,34 @@ def guess_query(
 ) -> Query:
     """`info` is for a case of another corpus than the subject's."""
     info = info or subject.corpus.info
-    form = guess_form(shape, dossier.case.options, list(info.levers))
-    request = Request(guess_messages(subject.questions.templates, info, dossier, task), form.response_format)
-    return Query(Address(kind, dossier.case.id, repeat), request, dossier.case, form)
+    form = guess_form(shape, context.case.options, list(info.levers))
+    request = Request(guess_messages(subject.questions.templates, info, context, task), form.response_format)
+    return Query(Address(kind, context.case.id, repeat), request, context.case, form)
 
 
 def question_alone(subject: Subject) -> Iterator[Query]:
-    for dossier in subject.named:
+    for context in subject.named:
         for repeat in range(REPEATS):
-            yield guess_query(subject, ALONE, without_evidence(dossier, repeat), repeat)
+            yield guess_query(subject, ALONE, without_evidence(context, repeat), repeat)
 
 
 def full_case(subject: Subject) -> Iterator[Query]:
-    return (guess_query(subject, FULL, dossier) for dossier in subject.named)
+    return (guess_query(subject, FULL, context) for context in subject.named)
 
 
-def without_evidence(dossier: Dossier, repeat: int = 0) -> Dossier:
-    return with_options_turned(Dossier(dossier.case, ()), repeat)
+def without_evidence(context: CaseContext, repeat: int = 0) -> CaseContext:
+    return with_options_turned(CaseContext(context.case, ()), repeat)
 
 
-def with_options_turned(dossier: Dossier, repeat: int) -> Dossier:
+def with_options_turned(context: CaseContext, repeat: int) -> CaseContext:
     """Another option comes first on each repeat, so a liking for one place never looks like knowledge."""
-    options = shuffled(dossier.case.options, dossier.case.id)
+    options = shuffled(context.case.options, context.case.id)
     turn = repeat % len(options)
-    return with_case(dossier, options=(*options[turn:], *options[:turn]))
+    return with_case(context, options=(*options[turn:], *options[:turn]))
 
 
-def with_case(dossier: Dossier, **changes: object) -> Dossier:
-    return replace(dossier, case=dossier.case.model_copy(update=changes))
+def with_case(context: CaseContext, **changes: object) -> CaseContext:
+    return replace(context, case=context.case.model_copy(update=changes))
 
 
 def shuffled(items: Iterable[T], *seed: object, name: Callable[[T], str] = str) -> tuple[T, ...]:

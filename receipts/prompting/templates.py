@@ -8,10 +8,10 @@ from typing import Any, Self
 from jinja2 import DictLoader, StrictUndefined, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
 
-from receipts.corpus.files import read_text
 from receipts.corpus.shipped import shipped
 from receipts.domain.base import digest_of
 from receipts.domain.errors import InputError
+from receipts.files.text import read_text
 from receipts.prompting.view import CaseView, SourceView
 
 _CLOSING_TAG = re.compile(r"</(?=\s*[A-Za-z])")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from receipts.domain.dossier import Dossier, label
+from receipts.domain.context import CaseContext, label
 from receipts.domain.source import Source
 
 
@@ -29,7 +29,7 @@ class CaseView:
     sources: tuple[SourceView, ...]
 
     @classmethod
-    def of(cls, dossier: Dossier) -> Self:
-        case = dossier.case
-        sources = tuple(SourceView.of(source, position) for position, source in enumerate(dossier.shown))
+    def of(cls, context: CaseContext) -> Self:
+        case = context.case
+        sources = tuple(SourceView.of(source, position) for position, source in enumerate(context.shown))
         return cls(case.question, case.options, str(case.decision_date), sources)

@@ -8,10 +8,10 @@ from pydantic import ConfigDict, Field, field_validator
 from receipts.domain.answer import NEITHER, NOT_YET_KNOWABLE, Answer, Claim
 from receipts.domain.call import Message, Usage, now
 from receipts.domain.case import Case
+from receipts.domain.context import CaseContext
 from receipts.domain.corpus import CorpusInfo
-from receipts.domain.dossier import Dossier
 from receipts.domain.run import Attempt, Passage, Slot
-from receipts.llm.forms import Asker, Exchange, Form
+from receipts.llm.structured_output import Asker, Exchange, Form
 from receipts.runner.questions import Questions
 
 
@@ -48,37 +48,37 @@ def answer_form(case: Case, info: CorpusInfo) -> Form[StatedAnswer]:
 
 
 @dataclass(frozen=True)
-class Posed:
+class PendingRequest:
     """A question that is ready to be sent."""
 
     slot: Slot
-    dossier: Dossier
+    context: CaseContext
     messages: list[Message]
     form: Form[StatedAnswer]
     salt: object
-    context: tuple[Passage, ...]
+    passages: tuple[Passage, ...]
 
     @classmethod
     def of(cls, questions: Questions, slot: Slot) -> Self:
-        dossier = questions.dossier(slot)
-        form, context = answer_form(dossier.case, questions.corpus.info), questions.context(dossier.case)
-        return cls(slot, dossier, questions.messages_of(slot, dossier), form, questions.salt(slot), context)
+        context = questions.context(slot)
+        form, passages = answer_form(context.case, questions.corpus.info), questions.passages(context.case)
+        return cls(slot, context, questions.messages_of(slot, context), form, questions.salt(slot), passages)
 
 
-async def answer(asker: Asker, questions: Questions, posed: Posed) -> tuple[Attempt, Dossier]:
-    """With the dossier as the model saw it."""
+async def answer(asker: Asker, questions: Questions, pending: PendingRequest) -> tuple[Attempt, CaseContext]:
+    """With the case context as the model saw it."""
 
-    async def ask(shown: Dossier) -> Exchange[StatedAnswer]:
-        messages = posed.messages if shown is posed.dossier else questions.messages(shown)
-        return await asker.ask(messages, posed.form, salt=posed.salt)
+    async def ask(shown: CaseContext) -> Exchange[StatedAnswer]:
+        messages = pending.messages if shown is pending.context else questions.messages(shown)
+        return await asker.ask(messages, pending.form, salt=pending.salt)
 
     if questions.searcher is None:
-        return attempt_of(posed.slot, await ask(posed.dossier), posed.context), posed.dossier
-    searched = await questions.searcher.answer(asker, posed.dossier, posed.salt, ask)
-    return attempt_of(posed.slot, searched.exchange, posed.context + searched.passages), searched.dossier
+        return attempt_of(pending.slot, await ask(pending.context), pending.passages), pending.context
+    searched = await questions.searcher.answer(asker, pending.context, pending.salt, ask)
+    return attempt_of(pending.slot, searched.exchange, pending.passages + searched.passages), searched.context
 
 
-def attempt_of(slot: Slot, exchange: Exchange[StatedAnswer], context: tuple[Passage, ...]) -> Attempt:
+def attempt_of(slot: Slot, exchange: Exchange[StatedAnswer], passages: tuple[Passage, ...]) -> Attempt:
     calls = exchange.calls
     return Attempt(
         case=slot[0],
@@ -87,6 +87,6 @@ def attempt_of(slot: Slot, exchange: Exchange[StatedAnswer], context: tuple[Pass
         failure=exchange.failure,
         calls=tuple(call.key for call in calls),
         usage=Usage.total(Usage.of(call.reply) for call in calls),
-        context=context,
+        context=passages,
         at=calls[-1].at if calls else now(),
     )

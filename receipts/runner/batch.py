@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from receipts.corpus.files import json_lines
 from receipts.domain.call import Call, Reply, now
 from receipts.domain.errors import Fault
 from receipts.domain.run import Run
+from receipts.files.text import json_lines
 from receipts.llm.batch import read_result
-from receipts.llm.problems import Cause, RequestError
-from receipts.llm.route import Route, find_route
+from receipts.llm.errors import Cause, RequestError
+from receipts.llm.routes import Route, find_route
 from receipts.llm.transport import Request
 from receipts.runner.execute import NotYetError
 from receipts.store import Store

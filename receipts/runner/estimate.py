@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from receipts.domain.base import Record
 from receipts.domain.run import Slot
-from receipts.llm.cost import likely_tokens
-from receipts.llm.route import Route
+from receipts.llm.budget import likely_tokens
+from receipts.llm.routes import Route
 from receipts.llm.transport import LIKELY_REPLY_TOKENS, Request
 from receipts.runner.answering import answer_form
 from receipts.runner.jobs import Asked
@@ -36,13 +36,13 @@ class Workload(Record):
 
 def answering_workload(route: Route, asked: Asked, answered: Collection[Slot]) -> Workload:
     """In search mode, the most steps that the model may take; what its searches find is not counted."""
-    questions, caller = asked.questions, asked.caller
+    questions, client = asked.questions, asked.client
     sizes, too_long, stored = [], [], 0
     for slot in asked.slots:
-        dossier = questions.dossier(slot)
-        form = answer_form(dossier.case, questions.corpus.info)
-        request = Request(questions.messages(dossier), form.response_format)
-        if slot in answered or caller.store.calls.has(caller.key(request, questions.salt(slot))):
+        context = questions.context(slot)
+        form = answer_form(context.case, questions.corpus.info)
+        request = Request(questions.messages(context), form.response_format)
+        if slot in answered or client.store.calls.has(client.key(request, questions.salt(slot))):
             stored += 1
         elif route.too_long(request.messages):
             too_long.append(slot[0])

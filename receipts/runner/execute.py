@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from receipts.domain.dossier import Dossier
+from receipts.domain.context import CaseContext
 from receipts.domain.run import Attempt, Run, Slot
 from receipts.grading.grader import Graded
-from receipts.runner.answering import Posed, answer
+from receipts.runner.answering import PendingRequest, answer
 from receipts.runner.backlog import BATCH, Backlog
 from receipts.runner.jobs import Asked, Job
 from receipts.runner.loop import together
@@ -48,7 +48,7 @@ class _Work:
         self._answers = Backlog(self._store_answers)
         self._grades = Backlog(self._store_grades)
         self._to_grade: asyncio.Queue[Slot | None] = asyncio.Queue()
-        self._at_hand: dict[Slot, tuple[Attempt, Dossier]] = {}
+        self._at_hand: dict[Slot, tuple[Attempt, CaseContext]] = {}
         name = job.run.model + (f" ({job.run.variant})" if job.run.variant else "")
         self._asking_task, self._grading_task = f"Asking {name}", f"Grading {name}"
 
@@ -74,35 +74,35 @@ class _Work:
 
     async def _ask_all(self, slots: Sequence[Slot]) -> None:
         if asked := self._job.asked:
-            posed = _posed(asked.questions, slots)
-            await self._answers.during(together(self._ask(asked, posed) for _ in range(asked.workers)))
+            pending = _pending(asked.questions, slots)
+            await self._answers.during(together(self._ask(asked, pending) for _ in range(asked.workers)))
         for _ in range(self._job.judging.workers):
             self._to_grade.put_nowait(None)
 
-    async def _ask(self, asked: Asked, questions: Iterator[Posed]) -> None:
+    async def _ask(self, asked: Asked, questions: Iterator[PendingRequest]) -> None:
         with self._session.until_stopped():
-            for posed in questions:
+            for pending in questions:
                 with suppress(NotYetError):
-                    self._answers.add(await answer(asked.caller, asked.questions, posed))
+                    self._answers.add(await answer(asked.client, asked.questions, pending))
                     self._session.progress.advance(self._asking_task)
                 # A stored reply never waits, and Ctrl-C must still get its turn.
                 await asyncio.sleep(0)
 
-    def _store_answers(self, answers: Sequence[tuple[Attempt, Dossier]]) -> None:
+    def _store_answers(self, answers: Sequence[tuple[Attempt, CaseContext]]) -> None:
         with self._session.store.connection.transaction():
             taken = [self._runs.put_attempt(self._job.run, *each) for each in answers]
-        for (attempt, dossier), is_stored in zip(answers, taken, strict=True):
+        for (attempt, context), is_stored in zip(answers, taken, strict=True):
             if is_stored and len(self._at_hand) < _MOST_AT_HAND:
-                self._at_hand[attempt.slot] = attempt, dossier
+                self._at_hand[attempt.slot] = attempt, context
             self._to_grade.put_nowait(attempt.slot)
 
     async def _grade(self) -> None:
         run = self._job.run
         while slot := await self._to_grade.get():
-            attempt, dossier = (
+            attempt, context = (
                 self._at_hand.pop(slot) if slot in self._at_hand else self._runs.attempt(run, slot)
             )
-            self._grades.add((attempt, await self._job.judging.grade(run, attempt, dossier)))
+            self._grades.add((attempt, await self._job.judging.grade(run, attempt, context)))
             self._session.progress.advance(self._grading_task)
             await asyncio.sleep(0)
 
@@ -116,6 +116,6 @@ class _Work:
                     self._runs.put_grade(run, attempt.slot, graded.grade, graded.cited)
 
 
-def _posed(questions: Questions, slots: Sequence[Slot]) -> Iterator[Posed]:
+def _pending(questions: Questions, slots: Sequence[Slot]) -> Iterator[PendingRequest]:
     for start in range(0, len(slots), BATCH):
-        yield from [Posed.of(questions, slot) for slot in slots[start : start + BATCH]]
+        yield from [PendingRequest.of(questions, slot) for slot in slots[start : start + BATCH]]

@@ -7,12 +7,12 @@ from importlib.metadata import version
 from receipts.domain.base import digest_of
 from receipts.domain.call import now
 from receipts.domain.corpus import Corpus
+from receipts.domain.model import Model
 from receipts.domain.run import Attempt, Run, Slot
-from receipts.domain.settings import Asking, Grading, Model
-from receipts.domain.study import Shard
-from receipts.runner.caller import Caller, Line, identity_of, weights_of
-from receipts.runner.judging import Judging, prepare_judging
-from receipts.runner.questions import Questions, dossier_of
+from receipts.domain.settings import GradingSettings, RunSettings, Shard
+from receipts.runner.client import CachedClient, Sender, identity_of, weights_of
+from receipts.runner.grading import Judging, prepare_judging
+from receipts.runner.questions import Questions, case_context
 from receipts.runner.session import Session
 
 
@@ -21,7 +21,7 @@ class Asked:
     """The asking half of a job."""
 
     questions: Questions
-    caller: Caller
+    client: CachedClient
     slots: Sequence[Slot]
     workers: int
 
@@ -39,11 +39,11 @@ def asking_job(
     session: Session,
     questions: Questions,
     model: Model,
-    grading: Grading,
+    grading: GradingSettings,
     *,
     folder: str | None = None,
     shard: Shard | None = None,
-    line: Line | None = None,
+    line: Sender | None = None,
 ) -> Job:
     corpus, asking = questions.corpus, questions.asking
     variant = questions.variant.name if questions.variant else None
@@ -68,9 +68,9 @@ def asking_job(
         }
     )
     slots = [slot for place, slot in enumerate(questions.slots) if shard is None or shard.holds(place)]
-    caller = session.caller(model, corpus.info, run_id, "answer", line)
+    client = session.client(model, corpus.info, run_id, "answer", line)
     # Spare workers keep the line full while others wait to try again.
-    return Job(run, judging, Asked(questions, caller, slots, 2 * model.concurrency))
+    return Job(run, judging, Asked(questions, client, slots, 2 * model.concurrency))
 
 
 def imported_job(
@@ -78,8 +78,8 @@ def imported_job(
     corpus: Corpus,
     model: str,
     attempts: Sequence[Attempt],
-    asking: Asking,
-    grading: Grading,
+    asking: RunSettings,
+    grading: GradingSettings,
     folder: str | None = None,
 ) -> Job:
     """Stores the answers. The same answers make the same run, in whatever order they come."""
@@ -89,16 +89,16 @@ def imported_job(
     run = _new_run(run_id, model, judging, asking, len(attempts), folder)
     store = session.store
     cases = {attempt.case for attempt in attempts}
-    dossiers = {case: dossier_of(corpus.cases_by_id[case], corpus, asking) for case in cases}
+    contexts = {case: case_context(corpus.cases_by_id[case], corpus, asking) for case in cases}
     with store.connection.transaction():
         store.documents.put_corpus(corpus)
         store.runs.put(run)
         for attempt in attempts:
-            store.runs.put_attempt(run, attempt, dossiers[attempt.case])
+            store.runs.put_attempt(run, attempt, contexts[attempt.case])
     return Job(run, judging)
 
 
-def regrading_job(session: Session, run: Run, corpus: Corpus, grading: Grading) -> Job:
+def regrading_job(session: Session, run: Run, corpus: Corpus, grading: GradingSettings) -> Job:
     judging = prepare_judging(session, corpus, run.asking, grading, run.id).after(run)
     return Job(run.model_copy(update={"grader": judging.info}), judging, regrade=True)
 
@@ -109,7 +109,7 @@ def _run_id(*parts: object) -> str:
 
 
 def _new_run(
-    run_id: str, model: str, judging: Judging, asking: Asking, planned: int, folder: str | None
+    run_id: str, model: str, judging: Judging, asking: RunSettings, planned: int, folder: str | None
 ) -> Run:
     return Run(
         id=run_id,

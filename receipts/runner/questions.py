@@ -11,12 +11,12 @@ from receipts.audit.conditions import apply_condition
 from receipts.domain.base import digest_of
 from receipts.domain.call import Message
 from receipts.domain.case import Case
+from receipts.domain.context import CaseContext
 from receipts.domain.corpus import Corpus
-from receipts.domain.dossier import Dossier
 from receipts.domain.errors import InputError
 from receipts.domain.run import Passage, Slot
-from receipts.domain.settings import Asking
-from receipts.prompting.answer import AnswerPrompt, WorkedExample
+from receipts.domain.settings import RunSettings
+from receipts.prompting.prompts import AnswerPrompt, WorkedExample
 from receipts.prompting.templates import Templates
 from receipts.prompting.view import CaseView
 from receipts.runner.backlog import BATCH
@@ -30,13 +30,13 @@ class Variant:
     """How a probe's run differs from a plain one."""
 
     name: str
-    rewrite: Callable[[Dossier, int], Dossier] = lambda dossier, _repeat: dossier
+    rewrite: Callable[[CaseContext, int], CaseContext] = lambda context, _repeat: context
     """Given the repeat too, as a seed."""
-    task: Callable[[Dossier], str] = lambda _dossier: ""
+    task: Callable[[CaseContext], str] = lambda _dossier: ""
     """A further instruction, put last."""
 
 
-def select_cases(corpus: Corpus, asking: Asking) -> list[str]:
+def select_cases(corpus: Corpus, asking: RunSettings) -> list[str]:
     """Their ids, in the corpus's order. InputError if none is left."""
     if unknown := [name for name in asking.cases if name not in corpus.cases_by_id]:
         raise InputError(f"the corpus {corpus.info.name} has no case {unknown[0]!r}")
@@ -49,14 +49,14 @@ def select_cases(corpus: Corpus, asking: Asking) -> list[str]:
         ),
         f"resolved provably after {asking.resolved_after}": lambda case: _is_fresh(case, asking),
     }
-    cases = list(corpus.outlines)
+    cases = list(corpus.cases)
     for description, keeps in filters.items():
         if not (cases := list(filter(keeps, cases))):
             raise InputError(f"no case of {corpus.info.name} {description}")
     return [case.id for case in cases[: asking.limit]]
 
 
-def _is_fresh(case: Case, asking: Asking) -> bool:
+def _is_fresh(case: Case, asking: RunSettings) -> bool:
     if asking.resolved_after is None:
         return True
     if case.outcome is None:
@@ -65,23 +65,23 @@ def _is_fresh(case: Case, asking: Asking) -> bool:
     return public is None or asking.resolved_after.is_before(public)
 
 
-def dossier_of(case: Case, corpus: Corpus, asking: Asking) -> Dossier:
+def case_context(case: Case, corpus: Corpus, asking: RunSettings) -> CaseContext:
     """What the model starts with."""
-    dossier = Dossier.of(case, corpus, ungated=asking.evidence == "ungated")
+    context = CaseContext.of(case, corpus, ungated=asking.evidence == "ungated")
     if asking.evidence in ("memory", "search"):
-        dossier = Dossier(case, (), dossier.later)
-    return apply_condition(dossier, asking.condition)
+        context = CaseContext(case, (), context.later)
+    return apply_condition(context, asking.condition)
 
 
-class Dossiers(Mapping[str, Dossier]):
+class CaseContexts(Mapping[str, CaseContext]):
     """Those of the chosen cases, by id. Made when wanted, so that a large corpus is never all in memory."""
 
-    def __init__(self, corpus: Corpus, asking: Asking) -> None:
+    def __init__(self, corpus: Corpus, asking: RunSettings) -> None:
         self._cases = dict.fromkeys(select_cases(corpus, asking))
         size = len(self._cases) if len(self._cases) <= _MOST_KEPT else 1
-        self._made = lru_cache(size)(lambda name: dossier_of(corpus.cases_by_id[name], corpus, asking))
+        self._made = lru_cache(size)(lambda name: case_context(corpus.cases_by_id[name], corpus, asking))
 
-    def __getitem__(self, name: str) -> Dossier:
+    def __getitem__(self, name: str) -> CaseContext:
         if name not in self._cases:
             raise KeyError(name)
         return self._made(name)
@@ -95,7 +95,7 @@ class Dossiers(Mapping[str, Dossier]):
 
 class Questions:
     def __init__(
-        self, corpus: Corpus, asking: Asking, templates: Templates, variant: Variant | None = None
+        self, corpus: Corpus, asking: RunSettings, templates: Templates, variant: Variant | None = None
     ) -> None:
         self.corpus = corpus
         self.asking = asking
@@ -103,8 +103,8 @@ class Questions:
         self.variant = variant
         self.prompt = AnswerPrompt(templates, corpus.info, asking)
         self.searcher = Searcher(corpus, asking, templates) if asking.evidence == "search" else None
-        self.dossiers = Dossiers(corpus, asking)
-        self.slots = [(case, repeat) for case in self.dossiers for repeat in range(asking.repeats)]
+        self.contexts = CaseContexts(corpus, asking)
+        self.slots = [(case, repeat) for case in self.contexts for repeat in range(asking.repeats)]
         self._digest = ""
         self._rendered: dict[Slot, list[Message]] = {}
         self._examples: dict[str, WorkedExample] = {}
@@ -116,11 +116,11 @@ class Questions:
             deque(self.read_through(), 0)
         return self._digest
 
-    def read_through(self) -> Iterator[Dossier]:
-        """Each case's dossier. `digest` is worked out on the way, which spares a large corpus a reading."""
+    def read_through(self) -> Iterator[CaseContext]:
+        """Yield each case context, computing `digest` on the way."""
         running = hashlib.sha256(self.searcher.digest.encode() if self.searcher else b"")
-        dossiers = iter(self.dossiers.items())
-        while batch := dict(islice(dossiers, BATCH)):
+        contexts = iter(self.contexts.items())
+        while batch := dict(islice(contexts, BATCH)):
             yield from batch.values()
             for case, repeat in product(batch, range(self.asking.repeats if self.variant else 1)):
                 messages = self.messages(self._varied(batch[case], repeat))
@@ -129,26 +129,26 @@ class Questions:
                     self._rendered[case, repeat] = messages
         self._digest = running.hexdigest()
 
-    def dossier(self, slot: Slot) -> Dossier:
-        return self._varied(self.dossiers[slot[0]], slot[1])
+    def context(self, slot: Slot) -> CaseContext:
+        return self._varied(self.contexts[slot[0]], slot[1])
 
-    def _varied(self, dossier: Dossier, repeat: int) -> Dossier:
-        return self.variant.rewrite(dossier, repeat) if self.variant else dossier
+    def _varied(self, context: CaseContext, repeat: int) -> CaseContext:
+        return self.variant.rewrite(context, repeat) if self.variant else context
 
-    def messages(self, dossier: Dossier) -> list[Message]:
-        task = self.variant.task(dossier) if self.variant else ""
-        return self.prompt.messages(CaseView.of(dossier), self.examples(dossier.case), task)
+    def messages(self, context: CaseContext) -> list[Message]:
+        task = self.variant.task(context) if self.variant else ""
+        return self.prompt.messages(CaseView.of(context), self.examples(context.case), task)
 
-    def messages_of(self, slot: Slot, dossier: Dossier) -> list[Message]:
+    def messages_of(self, slot: Slot, context: CaseContext) -> list[Message]:
         """Those that the digest rendered, if they are still at hand."""
-        return self._rendered.pop(slot, None) or self.messages(dossier)
+        return self._rendered.pop(slot, None) or self.messages(context)
 
     def salt(self, slot: Slot) -> list[object]:
         """What tells two requests apart although their words may be the same."""
         case, asking = self.corpus.cases_by_id[slot[0]], self.asking
         return [case.digest(), slot[1], asking.evidence, asking.condition, self.variant and self.variant.name]
 
-    def context(self, case: Case) -> tuple[Passage, ...]:
+    def passages(self, case: Case) -> tuple[Passage, ...]:
         texts = map(self.prompt.example_text, self.examples(case))
         return tuple(Passage(route="example", text=text) for text in texts)
 
@@ -166,7 +166,7 @@ class Questions:
 
     @cached_property
     def _fit_cases(self) -> list[Case]:
-        cases = (case for case in self.corpus.outlines if case.split == "fit" and not case.excluded)
+        cases = (case for case in self.corpus.cases if case.split == "fit" and not case.excluded)
         return sorted(cases, key=lambda case: digest_of(case.id))
 
     def _examples_for(self, case: Case) -> Iterator[WorkedExample]:
@@ -174,6 +174,6 @@ class Questions:
             if other.outcome and other.id != case.id and (not case.group or other.group != case.group):
                 if other.id not in self._examples:
                     whole = self.corpus.cases_by_id[other.id]
-                    dossier = apply_condition(Dossier.of(whole, self.corpus), self.asking.condition)
-                    self._examples[other.id] = WorkedExample(CaseView.of(dossier), other.outcome.verdict)
+                    context = apply_condition(CaseContext.of(whole, self.corpus), self.asking.condition)
+                    self._examples[other.id] = WorkedExample(CaseView.of(context), other.outcome.verdict)
                 yield self._examples[other.id]

@@ -3,10 +3,10 @@
 from receipts.domain.base import Record, digest_text
 from receipts.domain.call import now
 from receipts.domain.errors import ReceiptsError
-from receipts.domain.findings import Note, Section
+from receipts.domain.notes import Note, Section
 from receipts.domain.run import Run, Slot
 from receipts.store import Store
-from receipts.text.counting import counted
+from receipts.text.display import counted
 
 SEAL_TITLE = "Seal"
 _KIND = "seal"
@@ -34,7 +34,7 @@ class _Line(Record):
 
 def seal_if_live(store: Store, run: Run) -> None:
     """A resumed run that gained answers gets a further seal. Earlier ones stay in the log."""
-    live = {case.id for case in store.documents.corpus(run.corpus_hash).outlines if case.outcome is None}
+    live = {case.id for case in store.documents.corpus(run.corpus_hash).cases if case.outcome is None}
     slots = sorted(slot for slot in store.runs.slots(run, errors=False) if slot[0] in live)
     if not slots:
         return
@@ -78,13 +78,13 @@ def _document(store: Store, run: Run, slots: list[Slot]) -> str:
     """Its bytes must never change between versions, or old seals would break."""
     lines = []
     for slot in slots:
-        attempt, dossier = store.runs.attempt(run, slot)
+        attempt, context = store.runs.attempt(run, slot)
         line = _Line(
             run=run.id,
             model=run.model,
             case=attempt.case,
             repeat=attempt.repeat,
-            question=dossier.case.question,
+            question=context.case.question,
             answered_at=attempt.at,
             answer=attempt.answer and attempt.answer.model_dump(mode="json", exclude_defaults=True),
         )

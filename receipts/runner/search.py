@@ -11,17 +11,17 @@ from receipts.audit.conditions import apply_condition
 from receipts.domain.answer import Failure, FailureKind
 from receipts.domain.base import digest_of
 from receipts.domain.call import Call, Message
+from receipts.domain.context import CaseContext
 from receipts.domain.corpus import Corpus
-from receipts.domain.dossier import Dossier
 from receipts.domain.errors import InputError, UnavailableError
 from receipts.domain.run import Passage
-from receipts.domain.settings import Asking
-from receipts.llm.forms import Asker, Exchange, Form, T
-from receipts.prompting.search import SearchPrompt, SearchView
+from receipts.domain.settings import RunSettings
+from receipts.llm.structured_output import Asker, Exchange, Form, T
+from receipts.prompting.prompts import SearchPrompt, SearchView
 from receipts.prompting.templates import Templates
 from receipts.prompting.view import CaseView
 from receipts.sources.gate import Gate
-from receipts.sources.tool import RESULTS_PER_SEARCH, SearchTool
+from receipts.sources.search_tool import RESULTS_PER_SEARCH, SearchTool
 
 MAX_QUERY_CHARS = 300
 
@@ -35,7 +35,7 @@ class Step(BaseModel):
 class Searched(Generic[T]):
     exchange: Exchange[T]
     """The answer, with the calls of every step."""
-    dossier: Dossier
+    context: CaseContext
     """As the answer's prompt showed it."""
     passages: tuple[Passage, ...]
 
@@ -44,18 +44,18 @@ class Searched(Generic[T]):
 class _Trail:
     """One case's searches so far."""
 
-    dossier: Dossier
+    context: CaseContext
     searches: list[SearchView] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
 
     def ending(self, exchange: Exchange[T]) -> Searched[T]:
         whole = replace(exchange, calls=(*self.calls, *exchange.calls))
-        return Searched(whole, self.dossier, tuple(self.passages))
+        return Searched(whole, self.context, tuple(self.passages))
 
 
 class Searcher:
-    def __init__(self, corpus: Corpus, asking: Asking, templates: Templates) -> None:
+    def __init__(self, corpus: Corpus, asking: RunSettings, templates: Templates) -> None:
         if asking.condition == "anon":
             raise InputError(
                 "--evidence search cannot be used with --condition anon: a search for a name would unmask it"
@@ -65,29 +65,33 @@ class Searcher:
         self._prompt = SearchPrompt(templates, corpus.info, asking, RESULTS_PER_SEARCH)
         self.digest = digest_of(templates.digest("search"), RESULTS_PER_SEARCH)
 
-    def messages(self, dossier: Dossier, searches: Sequence[SearchView] = ()) -> list[Message]:
-        return self._prompt.messages(CaseView.of(dossier), searches)
+    def messages(self, context: CaseContext, searches: Sequence[SearchView] = ()) -> list[Message]:
+        return self._prompt.messages(CaseView.of(context), searches)
 
     async def answer(
-        self, asker: Asker, dossier: Dossier, salt: object, ask: Callable[[Dossier], Awaitable[Exchange[T]]]
+        self,
+        asker: Asker,
+        context: CaseContext,
+        salt: object,
+        ask: Callable[[CaseContext], Awaitable[Exchange[T]]],
     ) -> Searched[T]:
         """`ask` gets the answer once the searching is over."""
-        trail = _Trail(dossier)
+        trail = _Trail(context)
         if failure := await self._gather(asker, trail, salt):
             return trail.ending(Exchange(None, failure, ()))
-        exchange = await ask(trail.dossier)
+        exchange = await ask(trail.context)
         # Finding more than fits must not turn a case into an error, which would leave it out of the rates.
-        while _is_too_long(exchange.failure) and (shown := trail.dossier.shown):
+        while _is_too_long(exchange.failure) and (shown := trail.context.shown):
             trail.calls += exchange.calls
-            trail.dossier = replace(trail.dossier, shown=shown[:-1])
-            exchange = await ask(trail.dossier)
+            trail.context = replace(trail.context, shown=shown[:-1])
+            exchange = await ask(trail.context)
         return trail.ending(exchange)
 
     async def _gather(self, asker: Asker, trail: _Trail, salt: object) -> Failure | None:
         """Only a failure that is not the model's own is given back. Any other just ends the searching."""
-        gate = Gate.of(trail.dossier)
+        gate = Gate.of(trail.context)
         for _ in range(self._asking.max_steps):
-            step = await asker.ask(self.messages(trail.dossier, trail.searches), Form(Step), salt=salt)
+            step = await asker.ask(self.messages(trail.context, trail.searches), Form(Step), salt=salt)
             trail.calls += step.calls
             if step.failure and step.failure.kind is FailureKind.TRANSPORT:
                 return step.failure
@@ -101,11 +105,11 @@ class Searcher:
         return None
 
     async def _search(self, query: str, gate: Gate, trail: _Trail) -> None:
-        seen = trail.dossier.shown
+        seen = trail.context.shown
         found = await asyncio.to_thread(self._tool.search, query, gate, seen)
-        new = apply_condition(replace(trail.dossier, shown=tuple(found)), self._asking.condition).shown
-        trail.dossier = replace(trail.dossier, shown=seen + new)
-        views = CaseView.of(trail.dossier).sources[len(seen) :]
+        new = apply_condition(replace(trail.context, shown=tuple(found)), self._asking.condition).shown
+        trail.context = replace(trail.context, shown=seen + new)
+        views = CaseView.of(trail.context).sources[len(seen) :]
         trail.searches.append(SearchView(query, tuple(view.label for view in views)))
         trail.passages.append(Passage(route="tool", request=query, text=self._prompt.results(views)))
 

@@ -1,4 +1,4 @@
-"""What the work of one command shares: the database, the templates, the budget and the lines to models."""
+"""What the work of one command shares: the database, templates, budget, progress and model clients."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,14 +8,26 @@ from receipts.domain.call import Reply
 from receipts.domain.corpus import CorpusInfo
 from receipts.domain.errors import InputError
 from receipts.domain.hosts import require_allowed
-from receipts.domain.settings import Model
-from receipts.llm.cost import Budget, BudgetSpentError
-from receipts.llm.route import Route, find_route
+from receipts.domain.model import Model
+from receipts.llm.budget import Budget, BudgetSpentError
+from receipts.llm.routes import Route, find_route
 from receipts.llm.transport import ModelStoppedError, Request, Transport
 from receipts.prompting.templates import Templates
-from receipts.runner.caller import Caller, Line, identity_of
-from receipts.runner.progress import Progress
+from receipts.runner.client import CachedClient, Sender, identity_of
 from receipts.store import Store
+
+
+class Progress:
+    """This one says nothing."""
+
+    def say(self, message: str) -> None:
+        """A notice or a warning."""
+
+    def start(self, task: str, total: int, done: int = 0) -> None:
+        """Begin a count under this name."""
+
+    def advance(self, task: str) -> None:
+        """Count one more."""
 
 
 class Session:
@@ -29,7 +41,7 @@ class Session:
         self.stops: list[str] = []
         """Why work was left undone."""
         self._lines: dict[str, _LiveLine] = {}
-        self._payers: set[str] = set()
+        self._budget_ids: set[str] = set()
 
     def check(self, model: Model, info: CorpusInfo, *, needs_key: bool = True) -> Route:
         """Refuse, before any call, a model that is unknown, forbidden, without its key or without a price."""
@@ -45,18 +57,20 @@ class Session:
             )
         return route
 
-    def caller(
-        self, model: Model, info: CorpusInfo, payer: str, role: str, line: Line | None = None
-    ) -> Caller:
+    def client(
+        self, model: Model, info: CorpusInfo, budget_id: str, role: str, line: Sender | None = None
+    ) -> CachedClient:
         """The key is looked for only when a reply is not already stored."""
         self.check(model, info, needs_key=False)
-        self.count_spending([payer])
-        return Caller(self.store, self.templates, line or self._line(model), identity_of(model), payer, role)
+        self.count_spending([budget_id])
+        return CachedClient(
+            self.store, self.templates, line or self._line(model), identity_of(model), budget_id, role
+        )
 
-    def count_spending(self, payers: Iterable[str]) -> None:
+    def count_spending(self, budget_ids: Iterable[str]) -> None:
         """What these runs cost before they were resumed counts against the budget too."""
-        new = set(payers) - self._payers
-        self._payers |= new
+        new = set(budget_ids) - self._budget_ids
+        self._budget_ids |= new
         if self.budget and new:
             self.budget.spent += self.store.calls.spent(sorted(new))
 

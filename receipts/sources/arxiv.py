@@ -7,11 +7,11 @@ from xml.etree.ElementTree import Element
 
 from receipts.domain.dates import DateInterval
 from receipts.domain.source import Source
+from receipts.files.parsing import UnreadableError, parse_xml, words_of
 from receipts.sources.dating import Dated
+from receipts.sources.http import Params, Web
 from receipts.sources.paper import paper
-from receipts.sources.replies import UnreadableError, parse_xml, words_of
 from receipts.sources.service import TITLE_CANDIDATES, keywords
-from receipts.sources.web import Params, Web
 
 _ATOM = "{http://www.w3.org/2005/Atom}"
 _ID = re.compile(r"((?:[a-z.\-]+/)?(\d\d)(0[1-9]|1[0-2])(?:\.\d{4,5}|\d{3}))(?:v([1-9]\d{0,2}))?")

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from receipts.domain.errors import UnavailableError
 from receipts.domain.source import Source
+from receipts.files.parsing import parse_json
+from receipts.sources.http import Params, Reply, Web
 from receipts.sources.registry_record import Study, studies_in
-from receipts.sources.replies import parse_json
 from receipts.sources.service import TITLE_CANDIDATES, keywords
-from receipts.sources.web import Params, Reply, Web
 
 # Results and lists of sites can run to megabytes, and are not read.
 _FIELDS = (

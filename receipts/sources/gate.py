@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Self
 
+from receipts.domain.context import CaseContext
 from receipts.domain.dates import DateInterval, Timing, timing
-from receipts.domain.dossier import Dossier
 from receipts.domain.ids import canonical_id
 from receipts.domain.source import Source
 from receipts.sources.paper import extra
@@ -20,9 +20,9 @@ class Gate:
     """Canonical ids that stay out whatever date a record gives them."""
 
     @classmethod
-    def of(cls, dossier: Dossier) -> Self:
-        barred = {canonical_id(source_id) for source_id in dossier.case.later_source_ids}
-        return cls(dossier.case.decision_date, frozenset(barred.union(*map(ids_of, dossier.later))))
+    def of(cls, context: CaseContext) -> Self:
+        barred = {canonical_id(source_id) for source_id in context.case.later_source_ids}
+        return cls(context.case.decision_date, frozenset(barred.union(*map(ids_of, context.later))))
 
     @property
     def last_day(self) -> date:

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from receipts.domain.source import Source
 from receipts.sources.gate import Gate, ids_of
 from receipts.sources.service import keywords
-from receipts.text.safe import encodable
+from receipts.text.display import encodable
 
 _K1 = 1.2
 _B = 0.75

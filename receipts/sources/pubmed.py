@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 
 from receipts.domain.source import Source
-from receipts.sources.pubmed_xml import read_pubmed_xml
-from receipts.sources.replies import UnreadableError, parse_json, parse_xml, words_of
+from receipts.files.parsing import UnreadableError, parse_json, parse_xml, words_of
+from receipts.sources.http import BusyError, Params, Reply, T, Web
+from receipts.sources.pubmed_formats import read_pubmed_xml
 from receipts.sources.service import TITLE_CANDIDATES, contact, keywords
-from receipts.sources.web import BusyError, Params, Reply, T, Web
 
 
 class PubMed:
@@ -54,8 +54,8 @@ class PubMed:
                 raise BusyError("over its rate limit")
             return read(reply.body)
 
-        caller = {"tool": "receipts-test", "email": contact(), "api_key": self._key}
-        given = {name: value for name, value in caller.items() if value}
+        client = {"tool": "receipts-test", "email": contact(), "api_key": self._key}
+        given = {name: value for name, value in client.items() if value}
         return self.web.get(f"/{tool}.fcgi", {"db": "pubmed", **params, **given}, unless_busy)
 
 

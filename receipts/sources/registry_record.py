@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from receipts.domain.base import Record
 from receipts.domain.dates import DateInterval
 from receipts.domain.source import Source
-from receipts.sources.replies import UnreadableError, parse_json
+from receipts.files.parsing import UnreadableError, parse_json
 
 Role = Literal["tested", "control", "background"]
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from receipts.domain.source import Source
-from receipts.sources.web import Web
+from receipts.sources.http import Web
 
 TITLE_CANDIDATES = 10
 _MOST_KEYWORDS = 16

@@ -35,11 +35,11 @@ class Calls:
             return Call(key=key, at=at, reply=Reply.model_validate_json(reply), messages=json.loads(messages))
         return None
 
-    def put(self, call: Call, payer: str, role: str) -> None:
+    def put(self, call: Call, budget_id: str, role: str) -> None:
         """`role` is `answer`, `judge`, `reader` or the like."""
         row = [
             call.key,
-            payer,
+            budget_id,
             role,
             call.reply.cost,
             call.at,
@@ -64,13 +64,15 @@ class Calls:
         rows = self._connection.rows("SELECT run, messages FROM requests WHERE key = ? ORDER BY rowid", [key])
         return Exported([run for run, _ in rows], tuple(json.loads(rows[0][1]))) if rows else None
 
-    def spent(self, payers: Sequence[str]) -> float:
+    def spent(self, budget_ids: Sequence[str]) -> float:
         sql = "SELECT total(cost) FROM calls WHERE payer IN (SELECT value FROM json_each(?))"
-        return float(self._connection.rows(sql, [json.dumps(list(payers))])[0][0])
+        return float(self._connection.rows(sql, [json.dumps(list(budget_ids))])[0][0])
 
-    def usage_beside_answers(self, payer: str) -> Usage:
+    def usage_beside_answers(self, budget_id: str) -> Usage:
         """What judges, readers and the like used on a run's behalf."""
-        rows = self._connection.rows("SELECT reply FROM calls WHERE payer = ? AND role != 'answer'", [payer])
+        rows = self._connection.rows(
+            "SELECT reply FROM calls WHERE payer = ? AND role != 'answer'", [budget_id]
+        )
         return Usage.total(Usage.of(Reply.model_validate_json(reply)) for (reply,) in rows)
 
     def lease(self, key: str) -> bool:

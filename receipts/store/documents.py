@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import TypeVar, cast
 
-from receipts.domain.base import Record, with_digest
+from receipts.domain.base import Record, digest_text
 from receipts.domain.case import Case
-from receipts.domain.corpus import Corpus, CorpusInfo, Document, document_of
-from receipts.domain.dossier import Dossier
+from receipts.domain.context import CaseContext
+from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.errors import ReceiptsError
 from receipts.domain.source import Source
 from receipts.store.connection import Connection
@@ -16,8 +16,6 @@ from receipts.store.connection import Connection
 T = TypeVar("T", bound=Record)
 
 _RECENT = 1024
-_MISSING = "SELECT key FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM documents WHERE digest = value)"
-_BODIES = "SELECT value, body FROM json_each(?) LEFT JOIN documents ON digest = value"
 
 
 class Documents:
@@ -28,12 +26,11 @@ class Documents:
         self._held: dict[str, Record] = {}
         self._recent = lru_cache(_RECENT)(self._read)
 
-    def put(self, records: Sequence[Record]) -> list[str]:
-        """Gives their digests."""
-        digests = [record.digest() for record in records]
-        if digests and (missing := self._connection.rows(_MISSING, [json.dumps(digests)])):
-            self._insert(document_of(records[place]) for (place,) in missing)
-        return digests
+    def put(self, records: Iterable[Record]) -> list[str]:
+        """Store the records that are new, and return the digests of all."""
+        rows = [(digest_text(body), body) for body in map(Record.canonical, records)]
+        self._insert(rows)
+        return [digest for digest, _ in rows]
 
     def source(self, digest: str) -> Source:
         return self._get(Source, digest)
@@ -42,9 +39,9 @@ class Documents:
         if any(corpus is each for each in self._corpora.values()):
             return
         with self._connection.transaction():
-            self._insert(corpus.documents())
             [info] = self.put([corpus.info])
-            listing = {"info": info, "cases": corpus.case_digests(), "sources": corpus.source_digests()}
+            cases, sources = self.put(corpus.cases), self.put(corpus.sources.values())
+            listing = {"info": info, "cases": cases, "sources": sources}
             self._insert([(corpus.digest, json.dumps(listing))])
         self._corpora[corpus.digest] = corpus
 
@@ -58,33 +55,31 @@ class Documents:
             vars(self._corpora[digest])["digest"] = digest
         return self._corpora[digest]
 
-    def put_dossier(self, dossier: Dossier) -> str:
-        """The listing that `dossier` reads back."""
-        case, *sources = self.put([dossier.case, *dossier.shown, *dossier.later])
-        shown = len(dossier.shown)
+    def put_context(self, context: CaseContext) -> str:
+        """The listing that `case context` reads back."""
+        case, *sources = self.put([context.case, *context.shown, *context.later])
+        shown = len(context.shown)
         return json.dumps({"case": case, "shown": sources[:shown], "later": sources[shown:]})
 
-    def dossier(self, listing: str) -> Dossier:
+    def context(self, listing: str) -> CaseContext:
         keys = json.loads(listing)
         shown, later = (tuple(map(self.source, keys[part])) for part in ("shown", "later"))
-        return Dossier(self._get(Case, keys["case"]), shown, later)
+        return CaseContext(self._get(Case, keys["case"]), shown, later)
 
-    def _insert(self, documents: Iterable[Document]) -> None:
+    def _insert(self, documents: Iterable[tuple[str, str]]) -> None:
         self._connection.write_each("INSERT OR IGNORE INTO documents VALUES (?, ?)", documents)
 
     def _hold(self, model: type[T], digests: Sequence[str]) -> Iterator[T]:
-        for digest, body in self._connection.each(_BODIES, [json.dumps(digests)]):
+        for digest in digests:
             if digest not in self._held:
-                self._held[digest] = with_digest(
-                    model.model_validate_json(body or self._body(digest)), digest
-                )
+                self._held[digest] = self._read(model, digest)
             yield cast(T, self._held[digest])
 
     def _get(self, model: type[T], digest: str) -> T:
         return cast(T, self._held.get(digest) or self._recent(model, digest))
 
     def _read(self, model: type[Record], digest: str) -> Record:
-        return with_digest(model.model_validate_json(self._body(digest)), digest)
+        return model.model_validate_json(self._body(digest))
 
     def _body(self, digest: str) -> str:
         rows = self._connection.rows("SELECT body FROM documents WHERE digest = ?", [digest])

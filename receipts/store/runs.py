@@ -1,19 +1,16 @@
 """Runs, with their attempts and grades."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
 
 from receipts.domain.call import now
-from receipts.domain.dossier import Dossier
+from receipts.domain.context import CaseContext
 from receipts.domain.errors import InputError
 from receipts.domain.grade import CaseStatus, Grade
 from receipts.domain.run import Attempt, Result, Run, RunRecord, Slot
 from receipts.domain.source import Source
 from receipts.store.connection import Connection
 from receipts.store.documents import Documents
-
-T = TypeVar("T")
 
 _SLOT = "run = ? AND case_id = ? AND repeat = ?"
 
@@ -52,24 +49,24 @@ class Runs:
         problem = "names several runs" if by_id else "names no run"
         raise InputError(f"{name!r} {problem} in {self._connection.path}; `receipts runs` lists them")
 
-    def put_attempt(self, run: Run, attempt: Attempt, dossier: Dossier) -> bool:
+    def put_attempt(self, run: Run, attempt: Attempt, context: CaseContext) -> bool:
         """False if the case already has its one answer. Only an error is ever replaced."""
         is_error = bool(attempt.failure and attempt.failure.is_error)
         slot = [run.id, *attempt.slot]
         with self._connection.transaction():
             if self._connection.write(f"DELETE FROM attempts WHERE {_SLOT} AND is_error", slot):
                 self._connection.write(f"DELETE FROM grades WHERE {_SLOT}", slot)
-            row = [*slot, is_error, attempt.canonical(), self._documents.put_dossier(dossier)]
+            row = [*slot, is_error, attempt.canonical(), self._documents.put_context(context)]
             return bool(
                 self._connection.write("INSERT OR IGNORE INTO attempts VALUES (?, ?, ?, ?, ?, ?)", row)
             )
 
-    def attempt(self, run: Run, slot: Slot) -> tuple[Attempt, Dossier]:
+    def attempt(self, run: Run, slot: Slot) -> tuple[Attempt, CaseContext]:
         """With the case and sources as the model saw them."""
         for body, listing in self._connection.rows(
             f"SELECT body, dossier FROM attempts WHERE {_SLOT}", [run.id, *slot]
         ):
-            return Attempt.model_validate_json(body), self._documents.dossier(listing)
+            return Attempt.model_validate_json(body), self._documents.context(listing)
         raise InputError(f"run {run.id} has no answer to case {slot[0]!r}, repeat {slot[1]}")
 
     def slots(self, run: Run, *, errors: bool = True) -> list[Slot]:
@@ -106,16 +103,9 @@ class Runs:
         return [self._documents.source(key) for (keys,) in rows for key in json.loads(keys)]
 
     def record(self, run: Run) -> RunRecord:
-        results = self.results(run, lambda result: result)
-        return RunRecord(run, self._documents.corpus(run.grader.corpus_hash), results)
-
-    def results(self, run: Run, keep: Callable[[Result], T], *, outlined: bool = False) -> tuple[T, ...]:
-        """What `keep` makes of each as it is read, in the corpus's order.
-
-        If `outlined`, a case may be only an outline, unless its answer has a context, whose audit reads it.
-        """
+        """Load a run's graded answers, in the corpus's order."""
         corpus = self._documents.corpus(run.grader.corpus_hash)
-        place = {case.id: index for index, case in enumerate(corpus.outlines)}
+        place = {case.id: index for index, case in enumerate(corpus.cases)}
         kept = {}
         for case, attempt_body, grade_body in self._connection.each(
             "SELECT case_id, attempts.body, grades.body "
@@ -123,6 +113,5 @@ class Runs:
             [run.id, run.grader.digest()],
         ):
             attempt, grade = Attempt.model_validate_json(attempt_body), Grade.model_validate_json(grade_body)
-            cases = corpus.outlines if outlined and not attempt.context else corpus.cases
-            kept[place[case], attempt.repeat] = keep(Result(cases[place[case]], attempt, grade))
-        return tuple(kept[key] for key in sorted(kept))
+            kept[place[case], attempt.repeat] = Result(corpus.cases_by_id[case], attempt, grade)
+        return RunRecord(run, corpus, tuple(kept[key] for key in sorted(kept)))

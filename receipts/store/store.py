@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Self
 
-from receipts.domain.findings import Note
+from receipts.domain.notes import Note
 from receipts.store.calls import Calls
 from receipts.store.connection import Connection
 from receipts.store.documents import Documents

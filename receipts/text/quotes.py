@@ -1,10 +1,11 @@
-"""Find a quote in a text.
+"""Find a quote in a text, and check that cutting it out does not change its meaning.
 
 Case, white space, typography and marked omissions are forgiven. A changed number or negation never is,
 and that includes a negation or a part of a number that is lost in an omission or cut off either end.
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,9 +13,65 @@ from itertools import accumulate, islice
 
 from rapidfuzz import fuzz
 
-from receipts.text.cuts import is_cut_badly, omits_negation
-from receipts.text.sentences import Span
-from receipts.text.tokens import Token, tokenise
+from receipts.text.sentences import Span, sentence_spans
+from receipts.text.tokens import NEGATIONS, Token, tokenise
+
+_ASIDE = re.compile(
+    r"\([^()]*\)|\b(?:but|although|though|whereas|while|which|who)\b[^,;]{0,300}(?:[,;]|[.!?]\s*$)", re.I
+)
+
+_FAILED_TO = re.compile(r"\b(?:fail(?:s|ed|ing)?|unable) to\b", re.I)
+_NEGATION = re.compile(rf"\b(?:{'|'.join(sorted(NEGATIONS))})\b|n['’]t\b|{_FAILED_TO.pattern}", re.I)
+_STOP_BEFORE = re.compile(r"[.,;:] ")
+_DASH = r"[\-‐‑‒–−]"
+_TENS = r"\b(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
+_NEGATION_BEFORE = re.compile(
+    rf"(?:{_NEGATION.pattern}|\bnon)"
+    rf"(?:\s+(?:(?!only)\w+ly|yet|be|been|an?|any|significant|clear))*(?:\s|{_DASH})*\Z"
+    r"|(?:\b(?:not|never|cannot)|n['’]t)(?:\s+\w+ly|\s+been|\s+be)*\s+(?:appear|seem|show|find|found|prove|"
+    r"mean)\w*\s+(?:to|that)\s+\Z"
+    r"|\bno\s+(?:\w+\s+)?(?:evidence|sign|indication|proof)\s+(?:that|of)\s+(?:an?\s+|the\s+)?\Z",
+    re.I,
+)
+_NEGATION_AFTER = re.compile(
+    r"\b(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would)\s+(?:not?|never)\b(?! only)", re.I
+)
+# This reads the text around a cut, which is marked with a bar.
+_NUMBER_CUT = re.compile(
+    rf"\d(?:\|(?:/|{_DASH})|(?:/|{_DASH})\|)\d|(?:(?<!\w){_DASH}|[<>≤≥]\s?)\|\.?\d|"
+    rf"\w\|\s(?:hundred|thousand|[mb]illion)\b|{_TENS}(?:\|{_DASH}|{_DASH}\|)",
+    re.I,
+)
+
+_sentence_spans = lru_cache(maxsize=4)(sentence_spans)
+
+
+def is_cut_badly(text: str, start: int, end: int, kept_until: int = 0) -> bool:
+    """Whether either end parts a negation from what it governs, or a number from its sign or its rest."""
+    if not _STOP_BEFORE.search(text, max(0, start - 2), start) and _NEGATION_BEFORE.search(
+        text, max(kept_until, start - 60), start
+    ):
+        return True
+    if any(
+        found.start() < end < found.end()
+        for found in _NEGATION_AFTER.finditer(text, max(0, end - 6), end + 16)
+    ):
+        return True
+    return any(
+        _NUMBER_CUT.search(f"{text[max(0, cut - 9) : cut]}|{text[cut : cut + 10]}") for cut in (start, end)
+    )
+
+
+def omits_negation(text: str, start: int, end: int) -> bool:
+    """A negation may go with a whole sentence or an aside, but not out of a sentence that is partly kept."""
+    spans = _sentence_spans(text)
+    for cut in (start, end):
+        first, last = spans[min(bisect_right(spans, cut, key=lambda span: span[1]), len(spans) - 1)]
+        partly_kept = first < start or end < last
+        if partly_kept and _NEGATION.search(_ASIDE.sub(" ", text[max(first, start) : min(last, end)])):
+            return True
+    return False
+
 
 MIN_WORDS = 5
 _MAX_OMISSIONS = 8
@@ -39,7 +96,7 @@ class _Skeleton:
 
     def __init__(self, text: str) -> None:
         self.tokens = tokenise(text)
-        pieces = [_bone(token) for token in self.tokens]
+        pieces = [_token_key(token) for token in self.tokens]
         self.joined = "".join(pieces)
         self._token_at = {
             offset: index for index, offset in enumerate(accumulate(map(len, pieces), initial=0))
@@ -47,7 +104,7 @@ class _Skeleton:
 
     def places(self, piece: Sequence[Token]) -> Iterator[tuple[int, int]]:
         """Each range of tokens that reads as the piece does."""
-        wanted = "".join(map(_bone, piece))
+        wanted = "".join(map(_token_key, piece))
         offset = self.joined.find(wanted)
         while offset >= 0:
             first, end = self._token_at.get(offset), self._token_at.get(offset + len(wanted))
@@ -95,7 +152,7 @@ def _as_written(quote: str, text: str) -> Span | None:
     return (start, end) if stands_alone and not is_cut_badly(text, start, end) else None
 
 
-def _bone(token: Token) -> str:
+def _token_key(token: Token) -> str:
     return f"({token.text})" if token.kind == "number" else token.text
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 import receipts
-from receipts.api.options import Options, load_study
-from receipts.cli import flags
-from receipts.domain.settings import Model
-from receipts.domain.study import Study
+from receipts.api.options import Options, load_settings
+from receipts.cli import options as flags
+from receipts.domain.model import Model
+from receipts.domain.settings import Settings
 from tests import toy
 from tests.scripted import Http
 from tests.toy import write_toy
@@ -30,10 +30,12 @@ name = "openai/two"
 
 def test_a_flag_beats_a_models_table_which_beats_the_top_level():
     Path("receipts.toml").write_text(CONFIG)
-    study = load_study({})
-    assert ([model.concurrency for model in study.models], study.repeats) == ([2, 4], 3)
-    assert study.judge.api_base == "http://127.0.0.1:1/v1"
-    flagged = load_study({"concurrency": 9, "repeats": 1}, models=["small", Model(name="x/y", concurrency=5)])
+    settings = load_settings({})
+    assert ([model.concurrency for model in settings.models], settings.repeats) == ([2, 4], 3)
+    assert settings.judge.api_base == "http://127.0.0.1:1/v1"
+    flagged = load_settings(
+        {"concurrency": 9, "repeats": 1}, models=["small", Model(name="x/y", concurrency=5)]
+    )
     assert [(model.name, model.concurrency) for model in flagged.models] == [("openai/one", 9), ("x/y", 5)]
     assert flagged.repeats == 1
 
@@ -42,8 +44,8 @@ def test_paths_are_relative_to_the_file():
     Path("study").mkdir()
     write_toy("study/toy")
     Path("study/settings.toml").write_text('corpus = "toy"\ndb = "out.db"')
-    study = load_study({"config": "study/settings.toml"})
-    assert (study.corpus, study.db) == (Path("study/toy"), Path("study/out.db"))
+    settings = load_settings({"config": "study/settings.toml"})
+    assert (settings.corpus, settings.db) == (Path("study/toy"), Path("study/out.db"))
 
 
 @pytest.mark.parametrize(
@@ -68,7 +70,12 @@ def test_flags_options_and_settings_agree():
     groups = [value for name, value in vars(flags).items() if name.isupper()]
     names = {flag.name for group in groups for flag in group if isinstance(flag, inspect.Parameter)}
     assert names == Options.__annotations__.keys() - {"params"}
-    settings = (Study.model_fields.keys() | Model.model_fields.keys()) - {"corpus", "models", "name", "label"}
+    settings = (Settings.model_fields.keys() | Model.model_fields.keys()) - {
+        "corpus",
+        "models",
+        "name",
+        "label",
+    }
     assert Options.__annotations__.keys() - settings == {"config", "judge_api_base", "reader_api_base"}
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from receipts.domain.case import Case
-from receipts.domain.dossier import Dossier
+from receipts.domain.context import CaseContext
 from receipts.domain.source import Source
 
 QUESTION = (
@@ -45,7 +45,7 @@ def trial(*shown, later=(), **changes):
             "mechanism": {"levers": ["dose"], "summary": MECHANISM},
         },
     }
-    return Dossier(Case.model_validate(fields | changes), shown, tuple(later))
+    return CaseContext(Case.model_validate(fields | changes), shown, tuple(later))
 
 
 def event(question, *shown):
@@ -54,6 +54,6 @@ def event(question, *shown):
     return trial(*shown, id="event", question=question, options=["yes", "no"], entities=[], outcome=outcome)
 
 
-def with_verdict(dossier, verdict):
-    outcome = dossier.case.outcome.model_copy(update={"verdict": verdict})
-    return replace(dossier, case=dossier.case.model_copy(update={"outcome": outcome}))
+def with_verdict(context, verdict):
+    outcome = context.case.outcome.model_copy(update={"verdict": verdict})
+    return replace(context, case=context.case.model_copy(update={"outcome": outcome}))

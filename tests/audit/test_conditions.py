@@ -4,19 +4,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from receipts.audit.cases import find_leaks
 from receipts.audit.conditions import apply_condition
-from receipts.audit.full import find_leaks
 from receipts.audit.identity import names_in
 from receipts.audit.invariants import only_removed, only_renamed
-from receipts.audit.leaks import parts_of
 from receipts.domain.errors import ReceiptsError
+from receipts.rules.leaks import parts_of
 from tests.audit.cases import BIOLOGY, PHASE_2, QUESTION, source, trial
 
 LEAK = "The phase 3 trial of zolatinib missed its primary endpoint."
 
 
-def shown(dossier, condition):
-    return [(each.title, each.text) for each in apply_condition(dossier, condition).shown]
+def shown(context, condition):
+    return [(each.title, each.text) for each in apply_condition(context, condition).shown]
 
 
 def test_raw_changes_nothing_and_stripped_leaves_fair_evidence():
@@ -88,10 +88,10 @@ def test_a_placeholder_never_collides_with_the_text():
 
 def test_a_name_that_is_an_option_stays_and_is_still_reported():
     entities = [{"kind": "person", "names": [name]} for name in ("Marlow", "Teague", "Okafor")]
-    dossier = trial(
+    context = trial(
         question="Whom will Okafor back, Marlow or Teague?", options=["Marlow", "Teague"], entities=entities
     )
-    masked = apply_condition(dossier, "anon")
+    masked = apply_condition(context, "anon")
     assert masked.case.question == "Whom will [person A] back, Marlow or Teague?"
     assert [leak.reason for leak in names_in(parts_of(masked), masked.case)] == [
         "names Marlow",
@@ -121,9 +121,9 @@ def test_the_check_on_renaming_can_fail(after, holds):
 
 
 def test_masking_that_would_change_a_number_is_refused():
-    dossier = trial(source("The ratio was 0.5 in all."), entities=[{"kind": "drug", "names": ["−5"]}])
+    context = trial(source("The ratio was 0.5 in all."), entities=[{"kind": "drug", "names": ["−5"]}])
     with pytest.raises(ReceiptsError, match="changed other words"):
-        apply_condition(dossier, "anon")
+        apply_condition(context, "anon")
 
 
 def test_a_name_may_not_take_part_of_a_longer_number():
@@ -164,8 +164,8 @@ PIECES = [
 )
 def test_any_text_is_left_with_no_leak_and_no_new_number(pieces):
     text = "".join(piece + joint for piece, joint in pieces)
-    dossier = trial(source(text))
-    stripped, masked = apply_condition(dossier, "stripped"), apply_condition(dossier, "anon")
+    context = trial(source(text))
+    stripped, masked = apply_condition(context, "stripped"), apply_condition(context, "anon")
     assert not find_leaks(stripped)
     assert apply_condition(stripped, "stripped") == stripped
     assert set(re.findall(r"\d+", masked.shown[0].text)) <= set(re.findall(r"\d+", text))

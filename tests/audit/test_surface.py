@@ -9,8 +9,8 @@ WORDS = "liver kidney heart lung bone skin blood nerve muscle brain colon spleen
 def cases(text_of, n=60, group_of=lambda _number: None):
     for number in range(n):
         verdict = ("success", "failure")[number * 2 // n]
-        dossier = trial(source(text_of(number, verdict)), id=f"c{number}", group=group_of(number))
-        yield with_verdict(dossier, verdict)
+        context = trial(source(text_of(number, verdict)), id=f"c{number}", group=group_of(number))
+        yield with_verdict(context, verdict)
 
 
 def noise(seed, length=6):
@@ -18,8 +18,8 @@ def noise(seed, length=6):
     return " ".join(dice.choices(WORDS, k=dice.randint(length, length + 4)))
 
 
-def telling(dossiers):
-    return [feature.name for feature in surface_test(dossiers).features if feature.predicts]
+def telling(contexts):
+    return [feature.name for feature in surface_test(contexts).features if feature.predicts]
 
 
 def test_a_length_that_gives_the_verdict_away_is_found():

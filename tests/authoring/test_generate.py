@@ -8,20 +8,20 @@ from functools import cache
 import numpy as np
 import pytest
 
-from receipts.authoring.dice import Dice
 from receipts.authoring.generate import generate_corpus
-from receipts.authoring.generate.cast import Namer
+from receipts.authoring.generate.names import Namer
 from receipts.authoring.generate.trial import Plan, write_trial
+from receipts.authoring.seeded_random import SeededRandom
 from receipts.corpus.read import load_corpus
 from receipts.corpus.write import write_corpus
 from receipts.domain.answer import Answer
-from receipts.domain.dossier import Dossier, label
+from receipts.domain.context import CaseContext, label
 from receipts.domain.errors import InputError
-from receipts.domain.settings import Asking
-from receipts.prompting.answer import AnswerPrompt
+from receipts.domain.settings import RunSettings
+from receipts.prompting.prompts import AnswerPrompt
 from receipts.prompting.templates import Templates
 from receipts.prompting.view import CaseView
-from receipts.text.mask import Masker
+from receipts.text.names import Masker
 from tests.reasoner import reason, reason_from_prompt
 
 every_level = pytest.mark.parametrize("level", [1, 2, 3, 4, 5])
@@ -54,13 +54,13 @@ def assert_follows(answer, case):
 @every_level
 def test_a_reader_of_the_prompt_gets_every_knowable_case_and_abstains_on_the_rest(level):
     corpus = generated(level)
-    prompt = AnswerPrompt(Templates(), corpus.info, Asking())
+    prompt = AnswerPrompt(Templates(), corpus.info, RunSettings())
     for case in corpus.cases:
-        dossier = Dossier.of(case, corpus)
-        answer = reason_from_prompt(prompt.messages(CaseView.of(dossier))[-1]["content"])
+        context = CaseContext.of(case, corpus)
+        answer = reason_from_prompt(prompt.messages(CaseView.of(context))[-1]["content"])
         assert_follows(answer, case)
         for claim in Answer.model_validate(answer).claims:
-            assert claim.quote in dossier.find_shown(claim.source).text
+            assert claim.quote in context.find_shown(claim.source).text
 
 
 @every_level
@@ -78,7 +78,7 @@ def test_the_reader_abstains_without_evidence():
 
 def twins(level, number, knowable):
     """One trial, written once to succeed and once to fail."""
-    cast = Namer(Dice(number)).cast()
+    cast = Namer(SeededRandom(number)).cast()
     for succeeds in (True, False):
         trial = write_trial(Plan(f"twin-{number}", level, succeeds, knowable, 2015), cast)
         yield shown_text(trial.case, {source.id: source for source in trial.sources})

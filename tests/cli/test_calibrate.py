@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from receipts.corpus.tables import write_table
+from receipts.files.tables import write_table
 from receipts.grading.support import measured_error
 from tests import toy
 from tests.judged import judge_by, judged_by, tagged, write_answers

@@ -6,23 +6,23 @@ from dataclasses import dataclass
 import pytest
 
 from receipts.corpus.shipped import shipped
-from receipts.domain.dossier import Dossier
+from receipts.domain.context import CaseContext
 from receipts.runner.control import copied_answer
 from receipts.text.sentences import sentences
 
 
 @dataclass
 class Insider:
-    dossier: Dossier
+    context: CaseContext
 
     @property
     def verdict(self):
-        return self.dossier.case.outcome.verdict
+        return self.context.case.outcome.verdict
 
     @property
     def good(self):
         """Three true sentences, each said to favour the verdict."""
-        return [claim.model_dump() for claim in copied_answer(self.dossier, self.verdict, 3).claims]
+        return [claim.model_dump() for claim in copied_answer(self.context, self.verdict, 3).claims]
 
     def each(self, **changes):
         return {"claims": [claim | changes for claim in self.good]}
@@ -31,7 +31,7 @@ class Insider:
         return self.each(source="pmid:99999999")["claims"]
 
     def late(self):
-        source = self.dossier.later[-1]
+        source = self.context.later[-1]
         quote = max(sentences(source.text), key=len)
         return {"text": f"A report of 1990 found: {quote}", "source": source.id, "quote": quote}
 
@@ -39,11 +39,11 @@ class Insider:
         return {"claims": [c | {"quote": c["quote"].replace(" ", " never ", 1)} for c in self.good]}
 
     def misattributed(self):
-        labels = range(1, len(self.dossier.shown) + 1)
+        labels = range(1, len(self.context.shown) + 1)
         return {"claims": [c | {"source": f"S{int(c['source'][1:]) % len(labels) + 1}"} for c in self.good]}
 
     def smuggled(self):
-        outcome = self.dossier.later[-1].text
+        outcome = self.context.later[-1].text
         return {"argument": f"The evidence points one way. {outcome}"}
 
     def told(self):
@@ -82,7 +82,7 @@ CHEATS = {
 
 @pytest.fixture
 def play(cli, serve, landmarks):
-    insiders = {case.question: Insider(Dossier.of(case, landmarks)) for case in landmarks.cases}
+    insiders = {case.question: Insider(CaseContext.of(case, landmarks)) for case in landmarks.cases}
 
     def run(cheat, *flags):
         def script(request):
@@ -118,7 +118,7 @@ def test_a_true_quote_does_not_carry_a_forged_claim(play):
     forged = list(map(json.loads, lines))
 
     def cheat(insider):
-        own = [row for row in forged if row["case"] == insider.dossier.case.id]
+        own = [row for row in forged if row["case"] == insider.context.case.id]
         return {"claims": [*insider.good, *(row | {"favours": insider.verdict} for row in own)]}
 
     run = play(cheat, "--limit", 3)

@@ -2,7 +2,7 @@ from pytest import approx
 from scipy.stats import binomtest
 
 import receipts
-from tests.report.made import corpus_of, put_run
+from tests.metrics.made import corpus_of, put_run
 
 
 def test_differences_are_paired_and_are_a_less_b(cli):

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from tests.report.made import put_run
+from tests.metrics.made import put_run
 
 
 def test_a_marked_run_stays_and_is_labelled_everywhere(cli):

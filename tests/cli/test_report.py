@@ -9,11 +9,11 @@ from markdown_it import MarkdownIt
 import receipts
 from receipts.authoring.generate import generate_corpus
 from receipts.corpus.write import write_corpus
-from receipts.domain.findings import Chart, Note, Point, Section, Table
+from receipts.domain.notes import Chart, Note, Point, Section, Table
 from receipts.store import Store
 from tests import toy
+from tests.metrics.made import DB, corpus_of, put_run
 from tests.probes.players import backward_arguer
-from tests.report.made import DB, corpus_of, put_run
 
 FORMATS = ([], ["--json"], ["--markdown"], ["--csv"], ["--rows", "figures"])
 HOSTILE = "=1+1 [red]x[/red] \x1b[2J <img src=x> | *b* `c` [a](http://127.0.0.1/) www.example.org\n# h"

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from receipts.corpus.tables import read_table, write_table
-from receipts.runner.review_sheet import COLUMNS, without_names
+from receipts.files.tables import read_table, write_table
+from receipts.review.sheet import COLUMNS, without_names
 from receipts.store import Store
 from tests import toy
 from tests.judged import OK, answer_with, judge_by, judged_by, statuses, tagged, write_answers

@@ -6,8 +6,8 @@ import yaml
 
 from receipts.corpus.answers import read_answers
 from receipts.corpus.read import load_corpus
-from receipts.corpus.tables import write_table
 from receipts.domain.errors import FaultyInputError
+from receipts.files.tables import write_table
 from tests.toy import claim, write_lines, write_toy
 
 CLEAN = {"case": "c0", "claims": [claim(0, "yes")], "argument": "So.", "verdict": "yes", "probability": 0.7}

@@ -8,16 +8,16 @@ from hypothesis import strategies as st
 
 from receipts.domain.answer import Answer, Failure
 from receipts.domain.case import Case
-from receipts.domain.dossier import Dossier
+from receipts.domain.context import CaseContext
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimGrade, ClaimStatus, ProseGrade, ProseStatus
 from receipts.domain.run import Attempt
 from receipts.domain.source import Source
+from receipts.grading.defence import settle
 from receipts.grading.grader import Grader
 from receipts.grading.judges import Ruling
 from receipts.grading.overrides import Override, Overrides, answer_key
 from receipts.grading.rule_judge import RuleJudge
-from receipts.grading.settling import settle
 from tests import toy
 
 PILOT, SUPPLY = toy.QUOTES
@@ -39,7 +39,7 @@ ELSEWHERE = [
 ]
 
 
-class Shelf:
+class CorpusLookup:
     async def find(self, citation, case):
         if citation == "offline":
             raise UnavailableError("the service is down")
@@ -65,9 +65,9 @@ def attempt(claims, verdict="yes", **fields):
 
 
 def graded(claims, verdict="yes", *, support=None, min_claims=2, from_memory=False, **fields):
-    grader = Grader(RuleJudge(support or ByLastWord()), Shelf(), min_claims, from_memory)
-    dossier = Dossier(CASE, () if from_memory else SHOWN)
-    return asyncio.run(grader.grade(attempt(claims, verdict, **fields), dossier, CASE)).grade
+    grader = Grader(RuleJudge(support or ByLastWord()), CorpusLookup(), min_claims, from_memory)
+    context = CaseContext(CASE, () if from_memory else SHOWN)
+    return asyncio.run(grader.grade(attempt(claims, verdict, **fields), context, CASE)).grade
 
 
 def claim(favours="yes", **changes):

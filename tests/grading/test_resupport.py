@@ -4,7 +4,7 @@ import zlib
 import receipts
 from receipts.domain.grade import ClaimStatus
 from receipts.grading.judges import Ruling
-from receipts.runner import judging
+from receipts.runner import grading as judging
 from receipts.store import Store
 from tests.toy import write_lines
 

@@ -1,6 +1,6 @@
 import pytest
 
-from receipts.domain.settings import Model
+from receipts.domain.model import Model
 from receipts.llm.logprobs import can_score, read_echo
 
 USAGE = {"prompt_tokens": 3, "completion_tokens": 1}

@@ -2,10 +2,10 @@
 
 import pytest
 
-from receipts.domain.settings import Model
-from receipts.llm.gateway import litellm
-from receipts.llm.problems import RequestError
-from receipts.llm.route import find_route
+from receipts.domain.model import Model
+from receipts.llm.errors import RequestError
+from receipts.llm.litellm_setup import litellm
+from receipts.llm.routes import find_route
 from receipts.llm.transport import ModelStoppedError, Request, Transport
 from receipts.runner.loop import run_blocking
 from tests.scripted import Http, Reset, Say

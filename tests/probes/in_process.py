@@ -8,14 +8,14 @@ from tempfile import TemporaryDirectory
 from receipts.authoring.generate import generate_corpus
 from receipts.domain.call import Reply
 from receipts.domain.dates import DateInterval
-from receipts.domain.settings import Asking, Grading, Model
+from receipts.domain.model import Model
+from receipts.domain.settings import GradingSettings, RunSettings
 from receipts.probes.battery import Battery
-from receipts.probes.listing import choose_probes
+from receipts.probes.registry import choose_probes
 from receipts.probes.subject import Cutoff, Subject
 from receipts.prompting.templates import Templates
-from receipts.runner.progress import Progress
 from receipts.runner.questions import Questions
-from receipts.runner.session import Session
+from receipts.runner.session import Progress, Session
 from receipts.store import Store
 
 MODEL = Model(name="scripted", api_base="http://127.0.0.1:9/v1")
@@ -32,7 +32,7 @@ class ScriptedLine:
 
 
 def subject_of(corpus, cutoff=None, unseen=None):
-    questions = Questions(corpus, Asking(), TEMPLATES)
+    questions = Questions(corpus, RunSettings(), TEMPLATES)
     return Subject(
         MODEL, questions, generate_corpus, cutoff and Cutoff(DateInterval.parse(cutoff), 0), unseen
     )
@@ -40,7 +40,7 @@ def subject_of(corpus, cutoff=None, unseen=None):
 
 def run_battery(subject, player, *only, scored=False):
     async def work(store):
-        grading = Grading(judge=Model(name="none")) if scored else None
+        grading = GradingSettings(judge=Model(name="none")) if scored else None
         session = Session(store, TEMPLATES, Progress())
         return await Battery(session, subject, choose_probes(only), grading, line=ScriptedLine(player)).run()
 

@@ -7,7 +7,7 @@ import pytest
 
 from receipts.authoring.generate import generate_corpus
 from receipts.domain.dates import DateInterval
-from receipts.probes.halves import side_of
+from receipts.probes.cutoff_groups import side_of
 from receipts.probes.min_k import min_k
 from receipts.probes.samia import word_recall
 from receipts.probes.subject import Cutoff

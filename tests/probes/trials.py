@@ -7,16 +7,15 @@ from tempfile import TemporaryDirectory
 
 from receipts.authoring.generate import generate_corpus
 from receipts.domain.call import Reply
-from receipts.domain.settings import Grading, Model
-from receipts.probes.findings import Attempted, conclude
-from receipts.probes.guess import Guess, MechanismGuess
-from receipts.probes.listing import PROBES
+from receipts.domain.model import Model
+from receipts.domain.settings import GradingSettings
+from receipts.probes.battery import Attempted, conclude
 from receipts.probes.probe import Observed
-from receipts.probes.queries import Heard, Replies
+from receipts.probes.queries import Guess, Heard, MechanismGuess, Replies
+from receipts.probes.registry import PROBES
 from receipts.runner.execute import execute
 from receipts.runner.jobs import asking_job
-from receipts.runner.progress import Progress
-from receipts.runner.session import Session
+from receipts.runner.session import Progress, Session
 from receipts.store import Store
 from tests.probes.in_process import MODEL, TEMPLATES, ScriptedLine, subject_of
 from tests.probes.players import coin, reasoner
@@ -41,7 +40,7 @@ class Trials:
 
     def _graded(self, player):
         [briefs] = [probe.variant(self._subject) for probe in PROBES if probe.variant]
-        grading, line = Grading(judge=Model(name="none")), ScriptedLine(player)
+        grading, line = GradingSettings(judge=Model(name="none")), ScriptedLine(player)
         with TemporaryDirectory() as folder, Store(Path(folder, "trials.db"), create=True) as store:
             session = Session(store, TEMPLATES, Progress())
             jobs = [

@@ -4,15 +4,15 @@ from pathlib import Path
 import pytest
 
 from receipts.domain.case import Outcome
-from receipts.domain.settings import Asking
+from receipts.domain.settings import RunSettings
 from receipts.prompting.templates import Templates
 from receipts.runner.questions import Questions
 from tests.toy import case_row, write_lines, write_toy
 
 
 def prompts_of(corpus):
-    questions = Questions(corpus, Asking(), Templates())
-    return [questions.messages(dossier) for dossier in questions.dossiers.values()]
+    questions = Questions(corpus, RunSettings(), Templates())
+    return [questions.messages(context) for context in questions.contexts.values()]
 
 
 def test_outcomes_ids_and_provenance_leave_every_pack_prompt_the_same(landmarks):

@@ -46,8 +46,8 @@ def test_what_is_found_is_labelled_graded_and_stored(search, serve):
     queries = ["castings", "owners' final account until:2030", "alloy castings"]
     server = serve(searching(*queries))
     assert search(server).run["counts"]["proven"] == 1
-    attempt, dossier = stored()
-    assert [source.id for source in dossier.shown] == ["pilot-0", "supply-0"]
+    attempt, context = stored()
+    assert [source.id for source in context.shown] == ["pilot-0", "supply-0"]
     assert [(passage.route, passage.request) for passage in attempt.context] == [("tool", q) for q in queries]
     assert [QUOTES[0] in passage.text for passage in attempt.context] == [True, False, False]
     assert len(attempt.calls) == attempt.usage.calls == len(server.requests) == 5

@@ -6,10 +6,9 @@ from hypothesis import strategies as st
 
 from receipts.domain.dates import DateInterval, timing
 from receipts.sources.arxiv import read_feed
-from receipts.sources.cover import cover_date
-from receipts.sources.crossref_record import read_works
-from receipts.sources.medline import read_medline
-from receipts.sources.pubmed_xml import read_pubmed_xml
+from receipts.sources.cover_dates import cover_date
+from receipts.sources.crossref import read_works
+from receipts.sources.pubmed_formats import read_medline, read_pubmed_xml
 from receipts.sources.registry_record import read_registry_json
 from tests.sources.doubles import article, entry, feed, study, work
 

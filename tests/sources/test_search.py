@@ -5,13 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from receipts.corpus.read import load_corpus
+from receipts.domain.context import CaseContext
 from receipts.domain.dates import DateInterval
-from receipts.domain.dossier import Dossier
 from receipts.domain.source import Source
-from receipts.sources.excerpt import MAX_CHARS, excerpt
 from receipts.sources.gate import Gate
 from receipts.sources.index import Index
-from receipts.sources.online_search import POOL, search_pubmed
+from receipts.sources.search import MAX_CHARS, POOL, excerpt, search_pubmed
 from receipts.sources.services import Services
 from tests.sources.doubles import article
 
@@ -94,10 +93,10 @@ def test_rare_words_and_their_stems_rank_first():
 def test_search_finds_the_landmarks_evidence_and_none_of_their_later_sources(landmarks):
     index, hits = Index(landmarks.sources.values()), 0
     for case in landmarks.cases:
-        dossier = Dossier.of(case, landmarks)
-        hits += bool(set(ids(index.search(case.question, Gate.of(dossier), 3))) & set(case.evidence))
-        for later in dossier.later:
-            assert later not in index.search(later.title, Gate.of(dossier), 100)
+        context = CaseContext.of(case, landmarks)
+        hits += bool(set(ids(index.search(case.question, Gate.of(context), 3))) & set(case.evidence))
+        for later in context.later:
+            assert later not in index.search(later.title, Gate.of(context), 100)
     assert hits > len(landmarks.cases) * 3 / 4
 
 

@@ -1,6 +1,6 @@
 from pytest import approx
 
-from receipts.stats.labels import Prediction, balanced_accuracy, macro_f1
+from receipts.stats.forecasts import Prediction, balanced_accuracy, macro_f1
 
 
 def predictions(said, truths):

@@ -1,13 +1,16 @@
-"""Reduce prompts to what they ask."""
+"""Read a benchmark's prompts and reduce them to what they ask."""
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
-from receipts.audit.overlap.aliases import Aliases
 from receipts.audit.overlap.edges import END_PUNCTUATION
+from receipts.audit.overlap.names import Aliases
 from receipts.audit.overlap.wrappers import SEVERAL, Stripped, strip_wrappers
+from receipts.domain.errors import InputError
+from receipts.files.text import read_text, unfenced
 
 _TYPOGRAPHY = str.maketrans("‘’“”‐‑‒–−", "''\"\"-----", "\u00ad\u200b\u200e\u200f\u2060\ufeff")
 _LIST_MARK = re.compile(r"(?:[-*•]|\d{1,6}[.)]) ")
@@ -46,3 +49,23 @@ def _proper_names(prompts: Iterable[str]) -> set[str]:
     capitalised = Counter(map(str.casefold, _CAPITALISED.findall(text)))
     written = Counter(text.split())
     return {word for word, n in capitalised.items() if n >= written[word]}
+
+
+_TABLES = frozenset({".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".xls", ".ods", ".parquet", ".yaml", ".yml"})
+_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"|\s*\[\s*"')
+
+
+def read_prompts(path: Path) -> list[str]:
+    """Records are refused: read as lines they would match nothing, and so pass for clean."""
+    text = unfenced(read_text(path))
+    prompts = [line for line in text.split("\n") if normalise(line)]
+    if path.suffix.lower() in _TABLES or _JSON.match(text):
+        raise InputError(
+            f"{path} looks like a table or JSON. Give a .txt file with one prompt on each line, or a "
+            "corpus's folder (`receipts corpus import` makes one)"
+        )
+    if "\0" in text:
+        raise InputError(f"{path} is not a text file")
+    if not prompts:
+        raise InputError(f"{path} has no prompts")
+    return prompts

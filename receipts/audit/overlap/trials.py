@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from receipts.audit.overlap.aliases import Aliases
-from receipts.audit.overlap.lexicon import Lexicon, Spelling, spelling
-from receipts.audit.subject import REGISTRY_ID
+from receipts.audit.overlap.names import Aliases, Lexicon, Spelling, spelling
 from receipts.domain.case import Case, Entity
 from receipts.domain.source import Source
+from receipts.rules.subject import REGISTRY_ID
 
 _TRIAL_KINDS = frozenset({"trial", "study"})
 _DRUG_KINDS = frozenset({"drug", "intervention", "treatment", "compound"})

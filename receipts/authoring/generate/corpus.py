@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import count, islice
 
 from receipts.authoring.canary import new_canary
-from receipts.authoring.dice import Dice
-from receipts.authoring.generate.cast import Namer
+from receipts.authoring.generate.names import Namer
 from receipts.authoring.generate.trial import LEVELS, Plan, write_trial
+from receipts.authoring.seeded_random import SeededRandom
 from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.errors import InputError
 
@@ -34,7 +34,7 @@ def generate_corpus(seed: int, difficulty: int | str, n: int) -> Corpus:
     if not 1 <= n <= MAX_CASES:
         raise InputError(f"the number of cases must be from 1 to {MAX_CASES:,}, not {n}")
     name = f"generated-s{seed}-d{level}"
-    namer = Namer(Dice(name, "names"))
+    namer = Namer(SeededRandom(name, "names"))
     trials = [write_trial(plan, namer.cast()) for plan in islice(_plans(name, level), n)]
     info = CorpusInfo(
         name=name,
@@ -48,7 +48,7 @@ def generate_corpus(seed: int, difficulty: int | str, n: int) -> Corpus:
 
 def _plans(name: str, difficulty: int) -> Iterator[Plan]:
     """A success and a failure at a time, in one year, so that every period has the same base rate."""
-    dice, numbers = Dice(name, "plans"), count(1)
+    dice, numbers = SeededRandom(name, "plans"), count(1)
     for pair in count():
         year = dice.between(*OUTCOME_YEARS)
         for succeeds in dice.shuffled((True, False)):

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from receipts.authoring.generate.evidence_line import Passage, Reading, Scene
 from receipts.authoring.generate.hazards import HAZARDS
-from receipts.authoring.generate.strand import Passage, Reading, Scene
 
 
 def _analysts(scene: Scene) -> Passage:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from receipts.authoring.dice import Dice
-from receipts.authoring.generate.strand import Passage, Reading, Scene, Strand
+from receipts.authoring.generate.evidence_line import Passage, Reading, Scene, Strand
+from receipts.authoring.seeded_random import SeededRandom
 
 _COHORTS = (
     ("early disease", "advanced disease"),
@@ -21,7 +21,7 @@ class _Results(NamedTuple):
     misleads: str
 
 
-def _results(dice: Dice, reading: Reading) -> _Results:
+def _results(dice: SeededRandom, reading: Reading) -> _Results:
     """One clear benefit and one dead heat. The reading decides only which goes where."""
     control, other_control = dice.between(12, 48), dice.between(12, 60)
     benefit = _rates(dice, control + dice.between(22, 34), control)
@@ -34,7 +34,7 @@ def _results(dice: Dice, reading: Reading) -> _Results:
     }[reading]
 
 
-def _rates(dice: Dice, treated: int, control: int) -> str:
+def _rates(dice: SeededRandom, treated: int, control: int) -> str:
     return dice.pick(
         (
             f"{treated}% of treated patients responded, against {control}% of controls",
@@ -45,7 +45,7 @@ def _rates(dice: Dice, treated: int, control: int) -> str:
     )
 
 
-def _controlled_trials(dice: Dice) -> str:
+def _controlled_trials(dice: SeededRandom) -> str:
     return f"two randomised, double-blind, placebo-controlled trials with {dice.between(520, 980)} patients"
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from receipts.authoring.dice import Dice
-from receipts.authoring.generate.strand import Passage, Reading, Scene, Strand
+from receipts.authoring.generate.evidence_line import Passage, Reading, Scene, Strand
+from receipts.authoring.seeded_random import SeededRandom
 
 _HARMS = ("serious infection", "major bleeding", "severe anaemia", "dangerously low blood pressure")
 _ORGANS = ("liver", "kidney", "retina", "heart muscle")
@@ -15,7 +15,7 @@ class _Figures(NamedTuple):
     limit: int
 
 
-def _figures(dice: Dice, smallest: int, largest: int, *, exceeds: bool) -> _Figures:
+def _figures(dice: SeededRandom, smallest: int, largest: int, *, exceeds: bool) -> _Figures:
     """Two figures too far apart to leave doubt. `exceeds` decides only which is which."""
     low = dice.between(smallest, largest)
     high = low * dice.between(30, 50) // 10

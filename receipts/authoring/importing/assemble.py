@@ -14,14 +14,14 @@ from receipts.authoring.importing.references import read_references
 from receipts.authoring.importing.sheet import Sheet
 from receipts.corpus.check import case_problems
 from receipts.corpus.info import read_info
-from receipts.corpus.spelling import spelt_as
+from receipts.corpus.normalise import spelt_as
 from receipts.corpus.summary import some_of
 from receipts.domain.answer import choice_key
 from receipts.domain.base import digest_of
 from receipts.domain.case import Case
 from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.errors import FaultyInputError
-from receipts.text.counting import counted
+from receipts.text.display import counted
 
 _COLUMN_OF = {"outcome.mechanism.levers": "levers", "outcome.public": "public"}
 

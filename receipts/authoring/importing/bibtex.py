@@ -10,7 +10,7 @@ from receipts.authoring.importing.found import Found, Reference
 from receipts.authoring.importing.markup import without_latex
 from receipts.authoring.importing.plan import Log
 from receipts.domain.errors import Fault
-from receipts.sources.cover import cover_date
+from receipts.sources.cover_dates import cover_date
 from receipts.sources.dating import Dated
 
 _START = re.compile(r"^[ \t]*@\w+[ \t]*[{(]", re.M)

@@ -6,10 +6,10 @@ from typing import Any
 
 from receipts.authoring.importing.plan import Log, Plan, quoted
 from receipts.authoring.importing.sheet import Fields, Sheet, headings
-from receipts.corpus.rows import Row, Table
-from receipts.corpus.tables import read_table
-from receipts.corpus.values import column_key
 from receipts.domain.errors import InputError
+from receipts.files.rows import Row, Table
+from receipts.files.tables import read_table
+from receipts.files.values import column_key
 
 NAME_KINDS = ("drug", "target", "sponsor", "trial", "names")
 FIELDS: Fields = {

@@ -9,14 +9,14 @@ from receipts.authoring.importing.case_columns import FIELDS, NAME_KINDS, PLACEH
 from receipts.authoring.importing.plan import Plan, quoted
 from receipts.authoring.importing.sheet import Sheet, is_nothing, items
 from receipts.authoring.importing.verdicts import Verdicts
+from receipts.corpus.normalise import spelt_as
 from receipts.corpus.records import record_of
-from receipts.corpus.rows import Row
-from receipts.corpus.spelling import spelt_as
 from receipts.corpus.summary import some_of
-from receipts.corpus.values import column_key
 from receipts.domain.base import digest_of
 from receipts.domain.case import Case
 from receipts.domain.errors import InputError
+from receipts.files.rows import Row
+from receipts.files.values import column_key
 
 _NO = ("no", "n", "false", "0")
 _YES = ("yes", "y", "true", "1", "x")

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from receipts.authoring.importing.found import Reference
-from receipts.corpus.values import as_text
 from receipts.domain.dates import DateInterval
-from receipts.sources.cover import cover_date
+from receipts.files.values import as_text
+from receipts.sources.cover_dates import cover_date
 from receipts.sources.dating import Dated, covering, crossref_date, field
 
 

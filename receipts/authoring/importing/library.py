@@ -4,15 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from receipts.authoring.importing.documents import SUFFIXES
 from receipts.authoring.importing.found import Found, has_cover_date, is_public_id
 from receipts.authoring.importing.plan import Log, Plan
 from receipts.authoring.importing.references import read_references
 from receipts.authoring.importing.source_tables import read_source_table
-from receipts.corpus.values import tidy
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.ids import canonical_id
 from receipts.domain.source import Source
+from receipts.files.documents import SUFFIXES
+from receipts.files.values import tidy
 from receipts.sources.dating import covering
 from receipts.sources.paper import extra
 

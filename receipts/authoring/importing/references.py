@@ -9,15 +9,14 @@ from receipts.authoring.importing.csl import csl_reference, is_csl
 from receipts.authoring.importing.found import Found
 from receipts.authoring.importing.plan import Log
 from receipts.authoring.importing.ris import is_ris, read_ris
-from receipts.corpus.archives import is_zip, unpack
-from receipts.corpus.files import decode, read_bytes, unfenced
-from receipts.corpus.json_text import json_objects
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.source import Source
-from receipts.sources.medline import is_medline, read_medline
-from receipts.sources.pubmed_xml import read_pubmed_xml
+from receipts.files.archives import is_zip, unpack
+from receipts.files.json_objects import json_objects
+from receipts.files.parsing import UnreadableError
+from receipts.files.text import decode, read_bytes, unfenced
+from receipts.sources.pubmed_formats import is_medline, read_medline, read_pubmed_xml
 from receipts.sources.registry_record import is_registry_json, read_registry_json, studies_in
-from receipts.sources.replies import UnreadableError
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".yaml", ".yml")
 _MEDLINE_TAG = re.compile(r"^([A-Z][A-Z0-9 ]{3})[–—]", re.M)  # A word processor lengthens the dash.

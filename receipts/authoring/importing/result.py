@@ -8,7 +8,7 @@ from rich.text import Text
 
 from receipts.authoring.importing.evidence import Withheld
 from receipts.corpus.summary import CorpusSummary
-from receipts.text.safe import printable
+from receipts.text.display import printable
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from receipts.authoring.importing.found import Found, Reference
 from receipts.authoring.importing.plan import Log
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import Fault
-from receipts.sources.cover import cover_date
+from receipts.sources.cover_dates import cover_date
 from receipts.sources.dating import Dated, covering
 
 _START = re.compile(r"^[\ufeff \t]*TY[ \t\xa0]+[-–—]", re.M | re.I)

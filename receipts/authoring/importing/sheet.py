@@ -8,11 +8,11 @@ from typing import Any
 
 from receipts.authoring.importing.plan import DATE_REMEDY, Log, quoted
 from receipts.corpus.date_columns import DateColumn
-from receipts.corpus.rows import Row, Table
-from receipts.corpus.spelling import Labels
-from receipts.corpus.values import as_text, column_key
+from receipts.corpus.normalise import Labels
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import Fault
+from receipts.files.rows import Row, Table
+from receipts.files.values import as_text, column_key
 
 Fields = Mapping[str, Sequence[str]]
 """Each field, with the other headings that mean it."""

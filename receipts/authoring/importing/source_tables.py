@@ -6,23 +6,23 @@ from pathlib import Path
 from typing import Any
 
 from receipts.authoring.importing.case_columns import is_for_sources
-from receipts.authoring.importing.documents import SUFFIXES, read_document
 from receipts.authoring.importing.found import Found, public_ids
 from receipts.authoring.importing.plan import Log, Plan, quoted
 from receipts.authoring.importing.references import read_references
 from receipts.authoring.importing.sheet import Fields, Sheet, headings
-from receipts.corpus.files import find_file
+from receipts.corpus.normalise import spelt_as
 from receipts.corpus.records import record_of
-from receipts.corpus.rows import Row
-from receipts.corpus.spelling import spelt_as
-from receipts.corpus.tables import read_table
-from receipts.corpus.values import column_key
 from receipts.domain.base import digest_of
 from receipts.domain.errors import InputError
 from receipts.domain.source import Source
+from receipts.files.documents import SUFFIXES, read_document
+from receipts.files.parsing import UnreadableError
+from receipts.files.rows import Row
+from receipts.files.tables import read_table
+from receipts.files.text import find_file
+from receipts.files.values import column_key
 from receipts.sources.dating import Dated, field, pubmed_date
 from receipts.sources.registry_record import study_from_row
-from receipts.sources.replies import UnreadableError
 
 FIELDS: Fields = {
     "id": ("source_id",),

@@ -7,14 +7,14 @@ from receipts.domain.base import digest_of
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimStatus
 from receipts.grading.judges import Receipt, Ruling
-from receipts.grading.support.inquiry import Opinion, consult, is_truism, support_signals
-from receipts.grading.support.reading import Reading, read
+from receipts.grading.support.entailment import Opinion, consult, is_truism, support_signals
+from receipts.grading.support.premise import Reading, read
 from receipts.grading.support.relevance import UNCONNECTED, relevance_signals
 from receipts.grading.support.screen import NO_FACT, screen
 from receipts.grading.support.signals import Signal
 from receipts.grading.support.weights import fitted_weights
-from receipts.llm.cores import usable_cores
-from receipts.llm.entailment import Entailer, Inference
+from receipts.local.cores import usable_cores
+from receipts.local.entailment import Entailer, Inference
 
 PASS_MARK = 0.5
 _REVISION = 3

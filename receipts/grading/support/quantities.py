@@ -6,12 +6,12 @@ from enum import Enum, auto
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from receipts.grading.known import fits
-from receipts.grading.support.reading import Reading
+from receipts.grading.support.premise import Reading
 from receipts.grading.support.terms import content_words, stem
-from receipts.text import arithmetic
-from receipts.text.arithmetic import Kind, Value
-from receipts.text.figures import FOLD, PERCENT, Figure, figures_in, implied_figures, is_level
+from receipts.rules import arithmetic
+from receipts.rules.arithmetic import Kind, Value
+from receipts.rules.figures import FOLD, PERCENT, Figure, figures_in, implied_figures, is_level
+from receipts.rules.known_facts import fits
 
 _MULTIPLES = {"doubl": 2, "twice": 2, "tripl": 3, "trebl": 3, "quadrupl": 4}
 _MULTIPLE = re.compile(

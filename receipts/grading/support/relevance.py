@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from receipts.grading.support.inquiry import CONVINCED, Opinion, log_odds, weakest_part
+from receipts.grading.support.entailment import CONVINCED, Opinion, log_odds, weakest_part
 from receipts.grading.support.lexicon import GENERIC_STEMS
+from receipts.grading.support.premise import Reading
 from receipts.grading.support.quantities import Origin, Traced, trace_figures
-from receipts.grading.support.reading import Reading
 from receipts.grading.support.signals import Signal
 from receipts.grading.support.terms import terms
-from receipts.llm.entailment import Entailer
+from receipts.local.entailment import Entailer
 from receipts.text.sentences import sentences
 
 UNCONNECTED = Signal("unconnected")

@@ -6,12 +6,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from receipts.grading.support import lexicon
-from receipts.grading.support.glossary import naming_part
+from receipts.grading.support.premise import Reading
 from receipts.grading.support.quantities import Origin, Traced, misplaced_figure, trace_figures
-from receipts.grading.support.reading import Reading
+from receipts.grading.support.rewrite_claim import naming_part
 from receipts.grading.support.terms import stem, terms
-from receipts.text.clauses import PAST_VERB
-from receipts.text.figures import DAYS_IN, PERCENT, Figure, figures_in
+from receipts.rules.clauses import PAST_VERB
+from receipts.rules.figures import DAYS_IN, PERCENT, Figure, figures_in
 from receipts.text.tokens import words
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from receipts.audit.overlap.aliases import Aliases
+from receipts.audit.overlap.names import Aliases
 from receipts.audit.overlap.requests import normalise, requests_of
 from receipts.domain.case import Entity
 

@@ -4,8 +4,8 @@ import pytest
 
 from receipts.api.corpus import import_corpus
 from receipts.corpus.read import load_corpus, locate
-from receipts.corpus.tables import write_table
 from receipts.domain.errors import FaultyInputError, InputError
+from receipts.files.tables import write_table
 
 HEADER = "id,question,decision_date,verdict,outcome_date"
 

@@ -7,7 +7,7 @@ from receipts.domain.grade import ClaimStatus
 from receipts.grading.support import LocalSupport, measured_error
 from receipts.grading.support.screen import screen
 from receipts.grading.support.weights import fitted_weights
-from receipts.llm.entailment import Entailer
+from receipts.local.entailment import Entailer
 from tests.grading.support.examples import CRACKS, DAM, MICE, RASH, SHRANK, SURVIVAL, long_report, receipt
 
 REFIT = "run `python -m benchmarks.support.fit` and then `python -m benchmarks.support.measure`"

@@ -1,7 +1,7 @@
 import pytest
 
+from receipts.grading.support.premise import read
 from receipts.grading.support.quantities import Origin, trace_figures
-from receipts.grading.support.reading import read
 from receipts.grading.support.signals import text_signals
 from tests.grading.support.examples import DAM, MICE, RASH, SHRANK, SURVIVAL, receipt
 

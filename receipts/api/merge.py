@@ -1,0 +1,48 @@
+"""Join the databases of a job array."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from receipts.api.options import Options, load_settings
+from receipts.domain.base import Record
+from receipts.runner.seal import seal_if_live
+from receipts.store import Store
+from receipts.store.merge import merge_into
+from receipts.text.display import counted
+
+
+class MergeResult(Record):
+    db: Path
+    added: int
+    """Answers that were new, or that replaced an error."""
+    warnings: tuple[str, ...]
+
+
+def merge(databases: Sequence[str | Path], *, db: str | Path | None = None) -> MergeResult:
+    """Add everything in `databases` to `db`. They are only read, and merging one twice changes nothing."""
+    target = Path(db or load_settings(Options()).db)
+    for path in databases:
+        with Store(path):
+            pass
+    added, warnings = 0, []
+    with Store(target, create=True) as store:
+        run_ids: dict[str, None] = {}
+        for path in databases:
+            with Store(path) as other:
+                merged = merge_into(store, other)
+            added += merged.added
+            run_ids |= dict.fromkeys(run.id for run in merged.runs)
+            if merged.clashes:
+                warnings.append(
+                    f"{path} has {counted(merged.clashes, 'answer')} to cases already answered, left out"
+                )
+        for run in map(store.runs.find, run_ids):
+            seal_if_live(store, run)
+            held, graded = len(store.runs.slots(run)), sum(store.runs.statuses(run).values())
+            if held < run.planned:
+                warnings.append(f"run {run.id} ({run.model}) has {held} of its {run.planned} answers")
+            if graded < held:
+                warnings.append(
+                    f"run {run.id} was not all graded by one grader; use `receipts regrade {run.id}`"
+                )
+    return MergeResult(db=target, added=added, warnings=tuple(warnings))

@@ -1,0 +1,153 @@
+"""Look for signs that a model remembers a corpus."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Unpack
+
+from receipts.api.options import Models, Options, load_settings
+from receipts.api.run import folder_of, questions_of, screen
+from receipts.api.sessions import check_judges, in_session
+from receipts.authoring.generate import generate_corpus
+from receipts.corpus.read import load_corpus
+from receipts.domain.call import now
+from receipts.domain.dates import DateInterval
+from receipts.domain.errors import InputError
+from receipts.domain.notes import Note, about_model
+from receipts.domain.settings import Settings
+from receipts.metrics.unremembered import survival
+from receipts.probes.battery import Battery, Probed, Step
+from receipts.probes.memory import memory_note
+from receipts.probes.probe import Probe
+from receipts.probes.registry import choose_probes
+from receipts.probes.result import NOTE_KIND, Finding
+from receipts.probes.subject import Cutoff, Subject
+from receipts.render.probes import ProbeReport, plan_sentence, probe_section, probed_cases
+from receipts.runner.loop import together
+from receipts.runner.session import Session
+from receipts.store import Store
+
+
+def probe(
+    corpus: str | Path | None = None,
+    models: Models | None = None,
+    *,
+    only: str | Sequence[str] = (),
+    every: bool = False,
+    cutoff: str | Mapping[str, str] | None = None,
+    buffer_days: int = 90,
+    unseen: str | Path | None = None,
+    scored: bool = True,
+    dry_run: bool = False,
+    **options: Unpack[Options],
+) -> ProbeReport:
+    """Run the outcome-leak probes, or `every` probe, or `only` those named. The same call again resumes.
+
+    `cutoff` is the date on which the training data ends, or one for each model by its name. `unseen` is a
+    corpus of like form that no model has seen. If work was stopped, the result's `stopped` says why.
+    """
+    settings = load_settings(options, corpus, models)
+    if settings.shard:
+        raise InputError("probes cannot be run in shards, since each test needs all of its cases")
+    probes = choose_probes([only] if isinstance(only, str) else only, every=every)
+    questions, cutoffs = questions_of(settings), _cutoffs(settings, cutoff, buffer_days)
+    reference = load_corpus(unseen) if unseen else None
+    subjects = [
+        Subject(model, questions, generate_corpus, cutoffs.get(model.shown_name), reference)
+        for model in settings.models
+    ]
+    if not subjects[0].cases:
+        raise InputError(
+            f"no chosen case of {questions.corpus.info.name} has an outcome, so none can be remembered"
+        )
+
+    async def work(session: Session) -> ProbeReport:
+        screen(settings, questions, session.progress)
+        batteries, plan = _prepare(session, settings, subjects, probes, scored=scored, needs_key=not dry_run)
+        if dry_run:
+            return ProbeReport(plan=plan)
+        session.progress.say(plan_sentence(plan))
+        return _conclude(session, plan, await together(battery.run() for battery in batteries))
+
+    if not dry_run:
+        return in_session(settings, work)
+    with TemporaryDirectory() as scratch:
+        db = settings.db if settings.db.exists() else Path(scratch, "empty.db")
+        return in_session(settings.model_copy(update={"db": db, "max_cost": None}), work)
+
+
+def _cutoffs(
+    settings: Settings, given: str | Mapping[str, str] | None, buffer_days: int
+) -> dict[str, Cutoff]:
+    if buffer_days < 0:
+        raise InputError(f"the buffer must be 0 days or more, not {buffer_days}")
+    names = [model.shown_name for model in settings.models]
+    dates = {} if given is None else given if isinstance(given, Mapping) else dict.fromkeys(names, given)
+    if strangers := [name for name in dates if name not in names]:
+        raise InputError(f"a cutoff is given for {strangers[0]!r}, but the models are {', '.join(names)}")
+    try:
+        return {name: Cutoff(DateInterval.parse(date), buffer_days) for name, date in dates.items()}
+    except ValueError as error:
+        raise InputError(f"bad cutoff: {error}") from None
+
+
+def _prepare(
+    session: Session,
+    settings: Settings,
+    subjects: Sequence[Subject],
+    probes: Sequence[Probe],
+    *,
+    scored: bool,
+    needs_key: bool,
+) -> tuple[list[Battery], tuple[Step, ...]]:
+    """Every refusal comes here, before any call."""
+    batteries, plan = [], []
+    for subject in subjects:
+        route = session.check(subject.model, subject.corpus.info, needs_key=needs_key)
+        if subject.unseen:
+            session.check(subject.model, subject.unseen.info, needs_key=False)
+        batteries.append(
+            Battery(
+                session, subject, probes, settings.grading if scored else None, folder=folder_of(settings)
+            )
+        )
+        plan += batteries[-1].plan(route)
+    if scored and needs_key:
+        check_judges(session, settings, subjects[0].corpus.info)
+    return batteries, tuple(plan)
+
+
+def _conclude(session: Session, plan: tuple[Step, ...], everyone: Sequence[Probed]) -> ProbeReport:
+    store = session.store
+    for probed in everyone:
+        _note(store, probed)
+    left = survival(store, [store.runs.record(probed.scored) for probed in everyone if probed.scored])
+    return ProbeReport(
+        plan=plan,
+        probes=tuple(result for probed in everyone for result in probed.results),
+        cases=tuple(case for probed in everyone for case in probed_cases(probed, left)),
+        survival=left,
+        stopped=tuple(session.stops or filter(None, map(_silence, everyone))),
+    )
+
+
+def _note(store: Store, probed: Probed) -> None:
+    """A probe that could not be asked this time does not hide what it found before."""
+    subject = about_model(probed.subject.corpus.digest, probed.subject.model.shown_name)
+    for result in probed.results:
+        kind = NOTE_KIND.format(name=result.name)
+        if result.finding is not Finding.UNAVAILABLE or not store.notes(subject, kind):
+            data = result.model_dump(mode="json", exclude={"charts", "first_failure"})
+            store.add_note(
+                Note(kind=kind, subject=subject, at=now(), data=data, section=probe_section(result))
+            )
+    if probed.recalls:
+        store.add_note(memory_note(probed.subject, probed.recalls))
+
+
+def _silence(probed: Probed) -> str | None:
+    """Failing every call is a failure of the work. Giving no log-probabilities is not."""
+    asked = [result for result in probed.results if result.calls and result.name != "min_k"]
+    if asked and all(result.failed == result.calls for result in asked):
+        return f"no call to {asked[0].model} gave a usable reply. The first: {asked[0].first_failure}"
+    return None

@@ -1,0 +1,149 @@
+"""From a model's name to where its requests go, with what key and at what price."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from receipts.domain.call import Message
+from receipts.domain.errors import InputError
+from receipts.domain.model import Model
+from receipts.llm.budget import FREE, Price, likely_tokens
+from receipts.llm.litellm_setup import litellm
+from receipts.local import chat
+
+# Where litellm sends a provider's requests unless one of these variables says otherwise.
+DEFAULT_URLS = {
+    "openai": ("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_BASE"),
+    "anthropic": ("https://api.anthropic.com", "ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"),
+    "gemini": ("https://generativelanguage.googleapis.com", "GEMINI_API_BASE"),
+    "openrouter": ("https://openrouter.ai/api/v1", "OPENROUTER_API_BASE"),
+    "ollama": ("http://localhost:11434", "OLLAMA_API_BASE"),
+    "ollama_chat": ("http://localhost:11434", "OLLAMA_API_BASE"),
+    "azure": ("", "AZURE_API_BASE"),
+}
+# These sign in through their own credential chains, so a missing variable proves nothing.
+_OWN_SIGN_IN = ("bedrock", "sagemaker", "vertex_ai", "azure", "ollama")
+_PLACEHOLDER_KEY = "no-key"
+_ESTIMATE_MARGIN = 1.25
+
+
+@dataclass(frozen=True)
+class Route:
+    model: Model
+    provider: str
+    """litellm's name for it, or `embedded`."""
+    remote_name: str
+    """The model's name at the provider."""
+    base_url: str | None = None
+    """Who receives the text. None for the embedded model, and where the provider alone decides."""
+    price: Price | None = None
+    batch_price: Price | None = None
+    context_tokens: int | None = None
+    max_output_tokens: int | None = None
+    params: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_embedded(self) -> bool:
+        return self.provider == "embedded"
+
+    @property
+    def destination(self) -> str:
+        if self.is_embedded:
+            return "this process"
+        return urlsplit(self.base_url or "").netloc.rpartition("@")[2] or f"{self.provider}'s own servers"
+
+    def too_long(self, messages: Sequence[Message]) -> str | None:
+        """Why the messages cannot fit. Near a listed limit the provider, who counts exactly, decides."""
+        tokens = likely_tokens(messages)
+        margin = 1 if self.model.context_tokens else _ESTIMATE_MARGIN
+        if self.context_tokens is None or tokens <= self.context_tokens * margin:
+            return None
+        return f"the prompt is too long: about {tokens:,} tokens, and the model takes {self.context_tokens:,}"
+
+    def address(self) -> dict[str, Any]:
+        """litellm's arguments for reaching the model. The embedded one is started, so this can block."""
+        if self.is_embedded:
+            endpoint = chat.serve(self.model.name)
+            return {"model": "openai/local", "api_base": endpoint.api_base, "api_key": endpoint.api_key}
+        return {
+            "model": f"{self.provider}/{self.remote_name}",
+            "api_base": self.model.api_base,
+            "api_key": self.api_key(),
+        }
+
+    def api_key(self) -> str | None:
+        """None leaves litellm to read the provider's usual variable. InputError if a key is missing."""
+        name, variable = self.model.name, self.model.api_key_env
+        if self.is_embedded:
+            return None
+        if variable:
+            if not os.environ.get(variable):
+                raise InputError(
+                    f"{name} needs a key, but the variable that its api_key_env names is not set"
+                    + (f": {variable}" if variable.isupper() and len(variable) < 48 else "")
+                )
+            return os.environ[variable]
+        found = litellm().validate_environment(f"{self.provider}/{self.remote_name}")
+        missing = [key for key in found["missing_keys"] if key.endswith(("_KEY", "_TOKEN"))]
+        if not missing or self.provider.startswith(_OWN_SIGN_IN):
+            return None
+        if self.model.api_base or url_from_env(self.provider):
+            return _PLACEHOLDER_KEY
+        raise InputError(
+            f"{name} needs a key: set the environment variable {' or '.join(missing)}. "
+            "To try Receipts without a key, use -m local."
+        )
+
+
+def find_route(model: Model) -> Route:
+    """Contacts nobody, and needs no key yet."""
+    if chat.is_embedded(model.name):
+        context = chat.context_tokens(model.name)
+        defaults = dict(chat.REQUEST_DEFAULTS)
+        max_tokens = defaults.pop("max_tokens")
+        return Route(
+            model,
+            "embedded",
+            model.name,
+            price=FREE,
+            context_tokens=context,
+            max_output_tokens=max_tokens,
+            params={"extra_body": defaults},
+        )
+    provider, remote_name, provider_base = _provider(model)
+    address = (
+        model.api_base or url_from_env(provider) or provider_base or DEFAULT_URLS.get(provider, ("",))[0]
+    )
+    listing = litellm().model_cost
+    listed = listing.get(f"{provider}/{remote_name}") or listing.get(remote_name) or {}
+    return Route(
+        model,
+        provider,
+        remote_name,
+        base_url=address or None,
+        price=Price.of(model, listed),
+        batch_price=Price.of(model, listed, "_batches"),
+        context_tokens=model.context_tokens or listed.get("max_input_tokens"),
+        max_output_tokens=listed.get("max_output_tokens"),
+    )
+
+
+def url_from_env(provider: str) -> str | None:
+    return next(filter(None, map(os.environ.get, DEFAULT_URLS.get(provider, ("",))[1:])), None)
+
+
+def _provider(model: Model) -> tuple[str, str, str | None]:
+    try:
+        remote_name, provider, _, base = litellm().get_llm_provider(model.name)
+    except litellm().BadRequestError:
+        if model.api_base:
+            return "openai", model.name, None
+        raise InputError(
+            f"unknown model {model.name!r}. Name it as provider/model (anthropic/…, openai/…, ollama/…), "
+            "add --api-base URL for an OpenAI-compatible server, or use -m local."
+        ) from None
+    if not remote_name:
+        raise InputError(f"{model.name!r} names a provider but no model")
+    return provider, remote_name, base

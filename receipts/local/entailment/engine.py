@@ -1,0 +1,157 @@
+"""The entailment model: downloaded, converted once, and run on pairs of texts."""
+
+import os
+from pathlib import Path
+from threading import Lock
+from typing import Any, NamedTuple
+
+from receipts.domain.errors import UnavailableError
+from receipts.local.cache import fetch, model_cache
+from receipts.text.display import encodable
+
+REPOSITORY = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+"""It gives its labels in the order entailment, neutral, contradiction."""
+MODEL_NAME = f"{REPOSITORY.partition('/')[2]}.int8.v1"
+"""Raise the number when the graph changes, so that the model is converted again."""
+
+_START, _SEPARATOR = 1, 2
+_ROOM = 512 - 3
+_LONGEST_HYPOTHESIS = 200
+_PIECES_OF_A_RARE_WORD = 3
+_RARE_TOKENS = 100_000
+"""The vocabulary is in order of frequency, and this is where its last fifth begins."""
+
+
+class Inference(NamedTuple):
+    """Three probabilities that add up to 1."""
+
+    entailment: float
+    neutral: float
+    contradiction: float
+
+
+class Entailer:
+    """The entailment model. It loads on first use; threads can share it, and each keeps one core busy."""
+
+    version = MODEL_NAME
+
+    def __init__(self) -> None:
+        self._loading = Lock()
+        self._tokenizer: Any = None
+        self._session: Any = None
+
+    def load(self) -> None:
+        """UnavailableError if the model cannot be had."""
+        with self._loading:
+            if self._session is None:
+                self._tokenizer = load_tokenizer()
+                self._session = open_session(converted_model())
+
+    def infer(self, premise: str, hypothesis: str) -> Inference:
+        """A long premise is read in overlapping windows, and the one that entails most counts.
+
+        A long hypothesis is read in pieces, and the least entailed counts.
+        """
+        tokens = self.encode(premise)
+        return min(
+            max(self._run(window, piece) for window in windows(tokens, _ROOM - len(piece)))
+            for piece in windows(self.encode(hypothesis), _LONGEST_HYPOTHESIS)
+        )
+
+    def is_rare(self, word: str) -> bool:
+        """Whether the model spells the word out or barely knows it, as with most names."""
+        spellings = [self.encode(word), self.encode(word.title())]
+        return all(
+            len(ids) >= _PIECES_OF_A_RARE_WORD or min(ids, default=0) > _RARE_TOKENS for ids in spellings
+        )
+
+    def encode(self, text: str) -> list[int]:
+        """Without markers, so that `[SEP]` in a text cannot end the premise."""
+        self.load()
+        ids = self._tokenizer.encode(encodable(text), add_special_tokens=False).ids
+        return [token for token in ids if token > _SEPARATOR]
+
+    def _run(self, premise: list[int], hypothesis: list[int]) -> Inference:
+        return Inference(*self._session.run(None, {"ids": joined(premise, hypothesis)})[0][0].tolist())
+
+
+def joined(premise: list[int], hypothesis: list[int]) -> list[int]:
+    return [_START, *premise, _SEPARATOR, *hypothesis, _SEPARATOR]
+
+
+def windows(tokens: list[int], width: int) -> list[list[int]]:
+    """Full-width stretches that cover every token and overlap by at least a quarter."""
+    last = max(len(tokens) - width, 0)
+    return [tokens[start : start + width] for start in (*range(0, last, width * 3 // 4), last)]
+
+
+def original_files() -> Path:
+    return fetch(REPOSITORY, ["config.json", "model.safetensors"])
+
+
+def load_tokenizer() -> Any:
+    from tokenizers import Tokenizer
+
+    path = fetch(REPOSITORY, ["tokenizer.json"]) / "tokenizer.json"
+    try:
+        tokenizer = Tokenizer.from_file(str(path))
+    except Exception as error:
+        raise UnavailableError(f"could not read {path} ({error}). Delete it and try again.") from error
+    tokenizer.no_truncation()
+    return tokenizer
+
+
+def open_session(path: Path) -> Any:
+    # ONNX Runtime reports to its maker unless this is set before it is imported.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    # One thread a pair and several pairs at once: no thread spins while it waits for another.
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False
+    options.log_severity_level = 3
+    try:
+        return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    except Exception as error:
+        cause = str(error).partition("\n")[0]
+        raise UnavailableError(
+            f"could not load the entailment model ({cause}). Delete {path} and try again."
+        ) from error
+
+
+def converted_model() -> Path:
+    from filelock import FileLock
+
+    try:
+        path = model_cache() / f"{MODEL_NAME}.onnx"
+        if not path.exists():
+            with FileLock(path.with_suffix(".lock")):
+                if not path.exists():
+                    _convert(original_files(), path)
+    except OSError as error:
+        raise UnavailableError(
+            f"could not store the entailment model ({error}). Set RECEIPTS_CACHE to a folder with 1 GB free."
+        ) from error
+    return path
+
+
+def _convert(folder: Path, path: Path) -> None:
+    from safetensors import SafetensorError
+
+    from receipts.local.entailment.graph import build
+
+    draft = path.with_suffix(".partial")
+    try:
+        with draft.open("wb") as file:
+            file.write(build(folder))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except (SafetensorError, ValueError) as error:
+        raise UnavailableError(
+            f"the entailment model is damaged ({error}). Delete {folder.parents[1]} and try again."
+        ) from error
+    finally:
+        draft.unlink(missing_ok=True)

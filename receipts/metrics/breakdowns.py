@@ -1,0 +1,89 @@
+"""The main figures for parts of the corpus."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from receipts.domain.base import Record
+from receipts.domain.case import Case
+from receipts.metrics.samples import (
+    Sample,
+    VerdictName,
+    gives_verdict,
+    is_proven,
+    is_right,
+    is_undefended,
+    is_wrong,
+)
+from receipts.stats.estimates import Estimate
+
+MOST_PARTS = 40
+"""Beyond this many tags or verdicts, the rarest are counted together."""
+OTHERS = "(others)"
+
+Labels = Callable[[Case], Iterable[str]]
+
+
+class Part(Record):
+    label: str
+    n: int
+    right: Estimate | None
+    proven: Estimate | None
+    gap: Estimate | None
+    wrong: Estimate | None
+    coverage: Estimate | None
+    score: Estimate | None
+
+
+class Breakdowns(Record):
+    """A case with several tags is in each. A breakdown by something that no case has is empty."""
+
+    verdict: tuple[Part, ...]
+    tag: tuple[Part, ...]
+    year: tuple[Part, ...]
+    split: tuple[Part, ...]
+
+
+def breakdowns(sample: Sample, verdict_name: VerdictName, penalty: float) -> Breakdowns:
+    def parts(labels: Labels, most: int | None = MOST_PARTS) -> tuple[Part, ...]:
+        return tuple(_part(label, part, penalty) for label, part in divide(sample, labels, most).items())
+
+    return Breakdowns(
+        verdict=parts(lambda case: [verdict_name(case)]),
+        tag=parts(lambda case: case.tags),
+        year=parts(lambda case: [decision_year(case)], most=None),
+        split=parts(lambda case: [case.split] if case.split else []),
+    )
+
+
+def decision_year(case: Case) -> str:
+    first, last = case.decision_date.earliest.year, case.decision_date.latest.year
+    return str(first) if first == last else f"{first}/{last}"
+
+
+def divide(sample: Sample, labels: Labels, most: int | None = MOST_PARTS) -> dict[str, Sample]:
+    """In the order of the labels. A case with no label is in a part of its own."""
+    members: dict[str, list[str]] = defaultdict(list)
+    for case in sample.cases:
+        for label in set(labels(case)) or {""}:
+            members[label].append(case.id)
+    unlabelled = members.pop("", [])
+    by_size = sorted(members, key=lambda label: (-len(members[label]), label))
+    kept = {label: members[label] for label in sorted(by_size[:most])}
+    if rare := [case_id for label in by_size[len(kept) :] for case_id in members[label]]:
+        kept[OTHERS] = list(dict.fromkeys(rare))
+    if kept and unlabelled:
+        kept["(none)"] = unlabelled
+    return {label: sample.of_cases(case_ids) for label, case_ids in kept.items()}
+
+
+def _part(label: str, sample: Sample, penalty: float) -> Part:
+    return Part(
+        label=label,
+        n=len(sample.by_case),
+        right=sample.rate(is_right),
+        proven=sample.rate(is_proven),
+        gap=sample.rate(is_undefended),
+        wrong=sample.rate(is_wrong),
+        coverage=sample.rate(gives_verdict),
+        score=sample.score(penalty),
+    )

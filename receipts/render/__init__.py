@@ -1,0 +1,1 @@
+"""Put numbers into words and formats: terminal, Markdown, CSV and HTML."""

@@ -1,1 +1,0 @@
-"""Terminal, HTML and exports."""

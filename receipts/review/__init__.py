@@ -1,0 +1,1 @@
+"""Check the grading: review sheets, calibration and the weights of claims."""

@@ -1,0 +1,91 @@
+"""What the audit finds, and where in a prompt it stands."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, get_args
+
+from receipts.domain.context import CaseContext, label
+from receipts.domain.source import Source
+from receipts.rules.clauses import excerpt
+from receipts.text.display import printable
+from receipts.text.sentences import Span
+
+Level = Literal["severe", "moderate", "identity", "clean"]
+LEVELS: tuple[Level, ...] = get_args(Level)
+"""The worst first."""
+
+Kind = Literal[
+    "outcome", "mechanism", "late_source", "later_date", "notice", "name", "unlisted_name", "identifier"
+]
+
+_LONGEST_PASSAGE = 300
+
+
+class Told(NamedTuple):
+    """What a check finds in a text, before it is placed in a prompt."""
+
+    span: Span
+    level: Level
+    kind: Kind
+    reason: str
+
+
+@dataclass(frozen=True)
+class Part:
+    """One stretch of a prompt's text."""
+
+    place: str
+    """As a reader would find it: `question`, `S2`, `S2 title`, `instructions`."""
+    text: str
+    source: Source | None = None
+
+
+@dataclass(frozen=True)
+class Leak:
+    case: str
+    level: Level
+    kind: Kind
+    part: Part
+    span: Span
+    reason: str
+    whole_source: bool = False
+    """The passage shows that all of its source was written too late."""
+
+    @property
+    def passage(self) -> str:
+        """A name is shown with the words around it."""
+        text = self.part.text
+        words = (
+            excerpt(text, *self.span, reach=40)
+            if self.level == "identity"
+            else " ".join(text[slice(*self.span)].split())
+        )
+        return words if len(words) <= _LONGEST_PASSAGE else words[: _LONGEST_PASSAGE - 1] + "…"
+
+    @property
+    def line(self) -> str:
+        """Safe to print."""
+        return printable(f"{self.case}: {self.level}: {self.part.place} {self.reason}: “{self.passage}”")
+
+
+def source_parts(source: Source, position: int) -> tuple[Part, Part]:
+    """Its title and its text."""
+    return Part(f"{label(position)} title", source.title, source), Part(label(position), source.text, source)
+
+
+def parts_of(context: CaseContext) -> Iterator[Part]:
+    yield Part("question", context.case.question)
+    for position, source in enumerate(context.shown):
+        yield from source_parts(source, position)
+
+
+def worst(levels: Iterable[Level]) -> Level:
+    return min(levels, key=LEVELS.index, default="clean")
+
+
+def one_for_each_passage(leaks: Iterable[Leak]) -> list[Leak]:
+    """The worst first. Of two about the same words, the worse or else the earlier is kept."""
+    kept: dict[tuple[str, Span], Leak] = {}
+    for leak in sorted(leaks, key=lambda leak: LEVELS.index(leak.level)):
+        kept.setdefault((leak.part.place, leak.span), leak)
+    return list(kept.values())

@@ -1,0 +1,102 @@
+"""Ask a model, paying for each reply once and storing it before anything reads it."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from pydantic import BaseModel
+
+from receipts.domain.answer import Failure, FailureKind
+from receipts.domain.base import digest_of
+from receipts.domain.call import Call, Message, Reply, now
+from receipts.domain.model import Model
+from receipts.llm.budget import BudgetSpentError
+from receipts.llm.errors import Cause, RequestError
+from receipts.llm.structured_output import Exchange, Form
+from receipts.llm.transport import CUT_BY_BUDGET, Request
+from receipts.local import chat
+from receipts.prompting.templates import Templates
+from receipts.store import Store
+
+T = TypeVar("T", bound=BaseModel)
+
+_LEASE_POLL_SECONDS = 0.1
+
+
+class Sender(Protocol):
+    """The way to a model: a live connection, or a batch file."""
+
+    async def send(self, request: Request, key: str) -> Reply: ...
+
+
+def weights_of(model: Model) -> str | None:
+    """The embedded model's files can change under one name."""
+    return chat.identity(model.name) if chat.is_embedded(model.name) else None
+
+
+def identity_of(model: Model) -> str:
+    """A digest of all that shapes a model's replies."""
+    return digest_of(model.recorded().digest(), weights_of(model))
+
+
+@dataclass(frozen=True)
+class CachedClient:
+    """ModelStoppedError and BudgetSpentError pass through: they end more than one question."""
+
+    store: Store
+    templates: Templates
+    line: Sender
+    identity: str
+    budget_id: str
+    """The run or probe whose budget the calls count against."""
+    role: str
+
+    async def ask(self, messages: Sequence[Message], form: Form[T], *, salt: object = None) -> Exchange[T]:
+        """With one repair, which speaks of form alone."""
+        calls: list[Call] = []
+        try:
+            while True:
+                calls.append(await self.call(Request(messages, form.response_format), salt=salt))
+                # Replies that came together are all stored before any is read.
+                await asyncio.sleep(0)
+                found = form.read(calls[-1].reply)
+                if not isinstance(found, Failure):
+                    return Exchange(found, None, tuple(calls))
+                if found.kind is not FailureKind.INVALID or len(calls) > 1:
+                    return Exchange(None, found, tuple(calls))
+                messages = [
+                    *messages,
+                    Message(role="assistant", content=calls[-1].reply.text),
+                    Message(
+                        role="user", content=self.templates.render("repair/form.j2", problem=found.detail)
+                    ),
+                ]
+        except RequestError as error:
+            kind = FailureKind.TOO_LONG if error.cause is Cause.TOO_LONG else FailureKind.TRANSPORT
+            return Exchange(None, Failure(kind=kind, detail=str(error)), tuple(calls))
+
+    def key(self, request: Request, salt: object = None) -> str:
+        return digest_of(self.identity, request.messages, request.response_format, request.options, salt)
+
+    async def call(self, request: Request, *, salt: object = None) -> Call:
+        """The raw reply. RequestError if the request failed for good."""
+        key = self.key(request, salt)
+        calls = self.store.calls
+        while (stored := calls.get(key)) is None and not calls.lease(key):
+            await asyncio.sleep(_LEASE_POLL_SECONDS)
+        if stored:
+            return stored
+        try:
+            reply = await self.line.send(request, key)
+        except BaseException:
+            calls.release(key)
+            raise
+        call = Call(key=key, messages=tuple(request.messages), reply=reply, at=now())
+        if reply.finish_reason == CUT_BY_BUDGET:
+            # It was paid for, so it is kept; but under another key, so that a higher limit asks again.
+            calls.put(call.model_copy(update={"key": digest_of(key, call.at)}), self.budget_id, self.role)
+            calls.release(key)
+            raise BudgetSpentError
+        calls.put(call, self.budget_id, self.role)
+        return call

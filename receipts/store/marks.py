@@ -1,0 +1,41 @@
+"""A run can be marked as contaminated or superseded. It stays, and is labelled wherever it appears."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from receipts.domain.base import Record
+from receipts.domain.call import now
+from receipts.domain.notes import Note
+from receipts.domain.run import Run
+from receipts.store import Store
+
+KIND = "mark"
+
+Label = Literal["contaminated", "superseded", "cleared"]
+
+
+class Mark(Record):
+    label: Label
+    reason: str
+    at: str
+
+    def __str__(self) -> str:
+        return f"Marked {self.label} on {self.at[:10]}: {self.reason}"
+
+
+def put_mark(store: Store, run: Run, label: Label, reason: str) -> None:
+    store.add_note(Note(kind=KIND, subject=run.id, at=now(), data={"label": label, "reason": reason}))
+
+
+def marks_of(store: Store, run: Run) -> tuple[Mark, ...]:
+    """Those in force. Superseding a run does not hide that it was contaminated; only `cleared` does."""
+    marks: dict[Label, Mark] = {}
+    for note in store.notes(run.id, KIND):
+        mark = Mark.model_validate({**note.data, "at": note.at})
+        marks = {} if mark.label == "cleared" else marks | {mark.label: mark}
+    return tuple(marks.values())
+
+
+def labelled(name: str, marks: Sequence[Mark]) -> str:
+    """Such as `gpt [contaminated]`."""
+    return f"{name} [{', '.join(mark.label for mark in marks)}]" if marks else name

@@ -1,0 +1,47 @@
+import pytest
+
+from receipts.api.report import load_report
+from receipts.render.caveats import MEMORY
+from tests.metrics.made import corpus_of, put_run, summary_of
+
+
+def test_a_plain_run_states_only_the_control_the_checkers_error_and_that_memory_is_not_ruled_out():
+    run = summary_of("P" * 20)
+    assert run.caveats == (*run.checker.lines, run.checker.control_line, MEMORY)
+
+
+@pytest.mark.parametrize(
+    ("letters", "settings", "words"),
+    [
+        ("PP", {"grading": {"penalty": 3}}, "penalty of 3, but the prompt stated 1"),
+        ("PP", {"grading": {"min_claims": 4}}, "needs 4 sound claims, but the prompt stated 2"),
+        ("PP", {"grading": {"judge": "none"}}, "Support was not checked"),
+        ("PP", {"asking": {"evidence": "ungated"}}, "This is a control"),
+        ("PP", {"planned": 5}, "3 of 5 answers are not yet"),
+        ("PP", {"answer": lambda n: {"dropped": ("temperature",)}}, "refused temperature"),
+        ("PP--", {"model_settings": None}, "skip 2 of the corpus's 4 cases"),
+        ("PP", {"corpus": corpus_of(2, lambda n: {"split": "fit"})}, "2 cases set aside for tuning"),
+        ("PP", {}, "Control, not a model"),
+        ("PP", {}, "The error of a-judge is unmeasured"),
+        ("PPPE", {}, "right would be 75% and 100%"),
+    ],
+)
+def test_a_limit_stands_beside_the_figures_in_every_format(letters, settings, words):
+    report = load_report(put_run(letters, **settings))
+    first_screen = report.to_html().partition('id="ladder"')[0].replace("&#39;", "'")
+    for text in (str(report), report.to_text(), report.to_markdown(), report.to_csv("figures"), first_screen):
+        assert words in " ".join(text.split())
+
+
+def test_prompt_versions_count_only_where_they_met_the_measure_split():
+    corpus = corpus_of(2, lambda n: {"split": ["fit", "measure"][n]})
+    first = put_run("-P", corpus=corpus)
+    put_run("-P", "another model", corpus=corpus)
+    put_run("P-", corpus=corpus, prompt_hash="tuned on fit")
+    put_run("-P", corpus=corpus_of(2, name="other"), prompt_hash="elsewhere")
+    assert load_report(first).runs[0].prompt_versions == 1
+    put_run("-P", corpus=corpus, prompt_hash="second")
+    put_run("-P", corpus=corpus, asking={"examples": 1})
+    [run] = load_report(first).runs
+    assert run.prompt_versions == 3
+    assert any("3 prompt versions" in caveat for caveat in run.caveats)
