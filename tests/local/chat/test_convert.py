@@ -13,8 +13,8 @@ pytestmark = pytest.mark.models
 
 CONVERT = """
 import sys
-from receipts.llm.embedded.convert import gguf_file
-from receipts.llm.embedded.models import resolve
+from receipts.local.chat.convert import gguf_file
+from receipts.local.chat.models import resolve
 gguf_file(resolve(sys.argv[1]))
 """
 

@@ -13,7 +13,7 @@ USE_AND_LIST_HOSTS = """
 import sys
 hosts = set()
 sys.addaudithook(lambda event, arguments: event == "socket.getaddrinfo" and hosts.add(arguments[0]))
-from receipts.llm.embedded import token_logprobs
+from receipts.local.chat import token_logprobs
 token_logprobs(sys.argv[1], "A receipt")
 print(*hosts)
 """
