@@ -1,16 +1,25 @@
-"""Consoles on which other people's text stays text."""
+"""Print text, sections and tables in the terminal. Other people's text stays text."""
 
 import io
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
-from rich.console import Console
+from rich import box
+from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.table import Table
 from rich.text import Text
 
+from receipts.domain import notes
+from receipts.domain.notes import Section
+from receipts.render.wording import tables_of
 from receipts.text.display import printable
 
+WIDTH = 80
 _PIPED_WIDTH = 120
 
 
 def console(*, stderr: bool = False) -> Console:
+    """Return a console that reads no markup or emoji codes in what it prints."""
     made = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
     if not made.is_terminal and not made.is_jupyter:
         made.width = max(made.width, _PIPED_WIDTH)
@@ -18,11 +27,63 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def plain(text: str, style: str = "") -> Text:
+    """Return the text with its control characters spelled out, ready to print."""
     return Text(printable(text), style)
 
 
 def as_text(renderable: object) -> str:
+    """Return what would be printed to a pipe."""
     buffer = io.StringIO()
     piped = Console(file=buffer, width=_PIPED_WIDTH, markup=False, emoji=False, force_jupyter=False)
     piped.print(renderable, crop=False)
     return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
+
+
+def spaced(parts: Iterable[RenderableType]) -> RenderableType:
+    """Join the parts with a blank line between each two."""
+    return Group(*[each for part in parts for each in ("", part)][1:])
+
+
+def render_sections(sections: Iterable[Section]) -> RenderableType:
+    """Lay out several sections, one below another."""
+    return spaced(map(render_section, sections))
+
+
+def render_section(section: Section) -> RenderableType:
+    """Lay out a section: its title and lines, its tables, then its caveats. An empty title is left out."""
+    title = [plain(section.title, "bold")] if section.title else []
+    opening = [*title, *map(plain, section.lines)]
+    tables = [render_table(table) for table in tables_of(section)]
+    if not section.lines and tables:
+        opening.append(tables.pop(0))
+    return Group(spaced([Group(*opening), *tables]), render_caveats(section.caveats))
+
+
+def render_table(found: notes.Table) -> RenderableType:
+    """Lay out a table under its caption. Long cells fold, and are never cut."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name in found.columns:
+        table.add_column(plain(name), overflow="fold")
+    for row in found.rows:
+        table.add_row(*map(plain, row))
+    return Group(plain(found.caption, "italic"), table) if found.caption else table
+
+
+def render_caveats(caveats: Iterable[str]) -> RenderableType:
+    """Lay out each caveat as a paragraph marked with `!`."""
+    return Group(*(Hanging("! ", caveat, "bold yellow") for caveat in caveats))
+
+
+@dataclass(frozen=True)
+class Hanging:
+    """A paragraph whose later lines are indented past its lead."""
+
+    lead: str
+    text: str
+    style: str = ""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
+        width = max(min(options.max_width, WIDTH) - len(self.lead), 10)
+        for number, line in enumerate(plain(self.text).wrap(console, width)):
+            line.rstrip()
+            yield Text.assemble((" " * len(self.lead) if number else self.lead, self.style), line)

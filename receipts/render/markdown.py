@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from receipts.domain.notes import Section, Table
 from receipts.render import multi_run
 from receipts.render import sections as topics
-from receipts.render.findings import tables_of
+from receipts.render.wording import tables_of
 from receipts.text.display import printable
 
 if TYPE_CHECKING:

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 from receipts.domain.notes import Section, Table
 from receipts.metrics.comparability import Mismatch, in_words
 from receipts.render.comparison import FIGURES, Comparison, Conditions, Pair, Paired, Parting
-from receipts.render.sections import table
-from receipts.render.wording import hundredths, in_points, listed, p_value, scored, share, signed
+from receipts.render.wording import hundredths, in_points, listed, p_value, scored, share, signed, table
 from receipts.stats.estimates import ALPHA
 from receipts.store.marks import labelled
 from receipts.text.display import counted

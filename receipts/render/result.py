@@ -1,25 +1,31 @@
-"""A result that prints as one section."""
+"""The base class of what commands and public functions return."""
 
-from abc import abstractmethod
 from typing import Any
+
+from rich.console import RenderableType
 
 from receipts.domain.base import Record
 from receipts.domain.notes import Section
-from receipts.render.console import as_text
-from receipts.render.terminal import render_section
+from receipts.render.console import as_text, render_section
 
 
 class Presented(Record):
+    """A result that prints as text and as JSON. A subclass defines `section`, or overrides `__rich__`."""
+
     @property
-    @abstractmethod
-    def section(self) -> Section: ...
+    def section(self) -> Section:
+        """The result as sentences and tables."""
+        raise NotImplementedError
 
     def to_dict(self) -> dict[str, Any]:
-        """As `--json` prints it."""
+        """Return the result as `--json` prints it."""
         return self.model_dump(mode="json")
 
-    def __rich__(self) -> Any:
+    def __rich__(self) -> RenderableType:
         return render_section(self.section)
 
     def __str__(self) -> str:
         return as_text(self)
+
+    def __repr__(self) -> str:
+        return str(self)

@@ -9,14 +9,10 @@ from receipts.metrics.comparability import TERMS
 from receipts.metrics.mechanism import LeverFigures
 from receipts.metrics.summary import RunSummary
 from receipts.render.sentences import result_caveats
-from receipts.render.wording import decimal, dollars, percent, scored, share, signed, tally
+from receipts.render.wording import decimal, dollars, percent, scored, share, signed, table, tally
 from receipts.text.display import counted
 
 FIGURE = ("figure", "value (95% interval)")
-
-
-def table(columns: Sequence[str], rows: Sequence[Sequence[str]], caption: str = "") -> Table:
-    return Table(caption=caption, columns=tuple(columns), rows=tuple(map(tuple, rows)))
 
 
 def result(run: RunSummary) -> Section:

@@ -1,24 +1,19 @@
 """Reports in the terminal. They are laid out to fit 80 columns."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from rich import box
-from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.console import Group, RenderableType
 from rich.constrain import Constrain
 from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
-from receipts.domain import notes
-from receipts.domain.notes import Section
 from receipts.metrics.summary import RunSummary
 from receipts.render import multi_run
 from receipts.render import sections as topics
 from receipts.render.comparison import Comparison
-from receipts.render.console import plain
-from receipts.render.findings import tables_of
+from receipts.render.console import WIDTH, Hanging, plain, render_caveats, render_section, spaced
 from receipts.render.sentences import nothing_scored, result_caveats
 from receipts.render.wording import decimal, percent, share, signed, signed_span, span, tally
 from receipts.runner.seal import SEAL_TITLE
@@ -29,8 +24,6 @@ if TYPE_CHECKING:
     from receipts.render.report import Report
 
 __all__ = ["percent", "render_brief", "render_comparison", "render_full", "render_section"]
-
-WIDTH = 80
 
 
 def render_brief(
@@ -46,8 +39,8 @@ def render_brief(
         parts.append(render_section(multi_run.standing(report)))
     parts += (render_section(section.model_copy(update={"tables": ()})) for section in report.sections)
     caveats = multi_run.shared_caveats({names[run.id]: result_caveats(run) for run in report.runs})
-    parts += [_caveats(caveats), plain(f"Ranges are 95% intervals.{closing}", "dim")]
-    return Constrain(_spaced(parts), WIDTH)
+    parts += [render_caveats(caveats), plain(f"Ranges are 95% intervals.{closing}", "dim")]
+    return Constrain(spaced(parts), WIDTH)
 
 
 def render_full(report: "Report") -> RenderableType:
@@ -55,52 +48,11 @@ def render_full(report: "Report") -> RenderableType:
     for run in report.in_order:
         parts.append(Rule(plain(report.names[run.id], "bold"), align="left", characters="═"))
         parts += map(render_section, topics.all_sections(run))
-    return _spaced(parts)
+    return spaced(parts)
 
 
 def render_comparison(comparison: Comparison) -> RenderableType:
-    return _spaced(map(render_section, multi_run.comparison_sections(comparison)))
-
-
-def render_section(section: Section) -> RenderableType:
-    opening = Group(plain(section.title, "bold"), *map(plain, section.lines))
-    caveats = [_caveats(section.caveats)] if section.caveats else []
-    tables = [_table(table) for table in tables_of(section)]
-    if not section.lines and tables:
-        opening = Group(opening, tables.pop(0))
-    return Group(_spaced([opening, *tables]), *caveats)
-
-
-def _spaced(parts: Iterable[RenderableType]) -> RenderableType:
-    return Group(*[each for part in parts for each in ("", part)][1:])
-
-
-def _table(found: notes.Table) -> RenderableType:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for name in found.columns:
-        table.add_column(plain(name), overflow="fold")
-    for row in found.rows:
-        table.add_row(*map(plain, row))
-    return Group(plain(found.caption, "italic"), table) if found.caption else table
-
-
-@dataclass(frozen=True)
-class _Hanging:
-    """A paragraph whose later lines are indented past its lead."""
-
-    lead: str
-    text: str
-    style: str = ""
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
-        width = max(min(options.max_width, WIDTH) - len(self.lead), 10)
-        for number, line in enumerate(plain(self.text).wrap(console, width)):
-            line.rstrip()
-            yield Text.assemble((" " * len(self.lead) if number else self.lead, self.style), line)
-
-
-def _caveats(caveats: Iterable[str]) -> RenderableType:
-    return Group(*(_Hanging("! ", caveat, "bold yellow") for caveat in caveats))
+    return spaced(map(render_section, multi_run.comparison_sections(comparison)))
 
 
 def _brief(run: RunSummary, name: str) -> RenderableType:
@@ -120,7 +72,7 @@ def _brief(run: RunSummary, name: str) -> RenderableType:
         "fell at": tally(run.fell_at),
         "no answer": tally(run.no_answer_kinds),
     }
-    return Group(heading, grid, *(_Hanging(f"  {name:<10}", text) for name, text in falls.items() if text))
+    return Group(heading, grid, *(Hanging(f"  {name:<10}", text) for name, text in falls.items() if text))
 
 
 def _figures(run: RunSummary) -> Iterator[tuple[str, str, str, str]]:

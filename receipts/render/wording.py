@@ -1,7 +1,8 @@
 """Figures as people read them, the same in every format."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+from receipts.domain.notes import Chart, Point, Section, Table
 from receipts.stats.estimates import Difference, Estimate
 
 UNDEFINED = "undefined"
@@ -72,3 +73,29 @@ def tally(counts: Mapping[str, int]) -> str:
 
 def listed(words: Sequence[str]) -> str:
     return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def table(columns: Iterable[str], rows: Iterable[Iterable[str]], caption: str = "") -> Table:
+    """Build a table from any iterables of cells."""
+    return Table(caption=caption, columns=tuple(columns), rows=tuple(map(tuple, rows)))
+
+
+def tables_of(section: Section) -> tuple[Table, ...]:
+    """Return the section's tables, then its charts as tables, for a format that cannot draw."""
+    return (*section.tables, *map(_chart_table, section.charts))
+
+
+def point_text(point: Point) -> str:
+    """Word a point of a chart, with its interval if it has one."""
+    if point.low is None or point.high is None:
+        return share(point.value)
+    return percent(Estimate(point.value, point.low, point.high))
+
+
+def _chart_table(chart: Chart) -> Table:
+    rows = [
+        (point.label, point_text(point), "" if point.n is None else f"{point.n:,}") for point in chart.points
+    ]
+    if chart.divider is not None:
+        rows.insert(chart.divider, (f"({chart.divider_label})", "", ""))
+    return table((chart.x_label, chart.y_label, "n"), rows, chart.title)

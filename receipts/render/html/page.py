@@ -14,7 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from receipts.domain.run import RunRecord
-from receipts.render import findings, multi_run, sentences, wording
+from receipts.render import multi_run, sentences, wording
 from receipts.render.html import outline
 from receipts.render.html.evidence import Grid
 from receipts.store import Store
@@ -88,7 +88,7 @@ def _templates() -> Environment:
         wording.signed_span,
         wording.scored,
     )
-    filters = (*words, counted, wording.listed, sentences.plain_sentence, findings.point_text)
+    filters = (*words, counted, wording.listed, sentences.plain_sentence, wording.point_text)
     environment.filters |= {function.__name__: function for function in filters}
     environment.filters["with_code"] = _with_code
     environment.filters["ranges_whole"] = _ranges_whole
