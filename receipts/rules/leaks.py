@@ -50,6 +50,8 @@ class Leak:
     reason: str
     whole_source: bool = False
     """The passage shows that all of its source was written too late."""
+    exact: bool = False
+    """It rests on dates, ids, fields or copied text. Otherwise it is a reading that a judge may overrule."""
 
     @property
     def passage(self) -> str:
