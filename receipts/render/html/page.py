@@ -32,7 +32,15 @@ _SCRIPTS = ("dom", "charts", "print")
 _CASE_SCRIPTS = ("timeline", "receipt", "case", "grid")
 
 
-def page(report: "Report", records: Sequence[RunRecord], db: Path | None) -> str:
+def page(
+    report: "Report",
+    records: Sequence[RunRecord],
+    db: Path | None,
+    *,
+    one_page: bool = False,
+    title: str | None = None,
+    note: str | None = None,
+) -> str:
     """Without a database, the page has the figures alone."""
     runs = report.in_order
     by_id = {record.run.id: record for record in records}
@@ -47,6 +55,9 @@ def page(report: "Report", records: Sequence[RunRecord], db: Path | None) -> str
         style=style,
         script=script,
         data=data,
+        one_page=one_page,
+        title=title,
+        note=note,
         topics=outline.figure_topics(report),
         pairs=outline.paired(report, records, with_cases=bool(data)),
         findings=outline.findings(report),
