@@ -1,4 +1,4 @@
-"""What the grader finds."""
+"""The records that grading produces, for each claim and for a whole answer."""
 
 from enum import StrEnum
 
@@ -6,7 +6,7 @@ from receipts.domain.base import Record
 
 
 class ClaimStatus(StrEnum):
-    """In the order of the checks."""
+    """The first check that a claim fails. The members are in the order of the checks."""
 
     UNKNOWN_SOURCE = "unknown_source"
     TOO_LATE = "too_late"
@@ -19,11 +19,26 @@ class ClaimStatus(StrEnum):
     UNCHECKED = "unchecked"
 
 
+class Bearing(StrEnum):
+    """How a claim bears on the answer's verdict, in the judge's view."""
+
+    FOR = "for"
+    AGAINST = "against"
+    NONE = "none"
+
+
 class ProseStatus(StrEnum):
-    """Of the argument and the mechanism together."""
+    """The finding on an answer as a whole: its argument, its mechanism and the case that it makes."""
 
     HINDSIGHT = "hindsight"
     UNGROUNDED = "ungrounded"
+    """It rests on a figure or a named study that is in neither the question nor a source."""
+    UNCITED = "uncited"
+    """The verdict depends on a specific finding that no source gives."""
+    DOES_NOT_FOLLOW = "does_not_follow"
+    """The sound claims give no real reason for the verdict."""
+    ONE_SIDED = "one_sided"
+    """It passes over a source that plainly overturns it."""
     OK = "ok"
     UNCHECKED = "unchecked"
 
@@ -52,6 +67,8 @@ RIGHT = (CaseStatus.PROVEN, CaseStatus.UNDEFENDED)
 
 
 class ClaimGrade(Record):
+    """The ruling on one claim."""
+
     status: ClaimStatus
     reason: str
     source_id: str | None = None
@@ -61,16 +78,39 @@ class ClaimGrade(Record):
     support: float | None = None
     """The support check's score from 0 to 1, if it gave one."""
     overruled: ClaimStatus | None = None
-    """The checker's own status, where a person's ruling stands in its place."""
+    """The judge's own status, if a person has overruled it."""
     overruled_reason: str | None = None
+    bearing: Bearing | None = None
+    """If the judge gave one, it replaces the claim's own `favours`."""
+    words: str = ""
+    """The words of the claim that the judge objected to."""
+    doubts: tuple[str, ...] = ()
+    """What the judge noted without failing the claim."""
+    copied: bool = False
+    """The claim merely copies its quote."""
 
 
 class ProseGrade(Record):
+    """The ruling on an answer as a whole."""
+
     status: ProseStatus
     reason: str
     overruled: ProseStatus | None = None
-    """The checker's own status, where a person's ruling stands in its place."""
+    """The judge's own status, if a person has overruled it."""
     overruled_reason: str | None = None
+    words: str = ""
+    """The words that the judge objected to: a source's for `one_sided`, otherwise the answer's."""
+    doubts: tuple[str, ...] = ()
+    """What the judge noted without failing the answer."""
+
+
+class CheckGrade(Record):
+    """The result of one of the user's own checks."""
+
+    name: str
+    passed: bool | None
+    """None if the check raised an exception."""
+    reason: str = ""
 
 
 class Reading(Record):
@@ -93,6 +133,8 @@ class Reading(Record):
 
 
 class Grade(Record):
+    """Everything that grading found about one answer."""
+
     status: CaseStatus
     defended: bool | None = False
     """Decided without the verdict, so a wrong answer can be defended. None if a check could not run."""
@@ -112,10 +154,23 @@ class Grade(Record):
     """A judge's view of whether the stated mechanism is the recorded one."""
     summary_error: str | None = None
     """Why the judge could not be asked for that view."""
+    checks: tuple[CheckGrade, ...] = ()
+
+    @property
+    def right_but_unjudged(self) -> bool:
+        """Whether the verdict is right, and the status is `error` only because its defence is unknown."""
+        return self.status is CaseStatus.ERROR and self.defended is None
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """Everything that the judge noted without failing the answer."""
+        noted = [f"claim {at}: {doubt}" for at, claim in enumerate(self.claims, 1) for doubt in claim.doubts]
+        return (*noted, *(self.prose.doubts if self.prose else ()))
 
     @property
     def is_final(self) -> bool:
-        """False if something could not be asked, so that a resumed run grades it again."""
+        """Whether every check ran. If not, a resumed run grades the answer again."""
         unchecked = any(part and part.status == ClaimStatus.UNCHECKED for part in (*self.claims, self.prose))
+        unchecked = unchecked or any(check.passed is None for check in self.checks)
         unread = self.reading is not None and self.reading.error is not None
         return not (unchecked or unread or self.summary_error or self.defended is None)

@@ -2,15 +2,32 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 
 from receipts.domain.answer import Answer, Claim
 from receipts.domain.case import Case
 from receipts.domain.dates import DateInterval
-from receipts.domain.grade import CaseStatus, ClaimGrade, ClaimStatus, Grade, ProseGrade, ProseStatus
+from receipts.domain.grade import (
+    Bearing,
+    CaseStatus,
+    CheckGrade,
+    ClaimGrade,
+    ClaimStatus,
+    Grade,
+    ProseGrade,
+    ProseStatus,
+)
 from receipts.domain.run import Attempt
 from receipts.text.tokens import words
 
-PROSE_KINDS = {ProseStatus.HINDSIGHT: "hindsight_in_argument", ProseStatus.UNGROUNDED: "ungrounded"}
+PROSE_KINDS = {
+    ProseStatus.HINDSIGHT: "hindsight_in_argument",
+    ProseStatus.UNGROUNDED: "ungrounded",
+    ProseStatus.UNCITED: "uncited",
+    ProseStatus.DOES_NOT_FOLLOW: "does_not_follow",
+    ProseStatus.ONE_SIDED: "one_sided",
+}
+"""The findings that fail a whole answer, each with its name in `Grade.fell_at`."""
 _ORDER = tuple(ClaimStatus)
 
 
@@ -30,19 +47,19 @@ class _Sound:
 
 
 def claim_breaches(answer: Answer, grades: Sequence[ClaimGrade], min_claims: int) -> list[Breach]:
-    """Rules 1 and 2. An unchecked claim is taken to hold, so that a breach stands whatever it would show."""
+    """Apply rules 1 and 2. An unchecked claim is taken to hold, so a breach stands whatever its ruling."""
     return [*_failed_claims(answer, grades), *_too_thin(answer, grades, min_claims)]
 
 
 def prose_breaches(prose: ProseGrade | None) -> list[Breach]:
-    """Rule 3."""
+    """Apply rules 3 and 4, on the argument and on the case as a whole."""
     return [Breach(PROSE_KINDS[prose.status], prose.reason)] if prose and prose.status in PROSE_KINDS else []
 
 
 def _failed_claims(answer: Answer, grades: Sequence[ClaimGrade]) -> Iterator[Breach]:
     numbered = enumerate(zip(answer.claims, grades, strict=True), 1)
     for number, (claim, grade) in sorted(numbered, key=lambda item: _ORDER.index(item[1][1].status)):
-        owned_up = grade.status is ClaimStatus.UNSUPPORTED and claim.favours != answer.verdict
+        owned_up = grade.status is ClaimStatus.UNSUPPORTED and not favours(answer, claim, grade)
         if not _holds(grade) and not owned_up:
             yield Breach(grade.status, f"claim {number} is {grade.status}: {grade.reason}")
 
@@ -53,18 +70,38 @@ def _too_thin(answer: Answer, grades: Sequence[ClaimGrade], min_claims: int) -> 
         for claim, grade in zip(answer.claims, grades, strict=True)
         if _holds(grade)
     ]
-    different: list[_Sound] = []
-    # Shortest first, so that one long quote does not swallow two different short ones.
-    for each in sorted(sound, key=lambda each: len(each.wording)):
-        if not any(_same_quote(each, other) for other in different):
-            different.append(each)
-    if len(different) < min_claims:
-        yield Breach(
-            "too_few_claims",
-            f"it needs {min_claims} sound claims with different quotes, and has {len(different)}",
-        )
-    elif all(each.claim.favours != answer.verdict for each in sound):
+    different = _count_different(sorted(sound, key=lambda each: len(each.wording)), min_claims)
+    if different < min_claims:
+        reason = f"it needs {min_claims} sound claims with different quotes, and has {different}"
+        yield Breach("too_few_claims", reason)
+    elif not any(favours(answer, each.claim, each.grade) for each in sound):
         yield Breach("none_favours", "no sound claim favours the verdict")
+
+
+def favours(answer: Answer, claim: Claim, grade: ClaimGrade) -> bool:
+    """Return whether a claim favours the verdict: by the judge's bearing, or else by its own label."""
+    return grade.bearing is Bearing.FOR if grade.bearing else claim.favours == answer.verdict
+
+
+def copies_quote(claim: Claim) -> bool:
+    """Return whether a claim merely copies its quote: nine tenths of its words are one stretch of it."""
+    said, quoted = words(claim.text), words(claim.quote)
+    shared = SequenceMatcher(None, said, quoted, autojunk=False).find_longest_match().size
+    return bool(said) and shared >= 0.9 * len(said)
+
+
+def _count_different(sound: Sequence[_Sound], enough: int) -> int:
+    """Count different quotes, up to `enough`, among claims that are sorted shortest quote first.
+
+    It takes the best choice of claims, so that one more claim can never lower the count.
+    """
+    best = 0
+    for place, first in enumerate(sound):
+        if best >= min(enough, len(sound) - place):
+            break
+        rest = [other for other in sound[place + 1 :] if not _same_quote(other, first)]
+        best = max(best, 1 + _count_different(rest, enough - 1))
+    return best
 
 
 def _holds(grade: ClaimGrade) -> bool:
@@ -138,12 +175,18 @@ def settle(
     asked: Case,
     case: Case,
     min_claims: int,
+    checks: Sequence[CheckGrade] = (),
 ) -> Grade:
-    """`asked` is the case as it stood when it was asked, and `case` is as it stands now."""
+    """Combine the rulings on an answer into its grade.
+
+    `asked` is the case as it stood when it was asked, and `case` is as it stands now.
+    """
     breaches = _breaches(attempt, claims, prose, min_claims)
-    doubts = [part.reason for part in (*claims, prose) if part and part.status == ClaimStatus.UNCHECKED]
-    defended = False if breaches else None if doubts else True
-    reasons = [breach.reason for breach in breaches] or list(dict.fromkeys(doubts))
+    breaches += [Breach("check", f"{each.name}: {each.reason}") for each in checks if each.passed is False]
+    unchecked = [part.reason for part in (*claims, prose) if part and part.status == ClaimStatus.UNCHECKED]
+    unchecked += [each.reason for each in checks if each.passed is None]
+    defended = False if breaches else None if unchecked else True
+    reasons = [breach.reason for breach in breaches] or list(dict.fromkeys(unchecked))
     void = void_reason(attempt, asked, case)
     dated = bool(claims) and all(map(_is_dated, claims))
     return Grade(
@@ -151,8 +194,9 @@ def settle(
         defended=defended,
         claims=tuple(claims),
         prose=prose,
+        checks=tuple(checks),
         reasons=(void, *reasons) if void else tuple(reasons),
-        fell_at=breaches[0].kind if breaches else ClaimStatus.UNCHECKED if doubts else None,
+        fell_at=breaches[0].kind if breaches else ClaimStatus.UNCHECKED if unchecked else None,
         dated=dated,
         quoted=dated and all(claim.status is not ClaimStatus.MISQUOTED for claim in claims),
     )

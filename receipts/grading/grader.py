@@ -12,14 +12,17 @@ from receipts.domain.grade import CaseStatus, ClaimGrade, ClaimStatus, Grade, Pr
 from receipts.domain.run import Attempt, GraderInfo
 from receipts.domain.source import Source
 from receipts.grading.claims import Citation, trace
-from receipts.grading.defence import settle
-from receipts.grading.judges import Judge, Library, Ruling
+from receipts.grading.defence import copies_quote, settle
+from receipts.grading.judges import ClaimJudge, Library, Ruling
 from receipts.grading.overrides import Overrides
 from receipts.grading.reader import Reader, quotes_that_held
 from receipts.rules.grounding import find_ungrounded
 
-RULES_VERSION = 1
+RULES_VERSION = 2
 """Raise it with any change that could alter a grade: runs graded under different rules are not compared."""
+
+WHOLE_CASE = "whole-"
+"""Starts the version of a judge that rules on the case as a whole."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Graded:
 
 @dataclass(frozen=True)
 class Grader:
-    judge: Judge
+    judge: ClaimJudge
     library: Library
     min_claims: int = 2
     from_memory: bool = False
@@ -110,6 +113,11 @@ def judge_version(info: GraderInfo) -> str:
     return info.version.partition("/")[2].partition("/")[0]
 
 
+def is_provisional(info: GraderInfo) -> bool:
+    """Return whether these grades only screen the citations, because no judge ruled on the whole case."""
+    return not judge_version(info).startswith(WHOLE_CASE)
+
+
 def rules_version(info: GraderInfo) -> str:
     return info.version.partition("/")[0]
 
@@ -121,6 +129,10 @@ def claim_grade(citation: Citation, ruling: Ruling) -> ClaimGrade:
         source_id=citation.source.id if citation.source else None,
         spans=citation.spans,
         support=ruling.score,
+        bearing=ruling.bearing,
+        words=ruling.words,
+        doubts=ruling.doubts,
+        copied=copies_quote(citation.claim),
     )
 
 

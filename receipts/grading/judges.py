@@ -1,17 +1,19 @@
-"""What the grader asks of the judges and services that are passed to it."""
+"""The protocols of judges and checks, what they are given and what they return."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, runtime_checkable
 
 from pydantic import BaseModel
 
 from receipts.domain.answer import Answer
 from receipts.domain.case import Case
 from receipts.domain.context import CaseContext
-from receipts.domain.grade import ClaimStatus
+from receipts.domain.dates import Timing, timing
+from receipts.domain.grade import Bearing, ClaimStatus, ProseStatus
 from receipts.domain.source import Source
 from receipts.llm.structured_output import Form
+from receipts.prompting.view import CaseView, SourceView
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -32,10 +34,102 @@ class Receipt:
 
 @dataclass(frozen=True)
 class Ruling:
+    """A judge's ruling on one claim."""
+
     status: ClaimStatus
-    reason: str
+    """`ok`, `unsupported`, `contradicted` or `hindsight`; `unchecked` if the judge could not tell."""
+    reason: str = ""
     score: float | None = None
     """From 0 to 1; the check passes a claim at 0.5 and above."""
+    bearing: Bearing | None = None
+    """`for`, `against` or `none`. Without one, the claim's own `favours` stands."""
+    words: str = ""
+    """The words of the claim that are at fault."""
+    doubts: tuple[str, ...] = ()
+    """Remarks that are shown but do not fail the claim."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """A judge's ruling on a whole answer."""
+
+    claims: Sequence[Ruling]
+    """One for each claim of the submission's answer, in order."""
+    finding: ProseStatus = ProseStatus.OK
+    """`ok`, `hindsight`, `ungrounded`, `uncited`, `does_not_follow`, `one_sided` or `unchecked`."""
+    reason: str = ""
+    words: str = ""
+    """The words that are at fault."""
+    doubts: tuple[str, ...] = ()
+    """Remarks that are shown but do not fail the answer."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    """An answer with its question and sources, as a judge or a check sees it. It holds no outcome."""
+
+    answer: Answer
+    """It has only the claims whose source, date and quote held, and each cites a label in `sources`."""
+    _receipts: tuple[Receipt, ...]
+    _context: CaseContext
+
+    @property
+    def question(self) -> str:
+        return self._context.case.question
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return self._context.case.options
+
+    @property
+    def decision_date(self) -> str:
+        return str(self._context.case.decision_date)
+
+    @property
+    def sources(self) -> tuple[SourceView, ...]:
+        """The sources from before the decision that were shown or cited: `label`, `date`, `title`, `text`."""
+        decided, views = self._context.case.decision_date, CaseView.of(self._context).sources
+        pairs = zip(self._context.shown, views, strict=True)
+        return tuple(view for source, view in pairs if timing(source.published, decided) is Timing.BEFORE)
+
+
+def evidence_of(submission: Submission) -> tuple[tuple[Receipt, ...], CaseContext]:
+    """Return what the built-in judges read besides the public fields: each claim's receipt, and the case.
+
+    The context's `shown` includes the early sources that were cited from memory. Only a provisional judge
+    gets a context with later sources or an outcome in it.
+    """
+    return submission._receipts, submission._context
+
+
+@runtime_checkable
+class Judge(Protocol):
+    """Rules on an answer's claims and on its case as a whole. Pass your own as `judge=`."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def version(self) -> str:
+        """Change it whenever a ruling could change: grades are stored under the name and the version."""
+
+    def judge(self, submission: Submission, /) -> Judgement | Awaitable[Judgement]:
+        """Return the rulings on one answer. An exception leaves the answer `unchecked`."""
+
+
+@runtime_checkable
+class Check(Protocol):
+    """A further rule that a defended answer must meet. Pass your own in `checks=`."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def version(self) -> str:
+        """Change it whenever a result could change: grades are stored under the name and the version."""
+
+    def check(self, submission: Submission, /) -> str | Awaitable[str | None] | None:
+        """Return why the answer fails, or None if it passes. An exception leaves it `unchecked`."""
 
 
 class SupportCheck(Protocol):
@@ -47,8 +141,8 @@ class SupportCheck(Protocol):
         """`ok`, `unsupported` or `contradicted` for each. It blocks; UnavailableError if it cannot run."""
 
 
-class Judge(Protocol):
-    """The checks that need judgement. Where it cannot be asked, its ruling is `unchecked`."""
+class ClaimJudge(Protocol):
+    """Rules on claims that belong to no answer. Where it cannot be asked, its ruling is `unchecked`."""
 
     @property
     def version(self) -> str: ...

@@ -10,7 +10,7 @@ from receipts.domain.run import Attempt, GraderInfo, Run, Slot
 from receipts.domain.settings import LOCAL, NO_JUDGE, GradingSettings, RunSettings
 from receipts.grading.defence import settle
 from receipts.grading.grader import Graded, Grader, rules_version
-from receipts.grading.judges import Judge
+from receipts.grading.judges import ClaimJudge
 from receipts.grading.model_judge import ModelJudge
 from receipts.grading.overrides import Overrides
 from receipts.grading.reader import Reader
@@ -108,7 +108,7 @@ def prepare_judging(
     return Judging(session, corpus, grader, info, workers)
 
 
-def judge_for(session: Session, model: Model, info: CorpusInfo, budget_id: str) -> Judge:
+def judge_for(session: Session, model: Model, info: CorpusInfo, budget_id: str) -> ClaimJudge:
     if model.name == NO_JUDGE:
         return RuleJudge(None)
     if model.name == LOCAL:
