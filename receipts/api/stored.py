@@ -1,13 +1,14 @@
-"""Look at stored runs."""
+"""List stored runs, and show one answer."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import Path
 
 from receipts.api.options import Options, load_settings
 from receipts.domain.base import Record
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.run import Run
-from receipts.render.answer import CaseDetail, case_detail
+from receipts.render.answer import CaseDetail
 from receipts.runner.seal import Seal, latest_seal
 from receipts.store import Store
 from receipts.store.marks import Mark, marks_of
@@ -26,12 +27,12 @@ class RunListing(Record):
 
 
 def open_store(db: str | Path | None) -> Store:
-    """The database named, or that of `receipts.toml`, or `receipts.db`."""
+    """Open the database named, or that of `receipts.toml`, or `receipts.db`."""
     return Store(db or load_settings(Options()).db)
 
 
 def named_runs(store: Store, names: str | Sequence[str]) -> list[Run]:
-    """Each once. With no names, every run."""
+    """Return the runs with these names, each once. With no names, return every run."""
     names = [names] if isinstance(names, str) else names
     found = [store.runs.find(name) for name in names] or store.runs.all()
     if not found:
@@ -40,15 +41,45 @@ def named_runs(store: Store, names: str | Sequence[str]) -> list[Run]:
 
 
 def runs(*, db: str | Path | None = None) -> list[RunListing]:
-    """The stored runs, oldest first."""
+    """Return the stored runs, oldest first."""
     with open_store(db) as store:
         return [_listing(store, run) for run in store.runs.all()]
 
 
-def show(run: str, case: str, *, repeat: int = 0, db: str | Path | None = None) -> CaseDetail:
-    """One answer in full. `run` is an id, a model's name or `latest`."""
+def show(
+    run: str, case: str, *, repeat: int = 0, prompt: bool = False, db: str | Path | None = None
+) -> CaseDetail:
+    """Return one stored answer with its grade, calls and sources.
+
+    `run` is an id, a model's name or `latest`, and `case` is a case's id in any capitals. With `prompt`, the
+    printed form ends with the exact prompt and the raw reply.
+    """
     with open_store(db) as store:
-        return case_detail(store, store.runs.find(run), (case, repeat))
+        found = store.runs.find(run)
+        slot = (_case_id(store, found, case), repeat)
+        attempt, context = store.runs.attempt(found, slot)
+        return CaseDetail(
+            run=found.id,
+            model=found.model,
+            marks=marks_of(store, found),
+            case=store.documents.corpus(found.grader.corpus_hash).cases_by_id[attempt.case],
+            attempt=attempt,
+            grade=store.runs.grade(found, slot),
+            calls=tuple(filter(None, map(store.calls.get, attempt.calls))),
+            sources=(*context.shown, *store.runs.cited(found, slot)),
+            with_prompt=prompt,
+        )
+
+
+def _case_id(store: Store, run: Run, name: str) -> str:
+    """Return the id of the run's case that has this name, whatever its capitals."""
+    ids = sorted({case for case, _ in store.runs.slots(run)})
+    matches = [name] if name in ids else [each for each in ids if each.casefold() == name.casefold()]
+    if len(matches) == 1:
+        return matches[0]
+    near = matches or [each for each in ids if get_close_matches(name.casefold(), [each.casefold()])]
+    hint = f"; did you mean {' or '.join(near[:3])}?" if near else ""
+    raise InputError(f"run {run.id} has no answer to case {name!r}{hint}")
 
 
 def seal(run: str = "latest", *, db: str | Path | None = None) -> Seal:

@@ -13,50 +13,46 @@ from receipts.cli.output import emit, print_json
 @app.command()
 def runs(db: Db = None, as_json: Json = False) -> None:
     """List the stored runs, oldest first."""
-    from rich import box
-    from rich.table import Table
-
     from receipts.api import stored
-    from receipts.render.console import console, plain
+    from receipts.render.console import console, render_table
+    from receipts.render.wording import table
     from receipts.store.marks import labelled
 
     found = stored.runs(db=db)
     if as_json:
         print_json({"runs": [run.model_dump(mode="json") for run in found]})
         return
-    table = Table(
-        "run", "started (UTC)", "model", "corpus", "evidence", "judge", "graded", box=box.SIMPLE_HEAD
-    )
-    table.columns[0].no_wrap = True
-    for run in found:
-        asking, started = run.setup.asking, run.created_at[:16].replace("T", " ")
-        evidence = asking.evidence + ("" if asking.condition == "raw" else f", {asking.condition}")
-        graded = f"{run.graded} of {run.planned}" + (f", {run.errors} errors" if run.errors else "")
-        cells = (
+    rows = [
+        (
             run.id,
-            started,
+            run.created_at[:16].replace("T", " "),
             labelled(run.model, run.marks),
             run.corpus,
-            evidence,
+            f"{run.setup.asking.evidence}, {run.setup.asking.condition}".removesuffix(", raw"),
             run.setup.grader.settings.judge.name,
-            graded,
+            f"{run.graded} of {run.planned}" + (f", {run.errors} errors" if run.errors else ""),
         )
-        table.add_row(*map(plain, cells))
-    console().print(table if found else "There are no runs yet; make one with `receipts run`.")
+        for run in found
+    ]
+    listing = table(("run", "started (UTC)", "model", "corpus", "evidence", "judge", "graded"), rows)
+    console().print(
+        render_table(listing) if found else "There are no runs yet; make one with `receipts run`."
+    )
 
 
 @app.command()
 def show(
     run: Annotated[str, typer.Argument(help="An id, a model or latest.")],
-    case: Annotated[str, typer.Argument(help="A case's id.")],
+    case: Annotated[str, typer.Argument(help="A case's id, in any capitals.")],
     repeat: Annotated[int, typer.Option(metavar="K", help="Which repeat, counting from 0.")] = 0,
+    prompt: Annotated[bool, typer.Option("--prompt", help="Add the exact prompt and the raw reply.")] = False,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
-    """Show one answer: the exact prompt, the raw reply, and each receipt with its status and reason."""
+    """Show one answer: its verdict, its result, and each receipt with its status and reason."""
     from receipts.api import stored
 
-    emit(stored.show(run, case, repeat=repeat, db=db), as_json=as_json)
+    emit(stored.show(run, case, repeat=repeat, prompt=prompt, db=db), as_json=as_json)
 
 
 @app.command()

@@ -16,6 +16,8 @@ from receipts.text.display import printable
 
 WIDTH = 80
 _PIPED_WIDTH = 120
+_SHORT_CELL = 12
+"""A column of single words up to this length, such as run ids, is never folded."""
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -62,8 +64,9 @@ def render_section(section: Section) -> RenderableType:
 def render_table(found: notes.Table) -> RenderableType:
     """Lay out a table under its caption. Long cells fold, and are never cut."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for name in found.columns:
-        table.add_column(plain(name), overflow="fold")
+    for index, name in enumerate(found.columns):
+        unbroken = all(len(row[index]) <= _SHORT_CELL and " " not in row[index] for row in found.rows)
+        table.add_column(plain(name), overflow="fold", no_wrap=unbroken and " " not in name)
     for row in found.rows:
         table.add_row(*map(plain, row))
     return Group(plain(found.caption, "italic"), table) if found.caption else table

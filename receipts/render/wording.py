@@ -66,6 +66,11 @@ def dollars(cost: float | None) -> str:
     return "under $0.0001" if 0 < cost < 0.0001 else f"${cost:,.{4 if 0 < cost < 1 else 2}f}"
 
 
+def spoken(code: str) -> str:
+    """Return a status or another code as words: `too_late` becomes "too late"."""
+    return code.replace("_", " ")
+
+
 def tally(counts: Mapping[str, int]) -> str:
     """Such as `3 unsupported, 1 too_late`. What never happened is left out."""
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
