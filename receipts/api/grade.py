@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
+from receipts.api.option_groups import SELECTION, VIEW
 from receipts.api.options import Options, corpus_of, load_settings
 from receipts.api.run import folder_of
 from receipts.api.sessions import check_judges, conclude, in_session
@@ -18,6 +19,7 @@ from receipts.render.report import Report
 from receipts.runner.execute import execute
 from receipts.runner.jobs import imported_job, regrading_job
 from receipts.runner.outcomes import with_outcomes
+from receipts.runner.questions import select_cases
 from receipts.runner.seal import latest_seal
 from receipts.runner.session import Session
 
@@ -32,7 +34,15 @@ def grade(
     loaded = load_corpus(corpus_of(settings))
     path = locate_answers(answers, corpus_of(settings))
     by_model = read_answers(path, loaded, model or path.stem)
-    asking = RunSettings(**settings.model_dump(include={"evidence", "condition", "min_claims", "penalty"}))
+    asking = RunSettings(**{name: getattr(settings, name) for name in (*VIEW, "min_claims", "penalty")})
+    if selection := {name: getattr(settings, name) for name in SELECTION if options.get(name)}:
+        asking = asking.model_copy(update=selection)
+        chosen = set(select_cases(loaded, asking))
+        by_model = {
+            name: kept for name, each in by_model.items() if (kept := [a for a in each if a.case in chosen])
+        }
+        if not by_model:
+            raise InputError("no answer is to one of the chosen cases")
 
     async def work(session: Session) -> Report:
         check_judges(session, settings, loaded.info)

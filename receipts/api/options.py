@@ -1,11 +1,16 @@
 """The keyword arguments that the functions share, and their merging with `receipts.toml`."""
 
-from collections.abc import Mapping, Sequence
+import inspect
+import json
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, ParamSpec, TypedDict, TypeVar
 
 from pydantic import JsonValue, ValidationError
 
+from receipts.api.option_groups import CONNECTION, USED_BY
 from receipts.corpus.info import read_toml
 from receipts.domain.case import Split
 from receipts.domain.errors import Fault, FaultyInputError, InputError
@@ -14,15 +19,19 @@ from receipts.domain.settings import LOCAL, NO_JUDGE, Condition, Evidence, Setti
 from receipts.domain.validation import describe
 from receipts.local.chat import is_embedded
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
 CONFIG = Path("receipts.toml")
 
-_REACH = ("api_base", "api_key_env", "concurrency", "timeout", "retries")
-"""Settings for every model that judges and readers take too."""
-_FOR_MODELS = tuple(name for name in Model.model_fields if name not in ("name", "label"))
+_FOR_MODELS = tuple(name for name in Model.model_fields if name not in ("name", "label", "prompts"))
 
 
 class Options(TypedDict, total=False):
-    """Each is also a flag of the command line and a key of `receipts.toml`."""
+    """The keyword arguments that the functions share. Each is also a flag and a key of `receipts.toml`.
+
+    This class only gives their types to a type checker. `receipts run --help` says what each means.
+    """
 
     config: str | Path
     db: str | Path
@@ -54,6 +63,8 @@ class Options(TypedDict, total=False):
     temperature: float
     max_tokens: int
     params: Mapping[str, JsonValue]
+    param: Sequence[str]
+    reasoning_effort: str
     concurrency: int
     rpm: float
     tpm: float
@@ -68,10 +79,27 @@ class Options(TypedDict, total=False):
 Models = str | Model | Sequence[str | Model]
 
 
+def warning_of_unused(function: Callable[P, T]) -> Callable[P, T]:
+    """Wrap a public function so that it warns of each option that it accepts but does not use."""
+    used = {*USED_BY[function.__name__], *inspect.signature(function).parameters, "quiet"}
+
+    @wraps(function)
+    def checked(*arguments: P.args, **options: P.kwargs) -> T:
+        for name, value in options.items():
+            if name in Options.__optional_keys__ - used and value is not None:
+                warnings.warn(f"receipts.{function.__name__} ignores the option {name}", stacklevel=2)
+        return function(*arguments, **options)
+
+    return checked
+
+
 def load_settings(
     options: Options, corpus: str | Path | None = None, models: Models | None = None
 ) -> Settings:
-    """Arguments win over the file, and a model's own table wins over the file's top level."""
+    """Merge arguments with `receipts.toml`.
+
+    An argument wins over a model's own table, which wins over the top level of the file.
+    """
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     path = Path(given.pop("config")) if "config" in given else CONFIG if CONFIG.is_file() else None
     filed = _read_config(path) if path else {}
@@ -82,27 +110,53 @@ def load_settings(
         table = _as_table(entry)
         if isinstance(entry, str):
             table = next((each for each in tables if entry == each.get("label", each.get("name"))), table)
-        flags = _only(given, shared)
-        merged = _only(filed, shared) | (flags | table if isinstance(entry, Model) else table | flags)
+        top, flags = _only(filed, shared), _only(given, shared)
+        merged = _merge([top, flags, table] if isinstance(entry, Model) else [top, table, flags])
         name = str(merged.get("name"))
-        return (
-            merged | {"api_base": None, "api_key_env": None}
-            if name == NO_JUDGE or is_embedded(name)
-            else merged
-        )
+        if name == NO_JUDGE or is_embedded(name):
+            merged |= {"api_base": None, "api_key_env": None}
+        return merged
 
-    settings["models"] = [model(entry, _FOR_MODELS) for entry in _as_list(models or tables or LOCAL)]
+    for_models = (*_FOR_MODELS, "reasoning_effort", "param")
+    settings["models"] = [model(entry, for_models) for entry in _as_list(models or tables or LOCAL)]
     for role in ("judge", "reader"):
         address = settings.pop(f"{role}_api_base", None)
         if role in settings:
-            settings[role] = model(settings[role], _REACH) | ({"api_base": address} if address else {})
+            settings[role] = model(settings[role], CONNECTION) | ({"api_base": address} if address else {})
     try:
-        return Settings.model_validate(
-            {key: value for key, value in settings.items() if key not in _FOR_MODELS}
-        )
+        return Settings.model_validate({key: settings[key] for key in settings if key not in for_models})
     except ValidationError as error:
         where = f" (flags and {path})" if path else ""
         raise InputError(f"bad settings{where}: {describe(error)}") from None
+
+
+def _merge(layers: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Merge a model's settings, later layers winning. `reasoning_effort` and `param` add to `params`."""
+    merged: dict[str, Any] = {}
+    added: dict[str, Any] = {}
+    for layer in map(dict, layers):
+        own = layer.get("params")
+        added = {
+            name: value for name, value in added.items() if not (isinstance(own, Mapping) and name in own)
+        }
+        added |= dict(map(_parameter, _as_list(layer.pop("param", ()))))
+        if effort := layer.pop("reasoning_effort", None):
+            added["reasoning_effort"] = effort
+        merged |= layer
+    if added and isinstance(params := merged.get("params", {}), Mapping):
+        merged["params"] = {**params, **added}
+    return merged
+
+
+def _parameter(text: object) -> tuple[str, JsonValue]:
+    """Read `KEY=VALUE`. A value that is not JSON is text."""
+    name, equals, value = str(text).partition("=")
+    if not (name.strip() and equals):
+        raise InputError("--param takes KEY=VALUE, such as top_p=0.9")
+    try:
+        return name.strip(), json.loads(value)
+    except ValueError:
+        return name.strip(), value
 
 
 def corpus_of(settings: Settings) -> Path:
@@ -112,7 +166,7 @@ def corpus_of(settings: Settings) -> Path:
 
 
 def _read_config(path: Path) -> dict[str, Any]:
-    """Paths in the file are relative to the file."""
+    """Read a file of settings. Paths in it are relative to the file."""
     faults: list[Fault] = []
     table, _ = read_toml(path, faults)
     if table is None:

@@ -7,7 +7,8 @@ from receipts.api.calibrate import calibrate
 from receipts.api.corpus import check_corpus, generate_corpus, import_corpus, init_corpus
 from receipts.api.grade import grade, regrade
 from receipts.api.merge import merge
-from receipts.api.options import Options
+from receipts.api.option_groups import USED_BY
+from receipts.api.options import Options, warning_of_unused
 from receipts.api.overlap import overlap
 from receipts.api.plan import plan
 from receipts.api.probe import probe
@@ -22,6 +23,9 @@ from receipts.api.weigh import weigh
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.model import Model
 from receipts.render.report import Report
+
+for _name in USED_BY:
+    globals()[_name] = warning_of_unused(globals()[_name])
 
 __all__ = [
     "InputError",

@@ -4,16 +4,14 @@ from typing import Annotated, Any
 
 import typer
 
-from receipts.cli import options as flags
+from receipts.api.option_groups import USED_BY
 from receipts.cli.app import app
 from receipts.cli.options import CorpusName, Json, with_flags
 from receipts.cli.output import emit, resumable
 
-GRADE = (flags.RULES, flags.JUDGING, flags.REACH, flags.STUDY)
-
 
 @app.command()
-@with_flags(flags.VIEW, *GRADE)
+@with_flags(USED_BY["grade"])
 def grade(
     corpus: CorpusName,
     answers: Annotated[str, typer.Argument(help="A JSONL file, or the name of one in the corpus's folder.")],
@@ -31,7 +29,7 @@ def grade(
 
 
 @app.command()
-@with_flags(*GRADE)
+@with_flags(USED_BY["regrade"])
 def regrade(
     runs: Annotated[
         list[str] | None, typer.Argument(help="Ids, models or latest. [default: every run]")

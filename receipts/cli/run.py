@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from receipts.api.option_groups import USED_BY
 from receipts.cli import options as flags
 from receipts.cli.app import app
 from receipts.cli.options import CorpusName, Json, ModelNames, with_flags
@@ -14,7 +15,7 @@ ASK = (flags.VIEW, flags.SELECTION, flags.ASKING, flags.RULES)
 
 
 @app.command()
-@with_flags(*ASK, flags.SAMPLING, flags.REACH, flags.PACE, flags.JUDGING, flags.RUN_ONLY, flags.STUDY)
+@with_flags(USED_BY["run"])
 def run(
     corpus: CorpusName = None,
     models: ModelNames = None,
@@ -40,7 +41,7 @@ def run(
 
 
 @app.command()
-@with_flags(*ASK, flags.STUDY[:1])
+@with_flags(USED_BY["prompts"])
 def prompts(corpus: CorpusName = None, as_json: Json = False, **options: Any) -> None:
     """Print the exact messages that a run would send. No model is called."""
     from receipts.api import run as api

@@ -24,7 +24,9 @@ class Record(BaseModel):
 class StrictRecord(Record):
     """A record of settings: unknown keys are refused, and errors never repeat a value."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, hide_input_in_errors=True, use_attribute_docstrings=True
+    )
 
 
 def canonical_json(value: object) -> str:

@@ -1,4 +1,8 @@
-"""Settings, grouped by what they decide: whom to ask, what to ask, and how to grade."""
+"""Settings, grouped by what they decide: whom to ask, what to ask, and how to grade.
+
+A field here or in `Model` is the one declaration of a setting. Its flag takes the field's name, type, default
+and docstring, and `receipts.toml` takes its name as a key.
+"""
 
 import re
 from pathlib import Path
@@ -18,38 +22,50 @@ LOCAL = "local"
 NO_JUDGE = "none"
 
 
-class RunSettings(StrictRecord):
+class _Rules(StrictRecord):
+    """The settings that both the prompt and the grader follow."""
+
+    online: bool = False
+    """Allow requests to PubMed, Crossref, ClinicalTrials.gov and arXiv."""
+    min_claims: int = Field(default=2, ge=1)
+    """Sound claims that a defended answer needs."""
+    penalty: float = Field(default=1, ge=0)
+    """What a wrong or undefended verdict loses."""
+
+
+class RunSettings(_Rules):
     """What a run asks. Any change makes it another run."""
 
     evidence: Evidence = "pack"
+    """The case's evidence, a search tool, nothing, or late sources too as a control."""
     condition: Condition = "raw"
+    """The text as it is, with leaks removed, or with names masked too."""
     examples: int = Field(default=0, ge=0)
-    """Worked examples, drawn from the `fit` split."""
+    """Worked examples in each prompt, from the fit split."""
     max_steps: int = Field(default=4, ge=1, le=50)
-    """Searches allowed for a case in `search` mode."""
-    online: bool = False
-    """Whether scholarly services may be asked."""
+    """Searches allowed for a case in search mode."""
     repeats: int = Field(default=1, ge=1, le=1000)
+    """Answers for each case."""
     limit: int | None = Field(default=None, ge=1)
+    """Only the first N cases."""
     split: Split | None = None
+    """Only the cases of this split."""
     resolved_after: DateInterval | None = None
+    """Only cases whose outcome became public after this date."""
     cases: tuple[Name, ...] = ()
-    """Only these cases."""
-    min_claims: int = Field(default=2, ge=1)
-    penalty: float = Field(default=1, ge=0)
+    """Only this case. May be repeated."""
 
 
-class GradingSettings(StrictRecord):
+class GradingSettings(_Rules):
     """How answers are graded. A change costs no new answer."""
 
     judge: Model = Model(name=LOCAL)
-    """`local` for the entailment check, `none` for no support check, or a model."""
+    """A model, local (an entailment model) or none. Without a model, the result is provisional."""
     reader: Model | None = None
-    online: bool = False
-    min_claims: int = Field(default=2, ge=1)
-    penalty: float = Field(default=1, ge=0)
+    """A second model, to say what verdict the quotes lead to."""
 
     def recorded(self) -> "GradingSettings":
+        """Return these settings in the form that is stored, without secrets."""
         reader = self.reader.recorded() if self.reader else None
         return self.model_copy(update={"judge": self.judge.recorded(), "reader": reader})
 
@@ -64,22 +80,42 @@ class Shard(NamedTuple):
     parts: int
 
     def holds(self, position: int) -> bool:
-        """Job arrays count from 0 or from 1, so part N is part 0."""
+        """Return whether this part has the answer at a position. Part N is part 0, to suit job arrays."""
         return position % self.parts == self.number % self.parts
 
 
-class Settings(RunSettings):
+class Shorthands(StrictRecord):
+    """Options that `load_settings` turns into other settings."""
+
+    config: Path | None = None
+    """A file of settings. [default: receipts.toml, if there is one]"""
+    judge_api_base: str | None = None
+    """The judge's own server."""
+    reader_api_base: str | None = None
+    """The reader's own server."""
+    reasoning_effort: str | None = None
+    """How hard a reasoning model thinks, such as low or high. Sent only if given."""
+    param: tuple[str, ...] = ()
+    """A further litellm parameter, such as top_p=0.9. VALUE may be JSON. May be repeated."""
+
+
+class Settings(RunSettings, GradingSettings):
+    """Everything that one command was told, from its arguments and from `receipts.toml`."""
+
     corpus: Path | None = None
     models: tuple[Model, ...] = (Model(name=LOCAL),)
-    judge: Model = Model(name=LOCAL)
-    reader: Model | None = None
     db: Path = Path(DEFAULT_DB)
+    """The database."""
     prompts: Path | None = None
     """A folder of templates that replace those that ship."""
     max_cost: float | None = Field(default=None, ge=0)
+    """Never spend more US dollars than this, counting what these runs have cost before."""
     shard: Shard | None = None
+    """Ask only part I of N; `receipts merge` joins the parts."""
     fail_on_contamination: bool = False
+    """Call no model if a case's text leaks."""
     quiet: bool = False
+    """Show no progress or warnings."""
 
     @field_validator("shard", mode="before")
     @classmethod

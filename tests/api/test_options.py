@@ -1,14 +1,13 @@
 import asyncio
-import inspect
 from pathlib import Path
 
 import pytest
 
 import receipts
+from receipts.api.option_groups import HEADINGS
 from receipts.api.options import Options, load_settings
-from receipts.cli import options as flags
 from receipts.domain.model import Model
-from receipts.domain.settings import Settings
+from receipts.domain.settings import Settings, Shorthands
 from tests import toy
 from tests.scripted import Http
 from tests.toy import write_toy
@@ -66,17 +65,38 @@ def test_a_faulty_file_is_refused_without_echoing_its_values(cli, text, message)
     assert ran.code == 2 and message in ran.err and "sk-secret" not in ran.err
 
 
-def test_flags_options_and_settings_agree():
-    groups = [value for name, value in vars(flags).items() if name.isupper()]
-    names = {flag.name for group in groups for flag in group if isinstance(flag, inspect.Parameter)}
-    assert names == Options.__annotations__.keys() - {"params"}
-    settings = (Settings.model_fields.keys() | Model.model_fields.keys()) - {
-        "corpus",
-        "models",
-        "name",
-        "label",
-    }
-    assert Options.__annotations__.keys() - settings == {"config", "judge_api_base", "reader_api_base"}
+def test_the_types_for_type_checkers_and_the_headings_name_every_setting():
+    fields = Model.model_fields | Settings.model_fields | Shorthands.model_fields
+    declared = fields.keys() - {"corpus", "models", "name", "label"}
+    assert declared == Options.__annotations__.keys()
+    assert declared == {name for names in HEADINGS.values() for name in names}
+
+
+def test_help_takes_its_words_and_defaults_from_the_fields(cli):
+    shown = " ".join(cli("run", "--help").out.split())
+    assert "Grading: --judge MODEL" in shown and "--evidence pack|search|memory|ungated" in shown
+    assert "--min-claims N Sound claims that a defended answer needs. [default: 2]" in shown
+    listed = cli("--help").out
+    assert "Ask and grade:\n  run " in listed and "Commands:" not in listed
+
+
+def test_parameters_from_flags_are_added_to_those_of_the_file(cli, serve):
+    server = serve(toy.right)
+    Path("receipts.toml").write_text("params = { seed = 7, top_p = 0.1 }")
+    flags = ("--param", "user=me", "--reasoning-effort", "high")
+    assert cli("run", write_toy(n=1), *toy.against(server, "openai/o3"), *flags, "--json").code == 0
+    [model] = load_settings({"param": ["top_p=0.9", "user=me"], "reasoning_effort": "high"}).models
+    assert model.params == {"seed": 7, "top_p": 0.9, "user": "me", "reasoning_effort": "high"}
+    [run] = receipts.load_report().runs
+    assert run.setup.model_settings.params["reasoning_effort"] == "high"
+    assert "KEY=VALUE" in cli("run", "toy", "--param", "top_p").err
+
+
+def test_an_option_is_honoured_or_warned_of():
+    graded = receipts.grade("landmarks", "example-answers.jsonl", judge="none", limit=3)
+    assert graded.runs[0].n == 3
+    with pytest.warns(UserWarning, match="regrade ignores the option temperature"):
+        receipts.regrade(temperature=0.5)
 
 
 def test_the_functions_work_inside_a_running_loop_as_in_a_notebook(serve):

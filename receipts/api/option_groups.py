@@ -1,0 +1,47 @@
+"""Which options each command and function uses, and the headings under which `--help` lists them.
+
+The options themselves are declared in `receipts.domain.settings`. This file imports nothing, so that
+`receipts --help` can read it without loading pydantic.
+"""
+
+SELECTION = ("limit", "cases", "split", "resolved_after")
+VIEW = ("evidence", "condition")
+ASKING = ("examples", "max_steps")
+RULES = ("min_claims", "penalty", "prompts")
+PARAMETERS = ("repeats", "temperature", "max_tokens", "reasoning_effort", "param", "params", "context_tokens")
+PRICES = ("input_price", "output_price")
+PACE = ("rpm", "tpm")
+CONNECTION = ("api_base", "api_key_env", "concurrency", "timeout", "retries")
+JUDGE = ("judge", "judge_api_base")
+JUDGING = (*JUDGE, "reader", "reader_api_base", "online")
+FILES = ("config", "db", "quiet")
+
+HEADINGS = {
+    "Choosing cases": (*SELECTION, "shard"),
+    "What the model is shown": (*VIEW, *ASKING, "prompts", "fail_on_contamination"),
+    "Model parameters": PARAMETERS,
+    "Grading": (*JUDGING, "min_claims", "penalty"),
+    "Connecting": (*CONNECTION, *PACE),
+    "Cost": ("max_cost", *PRICES),
+    "Files and output": FILES,
+}
+
+_PROMPT = (*SELECTION, *VIEW, *ASKING, *RULES)
+_CALLS = (*CONNECTION, "max_cost", *FILES)
+_ASK = (*_PROMPT, *PARAMETERS, *PRICES, *JUDGING, *_CALLS)
+_RUN = (*_ASK, *PACE, "shard", "fail_on_contamination")
+
+USED_BY = {
+    "run": _RUN,
+    "plan": _RUN,
+    "prompts": (*_PROMPT, "config"),
+    "grade": (*SELECTION, *VIEW, *RULES, *JUDGING, *_CALLS),
+    "regrade": (*RULES, *JUDGING, *_CALLS),
+    "audit_corpus": (*_PROMPT, "config", "db"),
+    "probe": (*_ASK, *PACE),
+    "export_batch": (*_ASK, "shard", "fail_on_contamination"),
+    "import_batch": (*JUDGING, *_CALLS),
+    "calibrate": (*JUDGE, "prompts", *_CALLS),
+    "weigh": ("prompts", *PRICES, *PACE, *_CALLS),
+}
+"""By the name of the public function. Its command has these as flags, and it warns of any other option."""
