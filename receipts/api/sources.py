@@ -8,8 +8,8 @@ from receipts.corpus.read import load_corpus
 from receipts.domain.base import Record
 from receipts.domain.dates import DateInterval, Timing, timing
 from receipts.domain.errors import InputError, ReceiptsError
+from receipts.domain.ids import identifier_in
 from receipts.render.console import plain
-from receipts.sources.citations import identifier_in
 from receipts.sources.corpus_lookup import CorpusLookup
 from receipts.sources.resolver import Resolution, Resolver
 from receipts.sources.services import Services

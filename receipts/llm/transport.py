@@ -56,7 +56,7 @@ def parameters(route: Route, request: Request) -> dict[str, Any]:
         "response_format": request.response_format,
     }
     given = {name: value for name, value in chosen.items() if value is not None}
-    return {"messages": list(request.messages), **model.params, **given, **request.options}
+    return {"messages": list(request.messages), **model.all_params, **given, **request.options}
 
 
 class Transport:

@@ -41,7 +41,12 @@ class Session:
         self.stops: list[str] = []
         """Why work was left undone."""
         self._lines: dict[str, _LiveLine] = {}
+        self._senders: dict[str, Sender] = {}
         self._budget_ids: set[str] = set()
+
+    def use_sender(self, model: Model, sender: Sender) -> None:
+        """Make every later client of this model use `sender` in place of a live connection."""
+        self._senders[model.digest()] = sender
 
     def check(self, model: Model, info: CorpusInfo, *, needs_key: bool = True) -> Route:
         """Refuse, before any call, a model that is unknown, forbidden, without its key or without a price."""
@@ -63,9 +68,8 @@ class Session:
         """The key is looked for only when a reply is not already stored."""
         self.check(model, info, needs_key=False)
         self.count_spending([budget_id])
-        return CachedClient(
-            self.store, self.templates, line or self._line(model), identity_of(model), budget_id, role
-        )
+        sender = line or self._senders.get(model.digest()) or self._line(model)
+        return CachedClient(self.store, self.templates, sender, identity_of(model), budget_id, role)
 
     def count_spending(self, budget_ids: Iterable[str]) -> None:
         """What these runs cost before they were resumed counts against the budget too."""

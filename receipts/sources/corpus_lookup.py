@@ -6,8 +6,8 @@ from functools import cached_property
 
 from receipts.domain.corpus import Corpus
 from receipts.domain.dates import DateInterval
+from receipts.domain.ids import identifier_in
 from receipts.domain.source import Source
-from receipts.sources.citations import identifier_in
 from receipts.sources.gate import ids_of
 from receipts.sources.titles import best_titled, cited_keys, title_keys
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import UnavailableError
+from receipts.domain.ids import identifier_in
 from receipts.domain.source import Source
 from receipts.sources.arxiv import earlier_versions
-from receipts.sources.citations import identifier_in
 from receipts.sources.dating import Dated, agreed_date
 from receipts.sources.paper import extra
 from receipts.sources.service import keywords

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from datetime import date
 
 from receipts.domain.dates import DateInterval, Timing, timing
+from receipts.domain.ids import MAX_CITATION_CHARS
 from receipts.domain.source import Source
-from receipts.sources.citations import MAX_CITATION_CHARS
 
 _FEWEST_WORDS = 3
 _FEWEST_WORDS_WITHOUT_SUBTITLE = 5

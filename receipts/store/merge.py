@@ -8,6 +8,7 @@ from receipts.store.store import Store
 
 _KEYED_BY_CONTENT = ("documents", "calls", "requests", "judgements", "notes", "runs")
 _SLOT = "run, case_id, repeat"
+_TIMES = "'$.at', '$.usage.seconds'"
 _FROM_OTHER = f"SELECT {_SLOT} FROM other.attempts"
 
 
@@ -45,7 +46,7 @@ def merge_into(target: Store, other: Store) -> Merged:
             )
             [(clashes,)] = connection.rows(
                 f"SELECT count(*) FROM {pairs} WHERE NOT theirs.is_error "
-                "AND json_remove(ours.body, '$.at') != json_remove(theirs.body, '$.at')"
+                f"AND json_remove(ours.body, {_TIMES}) != json_remove(theirs.body, {_TIMES})"
             )
     finally:
         connection.write("DETACH DATABASE other")

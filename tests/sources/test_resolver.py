@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from receipts.domain.dates import DateInterval, timing
 from receipts.domain.errors import UnavailableError
+from receipts.domain.ids import identifier_in
 from receipts.domain.source import Source
 from receipts.sources.cache import Cache
-from receipts.sources.citations import identifier_in
 from receipts.sources.resolver import Resolver
 from receipts.sources.services import Services
 from receipts.sources.titles import best_titled, likely_title
