@@ -1,6 +1,7 @@
 """A model and the settings with which it is called."""
 
 import re
+from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit, urlunsplit
 
@@ -46,6 +47,8 @@ class Model(StrictRecord):
     """How hard a reasoning model thinks, such as low, medium or high."""
     params: dict[str, JsonValue] = Field(default_factory=dict)
     """Further litellm parameters, such as `seed` or `thinking`."""
+    prompts: Path | None = None
+    """A folder of templates for this model alone."""
     concurrency: int = Field(default=8, ge=1, le=4096)
     """The most calls in flight for each model."""
     rpm: float | None = Field(default=None, gt=0)
