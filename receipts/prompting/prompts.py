@@ -32,6 +32,7 @@ class AnswerPrompt:
             max_steps=asking.max_steps,
             min_claims=asking.min_claims,
             penalty=f"{asking.penalty:g}",
+            threshold=f"{asking.penalty / (1 + asking.penalty):.0%}",
         )
         folders = ("answer", "repair", "search") if asking.evidence == "search" else ("answer", "repair")
         self.digest = digest_of(templates.digest(*folders), info.prompt.digest(), info.levers)
