@@ -20,7 +20,7 @@ _SPACED_KEY = re.compile(r"^[\w \t\xa0-]*=[ \t\xa0]*", re.M)
 
 
 def read_toml(path: Path, faults: list[Fault]) -> tuple[dict[str, Any] | None, str]:
-    """The table, or None with the reason added to `faults`; and the text."""
+    """Return a file's table and its text. The table is None if a fault was added to `faults`."""
     text = _SPACED_KEY.sub(lambda key: key[0].replace("\xa0", " "), unfenced(read_text(path)))
     try:
         return _parse(text), text
@@ -30,13 +30,16 @@ def read_toml(path: Path, faults: list[Fault]) -> tuple[dict[str, Any] | None, s
 
 
 def read_info(path: Path, default_name: str, faults: list[Fault]) -> CorpusInfo | None:
-    """The settings, or None with the reasons added to `faults`."""
+    """Return the corpus's settings, or None with the reasons added to `faults`."""
     file = str(path)
     table, text = read_toml(path, faults)
     if table is None:
         return None
     if "name" not in map(column_key, table):
         table["name"] = default_name
+    if isinstance(name := table.get("vocabulary"), str):
+        # Only the name counts, so that a corpus cannot read a file outside its folder.
+        table["vocabulary"], _ = read_toml(path.parent / Path(name).name, faults)
     found: list[Fault] = []
     info = validate(CorpusInfo, table, file, None, found)
     if info:
@@ -66,8 +69,8 @@ def _syntax_fault(file: str, text: str, error: Exception) -> Fault:
 
 
 def _misplaced(info: CorpusInfo, file: str) -> list[Fault]:
-    """A line added at the end of the file falls under its last heading, where it would do nothing."""
-    settings = CorpusInfo.model_fields.keys() & {"canary", "licence", "allowed_hosts"}
+    """Find the settings that stand under the wrong heading, where they would do nothing."""
+    settings = CorpusInfo.model_fields.keys() & {"canary", "licence", "allowed_hosts", "vocabulary"}
     above = [
         Fault(file, None, key, "belongs above the first [heading]") for key in settings & info.levers.keys()
     ]

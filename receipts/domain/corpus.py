@@ -23,6 +23,31 @@ class Wording(Record):
     """Further instructions, such as what each option means."""
 
 
+class Vocabulary(Record):
+    """The words of one field, for the rules. `receipts/rules/medicine.toml` explains each list."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    events: tuple[Name, ...] = ()
+    stages: tuple[Name, ...] = ()
+    final_stage: tuple[Name, ...] = ()
+    goals: tuple[Name, ...] = ()
+    measures: tuple[Name, ...] = ()
+    subjects: tuple[Name, ...] = ()
+    people: tuple[Name, ...] = ()
+    success: tuple[Name, ...] = ()
+    failure: tuple[Name, ...] = ()
+    findings: tuple[Name, ...] = ()
+    causes: tuple[Name, ...] = ()
+    set_up: tuple[Name, ...] = ()
+    early_work: tuple[Name, ...] = ()
+    laboratory: tuple[Name, ...] = ()
+    overstatements: tuple[Name, ...] = ()
+    units: tuple[Name, ...] = ()
+    name_endings: tuple[Name, ...] = ()
+    not_names: tuple[Name, ...] = ()
+
+
 class CorpusInfo(Record):
     """The contents of `corpus.toml`."""
 
@@ -37,6 +62,8 @@ class CorpusInfo(Record):
     prompt: Wording = Wording()
     allowed_hosts: tuple[Name, ...] | None = None
     """The only hosts that this corpus's text may go to. None allows any."""
+    vocabulary: Vocabulary | None = None
+    """The words that replace the medical ones in the rules."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +75,7 @@ class Corpus:
 
     @cached_property
     def digest(self) -> str:
-        """Of the content, whatever the files' layout, encoding, place or canary."""
+        """Return the digest of the content, whatever the files' layout, encoding, place or canary."""
         info = self.info.model_copy(update={"canary": None})
         cases = [case.digest() for case in self.cases]
         sources = sorted(source.digest() for source in self.sources.values())
