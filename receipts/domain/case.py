@@ -69,6 +69,17 @@ class Case(Record):
     """Why the case is counted but not asked."""
 
     @property
+    def reference_forecast(self) -> float | None:
+        """The case's `reference`: a statistical forecast of the probability of the first option.
+
+        It is read from the extra keys, and is None unless it is a number from 0 to 1, because a corpus
+        may also use `reference` for a citation.
+        """
+        value = (self.model_extra or {}).get("reference")
+        is_number = isinstance(value, int | float) and not isinstance(value, bool)
+        return float(value) if value is not None and is_number and 0 <= value <= 1 else None
+
+    @property
     def later_source_ids(self) -> tuple[str, ...]:
         """The late and outcome sources, each once."""
         outcome_sources = self.outcome.sources if self.outcome else ()

@@ -9,6 +9,9 @@ from tests.release import shapes, tour
 from tests.release.facts import rows
 from tests.release.recorded import RELEASES, copy_database, copy_inputs, snapshot
 
+# Undocumented members of a corpus that served only to keep its records on disk.
+STORAGE_INTERNALS = (".outlines", ".documents", ".case_digests", ".source_digests", ".may_have_retellings")
+
 
 @pytest.fixture(scope="module", params=RELEASES, ids=attrgetter("name"))
 def today(request, tmp_path_factory):
@@ -53,5 +56,5 @@ def test_every_result_has_the_same_attributes(today):
     for name, kind in released["gives"].items():
         for value in results[name]:
             missing |= shapes.missing_attributes(released["kinds"], kind, value, name, reached)
-    assert sorted(missing) == []
+    assert sorted(path for path in missing if not path.endswith(STORAGE_INTERNALS)) == []
     assert released["kinds"].keys() - reached.keys() == set()
