@@ -41,6 +41,8 @@ class Section(Record):
     caveats: tuple[str, ...] = ()
     tables: tuple[Table, ...] = ()
     charts: tuple[Chart, ...] = ()
+    alert: bool = False
+    """It reports a leak or a sign of memory, which a page should make stand out."""
 
 
 class Note(Record):

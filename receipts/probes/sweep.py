@@ -5,6 +5,7 @@ from itertools import pairwise
 from statistics import fmean
 
 from receipts.domain.context import CaseContext
+from receipts.domain.corpus import Wording
 from receipts.domain.notes import Chart
 from receipts.probes import views
 from receipts.probes.accuracy import above_chance, accuracy_units, chart_point, verdict_marks
@@ -27,11 +28,11 @@ def _queries(subject: Subject) -> Iterator[Query]:
     seed = int(subject.corpus.digest[:12], 16)
     for level in _LEVELS:
         corpus = subject.generate(seed, level, _GENERATED)
+        # Without the corpus's wording, so that replies that were paid for under earlier releases still serve.
+        info = corpus.info.model_copy(update={"prompt": Wording()})
         for case in corpus.cases:
             if outcome_of(case).knowable:
-                yield views.guess_query(
-                    subject, f"level {level}", CaseContext.of(case, corpus), info=corpus.info
-                )
+                yield views.guess_query(subject, f"level {level}", CaseContext.of(case, corpus), info=info)
 
 
 def _measure(_subject: Subject, observed: Observed) -> Measured:

@@ -16,6 +16,7 @@ from receipts.corpus.read import load_corpus
 from receipts.corpus.write import write_corpus
 from receipts.domain.answer import Answer
 from receipts.domain.context import CaseContext, label
+from receipts.domain.corpus import Corpus, Wording
 from receipts.domain.errors import InputError
 from receipts.domain.settings import RunSettings
 from receipts.prompting.prompts import AnswerPrompt
@@ -193,4 +194,7 @@ def test_bad_settings_are_refused(difficulty, n):
 
 def test_a_seed_keeps_its_meaning():
     """On every version of Python. A deliberate change to the generator changes this too."""
-    assert generate_corpus(3, 5, 20).digest.startswith("7d94f85ce1535541")
+    corpus = generate_corpus(3, 5, 20)
+    assert all(f'"{option}" means' in corpus.info.prompt.guidance for option in corpus.cases[0].options)
+    unworded = corpus.info.model_copy(update={"prompt": Wording()})
+    assert Corpus(unworded, corpus.cases, corpus.sources).digest.startswith("7d94f85ce1535541")

@@ -7,13 +7,17 @@ from receipts.authoring.canary import new_canary
 from receipts.authoring.generate.names import Namer
 from receipts.authoring.generate.trial import LEVELS, Plan, write_trial
 from receipts.authoring.seeded_random import SeededRandom
-from receipts.domain.corpus import Corpus, CorpusInfo
+from receipts.domain.corpus import Corpus, CorpusInfo, Wording
 from receipts.domain.errors import InputError
 
 MAX_CASES = 20_000
 OUTCOME_YEARS = (2006, 2025)
 
 _DIFFICULTIES = {str(level): level for level in LEVELS} | {"easy": 1, "medium": 3, "hard": 5}
+_OPTIONS_MEAN = (
+    'The option "success" means that the trial meets its primary endpoint. The option "failure" means that '
+    "it does not, which includes being stopped for harm or for lack of patients."
+)
 _LEVERS = {
     "target": "The biology of the target was, or was not, causal in the disease.",
     "molecule": "The agent itself: off-target harm, or it does or does not do what was thought.",
@@ -41,6 +45,7 @@ def generate_corpus(seed: int, difficulty: int | str, n: int) -> Corpus:
         description=f"Fictional drug trials (seed {seed}, difficulty {level}). Nothing in them is real.",
         canary=new_canary(name),
         levers=_LEVERS,
+        prompt=Wording(guidance=_OPTIONS_MEAN),
     )
     sources = {source.id: source for trial in trials for source in trial.sources}
     return Corpus(info, tuple(trial.case for trial in trials), sources)

@@ -1,0 +1,121 @@
+"""Make a corpus from meta-analysis tables."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from receipts.authoring.sequels.corpus import sample, sequel_corpus
+from receipts.authoring.sequels.rows import Trial, TrialTable, headings
+from receipts.authoring.sequels.select import find_sequels
+from receipts.corpus.read import default_name
+from receipts.corpus.write import require_vacant, write_corpus
+from receipts.domain.errors import InputError
+from receipts.domain.notes import Section
+from receipts.files.r_data import R_REMEDY, R_SUFFIXES, can_read_r_data, read_r_tables
+from receipts.files.tables import read_table
+from receipts.render.result import Presented
+from receipts.render.wording import table
+from receipts.text.display import counted
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", *R_SUFFIXES)
+
+
+class SequelsResult(Presented):
+    """What `make_sequels` wrote, and what it could not use."""
+
+    folder: str
+    cases: int
+    reviews: int
+    verdicts: dict[str, int]
+    rows: int
+    unused: dict[str, int]
+    """Rows that are neither a case nor evidence, by reason."""
+    warnings: tuple[str, ...]
+
+    @property
+    def section(self) -> Section:
+        verdicts = ", ".join(f"{verdict}: {count:,}" for verdict, count in self.verdicts.items())
+        made = f"{counted(self.cases, 'case')} ({verdicts}) from {counted(self.reviews, 'review')}."
+        unused = table(
+            ("Reason", "Rows"),
+            ((why, f"{n:,}") for why, n in self.unused.items()),
+            f"Not used, of {self.rows:,} rows",
+        )
+        tables = (unused,) if self.unused else ()
+        return Section(title=f"Wrote {self.folder}", lines=(made,), caveats=self.warnings, tables=tables)
+
+
+def make_sequels(
+    tables: str | Path | Sequence[str | Path],
+    out: str | Path,
+    *,
+    columns: Mapping[str, str] | None = None,
+    outcome: str = "",
+    treatment: str = "",
+    per_review: int | None = None,
+    balance: bool = False,
+    show_names: bool = False,
+    seed: int = 0,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> SequelsResult:
+    """Write a corpus to the folder `out` in which earlier trials are the evidence for a later one.
+
+    `tables` are files, or folders to search for them. `columns` maps fields to columns, and `outcome` and
+    `treatment` name what a table does not. `per_review` caps the cases from one review, `balance` keeps as
+    many successes as failures, and `show_names` puts study names in the prompts as a control for
+    recognition. Returns the counts of cases and of unused rows.
+    """
+    folder, mapping = Path(out).expanduser(), columns or {}
+    require_vacant(folder)
+    if per_review is not None and per_review < 1:
+        raise InputError("--per-review must be 1 or more")
+    expected, unused = headings(mapping), Counter[str]()
+    trials: list[Trial] = []
+    warnings: list[str] = []
+    for path in _files([tables] if isinstance(tables, str | Path) else tables, warnings):
+        is_r = path.suffix.lower() in R_SUFFIXES
+        for each in (
+            read_r_tables(path) if is_r else [read_table(path, expected, sheet=sheet, encoding=encoding)]
+        ):
+            warnings += each.notes
+            trials += TrialTable(each, mapping, {"outcome": outcome, "treatment": treatment}).trials(unused)
+    rows = len(trials) + unused.total()
+    found = find_sequels(trials, unused)
+    kept = sample(found, per_review, balance, seed)
+    unused["left out by --per-review or --balance"] = len(found) - len(kept)
+    reasons = dict((+unused).most_common())
+    if not kept:
+        lines = [f"{n:,}: {why}" for why, n in reasons.items()]
+        raise InputError("\n  ".join([f"none of the {rows:,} rows makes a case", *lines, *warnings]))
+    if not all(each.later.outcome for each in kept):
+        warnings.append(
+            "Some cases do not name their outcome. Give it with --outcome or --map outcome=COLUMN."
+        )
+    if balance:
+        warnings.append("Balancing changes the base rate, so the reference forecast is no longer calibrated.")
+    write_corpus(sequel_corpus(kept, default_name(folder), show_names=show_names), folder)
+    successes = sum(each.succeeds for each in kept)
+    return SequelsResult(
+        folder=str(folder),
+        cases=len(kept),
+        reviews=len({each.later.review for each in kept}),
+        verdicts={"success": successes, "failure": len(kept) - successes},
+        rows=rows,
+        unused=reasons,
+        warnings=tuple(warnings),
+    )
+
+
+def _files(given: Sequence[str | Path], warnings: list[str]) -> Iterator[Path]:
+    for path in (Path(each).expanduser() for each in given):
+        if not path.is_dir():
+            yield path
+            continue
+        found = [each for each in sorted(path.rglob("[!.~]*")) if each.suffix.lower() in _TABLE_SUFFIXES]
+        if not found:
+            raise InputError(f"{path} holds no table ({', '.join(_TABLE_SUFFIXES)})")
+        readable = [each for each in found if each.suffix.lower() not in R_SUFFIXES or can_read_r_data()]
+        if skipped := len(found) - len(readable):
+            warnings.append(f"Skipped {counted(skipped, 'file')} in {path}. {R_REMEDY}.")
+        yield from readable
