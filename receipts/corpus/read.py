@@ -47,16 +47,16 @@ def default_name(folder: Path) -> str:
     return folder.resolve().name.strip() or "corpus"
 
 
-def load_corpus(corpus: str | Path) -> Corpus:
+def load_corpus(corpus: str | Path, encoding: str | None = None) -> Corpus:
     """Read a corpus by folder or shipped name. Raises FaultyInputError with every fault found."""
     folder = locate(corpus)
     faults: list[Fault] = []
     name = default_name(folder)
     settings = find_file(folder, "corpus.toml")
     info = (settings and read_info(settings, name, faults)) or CorpusInfo(name=name)
-    sources, ids, dates = _sources(find_file(folder, "sources.jsonl"), faults)
+    sources, ids, dates = _sources(find_file(folder, "sources.jsonl"), encoding, faults)
     path = find_file(folder, "cases.jsonl") or folder / "cases.jsonl"
-    cases = tuple(_cases(path, dates, SourceIds(ids), info, faults))
+    cases = tuple(_cases(path, encoding, dates, SourceIds(ids), info, faults))
     if faults:
         raise FaultyInputError(f"the corpus {info.name}", faults)
     return Corpus(info, cases, sources)
@@ -65,16 +65,24 @@ def load_corpus(corpus: str | Path) -> Corpus:
 class _File:
     """The rows of one JSON lines file on their way to being records."""
 
-    def __init__(self, path: Path, model: type[BaseModel], dates: Sequence[str], faults: list[Fault]) -> None:
+    def __init__(
+        self,
+        path: Path,
+        encoding: str | None,
+        model: type[BaseModel],
+        dates: Sequence[str],
+        faults: list[Fault],
+    ) -> None:
         self._path, self._name, self._model, self._faults = path, str(path), model, faults
+        self._encoding = encoding
         self._first_lines: dict[str, int] = {}
         # A bound method would make a cycle, which would keep a large file's ids in memory.
-        self._dates = [DateField(field, partial(_rows_again, path, model)) for field in dates]
+        self._dates = [DateField(field, partial(_rows_again, path, encoding, model)) for field in dates]
         self._bad_dates: dict[str, str] = {}
 
     def rows(self) -> Iterator[Numbered]:
         """One at a time, since a large corpus's rows would not fit in memory together."""
-        for line, row in json_lines(self._path, self._faults):
+        for line, row in json_lines(self._path, self._faults, self._encoding):
             self.report(line, respell(self._model, row))
             self._bad_dates = dict(problem for field in self._dates for problem in field.settle(row))
             self.report(line, self._bad_dates.items())
@@ -97,14 +105,14 @@ class _File:
         return record
 
 
-def _rows_again(path: Path, model: type[BaseModel]) -> Iterator[dict[str, Any]]:
-    for _, row in json_lines(path, []):
+def _rows_again(path: Path, encoding: str | None, model: type[BaseModel]) -> Iterator[dict[str, Any]]:
+    for _, row in json_lines(path, [], encoding):
         respell(model, row)
         yield row
 
 
 def _sources(
-    path: Path | None, faults: list[Fault]
+    path: Path | None, encoding: str | None, faults: list[Fault]
 ) -> tuple[Mapping[str, Source], dict[str, str], dict[str, Dated | None]]:
     """The sound sources, every id by its canonical spelling, and what the checks of a case need."""
     by_canonical: dict[str, str] = {}
@@ -122,15 +130,24 @@ def _sources(
                 dates[source_id] = Dated(source_id, source.published) if source else None
                 yield from [source] if source else []
 
-    sources = {each.id: each for each in sound(_File(path, Source, ["published"], faults))} if path else {}
+    sources = (
+        {each.id: each for each in sound(_File(path, encoding, Source, ["published"], faults))}
+        if path
+        else {}
+    )
     return sources, by_canonical, dates
 
 
 def _cases(
-    path: Path, sources: Mapping[str, Dated | None], ids: SourceIds, info: CorpusInfo, faults: list[Fault]
+    path: Path,
+    encoding: str | None,
+    sources: Mapping[str, Dated | None],
+    ids: SourceIds,
+    info: CorpusInfo,
+    faults: list[Fault],
 ) -> Iterator[Case]:
     found, levers, groups, faults_before = False, list(info.levers), Labels(), len(faults)
-    file = _File(path, Case, ["decision_date", "outcome.date", "outcome.public"], faults)
+    file = _File(path, encoding, Case, ["decision_date", "outcome.date", "outcome.public"], faults)
     for line, row in file.rows():
         file.is_new(as_text(row.get("id")), line)
         settle_case(row, ids, levers, groups)

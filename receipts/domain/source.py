@@ -21,3 +21,5 @@ class Source(Record):
     date_basis: str | None = None
     url: str | None = None
     licence: str | None = None
+    page_starts: tuple[int, ...] = ()
+    """For a source read from a PDF: the place in `text` at which each page starts."""

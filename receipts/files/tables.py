@@ -17,6 +17,9 @@ from receipts.files.values import as_text, column_key, tidy
 from receipts.files.yaml import Placed, yaml_documents
 from receipts.text.display import printable, spreadsheet_cell
 
+Choices = Mapping[str, Sequence[Sequence[str]]]
+"""By column, the values that each row's cell may take."""
+
 _JSON_START = re.compile(r"\s*(\{|\[\s*[\[{\]])")
 _EXCEL_CELL_CHARACTERS = 32_767
 
@@ -45,11 +48,24 @@ def read_table(
     return table
 
 
-def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
-    """Write .xlsx, .tsv or else CSV. No text becomes a formula, and `read_table` reads it back."""
+def write_table(
+    path: Path,
+    columns: Sequence[str],
+    rows: Iterable[Mapping[str, object]],
+    *,
+    choices: Choices | None = None,
+) -> None:
+    """Write .xlsx, .tsv or else CSV. No text becomes a formula, and `read_table` reads it back.
+
+    In a workbook, the columns named in `choices` get a drop-down.
+    """
     grid: list[Sequence[object]] = [list(columns), *([row.get(column) for column in columns] for row in rows)]
     suffix = path.suffix.lower()
-    data = _workbook(grid) if suffix == ".xlsx" else _delimited(grid, "\t" if suffix == ".tsv" else ",")
+    data = (
+        _workbook(grid, choices or {})
+        if suffix == ".xlsx"
+        else _delimited(grid, "\t" if suffix == ".tsv" else ",")
+    )
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
@@ -139,7 +155,7 @@ def _delimited(grid: Sequence[Sequence[object]], separator: str) -> bytes:
     return text.getvalue().encode("utf-8-sig")  # Without the mark, Excel garbles accents.
 
 
-def _workbook(grid: Sequence[Sequence[object]]) -> bytes:
+def _workbook(grid: Sequence[Sequence[object]], choices: Choices) -> bytes:
     import xlsxwriter
 
     data = io.BytesIO()
@@ -157,4 +173,8 @@ def _workbook(grid: Sequence[Sequence[object]]) -> bytes:
                     sheet.write_string(
                         row, column, text[: _EXCEL_CELL_CHARACTERS - 6] + " [cut]" if cut else text
                     )
+        for name, allowed in choices.items():
+            column = grid[0].index(name)
+            for row, listed in enumerate(allowed, 1):
+                sheet.data_validation(row, column, row, column, {"validate": "list", "source": list(listed)})
     return data.getvalue()

@@ -1,24 +1,28 @@
-"""Users' files as bytes, text and JSON objects, within stated limits."""
+"""Read users' files as bytes, text or JSON objects, within stated limits."""
 
 import logging
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import chardet
+
 from receipts.domain.errors import Fault, InputError
-from receipts.files.encodings import legacy_encoding, unicode_encoding
 from receipts.files.json_objects import json_objects
 from receipts.files.values import tidy
 
 MAX_FILE_BYTES = 512 << 20
 
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_CODE_PAGES = ("cp1252", "mac_roman", "cp1250", "cp1251", "cp932", "gb18030", "big5", "cp949")
 _FENCED = re.compile(r"(\s*)```[\w-]*[ \t]*(\n.*\n)```\s*", re.S)
 _log = logging.getLogger(__name__)
 
 
 def find_file(folder: Path, name: str) -> Path | None:
-    """The file of that name in any letter case, as Windows and macOS would find it."""
+    """Find a file by its name in any letter case, as Windows and macOS would."""
     try:
         if (path := folder / name).is_file():
             return path
@@ -45,50 +49,52 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    """The text with `\\n` line ends. `encoding` replaces the guess for a file that is not Unicode."""
+    """Return a file's text, with `\\n` line ends. `encoding` applies if the file is not Unicode."""
     return decode(read_bytes(path), str(path), encoding)
 
 
-def decode(data: bytes, file: str, encoding: str | None = None) -> str:
-    unicode = unicode_encoding(data)
+def encoding_of(data: bytes, encoding: str | None = None) -> str:
+    """Return the codec for the bytes: a form of Unicode, `encoding`, or a code page of spreadsheets."""
+    candidates = [*_UNICODE, *([encoding] if encoding else _CODE_PAGES)]
     try:
-        text = data.decode(unicode)
+        found = chardet.detect(
+            data,
+            max_bytes=len(data) + 1,
+            include_encodings=candidates,
+            no_match_encoding=None,
+            compat_names=False,
+        )
+    except ValueError as error:
+        raise InputError(f"{encoding!r} is not a text encoding; examples are cp1252 and shift_jis") from error
+    return found["encoding"] or "utf-8"
+
+
+def decode(data: bytes, file: str, encoding: str | None = None) -> str:
+    """Turn a file's bytes into text with `\\n` line ends, and warn if a code page was guessed."""
+    codec = encoding_of(data, encoding)
+    try:
+        text = data.decode(codec)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        if unicode != "utf-8":
-            raise InputError(
-                f"{file}:{line}: damaged {unicode.removesuffix('-sig').upper()} text; save it again as UTF-8"
-            ) from error
-        text = _decode_legacy(data, file, line, encoding)
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def _decode_legacy(data: bytes, file: str, line: int, encoding: str | None) -> str:
-    if b"\0\0" in data[:4096]:
-        raise InputError(f"{file} is not a text file")
-    chosen = encoding or legacy_encoding(data)
-    if chosen is None:
         raise InputError(
-            f"{file}:{line}: the text is not UTF-8 and its encoding is unclear; save it as UTF-8 "
-            "(`receipts corpus import` also takes --encoding)"
+            f"{file}:{line}: this is not {codec} text; save it as UTF-8, or give --encoding"
+        ) from error
+    if not encoding and codec not in _UNICODE:
+        sample = " ".join(islice((word for word in text.split() if not word.isascii()), 3))[:60]
+        _log.warning(
+            "%s is not UTF-8 and was read as %s; if %r looks wrong, give --encoding", file, codec, sample
         )
-    try:
-        text = data.decode(chosen)
-    except LookupError as error:
-        raise InputError(f"{chosen!r} is not a text encoding; examples are cp1252 and shift_jis") from error
-    except ValueError as error:
-        raise InputError(f"{file} is neither UTF-8 nor {chosen} text; save it as UTF-8") from error
-    if not encoding:
-        _log.warning("%s is not UTF-8 and was read as %s; check the accents on line %d", file, chosen, line)
-    return text
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def unfenced(text: str) -> str:
-    """Without the code fence that came along from a chat or a README. Line numbers stay as they were."""
+    """Remove a code fence that was copied from a chat or a README, keeping the line numbers."""
     fenced = _FENCED.fullmatch(text)
     return fenced[1] + fenced[2] if fenced else text
 
 
-def json_lines(path: Path, faults: list[Fault]) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object with its line number, one to a line or in an array. What is not one goes to `faults`."""
-    return json_objects(unfenced(read_text(path)), str(path), faults)
+def json_lines(
+    path: Path, faults: list[Fault], encoding: str | None = None
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yield each JSON object of a file with its line number. Anything else is added to `faults`."""
+    return json_objects(unfenced(read_text(path, encoding)), str(path), faults)

@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate, islice
+from itertools import accumulate, islice, pairwise
 
 from rapidfuzz import fuzz
 
@@ -139,6 +139,12 @@ def find_quote(quote: str, text: str) -> QuoteMatch:
     if _chain(pieces, skeleton, text, strict=False):
         return QuoteMatch(problem="the quote leaves out a negation, a sign or part of a number")
     return QuoteMatch(problem="the quote is not in the source" + _nearest(quote, text))
+
+
+def left_out(text: str, spans: Sequence[Span]) -> list[str]:
+    """Return the text of each omission in a quote, given the places of its pieces."""
+    gaps = (text[end:start].strip() for (_, end), (start, _) in pairwise(spans))
+    return [gap for gap in gaps if any(map(str.isalnum, gap))]
 
 
 def _as_written(quote: str, text: str) -> Span | None:

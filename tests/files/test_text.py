@@ -25,7 +25,7 @@ def test_unicode_is_read_in_any_form(tmp_path, caplog, encoding):
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
-        ("cp1252", "café “naïve” 5 µg – Müller’s ±2 at 25°C per m²"),
+        ("cp1252", "Will the café’s “usual” 5 µg dose – ±2 at 25°C – beat placebo?"),
         ("mac_roman", "Müller’s café"),
         ("cp1250", "Łódź Wałęsa"),
         ("cp1251", "Будет ли препарат успешным"),
@@ -35,21 +35,26 @@ def test_unicode_is_read_in_any_form(tmp_path, caplog, encoding):
 )
 def test_a_code_page_is_recognised_and_the_guess_is_announced(tmp_path, caplog, encoding, words):
     assert read_text(saved(tmp_path, f"id\n{words}".encode(encoding))) == f"id\n{words}"
-    assert f"read as {encoding}; check the accents on line 2" in caplog.text
+    assert "is not UTF-8 and was read as" in caplog.text
 
 
-def test_an_unclear_encoding_is_refused_until_it_is_named(tmp_path):
-    path = saved(tmp_path, "id\n该药物".encode("gbk"))
-    with pytest.raises(InputError, match=r":2: .*--encoding"):
-        read_text(path)
-    assert read_text(path, "gbk") == "id\n该药物"
+def test_a_named_encoding_applies_only_to_files_that_are_not_unicode(tmp_path, caplog):
+    assert read_text(saved(tmp_path, "id\nΔόση".encode("cp1253")), "cp1253") == "id\nΔόση"
+    assert read_text(saved(tmp_path, "id\nΔόση"), "cp1253") == "id\nΔόση"
+    assert not caplog.text
     with pytest.raises(InputError, match="not a text encoding"):
-        read_text(path, "klingon")
+        read_text(saved(tmp_path, "id"), "klingon")
 
 
-def test_two_encodings_in_one_file_are_refused(tmp_path):
-    with pytest.raises(InputError, match=":2: "):
-        read_text(saved(tmp_path, "café\n".encode() + "café".encode("cp1252")))
+def test_a_sign_far_into_a_file_decides_its_encoding(tmp_path, caplog):
+    text = "plain words\n" * 200_000 + "5 µg"
+    assert read_text(saved(tmp_path, text)) == text
+    assert not caplog.text
+
+
+def test_bytes_that_do_not_fit_the_encoding_are_refused_by_line(tmp_path):
+    with pytest.raises(InputError, match=r":2: .*--encoding"):
+        read_text(saved(tmp_path, "id\ncafé au lait".encode("cp1252")), "utf-8")
 
 
 def test_an_oversized_file_is_refused(tmp_path, monkeypatch):

@@ -1,0 +1,112 @@
+"""Choose the passages of long sources that a model is shown, and find a passage's page."""
+
+import re
+import sqlite3
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+
+from rapidfuzz import fuzz
+
+from receipts.domain.context import CaseContext
+from receipts.domain.source import Source
+from receipts.text.sentences import Span, sentence_spans
+
+CUT = "[…]"
+"""The mark that stands on a line of its own wherever text was left out."""
+
+_CHARACTERS_PER_TOKEN = 4
+_PASSAGE_CHARACTERS = 500
+_OPENING_SHARE = 0.25
+_FUNCTION_WORDS = "a an and are as at be by for from in is it its of on or than that the this to will with"
+_LONG_LINE_PIECE = re.compile(r"\S.{0,1000}(?<=\S)(?=\s|\Z)|\S{1,1000}", re.S)
+
+
+def choose_passages(context: CaseContext, tokens: int | None) -> CaseContext:
+    """Return the case with its shown sources cut down to `tokens` in all, at four characters a token.
+
+    The sources share the budget equally, and what a short one leaves goes to the others. Nothing but the
+    question and the source's own text decides which passages stay. With no budget, nothing is cut.
+    """
+    if tokens is None:
+        return context
+    shown = list(context.shown)
+    room = tokens * _CHARACTERS_PER_TOKEN - sum(len(source.title) for source in shown)
+    for done, position in enumerate(sorted(range(len(shown)), key=lambda at: len(shown[at].text))):
+        source, share = shown[position], room // (len(shown) - done)
+        if source.text and len(source.text) > share:
+            text = _shortened(source.text, context.case.question, share)
+            shown[position] = source.model_copy(update={"text": text, "page_starts": ()})
+        room -= len(shown[position].text)
+    return replace(context, shown=tuple(shown))
+
+
+def _shortened(text: str, question: str, size: int) -> str:
+    """Keep the opening, where a paper has its abstract, and then the passages that best fit the question."""
+    passages = list(_passages(text, min(_PASSAGE_CHARACTERS, size // 3)))
+    opening = [number for number, (_, end) in enumerate(passages) if end <= size * _OPENING_SHARE]
+    ranked = _ranked([text[start:end] for start, end in passages], question)
+    kept, room = set(), size - len(CUT)
+    for number in dict.fromkeys([*opening, *ranked, *range(len(passages))]):
+        start, end = passages[number]
+        if (cost := end - start + len(f"\n{CUT}\n")) <= room:
+            kept.add(number)
+            room -= cost
+    lines: list[str] = []
+    for number, (start, end) in enumerate(passages):
+        if number in kept and number - 1 in kept:
+            lines[-1] += text[passages[number - 1][1] : end]
+        elif number in kept:
+            lines.append(text[start:end])
+        elif number == 0 or number - 1 in kept:
+            lines.append(CUT)
+    return "\n".join(lines)
+
+
+def _passages(text: str, size: int) -> Iterator[Span]:
+    """Yield runs of whole sentences of about `size` characters. Only a very long sentence is split."""
+    first = last = -1
+    for sentence in sentence_spans(text):
+        for piece in _LONG_LINE_PIECE.finditer(text, *sentence):
+            if first >= 0 and piece.end() - first > size:
+                yield first, last
+                first = -1
+            first, last = piece.start() if first < 0 else first, piece.end()
+    if first >= 0:
+        yield first, last
+
+
+def _ranked(passages: Sequence[str], question: str) -> list[int]:
+    """Return the positions of the passages that share a word with the question, best first by BM25."""
+    terms = sorted(set(re.findall(r"[^\W_]+", question.casefold())) - set(_FUNCTION_WORDS.split()))
+    with closing(sqlite3.connect(":memory:")) as index:
+        index.execute("create virtual table passages using fts5(text, tokenize='porter unicode61')")
+        index.executemany("insert into passages(rowid, text) values (?, ?)", enumerate(passages))
+        query = " OR ".join(f'"{term}"' for term in terms) or '""'
+        return [
+            row for (row,) in index.execute("select rowid from passages(?) order by rank, rowid", [query])
+        ]
+
+
+def pages_of(original: Source, shown_text: str, spans: Sequence[Span]) -> str | None:
+    """Return where a quote stands in its document, as `p. 3` or `pp. 3–4`. None if that is not known.
+
+    `original` is the source as the corpus has it. `spans` are places in `shown_text`, which is the same
+    source after any cutting or masking. Pages count from the first page of the file.
+    """
+    if not (original.page_starts and spans):
+        return None
+    pages = []
+    for start, end in spans:
+        if shown_text != original.text:
+            # The words before the quote tell apart two places that read alike.
+            lead = max(start - 80, shown_text.rfind(f"{CUT}\n", 0, start) + len(CUT) + 1, 0)
+            lead = min(lead, start)
+            found = fuzz.partial_ratio_alignment(shown_text[lead:end], original.text, score_cutoff=60)
+            if found is None:
+                return None
+            start, end = max(found.dest_end - (end - start), 0), found.dest_end
+        pages += [bisect_right(original.page_starts, place) for place in (start, end - 1)]
+    first, last = min(pages), max(pages)
+    return f"p. {first}" if first == last else f"pp. {first}–{last}"
