@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import tomli_w
@@ -10,6 +10,7 @@ import tomli_w
 from receipts.domain.base import Record
 from receipts.domain.corpus import Corpus
 from receipts.domain.errors import InputError
+from receipts.files.output import replacing
 from receipts.text.display import encodable
 
 FILES = ("corpus.toml", "sources.jsonl", "cases.jsonl")
@@ -17,12 +18,12 @@ FILES = ("corpus.toml", "sources.jsonl", "cases.jsonl")
 
 
 def write_corpus(corpus: Corpus, folder: Path) -> None:
-    """The same corpus gives the same bytes. Its canary, if it has one, goes on every line."""
+    """Write a corpus, with its canary on every line. The same corpus gives the same bytes."""
     write_files(corpus_files(corpus), folder)
 
 
 def corpus_files(corpus: Corpus) -> dict[str, str]:
-    """The text of each file, by name."""
+    """Return the text of each file of a corpus, by name."""
     info = corpus.info.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
     canary = corpus.info.canary
     texts = (tomli_w.dumps(info), _lines(corpus.sources.values(), canary), _lines(corpus.cases, canary))
@@ -35,21 +36,14 @@ def require_vacant(folder: Path, names: Iterable[str] = FILES) -> None:
 
 
 def write_files(texts: Mapping[str, str], folder: Path) -> None:
-    """All of the files or none, and never over one that is there."""
-    drafts = {folder / name: folder / f".{name}.part" for name in texts}
+    """Write all of the files or none, and never over one that exists."""
     try:
         require_vacant(folder, texts)
-        folder.mkdir(parents=True, exist_ok=True)
-        for path, draft in drafts.items():
-            draft.write_text(encodable(texts[path.name]), encoding="utf-8", newline="\n")
-        for path, draft in drafts.items():
-            draft.replace(path)
+        with ExitStack() as drafts:
+            for name in reversed(list(texts)):  # The stack puts the last draft in place first.
+                drafts.enter_context(replacing(folder / name)).write_bytes(encodable(texts[name]).encode())
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}") from error
-    finally:
-        for draft in drafts.values():
-            with suppress(OSError):
-                draft.unlink()
 
 
 def _lines(records: Iterable[Record], canary: str | None) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.files.excel import is_workbook, workbook_rows
 from receipts.files.json_objects import Numbered, json_objects, lines_of_items
+from receipts.files.output import Inputs, write_output
 from receipts.files.rows import Table, delimited_rows, from_grid, from_records
 from receipts.files.text import decode, read_bytes, unfenced
 from receipts.files.values import as_text, column_key, tidy
@@ -54,10 +55,11 @@ def write_table(
     rows: Iterable[Mapping[str, object]],
     *,
     choices: Choices | None = None,
+    inputs: Inputs = (),
 ) -> None:
     """Write .xlsx, .tsv or else CSV. No text becomes a formula, and `read_table` reads it back.
 
-    In a workbook, the columns named in `choices` get a drop-down.
+    In a workbook, the columns named in `choices` get a drop-down. `inputs` are never overwritten.
     """
     grid: list[Sequence[object]] = [list(columns), *([row.get(column) for column in columns] for row in rows)]
     suffix = path.suffix.lower()
@@ -66,11 +68,7 @@ def write_table(
         if suffix == ".xlsx"
         else _delimited(grid, "\t" if suffix == ".tsv" else ",")
     )
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
+    write_output(path, data, inputs=inputs)
 
 
 def _text_tables(text: str, path: Path, expected: Collection[str]) -> dict[str, Table]:

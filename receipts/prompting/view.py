@@ -5,6 +5,7 @@ from typing import Self
 
 from receipts.domain.context import CaseContext, label
 from receipts.domain.source import Source
+from receipts.text.passages import CUT
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class CaseView:
     options: tuple[str, ...]
     decision_date: str
     sources: tuple[SourceView, ...]
+
+    @property
+    def has_cuts(self) -> bool:
+        """Whether passages were left out of a source to fit a token budget."""
+        return any(CUT in source.text.split("\n") for source in self.sources)
 
     @classmethod
     def of(cls, context: CaseContext) -> Self:
