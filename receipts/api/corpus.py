@@ -9,15 +9,15 @@ from receipts.authoring.importing.plan import Plan
 from receipts.authoring.importing.result import ImportResult
 from receipts.authoring.importing.sheet import items
 from receipts.authoring.init import write_starter
-from receipts.corpus.read import default_name, load_corpus
+from receipts.corpus.read import CorpusLike, default_name, load_corpus
 from receipts.corpus.summary import CorpusSummary
 from receipts.corpus.write import corpus_files, require_vacant, write_corpus, write_files
 from receipts.domain.corpus import Corpus
 
 
-def check_corpus(corpus: str | Path) -> CorpusSummary:
+def check_corpus(corpus: CorpusLike, *, encoding: str | None = None) -> CorpusSummary:
     """What a corpus holds. If it is faulty, InputError lists every fault by file, line and field."""
-    return CorpusSummary.of(load_corpus(corpus))
+    return CorpusSummary.of(load_corpus(corpus, encoding))
 
 
 def init_corpus(out: str | Path) -> CorpusSummary:

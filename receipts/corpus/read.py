@@ -1,5 +1,6 @@
 """Load a corpus folder, or refuse it with every fault."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -20,6 +21,9 @@ from receipts.domain.source import Source
 from receipts.files.json_objects import Numbered
 from receipts.files.text import find_file, json_lines
 from receipts.files.values import as_text
+
+CorpusLike = str | Path | Corpus
+"""A folder, the name of a corpus that ships, or a corpus in memory."""
 
 # Keys that a case may carry as extras, but which plainly stand for a field that it lacks.
 _MISPLACED = {"verdict": "outcome", "outcome_date": "outcome", "sources": "evidence"}
@@ -47,8 +51,21 @@ def default_name(folder: Path) -> str:
     return folder.resolve().name.strip() or "corpus"
 
 
-def load_corpus(corpus: str | Path, encoding: str | None = None) -> Corpus:
-    """Read a corpus by folder or shipped name. Raises FaultyInputError with every fault found."""
+def load_corpus(corpus: CorpusLike, encoding: str | None = None) -> Corpus:
+    """Read and check a corpus.
+
+    Args:
+        corpus: A folder, the name of a corpus that ships, or a corpus in memory.
+        encoding: The encoding of files that are not Unicode. By default it is detected.
+
+    Returns:
+        The corpus.
+
+    Raises:
+        InputError: If it is faulty. The message lists every fault.
+    """
+    if isinstance(corpus, Corpus):
+        return _checked(corpus)
     folder = locate(corpus)
     faults: list[Fault] = []
     name = default_name(folder)
@@ -60,6 +77,20 @@ def load_corpus(corpus: str | Path, encoding: str | None = None) -> Corpus:
     if faults:
         raise FaultyInputError(f"the corpus {info.name}", faults)
     return Corpus(info, cases, sources)
+
+
+def _checked(corpus: Corpus) -> Corpus:
+    """Return a corpus that was built in memory, after the checks that a folder gets."""
+    ids = Counter(case.id for case in corpus.cases)
+    faults = [Fault(f"case {name}", None, "id", "is used twice") for name, count in ids.items() if count > 1]
+    for case in corpus.cases:
+        problems = case_problems(case, corpus.sources, corpus.info.levers)
+        faults += [Fault(f"case {case.id}", None, *problem) for problem in problems]
+    if not ids:
+        faults.append(Fault("", None, "", "there are no cases"))
+    if faults:
+        raise FaultyInputError(f"the corpus {corpus.info.name}", faults)
+    return corpus
 
 
 class _File:
