@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Literal, Self
 
+from pydantic import JsonValue
 from typing_extensions import TypedDict
 
 from receipts.domain.base import Record
@@ -42,6 +43,8 @@ class Reply(Record):
     """Parameters that the provider refused."""
     logprobs: tuple[float, ...] | None = None
     """For a request to score a text: the natural log of the probability of each of its tokens."""
+    trace: dict[str, JsonValue] | None = None
+    """For a Python function: its searches and transcript."""
 
 
 class Call(Record):

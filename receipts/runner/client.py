@@ -51,6 +51,8 @@ class CachedClient:
     budget_id: str
     """The run or probe whose budget the calls count against."""
     role: str
+    repairs: bool = True
+    """Whether an invalid reply gets one request to repair its form."""
 
     async def ask(self, messages: Sequence[Message], form: Form[T], *, salt: object = None) -> Exchange[T]:
         """With one repair, which speaks of form alone."""
@@ -63,7 +65,7 @@ class CachedClient:
                 found = form.read(calls[-1].reply)
                 if not isinstance(found, Failure):
                     return Exchange(found, None, tuple(calls))
-                if found.kind is not FailureKind.INVALID or len(calls) > 1:
+                if found.kind is not FailureKind.INVALID or len(calls) > 1 or not self.repairs:
                     return Exchange(None, found, tuple(calls))
                 messages = [
                     *messages,
