@@ -7,6 +7,30 @@ from receipts.stats.estimates import Difference, Estimate
 
 UNDEFINED = "undefined"
 
+_FAULTS = {
+    "unknown_source": "unknown source",
+    "too_late": "source too late",
+    "undated": "source undated",
+    "misquoted": "quote not in source",
+    "hindsight": "hindsight in a claim",
+    "contradicted": "source says otherwise",
+    "unsupported": "source does not say so",
+    "too_few_claims": "too few sound claims",
+    "none_favours": "no claim backs the verdict",
+    "hindsight_in_argument": "hindsight in the argument",
+    "ungrounded": "unsourced figure or study",
+    "uncited": "rests on an uncited finding",
+    "does_not_follow": "verdict does not follow",
+    "one_sided": "ignores contrary evidence",
+    "check": "failed a custom check",
+    "empty": "empty reply",
+    "truncated": "reply cut off",
+    "invalid": "invalid reply",
+    "transport": "model not reached",
+    "too_long": "prompt too long",
+    "unchecked": "judge or service not reached",
+}
+
 
 def hundredths(value: float) -> str:
     """A share times 100. Rounding never turns some into none, or most into all."""
@@ -69,6 +93,16 @@ def dollars(cost: float | None) -> str:
 def spoken(code: str) -> str:
     """Return a status or another code as words: `too_late` becomes "too late"."""
     return code.replace("_", " ")
+
+
+def fault(code: str) -> str:
+    """Return a few plain words for the reason that an answer failed, given its `fell_at` code."""
+    return _FAULTS.get(code) or spoken(code)
+
+
+def faults(counts: Mapping[str, int]) -> str:
+    """Word counts by `fell_at` code, as in "source too late (3), reply cut off (1)"."""
+    return ", ".join(f"{fault(code)} ({count:,})" for code, count in counts.items() if count)
 
 
 def tally(counts: Mapping[str, int]) -> str:
