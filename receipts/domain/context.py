@@ -1,6 +1,7 @@
 """One case with its sources, as a model meets it."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,17 +10,23 @@ from receipts.domain.corpus import Corpus
 from receipts.domain.ids import canonical_id
 from receipts.domain.source import Source
 
-_LABEL = re.compile(r"(?:source\s*)?\[?s\s?(\d{1,6})\]?(?:[\s:(].*)?", re.S)
+_NOUN = r"(?:sources?|doc(?:ument)?s?|ref(?:erence)?s?|label)\b"
+_LABELS = re.compile(
+    rf"\W*(?:{_NOUN}\W*)*s[ _-]?\d{{1,6}}(?:\W+(?:and\W+)?(?:{_NOUN}\W*)?s?[ _-]?\d{{1,3}})*(?!\w)"
+)
+"""`S1`, `**S1**`, `[S1][S2]` or `Source S1 and S2`, before any other words."""
+_NUMBERS = re.compile(rf"\W*(?:{_NOUN}\W*\d{{1,3}}\b|\d{{1,3}}(?=[\W\d]*$))(?:\W+(?:and\W+)?\d{{1,3}}\b)*")
+"""`Source 1`, `[1]` or `1, 2`. These count as labels only if no source has such an id."""
 
 
 def label(position: int) -> str:
-    """The prompt label of the source at a position that counts from 0."""
+    """Return the prompt label of the source at a position that counts from 0."""
     return f"S{position + 1}"
 
 
 @dataclass(frozen=True)
 class CaseContext:
-    """Conditions and probes rewrite a case context; receipts are checked against the rewritten one."""
+    """A case and its sources. Conditions and probes rewrite it, and receipts are checked against that."""
 
     case: Case
     shown: tuple[Source, ...]
@@ -34,11 +41,20 @@ class CaseContext:
         return cls(case, evidence + later if ungated else evidence, later)
 
     def find_shown(self, citation: str) -> Source | None:
-        """The shown source that a label or an id names."""
-        # Nearly every citation is a bare label, which has only one spelling.
-        wanted = (
-            citation.lower() if citation[:1] == "S" and citation[1:].isdigit() else canonical_id(citation)
-        )
-        if (found := _LABEL.fullmatch(wanted)) and 1 <= int(found[1]) <= len(self.shown):
-            return self.shown[int(found[1]) - 1]
-        return next((source for source in self.shown if canonical_id(source.id) == wanted), None)
+        """Return the first shown source that a citation names."""
+        return next(iter(self.cited(citation)), None)
+
+    def cited(self, citation: str) -> list[Source]:
+        """Return the shown sources that a citation names, by label or by id, in any usual spelling."""
+        text = unicodedata.normalize("NFKC", citation).casefold().strip("_")
+        labels, wanted = _LABELS.match(text), canonical_id(citation)
+        if labels and labels.end() == len(text) and (labelled := self._labelled(labels[0])):
+            return labelled
+        if by_id := [source for source in self.shown if canonical_id(source.id) == wanted]:
+            return by_id
+        found = labels or (None if re.search(r"\d[./]\d", text) else _NUMBERS.match(text))
+        return self._labelled(found[0]) if found else []
+
+    def _labelled(self, labels: str) -> list[Source]:
+        numbers = map(int, re.findall(r"\d+", labels))
+        return [self.shown[number - 1] for number in numbers if 1 <= number <= len(self.shown)]

@@ -39,7 +39,7 @@ class Citation:
 
 
 async def trace(claim: Claim, context: CaseContext, library: Library, *, from_memory: bool) -> Citation:
-    shown = context.find_shown(claim.source)
+    shown = _cited_source(claim, context)
     try:
         source = shown or (await library.find(claim.source, context.case) if claim.source.strip() else None)
     except UnavailableError as error:
@@ -53,6 +53,15 @@ async def trace(claim: Claim, context: CaseContext, library: Library, *, from_me
     if match.problem and not excused and not _in_title(claim, source):
         return Citation(claim, source, fault=Ruling(ClaimStatus.MISQUOTED, match.problem))
     return Citation(claim, source, match.spans)
+
+
+def _cited_source(claim: Claim, context: CaseContext) -> Source | None:
+    """Return the shown source that a claim cites. Of several: a late one, or else one that has the quote."""
+    cited = context.cited(claim.source)
+    if len(cited) > 1:
+        late = [source for source in cited if _date_fault(source, context.case)]
+        cited = late or [source for source in cited if find_quote(claim.quote, source.text).spans] or cited
+    return next(iter(cited), None)
 
 
 def _not_found(claim: Claim, context: CaseContext) -> Ruling:

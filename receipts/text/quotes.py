@@ -1,84 +1,37 @@
-"""Find a quote in a text, and check that cutting it out does not change its meaning.
+"""Find a quote in a text, as a careful editor would check it.
 
-Case, white space, typography and marked omissions are forgiven. A changed number or negation never is,
-and that includes a negation or a part of a number that is lost in an omission or cut off either end.
+Case, white space, typography, line-end hyphens, reference numbers left out, and marked omissions and
+insertions are forgiven. A changed number or negation never is, and nor is a cut inside a word.
 """
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, islice, pairwise
+from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from receipts.text.sentences import Span, sentence_spans
+from receipts.text.cuts import LINE_END_HYPHEN, NEGATION, REFERENCE_NUMBERS, cut_problem, omits_negation
+from receipts.text.passages import CUT
+from receipts.text.sentences import Span
 from receipts.text.tokens import NEGATIONS, Token, tokenise
-
-_ASIDE = re.compile(
-    r"\([^()]*\)|\b(?:but|although|though|whereas|while|which|who)\b[^,;]{0,300}(?:[,;]|[.!?]\s*$)", re.I
-)
-
-_FAILED_TO = re.compile(r"\b(?:fail(?:s|ed|ing)?|unable) to\b", re.I)
-_NEGATION = re.compile(rf"\b(?:{'|'.join(sorted(NEGATIONS))})\b|n['’]t\b|{_FAILED_TO.pattern}", re.I)
-_STOP_BEFORE = re.compile(r"[.,;:] ")
-_DASH = r"[\-‐‑‒–−]"
-_TENS = r"\b(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
-_NEGATION_BEFORE = re.compile(
-    rf"(?:{_NEGATION.pattern}|\bnon)"
-    rf"(?:\s+(?:(?!only)\w+ly|yet|be|been|an?|any|significant|clear))*(?:\s|{_DASH})*\Z"
-    r"|(?:\b(?:not|never|cannot)|n['’]t)(?:\s+\w+ly|\s+been|\s+be)*\s+(?:appear|seem|show|find|found|prove|"
-    r"mean)\w*\s+(?:to|that)\s+\Z"
-    r"|\bno\s+(?:\w+\s+)?(?:evidence|sign|indication|proof)\s+(?:that|of)\s+(?:an?\s+|the\s+)?\Z",
-    re.I,
-)
-_NEGATION_AFTER = re.compile(
-    r"\b(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would)\s+(?:not?|never)\b(?! only)", re.I
-)
-# This reads the text around a cut, which is marked with a bar.
-_NUMBER_CUT = re.compile(
-    rf"\d(?:\|(?:/|{_DASH})|(?:/|{_DASH})\|)\d|(?:(?<!\w){_DASH}|[<>≤≥]\s?)\|\.?\d|"
-    rf"\w\|\s(?:hundred|thousand|[mb]illion)\b|{_TENS}(?:\|{_DASH}|{_DASH}\|)",
-    re.I,
-)
-
-_sentence_spans = lru_cache(maxsize=4)(sentence_spans)
-
-
-def is_cut_badly(text: str, start: int, end: int, kept_until: int = 0) -> bool:
-    """Whether either end parts a negation from what it governs, or a number from its sign or its rest."""
-    if not _STOP_BEFORE.search(text, max(0, start - 2), start) and _NEGATION_BEFORE.search(
-        text, max(kept_until, start - 60), start
-    ):
-        return True
-    if any(
-        found.start() < end < found.end()
-        for found in _NEGATION_AFTER.finditer(text, max(0, end - 6), end + 16)
-    ):
-        return True
-    return any(
-        _NUMBER_CUT.search(f"{text[max(0, cut - 9) : cut]}|{text[cut : cut + 10]}") for cut in (start, end)
-    )
-
-
-def omits_negation(text: str, start: int, end: int) -> bool:
-    """A negation may go with a whole sentence or an aside, but not out of a sentence that is partly kept."""
-    spans = _sentence_spans(text)
-    for cut in (start, end):
-        first, last = spans[min(bisect_right(spans, cut, key=lambda span: span[1]), len(spans) - 1)]
-        partly_kept = first < start or end < last
-        if partly_kept and _NEGATION.search(_ASIDE.sub(" ", text[max(first, start) : min(last, end)])):
-            return True
-    return False
-
 
 MIN_WORDS = 5
 _MAX_OMISSIONS = 8
 _MAX_PLACES = 50
+_MAX_INSERTED_WORDS = 6
 
-_OMISSION = re.compile(r"…|\.(?:\s?\.){2,}")
+_OMISSION = re.compile(r"\[?(?:…|\.(?:\s?\.){2,})\]?")
 _BRACKETED_LETTER = re.compile(r"\[([A-Za-z])\](?=[a-z])")
+_INSERTION = re.compile(r"(?<!\w)\[([^\[\]]*[^\W\d_][^\[\]]*)\](?!\w)")
+_QUANTITY = re.compile(
+    r"(?<![^\W\d])(?<![^\W\d]-)(?<!\d)\d|[%<>≤≥]|\b(?:non|zero|two|three|four|five|six|seven|eight|nine|ten|"
+    r"\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|[mb]illion|half|twice)\b",
+    re.I,
+)
+_REPLACEABLE = re.compile(r"\W*(?:(?:its?|they|them|their|this|these|s?he|his|her|we|our|which)\W*)?", re.I)
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_][^\s\u3040-\u30ff\u3400-\u9fff]*")
 _PLAIN_END = re.compile(r"[.,;:)]*(?:[ \n]|\Z)")
 
@@ -86,59 +39,61 @@ _PLAIN_END = re.compile(r"[.,;:)]*(?:[ \n]|\Z)")
 @dataclass(frozen=True)
 class QuoteMatch:
     spans: tuple[Span, ...] = ()
-    """The places of the quote's pieces in the text."""
+    """The places of the quote's pieces in the text, in order."""
     problem: str | None = None
     """Why it is not a quote from the text."""
 
 
+class _Piece(NamedTuple):
+    """A run of a quote's words with no omission or insertion in it."""
+
+    tokens: Sequence[Token]
+    negations: range
+    after_insertion: bool = False
+
+
 class _Skeleton:
-    """Tokens run together, so that spacing and hyphens cannot matter but word boundaries still do."""
+    """A text's tokens run together, so that spacing and hyphens cannot matter but word boundaries do."""
 
-    def __init__(self, text: str) -> None:
-        self.tokens = tokenise(text)
-        pieces = [_token_key(token) for token in self.tokens]
-        self.joined = "".join(pieces)
-        self._token_at = {
-            offset: index for index, offset in enumerate(accumulate(map(len, pieces), initial=0))
-        }
+    def __init__(self, text: str, with_references: bool) -> None:
+        self.text = text
+        self.tokens = tokenise(
+            text if with_references else REFERENCE_NUMBERS.sub(lambda found: " " * len(found[0]), text)
+        )
+        keys = [_token_key(token) for token in self.tokens]
+        self._joined = "".join(keys)
+        self._token_at = {offset: index for index, offset in enumerate(accumulate(map(len, keys), initial=0))}
 
-    def places(self, piece: Sequence[Token]) -> Iterator[tuple[int, int]]:
-        """Each range of tokens that reads as the piece does."""
-        wanted = "".join(map(_token_key, piece))
-        offset = self.joined.find(wanted)
+    def places(self, piece: _Piece) -> Iterator[Span]:
+        """Yield each place in the text that reads as the piece does."""
+        wanted = "".join(map(_token_key, piece.tokens))
+        offset = self._joined.find(wanted)
         while offset >= 0:
             first, end = self._token_at.get(offset), self._token_at.get(offset + len(wanted))
             # Run together, "not able" would read as "notable".
-            if (
-                first is not None
-                and end is not None
-                and _negations(self.tokens[first:end]) == _negations(piece)
-            ):
-                yield first, end
-            offset = self.joined.find(wanted, offset + 1)
+            if first is not None and end is not None:
+                negations = _negations(self.tokens[first:end], self.text)
+                if any(count in piece.negations for count in negations):
+                    yield self.tokens[first].start, self.tokens[end - 1].end
+            offset = self._joined.find(wanted, offset + 1)
 
 
 _skeleton = lru_cache(maxsize=64)(_Skeleton)
 
 
 def find_quote(quote: str, text: str) -> QuoteMatch:
-    parts = _OMISSION.split(_BRACKETED_LETTER.sub(r"\1", quote) if "[" in quote else quote)
-    length = sum(len(_WORD.findall(part)) for part in parts)
-    if length < MIN_WORDS:
+    """Return where a quote stands in a text, or why it is not a fair quote from it."""
+    parts = _OMISSION.split(_BRACKETED_LETTER.sub(r"\1", quote))
+    if (length := _count_words(parts)) < MIN_WORDS:
         return QuoteMatch(problem=f"a quote needs at least {MIN_WORDS} words, and this has {length}")
     if span := _as_written(quote, text):
         return QuoteMatch((span,))
-    pieces = [tokens for part in parts if (tokens := tokenise(part))]
-    skeleton = _skeleton(text)
-    if whole := _chain([[token for piece in pieces for token in piece]], skeleton, text, strict=True):
-        return QuoteMatch(whole)
-    if len(pieces) > _MAX_OMISSIONS + 1 or length <= 2 * len(pieces):
-        return QuoteMatch(problem="the quote is stitched together from scraps; quote a whole passage")
-    if spans := _chain(pieces, skeleton, text, strict=True):
-        return QuoteMatch(spans)
-    if _chain(pieces, skeleton, text, strict=False):
-        return QuoteMatch(problem="the quote leaves out a negation, a sign or part of a number")
-    return QuoteMatch(problem="the quote is not in the source" + _nearest(quote, text))
+    # The dots may be the source's own.
+    match = _match([_piece(" ".join(parts))], text)
+    if len(parts) > 1 and not (match and match.spans):
+        match = _stitched([_piece(part) for part in parts], length, text)
+    match = match or _with_insertions(parts, text)
+    return match or QuoteMatch(problem="the quote is not in the source" + _nearest(quote, text))
 
 
 def left_out(text: str, spans: Sequence[Span]) -> list[str]:
@@ -148,49 +103,98 @@ def left_out(text: str, spans: Sequence[Span]) -> list[str]:
 
 
 def _as_written(quote: str, text: str) -> Span | None:
-    """Most quotes are copied exactly, and can be found without reading the whole text into tokens."""
+    """Find a quote that was copied exactly, as most are, without reading the whole text into tokens."""
     quote = quote.strip().rstrip(".,;:)")
     start = text.find(quote)
     end = start + len(quote)
-    if start < 0 or not (quote[0].isalpha() and (quote[-1].isalnum() or quote[-1] == "%")):
+    if start < 0 or CUT in quote or not (quote[0].isalpha() and (quote[-1].isalnum() or quote[-1] == "%")):
         return None
     stands_alone = (start == 0 or text[start - 1] in " \n") and _PLAIN_END.match(text, end)
-    return (start, end) if stands_alone and not is_cut_badly(text, start, end) else None
+    return (start, end) if stands_alone and not cut_problem(text, start, end) else None
+
+
+def _stitched(pieces: Sequence[_Piece], length: int, text: str) -> QuoteMatch | None:
+    count = sum(bool(piece.tokens) for piece in pieces)
+    if count > _MAX_OMISSIONS + 1 or length <= 2 * count:
+        return QuoteMatch(problem="the quote is stitched together from scraps; quote a whole passage")
+    return _match(pieces, text)
+
+
+def _with_insertions(parts: Sequence[str], text: str) -> QuoteMatch | None:
+    """Match a quote whose bracketed words are the quoter's own. They may stand in for a pronoun."""
+    inserted = [words for part in parts for words in _INSERTION.findall(part)]
+    runs = [_INSERTION.split(part)[::2] for part in parts]
+    length = _count_words([run for part in runs for run in part])
+    if not inserted or length < MIN_WORDS or len(inserted) > _MAX_OMISSIONS:
+        return None
+    pieces = [
+        _piece(run, after_insertion=any(map(tokenise, part[:number])))
+        for part in runs
+        for number, run in enumerate(part)
+    ]
+    match = _stitched(pieces, length + 2 * len(inserted), text)
+    for words in inserted if match and match.spans else ():
+        if NEGATION.search(words) or _QUANTITY.search(words) or _count_words([words]) > _MAX_INSERTED_WORDS:
+            return QuoteMatch(problem=f"the insertion [{words}] adds a negation, a number or a whole clause")
+    return match
+
+
+def _match(pieces: Sequence[_Piece], text: str) -> QuoteMatch | None:
+    """Place the pieces in order and as close together as they stand. None if their words are not there."""
+    pieces, problem = [piece for piece in pieces if piece.tokens], None
+    for with_references in (True, False) if pieces else ():
+        skeleton = _skeleton(text, with_references)
+        chains = [QuoteMatch()]
+        for piece in pieces:
+            places = islice(skeleton.places(piece), _MAX_PLACES)
+            chains = [chain for span in places if (chain := _extended(chains, span, piece, text))]
+        if sound := [chain for chain in chains if not chain.problem]:
+            return min(sound, key=lambda chain: chain.spans[-1][1] - chain.spans[0][0])
+        problem = problem or next((chain.problem for chain in chains), None)
+    return QuoteMatch(problem=f"the quote {problem}") if problem else None
+
+
+def _extended(chains: Sequence[QuoteMatch], span: Span, piece: _Piece, text: str) -> QuoteMatch | None:
+    """Add a place to the nearest chain that it may follow, or else to one that shows why it may not."""
+    start, end = span
+    unsound = None
+    for chain in reversed(chains):
+        kept_until = chain.spans[-1][1] if chain.spans else 0
+        if kept_until > start or (
+            piece.after_insertion and not _REPLACEABLE.fullmatch(text, kept_until, start)
+        ):
+            continue
+        problem = chain.problem or cut_problem(text, start, end, kept_until)
+        if not problem and chain.spans and omits_negation(text, kept_until, start):
+            problem = "leaves out a negation"
+        if not problem and f"\n{CUT}\n" in text[start:end]:
+            problem = "runs across a cut in the source without marking it"
+        if not problem:
+            return QuoteMatch((*chain.spans, span))
+        unsound = unsound or QuoteMatch((*chain.spans, span), problem)
+    return unsound
+
+
+def _piece(words: str, *, after_insertion: bool = False) -> _Piece:
+    tokens = tokenise(words)
+    return _Piece(tokens, _negations(tokens, words), after_insertion)
+
+
+def _negations(tokens: Sequence[Token], text: str) -> range:
+    """Return how many negations the tokens may hold. A word split at a line end can be read either way."""
+    split = [pair for pair in pairwise(tokens) if LINE_END_HYPHEN.match(text, pair[0].end)]
+    halves = {half for pair in split for half in pair if half.negates}
+    wholes = sum(first.text + second.text in NEGATIONS for first, second in split)
+    count = sum(token.negates for token in tokens)
+    return range(count - len(halves), count + wholes + 1)
 
 
 def _token_key(token: Token) -> str:
     return f"({token.text})" if token.kind == "number" else token.text
 
 
-def _negations(tokens: Sequence[Token]) -> int:
-    return sum(token.negates for token in tokens)
-
-
-def _chain(
-    pieces: Sequence[Sequence[Token]], skeleton: _Skeleton, text: str, *, strict: bool
-) -> tuple[Span, ...]:
-    """The places of the pieces, in order and as close together as they stand. Empty if there are none."""
-    tokens = skeleton.tokens
-    chains: list[tuple[Span, ...]] = [()]
-    for piece in pieces:
-        longer = []
-        for first, end in islice(skeleton.places(piece), _MAX_PLACES):
-            span = (tokens[first].start, tokens[end - 1].end)
-            for chain in reversed(chains):
-                if _may_follow(chain, span, text, strict=strict):
-                    longer.append((*chain, span))
-                    break
-        chains = longer
-    return min(chains, key=lambda chain: chain[-1][1] - chain[0][0], default=())
-
-
-def _may_follow(chain: tuple[Span, ...], span: Span, text: str, *, strict: bool) -> bool:
-    kept_until = chain[-1][1] if chain else 0
-    if kept_until > span[0]:
-        return False
-    return not strict or not (
-        is_cut_badly(text, *span, kept_until) or (chain and omits_negation(text, kept_until, span[0]))
-    )
+def _count_words(parts: Sequence[str]) -> int:
+    return sum(len(_WORD.findall(part)) for part in parts)
 
 
 def _nearest(quote: str, text: str) -> str:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from receipts.text.quotes import find_quote
+from receipts.text.quotes import find_quote, left_out
 
 SENTENCES = [
     "The placebo-controlled trial enrolled 1,204 adults at twenty-five sites in the sponsor's region.",
@@ -136,3 +136,75 @@ def test_any_text_gives_places_or_a_problem(quote, rest):
     text = f"{rest} {quote}"
     found = find_quote(quote, text)
     assert found.problem or all(0 <= start < end <= len(text) for start, end in found.spans)
+
+
+@pytest.mark.parametrize(
+    ("text", "quote"),
+    [
+        ("Urate returned to nor-\nmal in most patients.", "Urate returned to normal in most"),
+        ("Urate returned to nor- mal in most patients.", "Urate returned to normal in most"),
+        ("Urate returned to nor-\nmal in most patients.", "Urate returned to nor-mal in most"),
+        ("Urate was nor-\nmal in most of the patients.", "urate was ... in most of the patients"),
+        ("It lowered urate with-\nout any rise in enzymes.", "It lowered urate without any rise"),
+        ("The fall in flares was no-\ntable in men.", "The fall in flares was notable"),
+        ("Flares rose in the no-\ntreatment group.", "Flares rose in the no-treatment group"),
+        ("It worked in two trials [13, 14] and in a third.", "worked in two trials and in a third"),
+        ("It worked in two trials (3–5) and in a third.", "worked in two trials and in a third"),
+        ("It worked in two trials12,13 and in a third.", "worked in two trials and in a third"),
+        ("It worked in two trials12,13 and in a third.", "It worked in two trials"),
+        ("It worked in two trials¹²⁻¹⁴ and in a third.", "worked in two trials and in a third"),
+        ("It worked in two trials.7 A third agreed.", "worked in two trials. A third agreed"),
+        ("Flares fell by 31% [4] in the older men.", "Flares fell by 31% in the older men"),
+        ("The number of responders was 41¹².", "The number of responders was 41"),
+        ("Patients received 2 × 10⁶ cells per kg.", "Patients received 2 x 10^6 cells"),
+        ("The result was clear (P = 3 × 10⁻⁸).", "result was clear (P = 3 x 10^-8)"),
+        ("The mean FEV₁ rose in CD4⁺ patients.", "mean FEV1 rose in CD4+ patients"),
+        ("It halved the rate of flares in men.", "It [veltrazine] halved the rate of flares"),
+        ("It halved the rate of flares in men.", "[The SGLT2 inhibitor] halved the rate of flares"),
+        ("We found that it halved the rate.", "We found that [veltrazine] halved the rate"),
+        ("The drug halfed the rate of flares.", "The drug halfed [sic] the rate of flares"),
+        ("The drug halved the rate of flares.", "The drug halved the rate of flares [emphasis added]"),
+        ("Both short- and long-term results were good.", "and long-term results were good"),
+        ("It failed.\n[…]\nThe rate of flares was halved.", "It failed. […] The rate of flares was halved"),
+    ],
+)
+def test_what_an_editor_would_pass(text, quote):
+    assert holds(quote, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "quote", "problem"),
+    [
+        ("It was judged in-\neffective in men with gout.", "effective in men with gout", "inside a word"),
+        ("It was judged in- effective in men with gout.", "effective in men with gout", "inside a word"),
+        ("Most of the patients remained seizure-free.", "Most of the patients remained seizure", "compound"),
+        ("It is an anti-inflammatory agent in wide use.", "inflammatory agent in wide use", "compound"),
+        ("The drug is a blocker of SGLT2.", "drug is a blocker of SGLT", "inside a word"),
+        ("The patients took 5 mg/kg daily.", "The patients took 5 mg", "compound"),
+        ("It worked with-\nout any rise in liver enzymes.", "any rise in liver enzymes", "negation"),
+        ("All the patients received 2 × 10⁶ cells.", "the patients received 2 × 10", "part of a number"),
+        ("All the patients received 2 × 10⁶ cells.", "the patients received 2 × 10 cells", "not in"),
+        ("All the patients received 2 × 10⁶ cells.", "the patients received 2 × 106 cells", "not in"),
+        ("The dose was 5 mg/m² in all arms.", "The dose was 5 mg/m in all arms", "not in"),
+        ("It worked in a phase2 trial of men.", "It worked in a phase trial", "not in"),
+        ("It worked in trials [13] of older men.", "It worked in trials [15] of older men", "not in"),
+        ("The drug lowered the rate of flares.", "The drug [never] lowered the rate of flares", "[never]"),
+        ("The drug lowered the rate of flares.", "The drug lowered the rate [by 80%] of flares", "[by 80%]"),
+        ("The drug raised the rate of flares.", "The drug [lowered] the rate of flares", "not in"),
+        ("The drug was effective in older men.", "The drug was [in]effective in older men", "not in"),
+        ("The drug halved the rate of flares.", "[It was the best drug] halved the rate", "not in"),
+        (
+            "It failed.\n[…]\nThe rate of flares was halved.",
+            "It failed. The rate of flares was",
+            "across a cut",
+        ),
+    ],
+)
+def test_what_an_editor_would_refuse(text, quote, problem):
+    assert problem in find_quote(quote, text).problem
+
+
+def test_a_quote_stitched_across_sentences_tells_what_it_left_out():
+    text = "Veltrazine at the high dose was stopped for liver injury. Colchicine halved the rate of flares."
+    match = find_quote("Veltrazine at the high dose ... halved the rate of flares", text)
+    assert left_out(text, match.spans) == ["was stopped for liver injury. Colchicine"]
