@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from receipts.domain.case import Case
-from receipts.domain.corpus import Corpus
+from receipts.domain.corpus import Corpus, Vocabulary
 from receipts.domain.ids import canonical_id
 from receipts.domain.source import Source
 
@@ -33,12 +33,14 @@ class CaseContext:
     """In the order of their labels."""
     later: tuple[Source, ...] = ()
     """The late and outcome sources, shown or not. The grader reads them to recognise hindsight."""
+    vocabulary: Vocabulary | None = None
+    """The corpus's own words for the rules. None stands for the medical ones."""
 
     @classmethod
     def of(cls, case: Case, corpus: Corpus, *, ungated: bool = False) -> Self:
         evidence = tuple(corpus.sources[source_id] for source_id in case.evidence)
         later = tuple(corpus.sources[source_id] for source_id in case.later_source_ids)
-        return cls(case, evidence + later if ungated else evidence, later)
+        return cls(case, evidence + later if ungated else evidence, later, corpus.info.vocabulary)
 
     def find_shown(self, citation: str) -> Source | None:
         """Return the first shown source that a citation names."""
