@@ -1,6 +1,7 @@
 """The records that grading produces, for each claim and for a whole answer."""
 
 from enum import StrEnum
+from typing import Literal
 
 from receipts.domain.base import Record
 
@@ -82,6 +83,8 @@ class ClaimGrade(Record):
     overruled_reason: str | None = None
     bearing: Bearing | None = None
     """If the judge gave one, it replaces the claim's own `favours`."""
+    overruled_bearing: Bearing | Literal["unstated"] | None = None
+    """The judge's own bearing (`unstated` if it gave none), if a person has overruled it."""
     words: str = ""
     """The words of the claim that the judge objected to."""
     doubts: tuple[str, ...] = ()

@@ -1,6 +1,6 @@
 """The protocols of judges and checks, what they are given and what they return."""
 
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar, runtime_checkable
 
@@ -16,6 +16,9 @@ from receipts.llm.structured_output import Form
 from receipts.prompting.view import CaseView, SourceView
 
 T = TypeVar("T", bound=BaseModel)
+
+CLAIM_RULINGS = (ClaimStatus.OK, ClaimStatus.UNSUPPORTED, ClaimStatus.CONTRADICTED, ClaimStatus.HINDSIGHT)
+"""The statuses that a judge can give a claim. Code decides the others."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,12 @@ def evidence_of(submission: Submission) -> tuple[tuple[Receipt, ...], CaseContex
     return submission._receipts, submission._context
 
 
+def unchecked(submission: Submission, reason: str) -> Judgement:
+    """Return the judgement that stands in for one that could not be had."""
+    claims = [Ruling(ClaimStatus.UNCHECKED, reason)] * len(submission.answer.claims)
+    return Judgement(claims, ProseStatus.UNCHECKED, reason)
+
+
 @runtime_checkable
 class Judge(Protocol):
     """Rules on an answer's claims and on its case as a whole. Pass your own as `judge=`."""
@@ -138,7 +147,7 @@ class SupportCheck(Protocol):
         """Changes whenever a ruling could, so that it can key a cache."""
 
     def check(self, receipts: Sequence[Receipt]) -> list[Ruling]:
-        """`ok`, `unsupported` or `contradicted` for each. It blocks; UnavailableError if it cannot run."""
+        """Rule `ok`, `unsupported` or `contradicted` on each. It blocks, and may raise UnavailableError."""
 
 
 class ClaimJudge(Protocol):
@@ -148,26 +157,25 @@ class ClaimJudge(Protocol):
     def version(self) -> str: ...
 
     async def rule(self, receipts: Sequence[Receipt], context: CaseContext | None) -> list[Ruling]:
-        """Hindsight, then support, for each receipt. Without a case there is no date, so support alone."""
-
-    async def hindsight(self, answer: Answer, context: CaseContext, cited: Sequence[Source]) -> Ruling:
-        """On the argument and the mechanism: `ok` or `hindsight`."""
-
-    async def same_mechanism(self, question: str, stated: str, recorded: str) -> bool | None:
-        """None if this judge cannot compare summaries; UnavailableError if it could not be asked."""
+        """Rule on hindsight, then support, for each receipt. Without a case, rule on support alone."""
 
 
 class JudgeClient(Protocol):
-    """A model in the grader's service."""
+    """A model that grading can put questions to: a judge or a reader."""
 
     @property
     def version(self) -> str:
-        """Of the model and its templates."""
+        """A digest of the model and its templates."""
 
-    async def consult(self, prompt: str, form: Form[T], /, **values: object) -> T:
-        """`prompt` names a pair of templates. UnavailableError if no usable reply could be had."""
+    async def consult(
+        self, prompt: str, form: Form[T], unusable: Callable[[T], bool] | None = None, /, **values: object
+    ) -> T:
+        """Ask with the pair of templates that `prompt` names. Raise UnavailableError if there is no reply.
+
+        A reply that is `unusable` is returned as it is, and a later command asks again.
+        """
 
 
 class Library(Protocol):
     async def find(self, citation: str, case: Case) -> Source | None:
-        """A source that was not shown. None if there is no such; UnavailableError if that is not known."""
+        """Return a source that was not shown, or None. Raise UnavailableError if a service failed."""

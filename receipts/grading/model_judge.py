@@ -1,130 +1,197 @@
-"""A model as the judge of support, hindsight and mechanisms. Only the last sees anything of the outcome."""
+"""The model judge, which rules on a whole answer in one call that holds nothing of the outcome."""
 
-import asyncio
+import html
 from collections.abc import Sequence
+from dataclasses import replace
 
-from pydantic import Field
-
-from receipts.domain.answer import Answer, one_of
+from receipts.domain.answer import one_of
 from receipts.domain.base import Record
-from receipts.domain.context import CaseContext
-from receipts.domain.dates import Timing, timing
 from receipts.domain.errors import UnavailableError
-from receipts.domain.grade import ClaimStatus
-from receipts.domain.source import Source
-from receipts.grading.excerpts import windows
-from receipts.grading.judges import JudgeClient, Receipt, Ruling
-from receipts.grading.rule_judge import hindsight_in_prose, unfit_to_judge
+from receipts.domain.grade import Bearing, ClaimStatus, ProseStatus
+from receipts.grading.excerpts import excerpt, with_gaps
+from receipts.grading.judges import (
+    CLAIM_RULINGS,
+    JudgeClient,
+    Judgement,
+    Ruling,
+    Submission,
+    evidence_of,
+    unchecked,
+)
 from receipts.llm.structured_output import Form
-from receipts.sources.search import excerpt
+from receipts.prompting.view import SourceView
+from receipts.rules.suspects import find_suspects
+from receipts.text.sentences import sentences
+from receipts.text.tokens import words
 
-WINDOW = 12_000
-"""Characters of a source that go with one claim."""
+SOURCE_CHARACTERS = 36_000
+"""About how much source text goes into one call. Longer sources are excerpted."""
 
+_SMALLEST_EXCERPT = 2_000
+_MOST_SUSPECTS = 6
 _LONGEST_REASON = 400
-_NO_SOURCE = Source(id="none", title="", text="", published=None)
-_CLAIM_STATUSES = (ClaimStatus.OK, ClaimStatus.UNSUPPORTED, ClaimStatus.CONTRADICTED)
+_FINDINGS = (ProseStatus.OK, *(each for each in ProseStatus if each not in ("ok", "unchecked")))
+_CHOICES = {
+    "status": [each.value for each in CLAIM_RULINGS],
+    "bearing": [each.value for each in Bearing],
+    "finding": [each.value for each in _FINDINGS],
+}
 
 
-class Opinion(Record):
-    reason: str = ""
-    """First, so that a model has reasoned before it rules."""
+class ClaimReply(Record):
+    reason: str | None = None
     status: str
-    confidence: float | None = Field(default=None, ge=0, le=1)
+    words: str | None = None
+    bearing: str
 
-    def ruling(self) -> Ruling:
-        status = ClaimStatus(self.status)
-        reason = " ".join(self.reason.split())[:_LONGEST_REASON] or "no reason given"
-        # The status decides, so a score never lies on the other side of the pass mark.
-        sure = None if self.confidence is None else max(self.confidence, 0.51)
-        score = sure if sure is None or status is ClaimStatus.OK else 1 - sure
-        return Ruling(status, f"the judge: {reason}", score)
+
+class JudgeReply(Record):
+    """The judge's reply. Each reason comes before its ruling, so that a model reasons first."""
+
+    claims: tuple[ClaimReply, ...]
+    reason: str | None = None
+    finding: str
+    words: str | None = None
 
 
 class ModelJudge:
-    def __init__(self, client: JudgeClient) -> None:
+    """Asks a model for each claim's support and bearing, and for a finding on the case as a whole."""
+
+    name = "model"
+
+    def __init__(self, client: JudgeClient, guidance: str | None = None) -> None:
+        """`guidance` is the corpus's account of what its options mean."""
         self._client = client
+        self._guidance = guidance
         self.version = client.version
 
-    async def rule(self, receipts: Sequence[Receipt], context: CaseContext | None) -> list[Ruling]:
-        """Each in a call of its own, so that no claim can sway the ruling on another."""
-        decided = str(context.case.decision_date) if context else None
-        return await asyncio.gather(*(self._rule(receipt, decided) for receipt in receipts))
+    async def judge(self, submission: Submission) -> Judgement:
+        """Return the model's rulings. An objection to words that are not there is `unchecked`.
 
-    async def hindsight(self, answer: Answer, context: CaseContext, cited: Sequence[Source]) -> Ruling:
-        """The rules know the later sources and the judge does not, so it is told what they suspect."""
-        if not answer.prose:
-            return Ruling(ClaimStatus.OK, "there is no argument to check")
-        case, text = context.case, " ".join(answer.prose.values())
-        suspicion = hindsight_in_prose(answer, context, cited)
-        if suspicion and _is_unfit(text):
-            return Ruling(ClaimStatus.HINDSIGHT, suspicion)
-        early = {
-            source.id: source
-            for source in (*context.shown, *cited)
-            if timing(source.published, case.decision_date) is Timing.BEFORE
-        }
-        return await self._ruling(
-            "argument",
-            (ClaimStatus.OK, ClaimStatus.HINDSIGHT),
-            question=case.question,
-            decision_date=str(case.decision_date),
-            sources=[_shown(source, excerpt(source, text).text) for source in early.values()],
-            parts=answer.prose,
-            suspicion=suspicion,
-        )
-
-    async def same_mechanism(self, question: str, stated: str, recorded: str) -> bool:
-        if _is_unfit(stated):
-            return False
-        form = _form(("same", "different"))
-        opinion = await self._client.consult(
-            "mechanism", form, question=question, stated=stated, recorded=recorded
-        )
-        return opinion.status == "same"
-
-    async def _rule(self, receipt: Receipt, decided: str | None) -> Ruling:
-        if fault := unfit_to_judge(receipt):
-            return fault
-        statuses = (*_CLAIM_STATUSES, ClaimStatus.HINDSIGHT) if decided else _CLAIM_STATUSES
-        parts = windows(receipt.source.text, receipt.spans, WINDOW)
-        for part in parts[:1] if receipt.quote else parts:
-            ruling = await self._ruling(
-                "claim",
-                statuses,
-                question=receipt.question,
-                decision_date=decided,
-                source=_shown(receipt.source, part),
-                quote=receipt.quote,
-                claim=receipt.claim,
-            )
-            # Without a quote, what one part of the source does not say another may.
-            if ruling.status is not ClaimStatus.UNSUPPORTED:
-                break
-        return ruling
-
-    async def _ruling(self, prompt: str, statuses: Sequence[str], **values: object) -> Ruling:
+        Such an objection costs no further call now. The next command asks again, with a reminder.
+        """
+        answer = submission.answer
+        if not answer.claims and (answer.abstains or not answer.prose):
+            return Judgement((), ProseStatus.OK, "there is no argument to check")
         try:
-            return (await self._client.consult(prompt, _form(statuses), **values)).ruling()
+            reply = await self._client.consult(
+                "answer",
+                _form(len(answer.claims)),
+                lambda reply: _is_undecided(_verified(reply, submission)),
+                guidance=self._guidance,
+                **_template_values(submission),
+            )
         except UnavailableError as error:
-            return Ruling(ClaimStatus.UNCHECKED, str(error))
+            return unchecked(submission, str(error))
+        return _verified(reply, submission)
 
 
-def _form(statuses: Sequence[str]) -> Form[Opinion]:
-    choices = list(map(str, statuses))
-
-    def spelled(opinion: Opinion) -> Opinion:
-        return opinion.model_copy(update={"status": one_of("status", opinion.status, choices)})
-
-    return Form(Opinion, {"status": choices}, spelled)
+def shown_reason(reason: str | None) -> str:
+    """Return a model's reason as one line of bounded length, labelled as the judge's."""
+    return f"the judge: {' '.join((reason or '').split())[:_LONGEST_REASON] or 'no reason given'}"
 
 
-def _is_unfit(text: str) -> bool:
-    """It says nothing or gives orders, so a model's leniency must not help it."""
-    return unfit_to_judge(Receipt(text, "", _NO_SOURCE)) is not None
+def _template_values(submission: Submission) -> dict[str, object]:
+    answer, (receipts, context) = submission.answer, evidence_of(submission)
+    sources = _excerpted(submission)
+    quotes = [with_gaps(each.source.text, each.spans) or each.quote for each in receipts]
+    suspects = sorted(find_suspects(answer, context), key=lambda suspect: not suspect.firm)
+    return {
+        "question": submission.question,
+        "options": submission.options,
+        "decision_date": submission.decision_date,
+        "sources": sources,
+        "excerpted": sources != submission.sources,
+        "claims": [
+            {"text": claim.text, "source": claim.source, "quote": quote}
+            for claim, quote in zip(answer.claims, quotes, strict=True)
+        ],
+        "stitched": any(len(receipt.spans) > 1 for receipt in receipts),
+        "argument": answer.argument,
+        "mechanism": answer.prose.get("mechanism"),
+        "verdict": answer.verdict,
+        "probability": answer.probability,
+        "suspects": [{"kind": each.kind, "words": each.words} for each in suspects[:_MOST_SUSPECTS]],
+    }
 
 
-def _shown(source: Source, text: str) -> dict[str, object]:
-    """Ids and addresses stay out, as they do for the model that answers."""
-    date = str(source.published) if source.published else None
-    return {"title": source.title, "date": date, "text": text, "partial": text != source.text}
+def _excerpted(submission: Submission) -> tuple[SourceView, ...]:
+    """Return the sources, with the long ones cut to equal shares of the room that the short ones leave."""
+    answer, (receipts, _) = submission.answer, evidence_of(submission)
+    cited = list(zip(answer.claims, receipts, strict=True))
+    topics = [submission.question, *sentences(" ".join(answer.prose.values()))]
+    room, shown = SOURCE_CHARACTERS, {}
+    for done, source in enumerate(sorted(submission.sources, key=lambda source: len(source.text))):
+        own = [(claim, receipt) for claim, receipt in cited if claim.source == source.label]
+        size = max(_SMALLEST_EXCERPT, room // (len(submission.sources) - done))
+        spans = [span for _, receipt in own for span in receipt.spans]
+        text = excerpt(source.text, spans, [*(claim.text for claim, _ in own), *topics], size)
+        shown[source.label] = replace(source, text=text)
+        room -= min(size, len(text))
+    return tuple(shown[source.label] for source in submission.sources)
+
+
+def _form(claims: int) -> Form[JudgeReply]:
+    def spell(field: str, text: str) -> dict[str, str]:
+        return {field: one_of(field, text, _CHOICES[field])}
+
+    def checked(reply: JudgeReply) -> JudgeReply:
+        if len(reply.claims) != claims:
+            raise ValueError(f"claims: there are {len(reply.claims)} entries, and there must be {claims}")
+        rulings = tuple(
+            each.model_copy(update=spell("status", each.status) | spell("bearing", each.bearing))
+            for each in reply.claims
+        )
+        return reply.model_copy(update={"claims": rulings, **spell("finding", reply.finding)})
+
+    return Form(JudgeReply, _CHOICES, checked)
+
+
+def _verified(reply: JudgeReply, submission: Submission) -> Judgement:
+    """Turn a reply into rulings, checking that the words of each objection are where they should be."""
+    answer = submission.answer
+    sources = {source.label: f"{source.title}\n{source.text}" for source in submission.sources}
+    rulings = []
+    for claim, each in zip(answer.claims, reply.claims, strict=True):
+        status, reason = ClaimStatus(each.status), shown_reason(each.reason)
+        quoted = "" if status is ClaimStatus.OK else _plain(each.words)
+        if status is ClaimStatus.OK or _stands_in(quoted, [claim.text, claim.quote, sources[claim.source]]):
+            rulings.append(Ruling(status, reason, bearing=Bearing(each.bearing), words=quoted))
+        else:
+            rulings.append(Ruling(ClaimStatus.UNCHECKED, _unverified(status, quoted, "the claim or its source")))
+    finding, quoted = ProseStatus(reply.finding), _plain(reply.words)
+    if finding is ProseStatus.OK or answer.abstains:
+        return Judgement(rulings, ProseStatus.OK, shown_reason(reply.reason))
+    texts = [*answer.prose.values(), *(text for claim in answer.claims for text in (claim.text, claim.quote))]
+    place = "the answer"
+    if finding is ProseStatus.ONE_SIDED:
+        texts, place = [*texts, *sources.values()], "the sources"
+    # A missing argument has no words to quote, and code can see that it is missing.
+    if finding is ProseStatus.DOES_NOT_FOLLOW and not answer.argument.strip():
+        return Judgement(rulings, finding, shown_reason(reply.reason))
+    if _stands_in(quoted, texts):
+        return Judgement(rulings, finding, shown_reason(reply.reason), quoted)
+    return Judgement(rulings, ProseStatus.UNCHECKED, _unverified(finding, quoted, place))
+
+
+def _plain(quoted: str | None) -> str:
+    return " ".join(html.unescape(quoted or "").split())
+
+
+def _stands_in(quoted: str, texts: Sequence[str]) -> bool:
+    """Return whether every piece of a quotation is in these texts, whatever its case and punctuation."""
+    pieces = [piece for part in quoted.replace("...", "…").split("…") if (piece := " ".join(words(part)))]
+    whole = " | ".join(f" {' '.join(words(_plain(text)))} " for text in texts)
+    return bool(pieces) and all(f" {piece} " in whole for piece in pieces)
+
+
+def _unverified(status: str, quoted: str, place: str) -> str:
+    problem = f"“{quoted[:200]}” is not in {place}" if quoted else "it quoted no words"
+    return f"the judge ruled {status}, but {problem}; grade again to ask it once more"
+
+
+def _is_undecided(judgement: Judgement) -> bool:
+    """Return whether an unverified objection is all that stands against the answer."""
+    noted = [each.status is ClaimStatus.UNSUPPORTED and each.bearing is not Bearing.FOR for each in judgement.claims]
+    statuses = {each.status.value for each, harmless in zip(judgement.claims, noted, strict=True) if not harmless}
+    return {*statuses, judgement.finding.value} - {"ok"} == {"unchecked"}

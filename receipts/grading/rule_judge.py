@@ -4,18 +4,17 @@ import asyncio
 import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Protocol
 
-from receipts.domain.answer import Answer
+from receipts.domain.answer import Answer, Claim
 from receipts.domain.base import digest_of
 from receipts.domain.context import CaseContext
 from receipts.domain.errors import UnavailableError
-from receipts.domain.grade import ClaimStatus
-from receipts.domain.source import Source
-from receipts.grading.judges import Receipt, Ruling, SupportCheck
+from receipts.domain.grade import ClaimStatus, ProseStatus
+from receipts.grading.judges import Judgement, Receipt, Ruling, Submission, SupportCheck, evidence_of
 from receipts.grading.support.screen import screen
-from receipts.rules.hindsight import find_hindsight
-from receipts.store import Store
+from receipts.rules.suspects import Suspect, find_suspects
 
 _NOT_CHECKED = Ruling(ClaimStatus.OK, "dated and quoted; support was not checked")
 # The model takes every core, so one thread serves all runs, and the event loop stays free to ask.
@@ -28,11 +27,17 @@ class Support(Protocol):
     async def rule(self, receipts: Sequence[Receipt]) -> list[Ruling]: ...
 
 
+class RulingCache(Protocol):
+    def judgement(self, key: str) -> str | None: ...
+
+    def put_judgement(self, key: str, body: str) -> None: ...
+
+
 class CachedSupport:
-    def __init__(self, check: SupportCheck, store: Store) -> None:
+    def __init__(self, check: SupportCheck, cache: RulingCache) -> None:
         self.version = check.version
         self._check = check
-        self._store = store
+        self._cache = cache
         self._turn = asyncio.Lock()
         self._unavailable: Ruling | None = None
 
@@ -55,7 +60,8 @@ class CachedSupport:
             self._unavailable = Ruling(ClaimStatus.UNCHECKED, str(error))
             return
         for key, ruling in zip(receipts, rulings, strict=True):
-            self._store.put_judgement(key, json.dumps([ruling.status, ruling.reason, ruling.score]))
+            body = [ruling.status, ruling.reason, ruling.score, *ruling.doubts]
+            self._cache.put_judgement(key, json.dumps(body))
 
     def _key(self, receipt: Receipt) -> str:
         source = receipt.source
@@ -63,49 +69,61 @@ class CachedSupport:
         return digest_of(self.version, receipt.claim, receipt.quote, receipt.question, *read)
 
     def _cached(self, key: str) -> Ruling | None:
-        if (body := self._store.judgement(key)) is None:
+        if (body := self._cache.judgement(key)) is None:
             return None
-        status, reason, score = json.loads(body)
-        return Ruling(ClaimStatus(status), reason, score)
+        status, reason, score, *doubts = json.loads(body)
+        return Ruling(ClaimStatus(status), reason, score, doubts=tuple(doubts))
 
 
 class RuleJudge:
+    """Screens citations and prose. It fails only on firm grounds, and does not judge the case as a whole."""
+
+    name = "local"
+
     def __init__(self, support: Support | None) -> None:
         self._support = support
         self.version = support.version if support else "no-support-check"
 
+    async def judge(self, submission: Submission) -> Judgement:
+        receipts, context = evidence_of(submission)
+        suspects = find_suspects(submission.answer, context)
+        return screened_prose(await self._rule(receipts, suspects), suspects)
+
     async def rule(self, receipts: Sequence[Receipt], context: CaseContext | None) -> list[Ruling]:
-        faults = [_hindsight_fault(receipt, context) or unfit_to_judge(receipt) for receipt in receipts]
-        return await self.support(receipts, faults)
+        claims = tuple(Claim(text=each.claim, source="", quote=each.quote, favours="") for each in receipts)
+        cited = [receipt.source for receipt in receipts]
+        suspects = find_suspects(Answer(claims=claims, verdict=""), context, cited) if context else []
+        return await self._rule(receipts, suspects)
 
-    async def support(self, receipts: Sequence[Receipt], faults: Sequence[Ruling | None]) -> list[Ruling]:
-        """For those receipts in which the rules found no fault."""
+    async def _rule(self, receipts: Sequence[Receipt], suspects: Sequence[Suspect]) -> list[Ruling]:
+        by_claim = [[each for each in suspects if each.part == f"claim {at + 1}"] for at in range(len(receipts))]
+        faults = [_hindsight(own) or unfit_to_judge(each) for each, own in zip(receipts, by_claim, strict=True)]
         rest = [receipt for receipt, fault in zip(receipts, faults, strict=True) if fault is None]
-        rulings = iter(await self._support.rule(rest) if self._support else [_NOT_CHECKED] * len(rest))
-        return [fault or next(rulings) for fault in faults]
+        found = iter(await self._support.rule(rest) if self._support else [_NOT_CHECKED] * len(rest))
+        rulings = [fault or next(found) for fault in faults]
+        return [
+            replace(ruling, doubts=(*ruling.doubts, *(each.reason for each in own if not each.firm)))
+            for ruling, own in zip(rulings, by_claim, strict=True)
+        ]
 
-    async def hindsight(self, answer: Answer, context: CaseContext, cited: Sequence[Source]) -> Ruling:
-        if reason := hindsight_in_prose(answer, context, cited):
-            return Ruling(ClaimStatus.HINDSIGHT, reason)
-        return Ruling(ClaimStatus.OK, "no hindsight was found")
 
-    async def same_mechanism(self, question: str, stated: str, recorded: str) -> None:
-        """No rule can tell whether two summaries mean the same."""
+def screened_prose(claims: Sequence[Ruling], suspects: Sequence[Suspect]) -> Judgement:
+    """Return a judgement that fails the argument and mechanism for firm suspects, and notes the others."""
+    prose = [each for each in suspects if not each.part.startswith("claim")]
+    firm = sorted((each for each in prose if each.firm), key=lambda each: each.kind != "hindsight")
+    doubts = tuple(f"in the {each.part}: {each.reason}" for each in prose if not each.firm)
+    if not firm:
+        return Judgement(claims, ProseStatus.OK, "no hindsight was found", doubts=doubts)
+    reason = "; ".join(f"in the {each.part}: {each.reason}" for each in firm)
+    return Judgement(claims, ProseStatus(firm[0].kind), reason, firm[0].words, doubts)
 
 
 def unfit_to_judge(receipt: Receipt) -> Ruling | None:
-    """Under any judge, a claim fails if it gives orders, or says nothing, which any source entails."""
+    """Return a failing ruling for a claim that gives orders or says nothing, which any source entails."""
     ruling = screen(receipt)
     return ruling if ruling and ruling.status is not ClaimStatus.OK else None
 
 
-def hindsight_in_prose(answer: Answer, context: CaseContext, cited: Sequence[Source]) -> str | None:
-    for part, text in answer.prose.items():
-        if reason := find_hindsight(text, context, cited, about_case=True):
-            return f"in the {part}: {reason}"
-    return None
-
-
-def _hindsight_fault(receipt: Receipt, context: CaseContext | None) -> Ruling | None:
-    reason = context and find_hindsight(receipt.claim, context, [receipt.source])
-    return Ruling(ClaimStatus.HINDSIGHT, reason) if reason else None
+def _hindsight(suspects: Sequence[Suspect]) -> Ruling | None:
+    firm = next((each for each in suspects if each.firm), None)
+    return firm and Ruling(ClaimStatus.HINDSIGHT, firm.reason, words=firm.words)

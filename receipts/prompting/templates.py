@@ -15,6 +15,7 @@ from receipts.files.text import read_text
 from receipts.prompting.view import CaseView, SourceView
 
 _CLOSING_TAG = re.compile(r"</(?=\s*[A-Za-z])")
+_ANY_TAG = re.compile(r"<(?=\s*/|[A-Za-z|!?])")
 
 
 class _Sandbox(SandboxedEnvironment):
@@ -38,6 +39,7 @@ class Templates:
             auto_reload=False,
         )
         self._environment.filters["fenced"] = _fenced
+        self._environment.filters["inert"] = _inert
 
     @classmethod
     def from_folder(cls, folder: Path | None) -> Self:
@@ -72,3 +74,8 @@ def _read(folder: Path) -> dict[str, str]:
 def _fenced(text: str) -> str:
     """Stop quoted text from closing the tag that it stands in."""
     return _CLOSING_TAG.sub(r"<\\/", text) if "</" in text else text
+
+
+def _inert(text: str) -> str:
+    """Stop quoted text from opening or closing any tag. A comparison such as p<0.05 is left alone."""
+    return _ANY_TAG.sub("&lt;", text)

@@ -1,7 +1,8 @@
 """Put questions to a judge, a reader or the like, whose failure must never become a finding."""
 
+from collections.abc import Callable
 from itertools import count
-from typing import TypeVar
+from typing import Final, Literal, TypeVar
 
 from pydantic import BaseModel
 
@@ -10,14 +11,16 @@ from receipts.domain.call import Message, now
 from receipts.domain.corpus import CorpusInfo
 from receipts.domain.errors import UnavailableError
 from receipts.domain.model import Model
-from receipts.llm.structured_output import Exchange, Form
+from receipts.llm.structured_output import Form
 from receipts.runner.session import Session
 
 T = TypeVar("T", bound=BaseModel)
 
+_ROLES: Final = ("system", "user")
+
 
 class ModelJudgeClient:
-    """`role` also names the folder of `prompts/` that holds its templates."""
+    """Asks one model in one role. The role also names the folder of `prompts/` with its templates."""
 
     def __init__(self, session: Session, model: Model, info: CorpusInfo, budget_id: str, role: str) -> None:
         self._session = session
@@ -28,24 +31,27 @@ class ModelJudgeClient:
         wording = session.templates.digest(role, "repair")
         self.version = f"{role}-{digest_of(self._client.identity, wording)[:12]}"
 
-    async def consult(self, prompt: str, form: Form[T], /, **values: object) -> T:
-        system, user = (
-            self._session.templates.render(f"{self._role}/{prompt}_{part}.j2", **values)
-            for part in ("system", "user")
-        )
-        messages = [Message(role="system", content=system), Message(role="user", content=user)]
+    async def consult(
+        self, prompt: str, form: Form[T], unusable: Callable[[T], bool] | None = None, /, **values: object
+    ) -> T:
+        """Ask with the pair of templates that `prompt` names. Raise UnavailableError if there is no reply.
+
+        A reply that cannot be read or is `unusable` stays in the database. Each later command steps past
+        it and asks once more, with the template variable `retry` set.
+        """
         with self._session.until_stopped():
-            for earlier_tries in count():
-                exchange = await self._client.ask(messages, form, salt=earlier_tries)
-                if exchange.value is not None:
-                    return exchange.value
-                if not self._is_stale(exchange):
-                    detail = exchange.failure.detail if exchange.failure else "no reply"
+            for tries in count():
+                messages = [self._message(prompt, role, retry=tries > 0, **values) for role in _ROLES]
+                exchange = await self._client.ask(messages, form, salt=tries)
+                value, failure = exchange.value, exchange.failure
+                is_new = (failure and failure.is_error) or exchange.calls[-1].at >= self._began
+                if value is not None and (is_new or not (unusable and unusable(value))):
+                    return value
+                if is_new:
+                    detail = failure.detail if failure else "no reply"
                     raise UnavailableError(f"{self._who} gave nothing usable: {detail}")
         raise UnavailableError(f"{self._who} could not be asked, because work was stopped")
 
-    def _is_stale(self, exchange: Exchange[T]) -> bool:
-        """An unusable reply stays in the store. Each later command steps past it to try once more."""
-        if exchange.failure and exchange.failure.is_error:
-            return False
-        return exchange.calls[-1].at < self._began
+    def _message(self, prompt: str, role: Literal["system", "user"], /, **values: object) -> Message:
+        content = self._session.templates.render(f"{self._role}/{prompt}_{role}.j2", **values)
+        return Message(role=role, content=content)

@@ -1,0 +1,73 @@
+"""What a user must be told about a job before any call is made."""
+
+from collections.abc import Iterator
+
+from receipts.domain.run import Run
+from receipts.grading.grader import has_checks, is_provisional, judge_version
+from receipts.runner.grading import judging_models
+from receipts.runner.jobs import Job
+from receipts.store import Store
+from receipts.text.display import counted
+
+
+def warnings_for(store: Store, job: Job) -> list[str]:
+    """Return the warnings about a job. Call it before the job's run is stored under its new grader."""
+    if job.run.variant:
+        return []
+    runs = store.runs.all()
+    stored = next((run for run in runs if run.id == job.run.id), None)
+    changes = _changed_grading(stored, job.run) if stored else _changed_prompt(store, runs, job)
+    return [*changes, *_about_the_judge(job.run)]
+
+
+def _changed_prompt(store: Store, runs: list[Run], job: Job) -> Iterator[str]:
+    """Warn if this would have resumed a stored run, but for a prompt that now reads differently."""
+    same = {"model", "model_settings", "corpus_hash", "asking"}
+    earlier = [run for run in runs if all(getattr(run, name) == getattr(job.run, name) for name in same)]
+    for run in reversed(earlier):
+        if not job.asked or not (answered := store.runs.slots(run, errors=False)):
+            continue
+        attempt, context = store.runs.attempt(run, answered[0])
+        sent = [list(call.messages) for key in attempt.calls if (call := store.calls.get(key))]
+        if sent and job.asked.questions.messages(context) not in sent:
+            yield (
+                f"the answer prompt has changed since run {run.id} of {run.model}, so this is a new run, "
+                f"and {counted(len(answered), 'stored answer')} will be asked and paid for again. To keep "
+                f"those instead, stop now and use `receipts regrade {run.id}`."
+            )
+        return
+
+
+def _changed_grading(stored: Run, run: Run) -> Iterator[str]:
+    before, now = stored.grader, run.grader
+    same_model = "judge" in judging_models(now.settings) and before.settings.judge == now.settings.judge
+    if same_model and judge_version(before) != judge_version(now):
+        yield (
+            f"the judge's prompt has changed since run {run.id} was graded, so judging will be paid for "
+            f"again. `receipts regrade {run.id} --dry-run` gives the price."
+        )
+    if has_checks(before) and not has_checks(now):
+        yield f"run {run.id} was graded with your own checks, and is now graded without. Pass them as checks=."
+
+
+def _about_the_judge(run: Run) -> Iterator[str]:
+    if (judge := judging_models(run.grader.settings).get("judge")) is None:
+        return
+    if judges_itself(run):
+        yield f"{judge.name} is judging its own answers, which may flatter them. Prefer another model as --judge."
+    if is_provisional(run.grader):
+        yield (
+            "your templates are for judging claim by claim, so the case as a whole is not judged and the "
+            "result is provisional. For the whole test, override judge/answer_system.j2 instead."
+        )
+
+
+def judges_itself(run: Run) -> bool:
+    """Return whether a run's judge is the model that answered, through whichever provider."""
+    judge = judging_models(run.grader.settings).get("judge")
+    answerer = run.model_settings.name if run.model_settings else run.model
+    return judge is not None and _bare(judge.name) == _bare(answerer)
+
+
+def _bare(name: str) -> str:
+    return name.rpartition("/")[2].casefold()
