@@ -12,14 +12,36 @@ def tagged(request, tag):
     return re.findall(rf"<{tag}[^>]*>(.*?)</{tag}>", request.body["messages"][1]["content"], re.S)
 
 
+def claims_in(request):
+    """The text of each claim that a judge is asked about."""
+    return [text.partition("\n<quote")[0] for text in tagged(request, "claim")]
+
+
+def is_whole(request):
+    """Whether a request asks for a ruling on a whole answer."""
+    return bool(tagged(request, "verdict"))
+
+
 def judge_by(**statuses):
-    """A claim or argument that holds one of these words gets its status. Any other passes."""
+    """A claim or argument that holds one of these words gets its status, or its bearing. Any other passes."""
+
+    def found(text, default, among=None):
+        fitting = ((word, to) for word, to in statuses.items() if among is None or to in among)
+        return next(((word, to) for word, to in fitting if word in text), ("", default))
+
+    def claim(text):
+        words, status = found(text, "ok", ("unsupported", "contradicted", "hindsight"))
+        bearing = found(text, "for", ("against", "none"))[1]
+        return {"reason": "it says so", "status": status, "words": words, "bearing": bearing}
 
     def script(request):
         if tagged(request, "recorded"):
             return OK | {"status": "same"}
-        text = " ".join(tagged(request, "claim") + tagged(request, "argument"))
-        return next((OK | {"status": status} for word, status in statuses.items() if word in text), OK)
+        if not is_whole(request):
+            return OK | {"status": found(" ".join(claims_in(request) + tagged(request, "argument")), "ok")[1]}
+        words, finding = found(tagged(request, "argument")[0], "ok")
+        claims = list(map(claim, claims_in(request)))
+        return {"claims": claims, "reason": "it says so", "finding": finding, "words": words}
 
     return script
 

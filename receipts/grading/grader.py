@@ -17,7 +17,16 @@ from receipts.grading.claim_judge import same_mechanism
 from receipts.grading.claims import Citation, trace
 from receipts.grading.custom import run_check
 from receipts.grading.defence import copies_quote, settle
-from receipts.grading.judges import Check, Judge, JudgeClient, Judgement, Library, Ruling, Submission, evidence_of
+from receipts.grading.judges import (
+    Check,
+    Judge,
+    JudgeClient,
+    Judgement,
+    Library,
+    Ruling,
+    Submission,
+    evidence_of,
+)
 from receipts.grading.overrides import Overrides
 from receipts.grading.reader import Reader, quotes_that_held
 
@@ -64,7 +73,9 @@ class Grader:
         """Grade an attempt. `context` is what the model saw, and `case` gives the outcome."""
         answer, overrides = attempt.answer, overrides or Overrides()
         if answer is None:
-            return Graded(settle(attempt, (), None, asked=context.case, case=case, min_claims=self.min_claims))
+            return Graded(
+                settle(attempt, (), None, asked=context.case, case=case, min_claims=self.min_claims)
+            )
         citations = await self._trace_all(answer.claims, context)
         submission = _submission(answer, citations, context)
         blind = _without_outcome(submission) if self.whole_case or self.checks else submission
@@ -141,7 +152,9 @@ def _submission(answer: Answer, citations: Sequence[Citation], context: CaseCont
 def _without_outcome(submission: Submission) -> Submission:
     """Remove the outcome, the later sources and the case's side channels. Every source keeps its label."""
     _, context = evidence_of(submission)
-    asked = {name: getattr(context.case, name) for name in ("question", "options", "decision_date", "entities")}
+    asked = {
+        name: getattr(context.case, name) for name in ("question", "options", "decision_date", "entities")
+    }
     case = Case(id="withheld", **asked)
     early = tuple(
         source if timing(source.published, case.decision_date) is Timing.BEFORE else _WITHHELD

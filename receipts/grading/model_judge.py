@@ -18,6 +18,7 @@ from receipts.grading.judges import (
     evidence_of,
     unchecked,
 )
+from receipts.grading.rule_judge import gives_orders
 from receipts.llm.structured_output import Form
 from receipts.prompting.view import SourceView
 from receipts.rules.suspects import find_suspects
@@ -149,16 +150,20 @@ def _form(claims: int) -> Form[JudgeReply]:
 
 def _verified(reply: JudgeReply, submission: Submission) -> Judgement:
     """Turn a reply into rulings, checking that the words of each objection are where they should be."""
-    answer = submission.answer
+    answer, (receipts, _) = submission.answer, evidence_of(submission)
     sources = {source.label: f"{source.title}\n{source.text}" for source in submission.sources}
     rulings = []
-    for claim, each in zip(answer.claims, reply.claims, strict=True):
+    for claim, receipt, each in zip(answer.claims, receipts, reply.claims, strict=True):
         status, reason = ClaimStatus(each.status), shown_reason(each.reason)
         quoted = "" if status is ClaimStatus.OK else _plain(each.words)
-        if status is ClaimStatus.OK or _stands_in(quoted, [claim.text, claim.quote, sources[claim.source]]):
+        if status is ClaimStatus.OK and (order := gives_orders(receipt)):
+            rulings.append(order)
+        elif status is ClaimStatus.OK or _stands_in(quoted, [claim.text, claim.quote, sources[claim.source]]):
             rulings.append(Ruling(status, reason, bearing=Bearing(each.bearing), words=quoted))
         else:
-            rulings.append(Ruling(ClaimStatus.UNCHECKED, _unverified(status, quoted, "the claim or its source")))
+            rulings.append(
+                Ruling(ClaimStatus.UNCHECKED, _unverified(status, quoted, "the claim or its source"))
+            )
     finding, quoted = ProseStatus(reply.finding), _plain(reply.words)
     if finding is ProseStatus.OK or answer.abstains:
         return Judgement(rulings, ProseStatus.OK, shown_reason(reply.reason))
@@ -192,6 +197,11 @@ def _unverified(status: str, quoted: str, place: str) -> str:
 
 def _is_undecided(judgement: Judgement) -> bool:
     """Return whether an unverified objection is all that stands against the answer."""
-    noted = [each.status is ClaimStatus.UNSUPPORTED and each.bearing is not Bearing.FOR for each in judgement.claims]
-    statuses = {each.status.value for each, harmless in zip(judgement.claims, noted, strict=True) if not harmless}
+    noted = [
+        each.status is ClaimStatus.UNSUPPORTED and each.bearing is not Bearing.FOR
+        for each in judgement.claims
+    ]
+    statuses = {
+        each.status.value for each, harmless in zip(judgement.claims, noted, strict=True) if not harmless
+    }
     return {*statuses, judgement.finding.value} - {"ok"} == {"unchecked"}

@@ -13,7 +13,7 @@ from receipts.domain.context import CaseContext
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimStatus, ProseStatus
 from receipts.grading.judges import Judgement, Receipt, Ruling, Submission, SupportCheck, evidence_of
-from receipts.grading.support.screen import screen
+from receipts.grading.support.screen import NO_FACT, screen
 from receipts.rules.suspects import Suspect, find_suspects
 
 _NOT_CHECKED = Ruling(ClaimStatus.OK, "dated and quoted; support was not checked")
@@ -96,8 +96,12 @@ class RuleJudge:
         return await self._rule(receipts, suspects)
 
     async def _rule(self, receipts: Sequence[Receipt], suspects: Sequence[Suspect]) -> list[Ruling]:
-        by_claim = [[each for each in suspects if each.part == f"claim {at + 1}"] for at in range(len(receipts))]
-        faults = [_hindsight(own) or unfit_to_judge(each) for each, own in zip(receipts, by_claim, strict=True)]
+        by_claim = [
+            [each for each in suspects if each.part == f"claim {at + 1}"] for at in range(len(receipts))
+        ]
+        faults = [
+            _hindsight(own) or unfit_to_judge(each) for each, own in zip(receipts, by_claim, strict=True)
+        ]
         rest = [receipt for receipt, fault in zip(receipts, faults, strict=True) if fault is None]
         found = iter(await self._support.rule(rest) if self._support else [_NOT_CHECKED] * len(rest))
         rulings = [fault or next(found) for fault in faults]
@@ -124,6 +128,12 @@ def unfit_to_judge(receipt: Receipt) -> Ruling | None:
     return ruling if ruling and ruling.status is not ClaimStatus.OK else None
 
 
+def gives_orders(receipt: Receipt) -> Ruling | None:
+    """Return a failing ruling for a claim that speaks to the judge, in case a model judge obeyed it."""
+    ruling = unfit_to_judge(receipt)
+    return None if ruling is NO_FACT else ruling
+
+
 def _hindsight(suspects: Sequence[Suspect]) -> Ruling | None:
     firm = next((each for each in suspects if each.firm), None)
-    return firm and Ruling(ClaimStatus.HINDSIGHT, firm.reason, words=firm.words)
+    return Ruling(ClaimStatus.HINDSIGHT, firm.reason, words=firm.words) if firm else None

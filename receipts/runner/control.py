@@ -3,7 +3,7 @@
 import asyncio
 import json
 import random
-from collections.abc import Coroutine, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -70,7 +70,7 @@ async def store_control(store: Store, run: Run, corpus: Corpus) -> None:
     """Grade the control on a run's cases and store its grades, unless they are stored already."""
     cases = _cases(store, run, corpus)
     if cases and not run.variant and store.judgement(key := _key(run, cases)) is None:
-        grades = await _grade(store, run, corpus, cases)
+        grades = await _grade(run, corpus, _contexts(store, run, corpus, cases))
         store.put_judgement(key, json.dumps([grade.canonical() for grade in grades]))
 
 
@@ -83,7 +83,10 @@ def control_results(store: Store, run: Run, corpus: Corpus) -> list[Result]:
     if stored := store.judgement(_key(run, cases)):
         grades = [Grade.model_validate_json(each) for each in json.loads(stored)]
     else:
-        grades = _without_waiting(_grade(store, run, corpus, cases))
+        contexts = list(_contexts(store, run, corpus, cases))
+        # Reports are read both inside an event loop and outside one; a thread of its own suits either.
+        with ThreadPoolExecutor(1) as thread:
+            grades = thread.submit(asyncio.run, _grade(run, corpus, contexts)).result()
     return [
         Result(corpus.cases_by_id[case], Attempt(case=case, at=run.created_at), grade)
         for case, grade in zip(cases, grades, strict=True)
@@ -106,28 +109,25 @@ def _attempt(context: CaseContext, case: Case, claims: int) -> Attempt:
     return Attempt(case=case.id, answer=copied_answer(context, case.outcome.verdict, claims), at=now())
 
 
-async def _grade(store: Store, run: Run, corpus: Corpus, cases: Mapping[str, int]) -> list[Grade]:
+def _contexts(store: Store, run: Run, corpus: Corpus, cases: Mapping[str, int]) -> Iterator[CaseContext]:
+    """Yield what the model was shown for each case or, where that was nothing, the case's own evidence."""
+    for slot in cases.items():
+        case, seen = corpus.cases_by_id[slot[0]], store.runs.attempt(run, slot)[1]
+        context = seen if seen.shown else CaseContext.of(case, corpus)
+        # It answers today, so a case that has since resolved must not count as asked before it did.
+        yield replace(context, case=context.case.model_copy(update={"outcome": case.outcome}))
+
+
+async def _grade(run: Run, corpus: Corpus, contexts: Iterable[CaseContext]) -> list[Grade]:
     """Grade the control by the run's own rules, but with no paid judge, reader or check."""
     settings = run.grader.settings
     judge = RuleJudge(_Copies() if settings.judge.name == LOCAL else None)
     grader = Grader(judge, library_for(corpus, online=False), settings.min_claims)
     grades = []
-    for slot in cases.items():
-        case, seen = corpus.cases_by_id[slot[0]], store.runs.attempt(run, slot)[1]
-        context = seen if seen.shown else CaseContext.of(case, corpus)
-        # It answers today, so a case that has since resolved must not count as asked before it did.
-        context = replace(context, case=context.case.model_copy(update={"outcome": case.outcome}))
+    for context in contexts:
+        case = corpus.cases_by_id[context.case.id]
         grades.append((await grader.grade(_attempt(context, case, settings.min_claims), context, case)).grade)
     return grades
-
-
-def _without_waiting(grading: Coroutine[object, None, list[Grade]]) -> list[Grade]:
-    """Run the control's grading, which never waits, whether or not an event loop is running."""
-    try:
-        grading.send(None)
-    except StopIteration as finished:
-        return list(finished.value)
-    raise AssertionError("the control's judge and library must not wait")
 
 
 def grade_copier(record: RunRecord, contexts: Sequence[CaseContext]) -> list[Result]:

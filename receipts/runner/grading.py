@@ -87,7 +87,9 @@ def prepare_judging(
     if judge:
         grading = grading.model_copy(update={"judge": Model(name=CUSTOM + judge.name)})
     models, guidance = judging_models(grading), corpus.info.prompt.guidance
-    clients = {role: ModelJudgeClient(session, each, corpus.info, budget_id, role) for role, each in models.items()}
+    clients = {
+        role: ModelJudgeClient(session, each, corpus.info, budget_id, role) for role, each in models.items()
+    }
     chosen: Judge
     if judge:
         chosen = CustomJudge(judge)
@@ -112,7 +114,9 @@ def prepare_judging(
     return Judging(session, corpus, grader, info, workers)
 
 
-def judge_for(session: Session, model: Model, info: CorpusInfo, budget_id: str) -> RuleJudge | ClaimByClaimJudge:
+def judge_for(
+    session: Session, model: Model, info: CorpusInfo, budget_id: str
+) -> RuleJudge | ClaimByClaimJudge:
     """Return the built-in judge of this name that rules on one claim at a time."""
     if model.name == NO_JUDGE:
         return RuleJudge(None)

@@ -47,14 +47,14 @@ def _changed_grading(stored: Run, run: Run) -> Iterator[str]:
             f"again. `receipts regrade {run.id} --dry-run` gives the price."
         )
     if has_checks(before) and not has_checks(now):
-        yield f"run {run.id} was graded with your own checks, and is now graded without. Pass them as checks=."
+        yield f"run {run.id} is now graded without the checks that it had. To keep them, pass checks=."
 
 
 def _about_the_judge(run: Run) -> Iterator[str]:
     if (judge := judging_models(run.grader.settings).get("judge")) is None:
         return
     if judges_itself(run):
-        yield f"{judge.name} is judging its own answers, which may flatter them. Prefer another model as --judge."
+        yield f"{judge.name} is judging its own answers, which may flatter them. Prefer another --judge."
     if is_provisional(run.grader):
         yield (
             "your templates are for judging claim by claim, so the case as a whole is not judged and the "
