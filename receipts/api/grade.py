@@ -1,21 +1,22 @@
 """Grade answers that already exist."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
 from receipts.api.option_groups import SELECTION, VIEW
 from receipts.api.options import Options, corpus_of, load_settings
-from receipts.api.run import folder_of
-from receipts.api.sessions import check_judges, conclude, in_session
+from receipts.api.sessions import check_judges, conclude, folder_of, in_session
 from receipts.api.stored import named_runs
-from receipts.corpus.answers import locate_answers, read_answers
-from receipts.corpus.read import load_corpus
+from receipts.corpus.answers import Answers, read_answers
+from receipts.corpus.read import CorpusLike, load_corpus
 from receipts.domain.corpus import Corpus
 from receipts.domain.errors import InputError
 from receipts.domain.run import Run
 from receipts.domain.settings import GradingSettings, RunSettings, Settings
 from receipts.render.report import Report
+from receipts.runner.answering import read_reply
 from receipts.runner.execute import execute
 from receipts.runner.jobs import imported_job, regrading_job
 from receipts.runner.outcomes import with_outcomes
@@ -24,16 +25,17 @@ from receipts.runner.seal import latest_seal
 from receipts.runner.session import Session
 
 
-def grade(
-    corpus: str | Path, answers: str | Path, *, model: str | None = None, **options: Unpack[Options]
-) -> Report:
-    """Grade answers made elsewhere. `model` is for lines that name none; by default, the file's name."""
+def grade(corpus: CorpusLike, answers: Answers, *, model: str | None = None, **options: Unpack[Options]) -> Report:
+    """Grade answers made elsewhere."""
     settings = load_settings(options, corpus)
     if settings.evidence == "search":
         raise InputError("what a search showed a model elsewhere is not known; grade with --evidence memory")
-    loaded = load_corpus(corpus_of(settings))
-    path = locate_answers(answers, corpus_of(settings))
-    by_model = read_answers(path, loaded, model or path.stem)
+    loaded = load_corpus(corpus_of(settings), settings.encoding)
+    name = "answers"
+    if isinstance(answers, str | Path):
+        answers = _locate(Path(answers).expanduser(), folder_of(settings))
+        name = answers.stem
+    by_model = read_answers(answers, loaded, model or name, partial(read_reply, info=loaded.info), settings.encoding)
     asking = RunSettings(**{name: getattr(settings, name) for name in (*VIEW, "min_claims", "penalty")})
     if selection := {name: getattr(settings, name) for name in SELECTION if options.get(name)}:
         asking = asking.model_copy(update=selection)
@@ -55,15 +57,20 @@ def grade(
     return in_session(settings, work)
 
 
+def _locate(path: Path, folder: str | None) -> Path:
+    """Return the path, or else the file of that name in the corpus's folder."""
+    return Path(folder, path) if folder and not path.exists() and Path(folder, path).is_file() else path
+
+
 def regrade(
-    runs: str | Sequence[str] = (), *, corpus: str | Path | None = None, **options: Unpack[Options]
+    runs: str | Sequence[str] = (), *, corpus: CorpusLike | None = None, **options: Unpack[Options]
 ) -> Report:
     """Grade stored answers again, without asking for any. By default every run, each with its own settings.
 
     `corpus` gives new or corrected outcomes. Without it, unresolved cases are sought in the run's folder.
     """
     settings = load_settings(options)
-    newer = load_corpus(corpus) if corpus else None
+    newer = load_corpus(corpus, settings.encoding) if corpus else None
 
     async def work(session: Session) -> Report:
         jobs = [

@@ -5,7 +5,7 @@ The options themselves are declared in `receipts.domain.settings`. This file imp
 """
 
 SELECTION = ("limit", "cases", "split", "resolved_after")
-VIEW = ("evidence", "condition")
+VIEW = ("evidence", "condition", "evidence_tokens")
 ASKING = ("examples", "max_steps")
 RULES = ("min_claims", "penalty", "prompts")
 PARAMETERS = ("repeats", "temperature", "max_tokens", "reasoning_effort", "param", "params", "context_tokens")
@@ -23,25 +23,26 @@ HEADINGS = {
     "Grading": (*JUDGING, "min_claims", "penalty"),
     "Connecting": (*CONNECTION, *PACE),
     "Cost": ("max_cost", *PRICES),
-    "Files and output": FILES,
+    "Files and output": (*FILES, "encoding"),
 }
 
-_PROMPT = (*SELECTION, *VIEW, *ASKING, *RULES)
+_PROMPT = (*SELECTION, *VIEW, *ASKING, *RULES, "encoding")
 _CALLS = (*CONNECTION, "max_cost", *FILES)
 _ASK = (*_PROMPT, *PARAMETERS, *PRICES, *JUDGING, *_CALLS)
 _RUN = (*_ASK, *PACE, "shard", "fail_on_contamination")
 
 USED_BY = {
     "run": _RUN,
+    "arun": _RUN,
     "plan": _RUN,
     "prompts": (*_PROMPT, "config"),
-    "grade": (*SELECTION, *VIEW, *RULES, *JUDGING, *_CALLS),
-    "regrade": (*RULES, *JUDGING, *_CALLS),
-    "audit_corpus": (*_PROMPT, "config", "db"),
+    "grade": (*SELECTION, *VIEW, *RULES, *JUDGING, *_CALLS, "encoding"),
+    "regrade": (*RULES, *JUDGING, *_CALLS, "encoding"),
+    "audit_corpus": (*_PROMPT, *JUDGE, *_CALLS),
     "probe": (*_ASK, *PACE),
     "export_batch": (*_ASK, "shard", "fail_on_contamination"),
     "import_batch": (*JUDGING, *_CALLS),
-    "calibrate": (*JUDGE, "prompts", *_CALLS),
+    "calibrate": (*JUDGE, "prompts", *_CALLS, "encoding"),
     "weigh": ("prompts", *PRICES, *PACE, *_CALLS),
 }
 """By the name of the public function. Its command has these as flags, and it warns of any other option."""

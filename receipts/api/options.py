@@ -12,8 +12,10 @@ from pydantic import JsonValue, ValidationError
 
 from receipts.api.option_groups import CONNECTION, USED_BY
 from receipts.corpus.info import read_toml
+from receipts.corpus.read import CorpusLike
 from receipts.domain.case import Split
 from receipts.domain.errors import Fault, FaultyInputError, InputError
+from receipts.domain.function import FunctionModel, function_name, names_function
 from receipts.domain.model import Model
 from receipts.domain.settings import LOCAL, NO_JUDGE, Condition, Evidence, Settings
 from receipts.domain.validation import describe
@@ -35,10 +37,12 @@ class Options(TypedDict, total=False):
 
     config: str | Path
     db: str | Path
+    encoding: str
     quiet: bool
     # What is asked
     evidence: Evidence
     condition: Condition
+    evidence_tokens: int
     examples: int
     max_steps: int
     online: bool
@@ -76,7 +80,8 @@ class Options(TypedDict, total=False):
     max_cost: float
 
 
-Models = str | Model | Sequence[str | Model]
+AnyModel = str | Model | Callable[..., object]
+Models = AnyModel | Sequence[AnyModel]
 
 
 def warning_of_unused(function: Callable[P, T]) -> Callable[P, T]:
@@ -94,7 +99,7 @@ def warning_of_unused(function: Callable[P, T]) -> Callable[P, T]:
 
 
 def load_settings(
-    options: Options, corpus: str | Path | None = None, models: Models | None = None
+    options: Options, corpus: CorpusLike | None = None, models: Models | None = None
 ) -> Settings:
     """Merge arguments with `receipts.toml`.
 
@@ -117,13 +122,14 @@ def load_settings(
             merged |= {"api_base": None, "api_key_env": None}
         return merged
 
-    for_models = (*_FOR_MODELS, "reasoning_effort", "param")
-    settings["models"] = [model(entry, for_models) for entry in _as_list(models or tables or LOCAL)]
+    for_models = (*_FOR_MODELS, "param")
+    chosen = [model(entry, for_models) for entry in _as_list(models or tables or LOCAL)]
     for role in ("judge", "reader"):
         address = settings.pop(f"{role}_api_base", None)
         if role in settings:
             settings[role] = model(settings[role], CONNECTION) | ({"api_base": address} if address else {})
     try:
+        settings["models"] = [FunctionModel(**each) if _is_function(each) else each for each in chosen]
         return Settings.model_validate({key: settings[key] for key in settings if key not in for_models})
     except ValidationError as error:
         where = f" (flags and {path})" if path else ""
@@ -131,7 +137,7 @@ def load_settings(
 
 
 def _merge(layers: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """Merge a model's settings, later layers winning. `reasoning_effort` and `param` add to `params`."""
+    """Merge a model's settings, later layers winning. `param` adds to `params`."""
     merged: dict[str, Any] = {}
     added: dict[str, Any] = {}
     for layer in map(dict, layers):
@@ -140,8 +146,6 @@ def _merge(layers: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
             name: value for name, value in added.items() if not (isinstance(own, Mapping) and name in own)
         }
         added |= dict(map(_parameter, _as_list(layer.pop("param", ()))))
-        if effort := layer.pop("reasoning_effort", None):
-            added["reasoning_effort"] = effort
         merged |= layer
     if added and isinstance(params := merged.get("params", {}), Mapping):
         merged["params"] = {**params, **added}
@@ -159,7 +163,8 @@ def _parameter(text: object) -> tuple[str, JsonValue]:
         return name.strip(), value
 
 
-def corpus_of(settings: Settings) -> Path:
+def corpus_of(settings: Settings) -> CorpusLike:
+    """Return the corpus that the settings name. InputError if they name none."""
     if settings.corpus is None:
         raise InputError("name a corpus: a folder, or `landmarks`, which ships with Receipts")
     return settings.corpus
@@ -175,7 +180,21 @@ def _read_config(path: Path) -> dict[str, Any]:
         if isinstance(value := table.get(key), str):
             beside = path.parent / Path(value).expanduser()
             table[key] = beside if key != "corpus" or beside.exists() else value
+    if "models" in table:
+        table["models"] = [_beside(path, _as_table(model)) for model in _as_list(table["models"])]
     return table
+
+
+def _beside(path: Path, model: dict[str, Any]) -> dict[str, Any]:
+    """Return a model's table with its paths taken from the folder of the file at `path`."""
+    for key in ("name", "prompts") if _is_function(model) else ("prompts",):
+        if isinstance(model.get(key), str):
+            model[key] = str(path.parent / Path(model[key]).expanduser())
+    return model
+
+
+def _is_function(model: Mapping[str, Any]) -> bool:
+    return "given" in model or names_function(str(model.get("name")))
 
 
 def _as_list(value: object) -> list[object]:
@@ -185,6 +204,8 @@ def _as_list(value: object) -> list[object]:
 def _as_table(entry: object) -> dict[str, Any]:
     if isinstance(entry, Model):
         return entry.model_dump(exclude_unset=True)
+    if callable(entry):
+        return {"name": function_name(entry), "given": entry}
     return dict(entry) if isinstance(entry, dict) else {"name": entry}
 
 

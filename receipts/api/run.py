@@ -1,23 +1,22 @@
 """Ask models."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Unpack
 
 from typing_extensions import TypedDict
 
-from receipts.api.options import Models, Options, corpus_of, load_settings
-from receipts.api.sessions import check_judges, conclude, in_session
+from receipts.api.options import Models, Options, load_settings
+from receipts.api.sessions import check_judges, conclude, folder_of, questions_of, with_session
 from receipts.audit.cases import find_leaks
 from receipts.audit.quick import quick_warnings
-from receipts.corpus.read import load_corpus, locate
+from receipts.corpus.read import CorpusLike
 from receipts.domain.call import Message
 from receipts.domain.errors import ReceiptsError
 from receipts.domain.settings import Settings
-from receipts.prompting.templates import Templates
 from receipts.render.report import Report
 from receipts.runner.execute import execute
 from receipts.runner.jobs import asking_job
+from receipts.runner.loop import run_awaited, run_blocking
 from receipts.runner.questions import Questions
 from receipts.runner.session import Progress, Session
 from receipts.text.display import counted
@@ -25,14 +24,37 @@ from receipts.text.display import counted
 _WARNINGS_SHOWN = 5
 
 
-class Prompt(TypedDict):
+class CasePrompt(TypedDict):
     case: str
     messages: Sequence[Message]
 
 
-def run(corpus: str | Path | None = None, models: Models | None = None, **options: Unpack[Options]) -> Report:
-    """Ask each model about each case, then grade the answers. The same call again resumes the work."""
-    settings = load_settings(options, corpus, models)
+def run(corpus: CorpusLike | None = None, models: Models | None = None, **options: Unpack[Options]) -> Report:
+    """Ask each model about each case, and grade the answers. The same call again resumes the work.
+
+    Args:
+        corpus: A folder, the name of a corpus that ships, or a `Corpus`.
+        models: One or several. Each is a litellm name, `local`, a `Model`, `FILE.py:FUNCTION`, or a
+            function (sync or async) that takes a `Prompt` and returns an `Answer`, a dict or text.
+        **options: See `Options`.
+
+    Returns:
+        The report, with one run for each model.
+
+    Raises:
+        UnfinishedError: Work was stopped, or every answer of a run is an error.
+    """
+    return run_blocking(_run(load_settings(options, corpus, models)))
+
+
+async def arun(
+    corpus: CorpusLike | None = None, models: Models | None = None, **options: Unpack[Options]
+) -> Report:
+    """Do what `run` does, without blocking the event loop. Async functions are awaited on that loop."""
+    return await run_awaited(_run(load_settings(options, corpus, models)))
+
+
+async def _run(settings: Settings) -> Report:
     questions = questions_of(settings)
 
     async def work(session: Session) -> Report:
@@ -40,7 +62,6 @@ def run(corpus: str | Path | None = None, models: Models | None = None, **option
         for model in settings.models:
             session.check(model, questions.corpus.info)
         check_judges(session, settings, questions.corpus.info)
-        session.store.documents.put_corpus(questions.corpus)
         jobs = [
             asking_job(
                 session, questions, model, settings.grading, folder=folder_of(settings), shard=settings.shard
@@ -49,25 +70,24 @@ def run(corpus: str | Path | None = None, models: Models | None = None, **option
         ]
         return conclude(session, await execute(session, jobs))
 
-    return in_session(settings, work)
+    return await with_session(settings, work)
 
 
-def prompts(corpus: str | Path | None = None, **options: Unpack[Options]) -> list[Prompt]:
-    """The exact messages that `run` would send. No model is called."""
+def prompts(corpus: CorpusLike | None = None, **options: Unpack[Options]) -> list[CasePrompt]:
+    """Return the exact messages that `run` would send. No model is called.
+
+    Args:
+        corpus: A folder, the name of a corpus that ships, or a `Corpus`.
+        **options: Those that choose the cases and what is shown. See `Options`.
+
+    Returns:
+        A dict for each case, with its `case` and its `messages`.
+    """
     questions = questions_of(load_settings(options, corpus))
     return [
-        Prompt(case=case, messages=(questions.searcher or questions).messages(context))
+        CasePrompt(case=case, messages=(questions.searcher or questions).messages(context))
         for case, context in questions.contexts.items()
     ]
-
-
-def questions_of(settings: Settings) -> Questions:
-    corpus = load_corpus(corpus_of(settings))
-    return Questions(corpus, settings.asking, Templates.from_folder(settings.prompts))
-
-
-def folder_of(settings: Settings) -> str:
-    return str(locate(corpus_of(settings)).resolve())
 
 
 def screen(settings: Settings, questions: Questions, progress: Progress) -> None:
@@ -80,7 +100,7 @@ def screen(settings: Settings, questions: Questions, progress: Progress) -> None
             )
     if settings.evidence == "ungated" and not settings.fail_on_contamination:
         return
-    contexts = questions.read_through()
+    contexts = questions.contexts.values()
     if settings.fail_on_contamination:
         leaks = [leak for context in contexts for leak in find_leaks(context)]
     else:

@@ -3,7 +3,9 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
-from receipts.domain.corpus import CorpusInfo
+from receipts.api.options import corpus_of
+from receipts.corpus.read import load_corpus, locate
+from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.errors import ReceiptsError
 from receipts.domain.run import Run
 from receipts.domain.settings import Settings
@@ -12,6 +14,7 @@ from receipts.render.progress import shown_progress
 from receipts.render.report import Report, report_on
 from receipts.runner.grading import judging_models
 from receipts.runner.loop import run_blocking
+from receipts.runner.questions import Questions
 from receipts.runner.session import Session
 from receipts.store import Store
 
@@ -27,21 +30,36 @@ class UnfinishedError(ReceiptsError):
 
 
 def in_session(settings: Settings, work: Callable[[Session], Awaitable[T]], *, create: bool = True) -> T:
+    """Do work in a new session, and wait for it."""
+    return run_blocking(with_session(settings, work, create=create))
+
+
+async def with_session(settings: Settings, work: Callable[[Session], Awaitable[T]], *, create: bool = True) -> T:
     templates = Templates.from_folder(settings.prompts)
+    with shown_progress(quiet=settings.quiet) as progress, Store(settings.db, create=create) as store:
+        return await work(Session(store, templates, progress, settings.max_cost))
 
-    async def opened() -> T:
-        with shown_progress(quiet=settings.quiet) as progress, Store(settings.db, create=create) as store:
-            return await work(Session(store, templates, progress, settings.max_cost))
 
-    return run_blocking(opened())
+def questions_of(settings: Settings) -> Questions:
+    """Load the corpus, and return the questions that the settings ask of it."""
+    corpus = load_corpus(corpus_of(settings), settings.encoding)
+    return Questions(corpus, settings.asking, Templates.from_folder(settings.prompts))
+
+
+def folder_of(settings: Settings) -> str | None:
+    """Return the corpus's folder, or None if it was built in memory."""
+    corpus = corpus_of(settings)
+    return None if isinstance(corpus, Corpus) else str(locate(corpus).resolve())
 
 
 def check_judges(session: Session, settings: Settings, info: CorpusInfo) -> None:
+    """Refuse, before any call, a judge or reader that cannot be asked."""
     for model in judging_models(settings.grading).values():
         session.check(model, info)
 
 
 def conclude(session: Session, runs: Sequence[Run]) -> Report:
+    """Return the report on finished runs, or raise UnfinishedError with it."""
     report = report_on(session.store, runs)
     problems = list(session.stops)
     for run in report.runs:

@@ -33,7 +33,7 @@ _METAVARS = {
     "shard": "I/N",
     "param": "KEY=VALUE",
     "reasoning_effort": "LEVEL",
-    "api_key_env": "NAME",
+    **dict.fromkeys(("api_key_env", "encoding"), "NAME"),
     "prompts": "DIR",
     **dict.fromkeys(("config", "db"), "FILE"),
     **dict.fromkeys(groups.JUDGING, "MODEL"),

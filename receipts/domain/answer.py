@@ -1,6 +1,7 @@
 """What a model says about a case."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from enum import StrEnum
 from functools import lru_cache
@@ -13,27 +14,31 @@ from receipts.domain.base import Record
 NOT_YET_KNOWABLE = "not_yet_knowable"
 NEITHER = "neither"
 
+_EMPHASIS = " \n.*_`\"'“”‘’"
+
 
 @lru_cache(maxsize=1024)
 def choice_key(text: str) -> str:
-    """An option or lever, whatever its case and spacing."""
+    """Return an option or lever in a form that ignores its case and spacing."""
     return re.sub(r"[\s_]+|(?<=[^\W\d])-(?=[^\W\d])", "_", text.strip().rstrip(".").casefold())
 
 
 def choose(text: str, choices: Sequence[str]) -> str | None:
-    """The choice that `text` spells, if any."""
-    key = choice_key(text)
-    return next((choice for choice in choices if choice_key(choice) == key), None)
+    """Return the choice that `text` spells, if any. It may be in bold, in quotes or in full-width letters."""
+    keys = choice_key(text), choice_key(unicodedata.normalize("NFKC", text).strip(_EMPHASIS))
+    return next((choice for key in keys for choice in choices if choice_key(choice) == key), None)
 
 
 def one_of(field: str, text: str, choices: Sequence[str], unlisted: Sequence[str] = ()) -> str:
-    """As `choose`, but a ValueError lists the choices. Those `unlisted` are taken, and not offered."""
+    """Return the choice that `text` spells, or raise a ValueError that lists all but the `unlisted`."""
     if (found := choose(text, [*choices, *unlisted])) is None:
         raise ValueError(f"{field}: {text!r} is not one of {', '.join(choices)}")
     return found
 
 
 class Claim(Record):
+    """One statement in an answer, with its receipt: a source and a quote from it."""
+
     text: str
     source: str
     """A prompt label such as `S1`, or a source id."""
@@ -48,6 +53,8 @@ class StatedMechanism(Record):
 
 
 class Answer(Record):
+    """A verdict on one case, with the claims and the argument that defend it."""
+
     claims: tuple[Claim, ...] = ()
     argument: str = ""
     verdict: str
@@ -67,7 +74,7 @@ class Answer(Record):
         return {name: text for name, text in parts.items() if text.strip()}
 
     def spelled_as(self, options: Sequence[str], levers: Sequence[str] = ()) -> Self:
-        """This answer in the case's own spelling. ValueError if it names an option that is not one."""
+        """Return this answer in the case's own spelling. ValueError if it names an unknown option."""
         problems = []
 
         def spell(field: str, text: str, other: str) -> str:

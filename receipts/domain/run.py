@@ -7,7 +7,7 @@ from pydantic import Field
 
 from receipts.domain.answer import Answer, Failure
 from receipts.domain.base import Record
-from receipts.domain.call import UNKNOWN_USAGE, Usage
+from receipts.domain.call import UNKNOWN_USAGE, Message, Usage
 from receipts.domain.case import Case
 from receipts.domain.corpus import Corpus
 from receipts.domain.grade import Grade
@@ -38,6 +38,8 @@ class Attempt(Record):
     """The keys of the calls that made it, in order. Empty for an answer made elsewhere."""
     usage: Usage = UNKNOWN_USAGE
     context: tuple[Passage, ...] = ()
+    unanswered: tuple[Message, ...] = ()
+    """The messages of a request that got no reply, and so has no stored call."""
     at: str
     """When the reply arrived, or the answer was imported."""
 

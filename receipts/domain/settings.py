@@ -8,10 +8,11 @@ import re
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from pydantic import Field, field_validator
+from pydantic import Field, InstanceOf, field_validator
 
 from receipts.domain.base import Name, StrictRecord
 from receipts.domain.case import Split
+from receipts.domain.corpus import Corpus
 from receipts.domain.dates import DateInterval
 from receipts.domain.model import Model
 
@@ -40,6 +41,8 @@ class RunSettings(_Rules):
     """The case's evidence, a search tool, nothing, or late sources too as a control."""
     condition: Condition = "raw"
     """The text as it is, with leaks removed, or with names masked too."""
+    evidence_tokens: int | None = Field(default=None, ge=100)
+    """Show at most this many tokens of a case's sources, in passages chosen by the question."""
     examples: int = Field(default=0, ge=0)
     """Worked examples in each prompt, from the fit split."""
     max_steps: int = Field(default=4, ge=1, le=50)
@@ -93,8 +96,6 @@ class Shorthands(StrictRecord):
     """The judge's own server."""
     reader_api_base: str | None = None
     """The reader's own server."""
-    reasoning_effort: str | None = None
-    """How hard a reasoning model thinks, such as low or high. Sent only if given."""
     param: tuple[str, ...] = ()
     """A further litellm parameter, such as top_p=0.9. VALUE may be JSON. May be repeated."""
 
@@ -102,7 +103,7 @@ class Shorthands(StrictRecord):
 class Settings(RunSettings, GradingSettings):
     """Everything that one command was told, from its arguments and from `receipts.toml`."""
 
-    corpus: Path | None = None
+    corpus: InstanceOf[Corpus] | Path | None = None
     models: tuple[Model, ...] = (Model(name=LOCAL),)
     db: Path = Path(DEFAULT_DB)
     """The database."""
@@ -114,6 +115,8 @@ class Settings(RunSettings, GradingSettings):
     """Ask only part I of N; `receipts merge` joins the parts."""
     fail_on_contamination: bool = False
     """Call no model if a case's text leaks."""
+    encoding: str | None = None
+    """The encoding of input files that are not Unicode, such as cp1252. [default: detected]"""
     quiet: bool = False
     """Show no progress or warnings."""
 
@@ -134,7 +137,7 @@ class Settings(RunSettings, GradingSettings):
         if not names:
             raise ValueError("name at least one model")
         if repeated := next((name for name in names if names.count(name) > 1), None):
-            raise ValueError(f"{repeated} is named twice; to run two settings of it, give each a label")
+            raise ValueError(f"{repeated} is named twice; to run two settings of it, give each a label (a function, a `name` attribute)")
         return models
 
     @property

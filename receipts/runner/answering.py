@@ -1,92 +1,83 @@
 """Get one answer to one case."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
-from pydantic import ConfigDict, Field, field_validator
+from pydantic import ConfigDict, Field, model_validator
 
-from receipts.domain.answer import NEITHER, NOT_YET_KNOWABLE, Answer, Claim
-from receipts.domain.call import Message, Usage, now
+from receipts.corpus.answers import tidied
+from receipts.domain.answer import NEITHER, NOT_YET_KNOWABLE, Answer, Claim, Failure
+from receipts.domain.call import Reply, Usage, now
 from receipts.domain.case import Case
 from receipts.domain.context import CaseContext
 from receipts.domain.corpus import CorpusInfo
-from receipts.domain.run import Attempt, Passage, Slot
-from receipts.llm.structured_output import Asker, Exchange, Form
+from receipts.domain.run import Attempt, Slot
+from receipts.llm.structured_output import Exchange, Form
+from receipts.runner.client import CachedClient
+from receipts.runner.functions import ask_function, is_function
 from receipts.runner.questions import Questions
+from receipts.runner.search import Trail
 
 
-class StatedAnswer(Answer):
-    """As a model must give it: a reply that lacks its claims is repaired, not taken to have none."""
+class _ReadAnswer(Answer):
+    """An answer in any form that a person could read."""
 
     model_config = ConfigDict(allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, fields: Any) -> Any:
+        return tidied(fields) if isinstance(fields, dict) else fields
+
+
+class _FullAnswer(_ReadAnswer):
+    """An answer that must have its claims and argument, because a repair can ask for them."""
 
     claims: tuple[Claim, ...] = Field()
     argument: str = Field()
 
-    @field_validator("claims", mode="before")
-    @classmethod
-    def _null_is_empty(cls, claims: Any) -> Any:
-        """A claim that owns up to having no source or quote is a bad receipt, not a bad form."""
-        if not isinstance(claims, list):
-            return claims
-        return [
-            claim | {key: "" for key in ("source", "quote") if claim.get(key) is None}
-            if isinstance(claim, dict)
-            else claim
-            for claim in claims
-        ]
 
-
-def answer_form(case: Case, info: CorpusInfo) -> Form[StatedAnswer]:
+def answer_form(case: Case, info: CorpusInfo, *, repairable: bool = True) -> Form[Answer]:
+    """Return the form of an answer to a case. Where no repair can be asked for, a missing part is empty."""
     levers = list(info.levers)
     choices = {
         "verdict": [*case.options, NOT_YET_KNOWABLE],
         "favours": [*case.options, NEITHER],
         "lever": levers,
     }
-    return Form(StatedAnswer, choices, lambda answer: answer.spelled_as(case.options, levers))
+    shape: type[Answer] = _FullAnswer if repairable else _ReadAnswer
+    return Form(shape, choices, lambda answer: Answer(**vars(answer)).spelled_as(case.options, levers))
 
 
-@dataclass(frozen=True)
-class PendingRequest:
-    """A question that is ready to be sent."""
-
-    slot: Slot
-    context: CaseContext
-    messages: list[Message]
-    form: Form[StatedAnswer]
-    salt: object
-    passages: tuple[Passage, ...]
-
-    @classmethod
-    def of(cls, questions: Questions, slot: Slot) -> Self:
-        context = questions.context(slot)
-        form, passages = answer_form(context.case, questions.corpus.info), questions.passages(context.case)
-        return cls(slot, context, questions.messages_of(slot, context), form, questions.salt(slot), passages)
+def read_reply(text: str, case: Case, info: CorpusInfo) -> Answer | Failure:
+    """Read a reply that was made elsewhere, as a run reads its own."""
+    return answer_form(case, info, repairable=False).read(Reply(text=text))
 
 
-async def answer(asker: Asker, questions: Questions, pending: PendingRequest) -> tuple[Attempt, CaseContext]:
-    """With the case context as the model saw it."""
+async def answer(client: CachedClient, questions: Questions, slot: Slot) -> tuple[Attempt, CaseContext]:
+    """Ask one question. Return the attempt, and the case and sources as the model saw them."""
+    trail, salt = Trail(questions.context(slot)), questions.salt(slot)
+    case = trail.context.case
+    form = answer_form(case, questions.corpus.info, repairable=not is_function(client))
 
-    async def ask(shown: CaseContext) -> Exchange[StatedAnswer]:
-        messages = pending.messages if shown is pending.context else questions.messages(shown)
-        return await asker.ask(messages, pending.form, salt=pending.salt)
+    async def ask(shown: CaseContext) -> Exchange[Answer]:
+        return await client.ask(questions.messages(shown), form, salt=salt)
 
-    if questions.searcher is None:
-        return attempt_of(pending.slot, await ask(pending.context), pending.passages), pending.context
-    searched = await questions.searcher.answer(asker, pending.context, pending.salt, ask)
-    return attempt_of(pending.slot, searched.exchange, pending.passages + searched.passages), searched.context
-
-
-def attempt_of(slot: Slot, exchange: Exchange[StatedAnswer], passages: tuple[Passage, ...]) -> Attempt:
+    if is_function(client):
+        exchange = await ask_function(client, questions, trail, form, salt)
+    elif questions.searcher:
+        exchange = await questions.searcher.answer(client, trail, salt, ask)
+    else:
+        exchange = await ask(trail.context)
     calls = exchange.calls
-    return Attempt(
+    attempt = Attempt(
         case=slot[0],
         repeat=slot[1],
-        answer=Answer(**vars(exchange.value)) if exchange.value else None,
+        answer=exchange.value,
         failure=exchange.failure,
         calls=tuple(call.key for call in calls),
         usage=Usage.total(Usage.of(call.reply) for call in calls),
-        context=passages,
+        context=(*questions.passages(case), *trail.passages),
+        unanswered=() if calls else tuple(questions.messages(trail.context)),
         at=calls[-1].at if calls else now(),
     )
+    return attempt, trail.context

@@ -45,6 +45,8 @@ def asking_job(
     shard: Shard | None = None,
     line: Sender | None = None,
 ) -> Job:
+    """Plan a model's run. `line` replaces the live connection, and `folder` is where the corpus is."""
+    questions = questions.for_model(model)
     corpus, asking = questions.corpus, questions.asking
     variant = questions.variant.name if questions.variant else None
     wording = questions.prompt.digest
@@ -69,7 +71,7 @@ def asking_job(
     )
     slots = [slot for place, slot in enumerate(questions.slots) if shard is None or shard.holds(place)]
     client = session.client(model, corpus.info, run_id, "answer", line)
-    # Spare workers keep the line full while others wait to try again.
+    # Spare workers keep the connections busy while others wait to retry.
     return Job(run, judging, Asked(questions, client, slots, 2 * model.concurrency))
 
 
@@ -82,7 +84,7 @@ def imported_job(
     grading: GradingSettings,
     folder: str | None = None,
 ) -> Job:
-    """Stores the answers. The same answers make the same run, in whatever order they come."""
+    """Store answers made elsewhere, and plan their grading. Their order does not change the run's id."""
     contents = sorted(attempt.model_copy(update={"at": ""}).digest() for attempt in attempts)
     run_id = _run_id(model, corpus.digest, asking.digest(), contents)
     judging = prepare_judging(session, corpus, asking, grading, run_id)

@@ -4,6 +4,8 @@ import asyncio
 import os
 import threading
 from collections.abc import Awaitable, Coroutine, Iterable
+from concurrent.futures import Future
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
@@ -11,18 +13,20 @@ from receipts.llm.executor import SparingExecutor
 
 T = TypeVar("T")
 
+_CALLERS_LOOP: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("callers_loop", default=None)
+
 
 @cache
 def _loop(_process: int) -> asyncio.AbstractEventLoop:
-    """One for the life of a process, because litellm keeps clients that belong to their first loop."""
+    """Return one loop for the life of a process, because litellm keeps clients that belong to their first loop."""
     loop = asyncio.new_event_loop()
     loop.set_default_executor(SparingExecutor())
     threading.Thread(target=loop.run_forever, name="receipts", daemon=True).start()
     return loop
 
 
-def run_blocking(work: Coroutine[Any, Any, T]) -> T:
-    """On Ctrl-C the work is cancelled, and has closed what it opened before the interrupt goes on."""
+def _start(work: Coroutine[Any, Any, T]) -> tuple[Future[T], threading.Event]:
+    """Start work on Receipts' own loop. The event is set once the work has closed what it opened."""
     ended = threading.Event()
 
     async def watched() -> T:
@@ -31,7 +35,33 @@ def run_blocking(work: Coroutine[Any, Any, T]) -> T:
         finally:
             ended.set()
 
-    future = asyncio.run_coroutine_threadsafe(watched(), _loop(os.getpid()))
+    return asyncio.run_coroutine_threadsafe(watched(), _loop(os.getpid())), ended
+
+
+async def run_awaited(work: Coroutine[Any, Any, T]) -> T:
+    """Run work without blocking the caller's loop. Cancelling this cancels the work."""
+    token = _CALLERS_LOOP.set(asyncio.get_running_loop())
+    future, ended = _start(work)
+    _CALLERS_LOOP.reset(token)
+    try:
+        return await asyncio.wrap_future(future)
+    finally:
+        await asyncio.to_thread(ended.wait, 60)
+
+
+async def on_callers_loop(work: Awaitable[T]) -> T:
+    """Await a user's coroutine on the loop that called `run_awaited`, if any, where its clients belong."""
+
+    async def awaited() -> T:
+        return await work
+
+    loop = _CALLERS_LOOP.get()
+    return await (asyncio.wrap_future(asyncio.run_coroutine_threadsafe(awaited(), loop)) if loop else work)
+
+
+def run_blocking(work: Coroutine[Any, Any, T]) -> T:
+    """Run work and wait for it. Ctrl-C cancels the work before it interrupts the caller."""
+    future, ended = _start(work)
     try:
         # Waking now and then lets Ctrl-C through, whichever thread the system gave it to.
         while not ended.wait(0.2):

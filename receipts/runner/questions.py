@@ -1,11 +1,9 @@
 """Which cases a run asks, and the exact messages for each."""
 
 import hashlib
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import islice, product
+from functools import cached_property
 
 from receipts.audit.conditions import apply_condition
 from receipts.domain.base import digest_of
@@ -14,15 +12,14 @@ from receipts.domain.case import Case
 from receipts.domain.context import CaseContext
 from receipts.domain.corpus import Corpus
 from receipts.domain.errors import InputError
+from receipts.domain.model import Model
 from receipts.domain.run import Passage, Slot
 from receipts.domain.settings import RunSettings
 from receipts.prompting.prompts import AnswerPrompt, WorkedExample
 from receipts.prompting.templates import Templates
 from receipts.prompting.view import CaseView
-from receipts.runner.backlog import BATCH
 from receipts.runner.search import Searcher
-
-_MOST_KEPT = 4000
+from receipts.text.passages import choose_passages
 
 
 @dataclass(frozen=True)
@@ -31,13 +28,13 @@ class Variant:
 
     name: str
     rewrite: Callable[[CaseContext, int], CaseContext] = lambda context, _repeat: context
-    """Given the repeat too, as a seed."""
-    task: Callable[[CaseContext], str] = lambda _dossier: ""
+    """Rewrites a case. It is also given the repeat, as a seed."""
+    task: Callable[[CaseContext], str] = lambda _context: ""
     """A further instruction, put last."""
 
 
 def select_cases(corpus: Corpus, asking: RunSettings) -> list[str]:
-    """Their ids, in the corpus's order. InputError if none is left."""
+    """Return the ids of the cases to ask, in the corpus's order. InputError if none is left."""
     if unknown := [name for name in asking.cases if name not in corpus.cases_by_id]:
         raise InputError(f"the corpus {corpus.info.name} has no case {unknown[0]!r}")
     named = set(asking.cases)
@@ -66,25 +63,28 @@ def _is_fresh(case: Case, asking: RunSettings) -> bool:
 
 
 def case_context(case: Case, corpus: Corpus, asking: RunSettings) -> CaseContext:
-    """What the model starts with."""
+    """Return a case with the sources that the model starts with."""
     context = CaseContext.of(case, corpus, ungated=asking.evidence == "ungated")
     if asking.evidence in ("memory", "search"):
         context = CaseContext(case, (), context.later)
-    return apply_condition(context, asking.condition)
+    return _as_shown(context, asking)
+
+
+def _as_shown(context: CaseContext, asking: RunSettings) -> CaseContext:
+    return choose_passages(apply_condition(context, asking.condition), asking.evidence_tokens)
 
 
 class CaseContexts(Mapping[str, CaseContext]):
-    """Those of the chosen cases, by id. Made when wanted, so that a large corpus is never all in memory."""
+    """The contexts of the chosen cases, by id. Each is made when it is wanted, to save memory."""
 
     def __init__(self, corpus: Corpus, asking: RunSettings) -> None:
         self._cases = dict.fromkeys(select_cases(corpus, asking))
-        size = len(self._cases) if len(self._cases) <= _MOST_KEPT else 1
-        self._made = lru_cache(size)(lambda name: case_context(corpus.cases_by_id[name], corpus, asking))
+        self._corpus, self._asking = corpus, asking
 
     def __getitem__(self, name: str) -> CaseContext:
         if name not in self._cases:
             raise KeyError(name)
-        return self._made(name)
+        return case_context(self._corpus.cases_by_id[name], self._corpus, self._asking)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._cases)
@@ -94,6 +94,8 @@ class CaseContexts(Mapping[str, CaseContext]):
 
 
 class Questions:
+    """The prompts of one run."""
+
     def __init__(
         self, corpus: Corpus, asking: RunSettings, templates: Templates, variant: Variant | None = None
     ) -> None:
@@ -105,46 +107,34 @@ class Questions:
         self.searcher = Searcher(corpus, asking, templates) if asking.evidence == "search" else None
         self.contexts = CaseContexts(corpus, asking)
         self.slots = [(case, repeat) for case in self.contexts for repeat in range(asking.repeats)]
-        self._digest = ""
-        self._rendered: dict[Slot, list[Message]] = {}
         self._examples: dict[str, WorkedExample] = {}
 
-    @property
-    def digest(self) -> str:
-        """Of every message as rendered, so that no change to them can go unnoticed."""
-        if not self._digest:
-            deque(self.read_through(), 0)
-        return self._digest
+    def for_model(self, model: Model) -> "Questions":
+        """Return these questions in a model's own wording, if it has a folder of templates."""
+        if model.prompts is None:
+            return self
+        templates = Templates(self.templates.overrides | Templates.from_folder(model.prompts).overrides)
+        return Questions(self.corpus, self.asking, templates, self.variant)
 
-    def read_through(self) -> Iterator[CaseContext]:
-        """Yield each case context, computing `digest` on the way."""
+    @cached_property
+    def digest(self) -> str:
+        """A digest of every message as rendered, so that any change to them makes another run."""
         running = hashlib.sha256(self.searcher.digest.encode() if self.searcher else b"")
-        contexts = iter(self.contexts.items())
-        while batch := dict(islice(contexts, BATCH)):
-            yield from batch.values()
-            for case, repeat in product(batch, range(self.asking.repeats if self.variant else 1)):
-                messages = self.messages(self._varied(batch[case], repeat))
-                running.update(digest_of(messages).encode())
-                if len(self.slots) <= _MOST_KEPT:
-                    self._rendered[case, repeat] = messages
-        self._digest = running.hexdigest()
+        for case, repeat in self.slots:
+            if self.variant or repeat == 0:
+                running.update(digest_of(self.messages(self.context((case, repeat)))).encode())
+        return running.hexdigest()
 
     def context(self, slot: Slot) -> CaseContext:
-        return self._varied(self.contexts[slot[0]], slot[1])
-
-    def _varied(self, context: CaseContext, repeat: int) -> CaseContext:
-        return self.variant.rewrite(context, repeat) if self.variant else context
+        context = self.contexts[slot[0]]
+        return self.variant.rewrite(context, slot[1]) if self.variant else context
 
     def messages(self, context: CaseContext) -> list[Message]:
         task = self.variant.task(context) if self.variant else ""
         return self.prompt.messages(CaseView.of(context), self.examples(context.case), task)
 
-    def messages_of(self, slot: Slot, context: CaseContext) -> list[Message]:
-        """Those that the digest rendered, if they are still at hand."""
-        return self._rendered.pop(slot, None) or self.messages(context)
-
     def salt(self, slot: Slot) -> list[object]:
-        """What tells two requests apart although their words may be the same."""
+        """Return what tells two requests apart although their words may be the same."""
         case, asking = self.corpus.cases_by_id[slot[0]], self.asking
         return [case.digest(), slot[1], asking.evidence, asking.condition, self.variant and self.variant.name]
 
@@ -153,7 +143,7 @@ class Questions:
         return tuple(Passage(route="example", text=text) for text in texts)
 
     def examples(self, case: Case) -> Sequence[WorkedExample]:
-        """The same for every case, but never the case itself or another of its group."""
+        """Return the worked examples for a case, which are never the case itself or from its group."""
         wanted = self.asking.examples
         offered = self._examples_for(case)
         examples = [example for _, example in zip(range(wanted), offered, strict=False)]
@@ -173,7 +163,6 @@ class Questions:
         for other in self._fit_cases:
             if other.outcome and other.id != case.id and (not case.group or other.group != case.group):
                 if other.id not in self._examples:
-                    whole = self.corpus.cases_by_id[other.id]
-                    context = apply_condition(CaseContext.of(whole, self.corpus), self.asking.condition)
+                    context = _as_shown(CaseContext.of(other, self.corpus), self.asking)
                     self._examples[other.id] = WorkedExample(CaseView.of(context), other.outcome.verdict)
                 yield self._examples[other.id]

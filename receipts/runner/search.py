@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Generic
 
 from pydantic import BaseModel
 
@@ -19,7 +18,7 @@ from receipts.domain.settings import RunSettings
 from receipts.llm.structured_output import Asker, Exchange, Form, T
 from receipts.prompting.prompts import SearchPrompt, SearchView
 from receipts.prompting.templates import Templates
-from receipts.prompting.view import CaseView
+from receipts.prompting.view import CaseView, SourceView
 from receipts.sources.gate import Gate
 from receipts.sources.search_tool import RESULTS_PER_SEARCH, SearchTool
 
@@ -31,30 +30,20 @@ class Step(BaseModel):
     """Empty when the model is ready to answer."""
 
 
-@dataclass(frozen=True)
-class Searched(Generic[T]):
-    exchange: Exchange[T]
-    """The answer, with the calls of every step."""
-    context: CaseContext
-    """As the answer's prompt showed it."""
-    passages: tuple[Passage, ...]
-
-
 @dataclass
-class _Trail:
+class Trail:
     """One case's searches so far."""
 
     context: CaseContext
+    """The case, with the sources that were found."""
     searches: list[SearchView] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
 
-    def ending(self, exchange: Exchange[T]) -> Searched[T]:
-        whole = replace(exchange, calls=(*self.calls, *exchange.calls))
-        return Searched(whole, self.context, tuple(self.passages))
-
 
 class Searcher:
+    """The search tool of one run, with the prompt that offers it to a model."""
+
     def __init__(self, corpus: Corpus, asking: RunSettings, templates: Templates) -> None:
         if asking.condition == "anon":
             raise InputError(
@@ -71,47 +60,48 @@ class Searcher:
     async def answer(
         self,
         asker: Asker,
-        context: CaseContext,
+        trail: Trail,
         salt: object,
         ask: Callable[[CaseContext], Awaitable[Exchange[T]]],
-    ) -> Searched[T]:
-        """`ask` gets the answer once the searching is over."""
-        trail = _Trail(context)
+    ) -> Exchange[T]:
+        """Let the model search, adding to `trail`, and then get its answer with `ask`."""
         if failure := await self._gather(asker, trail, salt):
-            return trail.ending(Exchange(None, failure, ()))
+            return Exchange(None, failure, tuple(trail.calls))
         exchange = await ask(trail.context)
         # Finding more than fits must not turn a case into an error, which would leave it out of the rates.
         while _is_too_long(exchange.failure) and (shown := trail.context.shown):
             trail.calls += exchange.calls
             trail.context = replace(trail.context, shown=shown[:-1])
             exchange = await ask(trail.context)
-        return trail.ending(exchange)
+        return replace(exchange, calls=(*trail.calls, *exchange.calls))
 
-    async def _gather(self, asker: Asker, trail: _Trail, salt: object) -> Failure | None:
-        """Only a failure that is not the model's own is given back. Any other just ends the searching."""
-        gate = Gate.of(trail.context)
+    async def _gather(self, asker: Asker, trail: Trail, salt: object) -> Failure | None:
+        """Run the searches. Return a failure that is not the model's own; any other only ends them."""
         for _ in range(self._asking.max_steps):
             step = await asker.ask(self.messages(trail.context, trail.searches), Form(Step), salt=salt)
             trail.calls += step.calls
             if step.failure and step.failure.kind is FailureKind.TRANSPORT:
                 return step.failure
-            query = " ".join((step.value.query or "").split())[:MAX_QUERY_CHARS] if step.value else ""
-            if not query:
+            if not (query := (step.value and step.value.query or "").strip()):
                 break
             try:
-                await self._search(query, gate, trail)
+                await asyncio.to_thread(self.search, trail, query)
             except UnavailableError as error:
                 return Failure(kind=FailureKind.TRANSPORT, detail=str(error))
         return None
 
-    async def _search(self, query: str, gate: Gate, trail: _Trail) -> None:
-        seen = trail.context.shown
-        found = await asyncio.to_thread(self._tool.search, query, gate, seen)
+    def search(self, trail: Trail, query: str) -> tuple[SourceView, ...]:
+        """Return the new sources that a query finds, and add them to `trail`. None after `max_steps`."""
+        query, seen = " ".join(query.split())[:MAX_QUERY_CHARS], trail.context.shown
+        if len(trail.searches) >= self._asking.max_steps:
+            return ()
+        found = self._tool.search(query, Gate.of(replace(trail.context, shown=())), seen)
         new = apply_condition(replace(trail.context, shown=tuple(found)), self._asking.condition).shown
         trail.context = replace(trail.context, shown=seen + new)
         views = CaseView.of(trail.context).sources[len(seen) :]
         trail.searches.append(SearchView(query, tuple(view.label for view in views)))
         trail.passages.append(Passage(route="tool", request=query, text=self._prompt.results(views)))
+        return views
 
 
 def _is_too_long(failure: Failure | None) -> bool:

@@ -85,8 +85,8 @@ def test_parameters_from_flags_are_added_to_those_of_the_file(cli, serve):
     Path("receipts.toml").write_text("params = { seed = 7, top_p = 0.1 }")
     flags = ("--param", "user=me", "--reasoning-effort", "high")
     assert cli("run", write_toy(n=1), *toy.against(server, "openai/o3"), *flags, "--json").code == 0
-    [model] = load_settings({"param": ["top_p=0.9", "user=me"], "reasoning_effort": "high"}).models
-    assert model.params == {"seed": 7, "top_p": 0.9, "user": "me", "reasoning_effort": "high"}
+    [model] = load_settings({"param": ["top_p=0.9", "user=me"]}).models
+    assert model.params == {"seed": 7, "top_p": 0.9, "user": "me"}
     [run] = receipts.load_report().runs
     assert run.setup.model_settings.params["reasoning_effort"] == "high"
     assert "KEY=VALUE" in cli("run", "toy", "--param", "top_p").err

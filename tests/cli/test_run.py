@@ -192,7 +192,7 @@ def test_a_run_outlives_its_corpus_folder(cli, serve):
     shown = cli("show", "latest", "c1", "--json").json
     [sent] = [request for request in server.requests if toy.number_of(request) == 1]
     assert shown["calls"][0]["messages"] == sent.body["messages"]
-    text = cli("show", "openai/scripted", "c1").out
+    text = cli("show", "openai/scripted", "c1", "--prompt").out
     assert sent.body["messages"][0]["content"] in text and '"verdict": "no"' in text and "ok: " in text
     assert cli("regrade", "--min-claims", 3, "--json").run["counts"]["undefended"] == 4
     assert len(server.requests) == 4

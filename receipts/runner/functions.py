@@ -1,0 +1,167 @@
+"""Ask a Python function as if it were a model. Its replies are stored and reused like any other."""
+
+import asyncio
+import inspect
+import json
+import threading
+import time
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from receipts.corpus.answers import answer_in, passages_in
+from receipts.domain.answer import Answer
+from receipts.domain.base import Record
+from receipts.domain.call import Message, Reply
+from receipts.domain.function import FunctionModel
+from receipts.domain.run import Passage
+from receipts.domain.source import Source
+from receipts.llm.errors import Cause, RequestError, redact
+from receipts.llm.routes import Route
+from receipts.llm.structured_output import Exchange, Form
+from receipts.llm.transport import Request
+from receipts.prompting.view import CaseView, SourceView
+from receipts.runner.client import CachedClient
+from receipts.runner.loop import on_callers_loop
+from receipts.runner.questions import Questions
+from receipts.runner.search import Trail
+
+Search = Callable[[str], Sequence[SourceView]]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """What a function is given: all that a model would see of a case, and nothing else."""
+
+    messages: Sequence[Message]
+    """The messages that a model would be sent, each with `role` and `content`."""
+    question: str = ""
+    options: tuple[str, ...] = ()
+    """Empty, like the question and the sources, when a probe asks for free text."""
+    decision_date: str = ""
+    sources: tuple[SourceView, ...] = ()
+    """Each has a `label` to cite, a `date`, a `title` and a `text`."""
+    search: Search | None = field(default=None, repr=False)
+    """In search mode: takes a query, and returns new sources from before the decision date."""
+
+
+class _Trace(Record):
+    """What a function saw besides its prompt. It is stored with the reply."""
+
+    found: tuple[Source, ...] = ()
+    passages: tuple[Passage, ...] = ()
+
+
+class FunctionConnection:
+    """The sender for a function. It limits how many calls run at once."""
+
+    def __init__(self, model: FunctionModel) -> None:
+        self._function = model.function
+        self._timeout = model.timeout if "timeout" in model.model_fields_set else None
+        self._slots = asyncio.Semaphore(model.concurrency)
+        self.route = Route(model, "function", model.shown_name)
+
+    async def send(self, request: Request, key: str) -> Reply:
+        return await self.reply(Prompt(request.messages))
+
+    async def reply(self, prompt: Prompt, trail: Trail | None = None) -> Reply:
+        """Call the function. Whatever it raises becomes a RequestError, so the case is asked again later."""
+        async with self._slots:
+            began = time.monotonic()
+            try:
+                result = await asyncio.wait_for(self._call(prompt), self._timeout)
+                result = to_jsonable_python(dict(result) if isinstance(result, Mapping) else result, fallback=str)
+            except Exception as error:
+                raise RequestError(_described(error), Cause.TRANSIENT) from error
+        row = result if isinstance(result, dict) else {"reply": result}
+        given = answer_in(row)
+        found, searched = (trail.context.shown, trail.passages) if trail else ((), [])
+        trace = _Trace(found=found, passages=(*searched, *passages_in(row)))
+        return Reply(
+            text=given if isinstance(given, str) else "" if given is None else json.dumps(given, ensure_ascii=False),
+            mode="text",
+            seconds=time.monotonic() - began,
+            trace=trace.model_dump(mode="json", exclude_defaults=True),
+        )
+
+    async def _call(self, prompt: Prompt) -> Any:
+        # The loop's own pool has too few threads for a high concurrency.
+        thread = ThreadPoolExecutor(1)
+        called = thread.submit(self._call_plainly, prompt)
+        thread.shutdown(wait=False)
+        result = await asyncio.wrap_future(called)
+        return await on_callers_loop(result) if inspect.isawaitable(result) else result
+
+    def _call_plainly(self, prompt: Prompt) -> Any:
+        try:
+            return self._function(prompt)
+        except (SystemExit, StopIteration) as error:
+            # Neither can pass through an event loop.
+            raise RuntimeError(repr(error)) from error
+
+
+@dataclass(frozen=True)
+class _Showing:
+    """A function's sender for one case."""
+
+    connection: FunctionConnection
+    view: CaseView
+    search: Search | None
+    trail: Trail | None
+
+    async def send(self, request: Request, key: str) -> Reply:
+        messages = [Message(**message) for message in request.messages]
+        return await self.connection.reply(Prompt(messages, **vars(self.view), search=self.search), self.trail)
+
+
+def is_function(client: CachedClient) -> bool:
+    return isinstance(client.line, FunctionConnection)
+
+
+def showing(
+    client: CachedClient, view: CaseView | None, search: Search | None = None, trail: Trail | None = None
+) -> CachedClient:
+    """Return a client whose function is given this case, and is not asked for repairs.
+
+    A client of any other model is returned as it is.
+    """
+    if view is None or not isinstance(client.line, FunctionConnection):
+        return client
+    return replace(client, line=_Showing(client.line, view, search, trail), repairs=False)
+
+
+async def ask_function(
+    client: CachedClient, questions: Questions, trail: Trail, form: Form[Answer], salt: object
+) -> Exchange[Answer]:
+    """Get a function's answer. What it searched for, found and handed back is added to `trail`."""
+    context, searcher, asking = trail.context, questions.searcher, questions.asking
+    own, view, one_at_a_time = Trail(context), CaseView.of(context), threading.Lock()
+
+    def search(query: str) -> Sequence[SourceView]:
+        assert searcher
+        with one_at_a_time:
+            return searcher.search(own, query)
+
+    # One call covers the searches too, so its key must hold all that they depend on.
+    salt = [salt, asdict(view), searcher and [questions.corpus.digest, asking.max_steps, asking.online]]
+    client = showing(client, view, search, own) if searcher else showing(client, view)
+    exchange = await client.ask(questions.messages(context), form, salt=salt)
+    for call in exchange.calls:
+        trace = _Trace.model_validate(call.reply.trace or {})
+        trail.context = replace(context, shown=trace.found or context.shown)
+        trail.passages += trace.passages
+    return exchange
+
+
+def _described(error: Exception) -> str:
+    """Return an exception as one line that says where it was raised."""
+    if isinstance(error, TimeoutError) and not str(error):
+        return "the function timed out"
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    raised = f"{type(error).__name__} at {Path(place.filename).name}:{place.lineno}"
+    return redact(f"the function raised {raised}: {error}")[:600]
