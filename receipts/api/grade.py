@@ -25,7 +25,9 @@ from receipts.runner.seal import latest_seal
 from receipts.runner.session import Session
 
 
-def grade(corpus: CorpusLike, answers: Answers, *, model: str | None = None, **options: Unpack[Options]) -> Report:
+def grade(
+    corpus: CorpusLike, answers: Answers, *, model: str | None = None, **options: Unpack[Options]
+) -> Report:
     """Grade answers made elsewhere."""
     settings = load_settings(options, corpus)
     if settings.evidence == "search":
@@ -35,7 +37,9 @@ def grade(corpus: CorpusLike, answers: Answers, *, model: str | None = None, **o
     if isinstance(answers, str | Path):
         answers = _locate(Path(answers).expanduser(), folder_of(settings))
         name = answers.stem
-    by_model = read_answers(answers, loaded, model or name, partial(read_reply, info=loaded.info), settings.encoding)
+    by_model = read_answers(
+        answers, loaded, model or name, partial(read_reply, info=loaded.info), settings.encoding
+    )
     asking = RunSettings(**{name: getattr(settings, name) for name in (*VIEW, "min_claims", "penalty")})
     if selection := {name: getattr(settings, name) for name in SELECTION if options.get(name)}:
         asking = asking.model_copy(update=selection)

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import Any, ParamSpec, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 from pydantic import JsonValue, ValidationError
 
@@ -20,9 +20,6 @@ from receipts.domain.model import Model
 from receipts.domain.settings import LOCAL, NO_JUDGE, Condition, Evidence, Settings
 from receipts.domain.validation import describe
 from receipts.local.chat import is_embedded
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 CONFIG = Path("receipts.toml")
 
@@ -84,18 +81,24 @@ AnyModel = str | Model | Callable[..., object]
 Models = AnyModel | Sequence[AnyModel]
 
 
-def warning_of_unused(function: Callable[P, T]) -> Callable[P, T]:
+def warning_of_unused(function: Callable[..., Any]) -> Callable[..., Any]:
     """Wrap a public function so that it warns of each option that it accepts but does not use."""
     used = {*USED_BY[function.__name__], *inspect.signature(function).parameters, "quiet"}
 
-    @wraps(function)
-    def checked(*arguments: P.args, **options: P.kwargs) -> T:
+    def warn(options: Mapping[str, object]) -> None:
         for name, value in options.items():
             if name in Options.__optional_keys__ - used and value is not None:
-                warnings.warn(f"receipts.{function.__name__} ignores the option {name}", stacklevel=2)
+                warnings.warn(f"receipts.{function.__name__} ignores the option {name}", stacklevel=3)
+
+    def checked(*arguments: Any, **options: Any) -> Any:
+        warn(options)
         return function(*arguments, **options)
 
-    return checked
+    async def awaited(*arguments: Any, **options: Any) -> Any:
+        warn(options)
+        return await function(*arguments, **options)
+
+    return wraps(function)(awaited if inspect.iscoroutinefunction(function) else checked)
 
 
 def load_settings(

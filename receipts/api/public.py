@@ -14,26 +14,40 @@ from receipts.api.plan import plan
 from receipts.api.probe import probe
 from receipts.api.report import compare, load_report, mark
 from receipts.api.review import export_review, import_review
-from receipts.api.run import prompts, run
+from receipts.api.run import arun, prompts, run
+from receipts.api.sequels import make_sequels
 from receipts.api.sessions import UnfinishedError
 from receipts.api.sources import source
 from receipts.api.split import split_corpus
 from receipts.api.stored import runs, seal, show
 from receipts.api.weigh import weigh
+from receipts.corpus.read import load_corpus
+from receipts.domain.answer import Answer, Claim
+from receipts.domain.case import Case
+from receipts.domain.corpus import Corpus
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.model import Model
+from receipts.domain.source import Source
 from receipts.render.report import Report
+from receipts.runner.functions import Prompt
 
 for _name in USED_BY:
     globals()[_name] = warning_of_unused(globals()[_name])
 
 __all__ = [
+    "Answer",
+    "Case",
+    "Claim",
+    "Corpus",
     "InputError",
     "Model",
     "Options",
+    "Prompt",
     "ReceiptsError",
     "Report",
+    "Source",
     "UnfinishedError",
+    "arun",
     "audit_corpus",
     "audit_run",
     "build_corpus",
@@ -48,7 +62,9 @@ __all__ = [
     "import_corpus",
     "import_review",
     "init_corpus",
+    "load_corpus",
     "load_report",
+    "make_sequels",
     "mark",
     "merge",
     "overlap",

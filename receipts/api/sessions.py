@@ -34,7 +34,9 @@ def in_session(settings: Settings, work: Callable[[Session], Awaitable[T]], *, c
     return run_blocking(with_session(settings, work, create=create))
 
 
-async def with_session(settings: Settings, work: Callable[[Session], Awaitable[T]], *, create: bool = True) -> T:
+async def with_session(
+    settings: Settings, work: Callable[[Session], Awaitable[T]], *, create: bool = True
+) -> T:
     templates = Templates.from_folder(settings.prompts)
     with shown_progress(quiet=settings.quiet) as progress, Store(settings.db, create=create) as store:
         return await work(Session(store, templates, progress, settings.max_cost))

@@ -15,7 +15,7 @@ from receipts.domain.base import digest_of
 from receipts.domain.errors import InputError
 from receipts.domain.model import Model
 
-_INSTALLED = (*(sysconfig.get_path(name) for name in ("stdlib", "purelib")), str(Path(__file__).parents[1]))
+_NOT_OWN = (Path(sysconfig.get_path("stdlib")), Path(__file__).parents[1])
 _PLAIN = (str, bytes, int, float, PurePath, type(None))
 _first_seen: dict[int, tuple[object, str]] = {}
 """The digests of mutable objects, by id. A log or a cache that fills up is not a change of code."""
@@ -89,7 +89,10 @@ def _digest(value: object, within: set[int]) -> str:
         return digest_of([_digest(part, within) for part in _code_parts(value)])
     if id(value) not in _first_seen:
         parts = [_digest(part, within) for part in _data_parts(value)]
-        _first_seen[id(value)] = value, digest_of(sorted(parts) if isinstance(value, set | frozenset) else parts)
+        _first_seen[id(value)] = (
+            value,
+            digest_of(sorted(parts) if isinstance(value, set | frozenset) else parts),
+        )
     return _digest(type(value), within) + _first_seen[id(value)][1]
 
 
@@ -134,7 +137,7 @@ def _function_parts(function: FunctionType) -> Iterator[object]:
     names = dict.fromkeys(step.argval for step in steps if step.opcode in dis.hasname)
     cells = zip(code.co_freevars, function.__closure__ or (), strict=True)
     variables = {name: cell.cell_contents for name, cell in cells if cell != CellType()}
-    if not code.co_filename.startswith(_INSTALLED):
+    if not _is_installed(code.co_filename):
         variables |= {name: function.__globals__[name] for name in names if name in function.__globals__}
     for variable in (variables[name] for name in variables if name not in written):
         if not isinstance(variable, ModuleType):
@@ -154,4 +157,11 @@ def _is_own(value: type | ModuleType) -> bool:
     """Return whether a class or module is the user's, and not an installed package's."""
     name = value.__module__ if isinstance(value, type) else value.__name__
     file = getattr(sys.modules.get(name), "__file__", None) or ""
-    return name not in sys.builtin_module_names and not file.startswith(_INSTALLED)
+    return name not in sys.builtin_module_names and not _is_installed(file)
+
+
+def _is_installed(file: str) -> bool:
+    path = Path(file)
+    return bool({"site-packages", "dist-packages"} & set(path.parts)) or any(
+        map(path.is_relative_to, _NOT_OWN)
+    )

@@ -137,7 +137,9 @@ class Settings(RunSettings, GradingSettings):
         if not names:
             raise ValueError("name at least one model")
         if repeated := next((name for name in names if names.count(name) > 1), None):
-            raise ValueError(f"{repeated} is named twice; to run two settings of it, give each a label (a function, a `name` attribute)")
+            raise ValueError(
+                f"{repeated} is named twice; give each a label (or a function, a `name` attribute)"
+            )
         return models
 
     @property

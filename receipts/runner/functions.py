@@ -75,7 +75,9 @@ class FunctionConnection:
             began = time.monotonic()
             try:
                 result = await asyncio.wait_for(self._call(prompt), self._timeout)
-                result = to_jsonable_python(dict(result) if isinstance(result, Mapping) else result, fallback=str)
+                result = to_jsonable_python(
+                    dict(result) if isinstance(result, Mapping) else result, fallback=str
+                )
             except Exception as error:
                 raise RequestError(_described(error), Cause.TRANSIENT) from error
         row = result if isinstance(result, dict) else {"reply": result}
@@ -83,7 +85,11 @@ class FunctionConnection:
         found, searched = (trail.context.shown, trail.passages) if trail else ((), [])
         trace = _Trace(found=found, passages=(*searched, *passages_in(row)))
         return Reply(
-            text=given if isinstance(given, str) else "" if given is None else json.dumps(given, ensure_ascii=False),
+            text=given
+            if isinstance(given, str)
+            else ""
+            if given is None
+            else json.dumps(given, ensure_ascii=False),
             mode="text",
             seconds=time.monotonic() - began,
             trace=trace.model_dump(mode="json", exclude_defaults=True),
@@ -116,7 +122,9 @@ class _Showing:
 
     async def send(self, request: Request, key: str) -> Reply:
         messages = [Message(**message) for message in request.messages]
-        return await self.connection.reply(Prompt(messages, **vars(self.view), search=self.search), self.trail)
+        return await self.connection.reply(
+            Prompt(messages, **vars(self.view), search=self.search), self.trail
+        )
 
 
 def is_function(client: CachedClient) -> bool:

@@ -9,8 +9,6 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
-from receipts.llm.executor import SparingExecutor
-
 T = TypeVar("T")
 
 _CALLERS_LOOP: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("callers_loop", default=None)
@@ -18,9 +16,8 @@ _CALLERS_LOOP: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("caller
 
 @cache
 def _loop(_process: int) -> asyncio.AbstractEventLoop:
-    """Return one loop for the life of a process, because litellm keeps clients that belong to their first loop."""
+    """Return the process's one loop. litellm keeps clients that belong to their first loop."""
     loop = asyncio.new_event_loop()
-    loop.set_default_executor(SparingExecutor())
     threading.Thread(target=loop.run_forever, name="receipts", daemon=True).start()
     return loop
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from receipts.audit.conditions import apply_condition
@@ -66,7 +66,7 @@ def case_context(case: Case, corpus: Corpus, asking: RunSettings) -> CaseContext
     """Return a case with the sources that the model starts with."""
     context = CaseContext.of(case, corpus, ungated=asking.evidence == "ungated")
     if asking.evidence in ("memory", "search"):
-        context = CaseContext(case, (), context.later)
+        context = replace(context, shown=())
     return _as_shown(context, asking)
 
 

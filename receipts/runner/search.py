@@ -82,7 +82,7 @@ class Searcher:
             trail.calls += step.calls
             if step.failure and step.failure.kind is FailureKind.TRANSPORT:
                 return step.failure
-            if not (query := (step.value and step.value.query or "").strip()):
+            if not (query := ((step.value and step.value.query) or "").strip()):
                 break
             try:
                 await asyncio.to_thread(self.search, trail, query)
@@ -95,7 +95,7 @@ class Searcher:
         query, seen = " ".join(query.split())[:MAX_QUERY_CHARS], trail.context.shown
         if len(trail.searches) >= self._asking.max_steps:
             return ()
-        found = self._tool.search(query, Gate.of(replace(trail.context, shown=())), seen)
+        found = self._tool.search(query, Gate.of(trail.context), seen)
         new = apply_condition(replace(trail.context, shown=tuple(found)), self._asking.condition).shown
         trail.context = replace(trail.context, shown=seen + new)
         views = CaseView.of(trail.context).sources[len(seen) :]

@@ -48,7 +48,7 @@ def test_a_null_verdict_is_no_answer_and_a_claim_may_lack_its_quote():
 
 
 def test_every_faulty_line_is_listed():
-    rows = [CLEAN, CLEAN, CLEAN | {"case": "zz"}, CLEAN | {"case": "c1", "probability": 70}, {"case": "c2"}]
+    rows = [CLEAN, CLEAN, CLEAN | {"case": "zz"}, CLEAN | {"case": "c1", "probability": 7}, {"case": "c2"}]
     found = faults(*rows, CLEAN | {"case": "c3", "verdict": "perhaps"})
     assert [(f.line, f.field) for f in found[:4]] == [
         (2, "case"),
