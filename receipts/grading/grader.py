@@ -160,7 +160,7 @@ def _without_outcome(submission: Submission) -> Submission:
         source if timing(source.published, case.decision_date) is Timing.BEFORE else _WITHHELD
         for source in context.shown
     )
-    return replace(submission, _context=CaseContext(case, early))
+    return replace(submission, _context=replace(context, case=case, shown=early, later=()))
 
 
 def _claim_grade(citation: Citation, ruling: Ruling, answer: Answer) -> ClaimGrade:

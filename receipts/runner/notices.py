@@ -5,31 +5,36 @@ from collections.abc import Iterator
 from receipts.domain.run import Run
 from receipts.grading.grader import has_checks, is_provisional, judge_version
 from receipts.runner.grading import judging_models
-from receipts.runner.jobs import Job
+from receipts.runner.questions import Questions
+from receipts.runner.session import Session
 from receipts.store import Store
 from receipts.text.display import counted
 
 
-def warnings_for(store: Store, job: Job) -> list[str]:
-    """Return the warnings about a job. Call it before the job's run is stored under its new grader."""
-    if job.run.variant:
-        return []
-    runs = store.runs.all()
-    stored = next((run for run in runs if run.id == job.run.id), None)
-    changes = _changed_grading(stored, job.run) if stored else _changed_prompt(store, runs, job)
-    return [*changes, *_about_the_judge(job.run)]
+def warn_before_calls(session: Session, run: Run, questions: Questions | None = None) -> None:
+    """Give the warnings about a run's job. Call it before the run is stored under its new grader."""
+    if run.variant:
+        return
+    runs = session.store.runs.all()
+    warnings = list(_about_the_judge(run))
+    if stored := next((each for each in runs if each.id == run.id), None):
+        warnings += _changed_grading(stored, run)
+    elif questions:
+        warnings += _changed_prompt(session.store, runs, run, questions)
+    for warning in warnings:
+        session.progress.say(f"Warning: {warning}")
 
 
-def _changed_prompt(store: Store, runs: list[Run], job: Job) -> Iterator[str]:
+def _changed_prompt(store: Store, runs: list[Run], new: Run, questions: Questions) -> Iterator[str]:
     """Warn if this would have resumed a stored run, but for a prompt that now reads differently."""
     same = {"model", "model_settings", "corpus_hash", "asking"}
-    earlier = [run for run in runs if all(getattr(run, name) == getattr(job.run, name) for name in same)]
+    earlier = [run for run in runs if all(getattr(run, name) == getattr(new, name) for name in same)]
     for run in reversed(earlier):
-        if not job.asked or not (answered := store.runs.slots(run, errors=False)):
+        if not (answered := store.runs.slots(run, errors=False)):
             continue
         attempt, context = store.runs.attempt(run, answered[0])
         sent = [list(call.messages) for key in attempt.calls if (call := store.calls.get(key))]
-        if sent and job.asked.questions.messages(context) not in sent:
+        if sent and questions.messages(context) not in sent:
             yield (
                 f"the answer prompt has changed since run {run.id} of {run.model}, so this is a new run, "
                 f"and {counted(len(answered), 'stored answer')} will be asked and paid for again. To keep "
