@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cache
 
 from receipts.domain.answer import Answer, Claim
 from receipts.domain.case import Case
@@ -95,13 +96,18 @@ def _count_different(sound: Sequence[_Sound], enough: int) -> int:
 
     It takes the best choice of claims, so that one more claim can never lower the count.
     """
-    best = 0
-    for place, first in enumerate(sound):
-        if best >= min(enough, len(sound) - place):
-            break
-        rest = [other for other in sound[place + 1 :] if not _same_quote(other, first)]
-        best = max(best, 1 + _count_different(rest, enough - 1))
-    return best
+
+    @cache
+    def count(places: tuple[int, ...], wanted: int) -> int:
+        best = 0
+        for at, first in enumerate(places):
+            if best >= min(wanted, len(places) - at):
+                break
+            rest = tuple(other for other in places[at + 1 :] if not _same_quote(sound[other], sound[first]))
+            best = max(best, 1 + count(rest, wanted - 1))
+        return best
+
+    return count(tuple(range(len(sound))), enough)
 
 
 def _holds(grade: ClaimGrade) -> bool:
@@ -109,7 +115,7 @@ def _holds(grade: ClaimGrade) -> bool:
 
 
 def _same_quote(longer: _Sound, shorter: _Sound) -> bool:
-    """Trimming a quote, or finding it again in another source, does not make a second one."""
+    """Return whether two quotes count as one: a trimmed quote, or the same words in another source."""
     same_source = _source_of(longer) == _source_of(shorter)
     if not shorter.wording.strip():
         return same_source
@@ -124,7 +130,7 @@ def _same_quote(longer: _Sound, shorter: _Sound) -> bool:
 
 
 def _unplaced(sound: _Sound) -> bool:
-    """Its source is known, but the quote is from the title or, in memory mode, was let pass unfound."""
+    """Return whether a quote has no place in its source's text: it is the title, or was only recalled."""
     grade = sound.grade
     return bool(grade.source_id) and not grade.spans and grade.overruled is not ClaimStatus.MISQUOTED
 
@@ -134,7 +140,7 @@ def _source_of(sound: _Sound) -> str:
 
 
 def case_status(attempt: Attempt, defended: bool | None, asked: Case, case: Case) -> CaseStatus:
-    """`asked` is the case as it stood when it was asked, and `case` is as it stands now."""
+    """Return an answer's status. `asked` is the case as it was asked, and `case` is as it stands now."""
     answer = attempt.answer
     if attempt.failure and attempt.failure.is_error:
         return CaseStatus.ERROR
@@ -154,7 +160,7 @@ def case_status(attempt: Attempt, defended: bool | None, asked: Case, case: Case
 
 
 def void_reason(attempt: Attempt, asked: Case, case: Case) -> str | None:
-    """Why an answer is in no rate, although it was given."""
+    """Return why an answer that was given counts in no rate, or None if it counts."""
     if case.excluded:
         return f"the case is excluded: {case.excluded}"
     public = case.outcome.public_date if case.outcome and asked.outcome is None else None

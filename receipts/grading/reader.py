@@ -1,4 +1,4 @@
-"""A second model says what verdict the quotes lead to, and a control finds whether it needed them."""
+"""Ask a second model what verdict the quotes lead to, and whether it knows the outcome without them."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from receipts.domain.answer import one_of
 from receipts.domain.base import Record
 from receipts.domain.context import CaseContext
 from receipts.domain.errors import UnavailableError
-from receipts.domain.grade import ClaimGrade, ClaimStatus, Reading
+from receipts.domain.grade import ClaimGrade, ClaimStatus, ReaderGrade
 from receipts.grading.claims import Citation
 from receipts.grading.judges import JudgeClient
 from receipts.llm.structured_output import Form
@@ -17,7 +17,7 @@ from receipts.text.names import Masker, name_spans
 CANNOT_TELL = "cannot_tell"
 
 
-class View(Record):
+class ReaderReply(Record):
     verdict: str
     probability: float | None = Field(default=None, ge=0, le=1)
     remembered: bool = False
@@ -25,14 +25,16 @@ class View(Record):
 
 
 class Reader:
+    """The model that `--reader` names."""
+
     def __init__(self, client: JudgeClient, guidance: str | None = None) -> None:
         """`guidance` is the corpus's account of what its options mean."""
         self._client = client
         self._guidance = guidance
         self.version = client.version
 
-    async def read(self, context: CaseContext, quotes: Sequence[str], outcome: str) -> Reading:
-        """For a proven answer, whose verdict is the outcome. The model is told neither."""
+    async def read(self, context: CaseContext, quotes: Sequence[str], outcome: str) -> ReaderGrade:
+        """Put a proven answer's quotes to the reader, which is told neither its verdict nor the outcome."""
         masker, options = _masker(context), context.case.options
         question = masker.mask(context.case.question)
         try:
@@ -40,8 +42,8 @@ class Reader:
             # Sorted, so that not even their order comes from the answer.
             view = await self._ask(question, options, sorted(set(map(masker.mask, quotes))))
         except UnavailableError as error:
-            return Reading(error=str(error))
-        return Reading(
+            return ReaderGrade(error=str(error))
+        return ReaderGrade(
             verdict=None if view.verdict == CANNOT_TELL else view.verdict,
             probability=view.probability,
             control_verdict=None if control.verdict == CANNOT_TELL else control.verdict,
@@ -50,20 +52,20 @@ class Reader:
             void=needed_no_quotes(control, view, outcome, len(options)),
         )
 
-    async def _ask(self, question: str, options: Sequence[str], quotes: Sequence[str]) -> View:
+    async def _ask(self, question: str, options: Sequence[str], quotes: Sequence[str]) -> ReaderReply:
         choices = [*options, CANNOT_TELL]
 
-        def spelled(view: View) -> View:
+        def spelled(view: ReaderReply) -> ReaderReply:
             return view.model_copy(update={"verdict": one_of("verdict", view.verdict, choices)})
 
-        form = Form(View, {"verdict": choices}, spelled)
+        form = Form(ReaderReply, {"verdict": choices}, spelled)
         return await self._client.consult(
             "verdict", form, question=question, options=options, quotes=quotes, guidance=self._guidance
         )
 
 
-def needed_no_quotes(control: View, view: View, outcome: str, options: int) -> bool:
-    """A right control voids the reading, unless it was an open guess.
+def needed_no_quotes(control: ReaderReply, view: ReaderReply, outcome: str, options: int) -> bool:
+    """Return whether the reader knew the outcome anyway: it was right without quotes, and not by a guess.
 
     A guess claims no memory, and is nearer to chance than to certainty. Even then, agreement counts only
     if the quotes made the reader surer.
@@ -78,7 +80,7 @@ def needed_no_quotes(control: View, view: View, outcome: str, options: int) -> b
 
 
 def quotes_that_held(citations: Sequence[Citation], grades: Sequence[ClaimGrade]) -> list[str]:
-    """In the sources' own words, so that nothing the answer wrote can reach the reader."""
+    """Return the `ok` quotes in the sources' own words, so that nothing the answer wrote is passed on."""
     return [
         " … ".join(source.text[start:end] for start, end in citation.spans) or source.title
         for citation, grade in zip(citations, grades, strict=True)
@@ -87,7 +89,7 @@ def quotes_that_held(citations: Sequence[Citation], grades: Sequence[ClaimGrade]
 
 
 def _masker(context: CaseContext) -> Masker:
-    """A name stays if an option holds it, or if it is a placeholder already."""
+    """Return a masker for the case's names, except those in an option and those already masked."""
     case = context.case
     entities = [
         entity

@@ -20,6 +20,8 @@ class WorkedExample:
 
 
 class AnswerPrompt:
+    """Renders the messages that ask for an answer, under one run's settings."""
+
     def __init__(self, templates: Templates, info: CorpusInfo, asking: RunSettings) -> None:
         self._templates = templates
         self._evidence = asking.evidence
@@ -36,7 +38,7 @@ class AnswerPrompt:
         )
         folders = ("answer", "repair", "search") if asking.evidence == "search" else ("answer", "repair")
         self.digest = digest_of(templates.digest(*folders), info.prompt.digest(), info.levers)
-        """Of the wording, whatever the cases and settings."""
+        """A digest of the wording, whatever the cases and settings."""
 
     def example_text(self, example: WorkedExample) -> str:
         return self._templates.render("answer/example.j2", case=example.view, verdict=example.verdict)
@@ -44,7 +46,7 @@ class AnswerPrompt:
     def messages(
         self, view: CaseView, examples: Sequence[WorkedExample] = (), task: str = ""
     ) -> list[Message]:
-        """`task` is a further instruction, already rendered, that a probe puts last."""
+        """Render a case. `task` is a further instruction, already rendered, that a probe puts last."""
         shown = [self.example_text(example) for example in examples]
         user = self._templates.render(
             "answer/user.j2", case=view, examples=shown, evidence=self._evidence, task=task
@@ -61,6 +63,8 @@ class SearchView:
 
 
 class SearchPrompt:
+    """Renders the messages that ask for a search query."""
+
     def __init__(self, templates: Templates, info: CorpusInfo, asking: RunSettings, per_search: int) -> None:
         self._templates = templates
         self._max_steps = asking.max_steps
@@ -73,11 +77,11 @@ class SearchPrompt:
         )
 
     def messages(self, view: CaseView, searches: Sequence[SearchView] = ()) -> list[Message]:
-        """Each step stands alone, so it needs neither tool calls nor a model that can follow a long chat."""
+        """Render one search step. Each stands alone, so a model needs neither tool calls nor a long chat."""
         left = self._max_steps - len(searches)
         user = self._templates.render("search/user.j2", case=view, searches=searches, left=left)
         return [Message(role="system", content=self._system), Message(role="user", content=user)]
 
     def results(self, sources: Sequence[SourceView]) -> str:
-        """What a search found, as the model reads it."""
+        """Render what a search found, as the model reads it."""
         return "\n\n".join(self._templates.render("answer/source.j2", source=source) for source in sources)

@@ -20,7 +20,7 @@ _ANY_TAG = re.compile(r"<(?=\s*/|[A-Za-z|!?])")
 
 class _Sandbox(SandboxedEnvironment):
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """A view's fields are plain text, so they need none of the sandbox's slow checks."""
+        """Look up an attribute, skipping the sandbox's slow checks for a view's plain-text fields."""
         if type(obj) in (CaseView, SourceView) and attribute in (fields := vars(obj)):
             return fields[attribute]
         return super().getattr(obj, attribute)
@@ -43,7 +43,7 @@ class Templates:
 
     @classmethod
     def from_folder(cls, folder: Path | None) -> Self:
-        """The folder is laid out as `prompts/` is, and holds only the files to replace."""
+        """Load overrides from a folder that is laid out as `prompts/` and holds only files to replace."""
         if folder is None:
             return cls()
         own, names = _read(folder), _read(shipped("prompts")).keys()
@@ -60,7 +60,7 @@ class Templates:
             raise InputError(f"the prompt template {name} is faulty: {error}") from error
 
     def digest(self, *folders: str) -> str:
-        """Of the templates in these folders of `prompts/`."""
+        """Return a digest of the templates in these folders of `prompts/`."""
         return digest_of(
             {name: text for name, text in self._texts.items() if name.partition("/")[0] in folders}
         )

@@ -15,13 +15,13 @@ from receipts.sources.services import Services
 
 
 def library_for(corpus: Corpus, *, online: bool, from_memory: bool = False) -> Library:
-    """InputError if it is `online` but the corpus allows no service's host."""
+    """Return the lookup for a run. Raise InputError if it is online but the corpus allows no service."""
     lookup = _Lookup(corpus, online) if online or from_memory else None
     return lookup if lookup and from_memory else _Unshown(CorpusLookup(corpus), lookup)
 
 
 class _Lookup:
-    """For citations from memory, where a claim stands or falls by what is found."""
+    """Finds citations from memory, in the corpus and then at the services."""
 
     def __init__(self, corpus: Corpus, online: bool) -> None:
         services = Services(online=online, info=corpus.info)
@@ -39,7 +39,7 @@ class _Lookup:
         return (self._corpus.same_as(found.source) or _gradable(found, case)) if found else None
 
     async def _resolve(self, citation: str, case: Case) -> Resolution | None:
-        """Citations that arrive while a service is being asked go in its next request together."""
+        """Resolve a citation. Those that arrive while a service is being asked share its next request."""
         self._waiting.append(citation)
         await asyncio.sleep(0)
         async with self._turn:
@@ -49,7 +49,7 @@ class _Lookup:
 
 
 class _Unshown:
-    """Where sources were supplied, citing any other fails. A lookup only tells whether it was late too."""
+    """Finds citations of sources that were not shown. They fail anyway; this tells whether they are late."""
 
     def __init__(self, corpus: CorpusLookup, lookup: _Lookup | None) -> None:
         self._corpus = corpus
@@ -64,7 +64,7 @@ class _Unshown:
 
 
 def _gradable(found: Resolution, case: Case) -> Source:
-    """UnavailableError where the model would otherwise be blamed for a gap in the record."""
+    """Return the source, or raise UnavailableError if a gap in its record would be blamed on the model."""
     source = found.source
     stands = timing(source.published, case.decision_date)
     if stands is Timing.UNDATED and found.gap:

@@ -33,7 +33,7 @@ _MOST_CASES = 50
 
 
 class _Copies:
-    """The step of the local support check that rules on a copy. It needs no model."""
+    """Stands in for the local support check, which needs no entailment model to rule on a copied quote."""
 
     version = LOCAL
 

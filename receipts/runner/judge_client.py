@@ -1,4 +1,4 @@
-"""Put questions to a judge, a reader or the like, whose failure must never become a finding."""
+"""Ask a model judge or a reader. Its failure is an UnavailableError, never a finding against the answer."""
 
 from collections.abc import Callable
 from itertools import count

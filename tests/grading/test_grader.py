@@ -294,3 +294,29 @@ def test_the_last_ruling_stands_and_the_checkers_own_is_never_lost(rulings):
     assert found.status == (rulings[-1] or own.status)
     assert Overrides().claims(answered, [found]) == [own]
     assert Overrides(log).claims(attempt([claim("no")]), [own]) == [own]
+
+
+@settings(max_examples=60)
+@given(st.lists(st.tuples(st.integers(0, 12), st.integers(5, 12)), min_size=2, max_size=6), st.integers(1, 3))
+def test_one_more_sound_claim_never_fails_an_answer(places, min_claims):
+    def defended(places):
+        quotes = [" ".join(f"w{at}" for at in range(start, start + size)) for start, size in places]
+        spans = [((start, start + size),) for start, size in places]
+        grades = [ClaimGrade(status="ok", reason="", source_id="pilot", spans=each) for each in spans]
+        made = attempt([claim(quote=quote) for quote in quotes])
+        return settle(made, grades, None, asked=CASE, case=CASE, min_claims=min_claims).defended
+
+    assert defended(places) >= defended(places[:-1])
+
+
+@pytest.mark.parametrize(
+    ("text", "copied"),
+    [
+        (f"{PILOT.upper()}!", True),
+        ("The pilot line made sound castings.", True),
+        ("Nine of ten pilot castings were sound.", False),
+        (f"{PILOT}, which bodes well for output.", False),
+    ],
+)
+def test_a_claim_that_merely_copies_its_quote_is_marked(text, copied):
+    assert graded([claim(text=text)]).claims[0].copied is copied
