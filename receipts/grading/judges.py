@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from receipts.domain.answer import Answer
 from receipts.domain.case import Case
 from receipts.domain.context import CaseContext
+from receipts.domain.corpus import Vocabulary
 from receipts.domain.dates import Timing, timing
 from receipts.domain.grade import Bearing, ClaimStatus, ProseStatus
 from receipts.domain.source import Source
@@ -33,6 +34,8 @@ class Receipt:
     """Where the quote stands in the source's text. Empty if it is not there, as for a title."""
     question: str = ""
     """The case's question, whose names a claim may borrow."""
+    vocabulary: Vocabulary | None = None
+    """The corpus's own words for the support check. None stands for the medical ones."""
 
 
 @dataclass(frozen=True)

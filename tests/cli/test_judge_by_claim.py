@@ -26,7 +26,9 @@ def test_each_claim_and_the_argument_get_a_call_and_the_result_is_provisional(cl
     server = serve(judge_by(perfect="unsupported", opened="hindsight"))
     arguments = ["The plant opened its doors.", "Similar plants had a yield of 83.7%."]
     answers = [answer_with(0, "The pilot castings were perfect."), toy.answer("no")]
-    answers += [toy.answer(verdict, argument=text) for verdict, text in zip(("yes", "no"), arguments, strict=True)]
+    answers += [
+        toy.answer(verdict, argument=text) for verdict, text in zip(("yes", "no"), arguments, strict=True)
+    ]
     ran = grade(cli, server, answers)
     assert statuses(ran.run) == ["undefended", "proven", "undefended", "undefended"]
     assert ran.run["fell_at"] == {"unsupported": 1, "hindsight_in_argument": 1, "ungrounded": 1}

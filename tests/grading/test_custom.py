@@ -30,7 +30,9 @@ def grader(judge=None, check=None, version="1"):
 
 def graded(judge=None, check=None, verdict="yes"):
     attempt = Attempt(case=CASE.id, answer=Answer(**toy.answer(verdict)), at="2024-01-01")
-    return asyncio.run(grader(judge, check).grade(attempt, CaseContext(CASE, SOURCES, SOURCES[2:]), CASE)).grade
+    return asyncio.run(
+        grader(judge, check).grade(attempt, CaseContext(CASE, SOURCES, SOURCES[2:]), CASE)
+    ).grade
 
 
 def passing(submission):

@@ -40,7 +40,9 @@ def test_a_changed_judge_prompt_is_announced(cli, serve):
     assert "has changed" not in cli(*command).err
 
 
-@pytest.mark.parametrize(("model", "warns"), [("openai/judge", True), ("azure/Judge", True), ("other", False)])
+@pytest.mark.parametrize(
+    ("model", "warns"), [("openai/judge", True), ("azure/Judge", True), ("other", False)]
+)
 def test_a_model_that_judges_itself_is_warned_of(cli, serve, model, warns):
     answers = write_answers([toy.answer("yes")], model=model)
     ran = cli("grade", toy.write_toy(), answers, *judged_by(serve(judge_by())))
