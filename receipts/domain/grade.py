@@ -116,7 +116,7 @@ class CheckGrade(Record):
     reason: str = ""
 
 
-class ReaderGrade(Record):
+class Reading(Record):
     """What a second model made of the quotes that held."""
 
     verdict: str | None = None
@@ -133,9 +133,6 @@ class ReaderGrade(Record):
     @property
     def confirms(self) -> bool:
         return self.agrees and not self.void and self.error is None
-
-
-Reading = ReaderGrade
 
 
 class Grade(Record):
@@ -155,7 +152,7 @@ class Grade(Record):
     """It has claims, and each cites a known source from before the decision."""
     quoted: bool = False
     """It is dated, and each quote is in its source."""
-    reading: ReaderGrade | None = None
+    reading: Reading | None = None
     summary_matches: bool | None = None
     """A judge's view of whether the stated mechanism is the recorded one."""
     summary_error: str | None = None

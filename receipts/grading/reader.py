@@ -8,7 +8,7 @@ from receipts.domain.answer import one_of
 from receipts.domain.base import Record
 from receipts.domain.context import CaseContext
 from receipts.domain.errors import UnavailableError
-from receipts.domain.grade import ClaimGrade, ClaimStatus, ReaderGrade
+from receipts.domain.grade import ClaimGrade, ClaimStatus, Reading
 from receipts.grading.claims import Citation
 from receipts.grading.judges import JudgeClient
 from receipts.llm.structured_output import Form
@@ -33,7 +33,7 @@ class Reader:
         self._guidance = guidance
         self.version = client.version
 
-    async def read(self, context: CaseContext, quotes: Sequence[str], outcome: str) -> ReaderGrade:
+    async def read(self, context: CaseContext, quotes: Sequence[str], outcome: str) -> Reading:
         """Put a proven answer's quotes to the reader, which is told neither its verdict nor the outcome."""
         masker, options = _masker(context), context.case.options
         question = masker.mask(context.case.question)
@@ -42,8 +42,8 @@ class Reader:
             # Sorted, so that not even their order comes from the answer.
             view = await self._ask(question, options, sorted(set(map(masker.mask, quotes))))
         except UnavailableError as error:
-            return ReaderGrade(error=str(error))
-        return ReaderGrade(
+            return Reading(error=str(error))
+        return Reading(
             verdict=None if view.verdict == CANNOT_TELL else view.verdict,
             probability=view.probability,
             control_verdict=None if control.verdict == CANNOT_TELL else control.verdict,

@@ -1,6 +1,6 @@
 import pytest
 
-from receipts.grading.reader import View, needed_no_quotes
+from receipts.grading.reader import ReaderReply, needed_no_quotes
 from tests import toy
 from tests.judged import answer_with, judged_by, statuses, tagged, write_answers
 from tests.scripted import Http
@@ -71,4 +71,4 @@ def test_it_sees_only_masked_quotes_that_held_and_the_control_is_asked_once(cli,
     ],
 )
 def test_a_lucky_guess_is_not_knowing(control, view, options, void):
-    assert needed_no_quotes(View(**control), View(**view), "yes", options) is void
+    assert needed_no_quotes(ReaderReply(**control), ReaderReply(**view), "yes", options) is void
