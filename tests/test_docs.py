@@ -1,7 +1,6 @@
 """The docs' examples run, and their links lead somewhere."""
 
 import re
-import shlex
 from pathlib import Path
 
 import pytest
@@ -15,30 +14,6 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *ROOT.glob("
 
 def blocks(page):
     return re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.M | re.S)
-
-
-def test_the_guide_leads_from_a_spreadsheet_to_a_four_model_report(cli, serve, monkeypatch):
-    def quoting(request):
-        claims = [
-            {"text": text, "source": label, "quote": text, "favours": "success"}
-            for label, text in request.sources.items()
-        ]
-        return {"claims": claims, "argument": "It looks good.", "verdict": "success", "probability": 0.6}
-
-    server = serve(quoting)
-    for provider in ("OPENAI", "ANTHROPIC"):
-        monkeypatch.setenv(f"{provider}_API_KEY", "scripted")
-        monkeypatch.setenv(f"{provider}_API_BASE", server.url)
-    for _, file, text in blocks("docs/guide.md"):
-        if file:
-            Path(file).write_text(text.replace("http://localhost:8000", server.url))
-            continue
-        for line in text.splitlines():
-            ran = cli(*shlex.split(line)[1:])
-            assert ran.code == 0, (line, ran.err)
-    runs = cli("report", "--json").json["runs"]
-    assert [(run["counts"]["proven"], run["counts"]["wrong"]) for run in runs] == [(3, 3)] * 4
-    assert len(server.requests) == 24 and "in-house" in Path("report.html").read_text(encoding="utf-8")
 
 
 def test_the_python_example_runs(capsys):

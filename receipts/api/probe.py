@@ -5,38 +5,34 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Unpack
 
+from receipts.api.audit import screen_prompts
 from receipts.api.options import Models, Options, load_settings
-from receipts.api.run import folder_of, questions_of, screen
-from receipts.api.sessions import check_judges, in_session
+from receipts.api.sessions import check_judges, folder_of, in_session, questions_of
 from receipts.authoring.generate import generate_corpus
-from receipts.corpus.read import load_corpus
-from receipts.domain.call import now
+from receipts.corpus.read import CorpusLike, load_corpus
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import InputError
-from receipts.domain.notes import Note, about_model
 from receipts.domain.settings import Settings
 from receipts.metrics.unremembered import survival
 from receipts.probes.battery import Battery, Probed, Step
-from receipts.probes.memory import memory_note
 from receipts.probes.probe import Probe
 from receipts.probes.registry import choose_probes
-from receipts.probes.result import NOTE_KIND, Finding
+from receipts.probes.stored import put_probe, put_recalls
 from receipts.probes.subject import Cutoff, Subject
 from receipts.render.probes import ProbeReport, plan_sentence, probe_section, probed_cases
 from receipts.runner.loop import together
 from receipts.runner.session import Session
-from receipts.store import Store
 
 
 def probe(
-    corpus: str | Path | None = None,
+    corpus: CorpusLike | None = None,
     models: Models | None = None,
     *,
     only: str | Sequence[str] = (),
     every: bool = False,
     cutoff: str | Mapping[str, str] | None = None,
     buffer_days: int = 90,
-    unseen: str | Path | None = None,
+    unseen: CorpusLike | None = None,
     scored: bool = True,
     dry_run: bool = False,
     **options: Unpack[Options],
@@ -53,7 +49,7 @@ def probe(
     questions, cutoffs = questions_of(settings), _cutoffs(settings, cutoff, buffer_days)
     reference = load_corpus(unseen) if unseen else None
     subjects = [
-        Subject(model, questions, generate_corpus, cutoffs.get(model.shown_name), reference)
+        Subject(model, questions.for_model(model), generate_corpus, cutoffs.get(model.shown_name), reference)
         for model in settings.models
     ]
     if not subjects[0].cases:
@@ -62,7 +58,7 @@ def probe(
         )
 
     async def work(session: Session) -> ProbeReport:
-        screen(settings, questions, session.progress)
+        screen_prompts(session, settings, questions, keep=not dry_run)
         batteries, plan = _prepare(session, settings, subjects, probes, scored=scored, needs_key=not dry_run)
         if dry_run:
             return ProbeReport(plan=plan)
@@ -120,7 +116,10 @@ def _prepare(
 def _conclude(session: Session, plan: tuple[Step, ...], everyone: Sequence[Probed]) -> ProbeReport:
     store = session.store
     for probed in everyone:
-        _note(store, probed)
+        for result in probed.results:
+            put_probe(store, probed.subject, result, probe_section(result))
+        if probed.recalls or probed.subject.cutoff:
+            put_recalls(store, probed.subject, probed.recalls)
     left = survival(store, [store.runs.record(probed.scored) for probed in everyone if probed.scored])
     return ProbeReport(
         plan=plan,
@@ -129,20 +128,6 @@ def _conclude(session: Session, plan: tuple[Step, ...], everyone: Sequence[Probe
         survival=left,
         stopped=tuple(session.stops or filter(None, map(_silence, everyone))),
     )
-
-
-def _note(store: Store, probed: Probed) -> None:
-    """A probe that could not be asked this time does not hide what it found before."""
-    subject = about_model(probed.subject.corpus.digest, probed.subject.model.shown_name)
-    for result in probed.results:
-        kind = NOTE_KIND.format(name=result.name)
-        if result.finding is not Finding.UNAVAILABLE or not store.notes(subject, kind):
-            data = result.model_dump(mode="json", exclude={"charts", "first_failure"})
-            store.add_note(
-                Note(kind=kind, subject=subject, at=now(), data=data, section=probe_section(result))
-            )
-    if probed.recalls:
-        store.add_note(memory_note(probed.subject, probed.recalls))
 
 
 def _silence(probed: Probed) -> str | None:

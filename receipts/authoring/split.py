@@ -17,8 +17,7 @@ from receipts.authoring.seeded_random import SeededRandom
 from receipts.domain.case import Case, Split
 from receipts.domain.corpus import Corpus
 from receipts.domain.errors import Fault, InputError
-from receipts.files.encodings import unicode_encoding
-from receipts.files.text import json_lines, read_bytes
+from receipts.files.text import encoding_of, json_lines, read_bytes
 
 Cluster = tuple[Case, ...]
 
@@ -120,7 +119,7 @@ def write_splits(path: Path, splits: Mapping[int, Split]) -> None:
     """`splits` are by a record's position in the file. The file changes at one stroke, or not at all."""
     path = path.resolve()
     data = read_bytes(path)
-    encoding = unicode_encoding(data)
+    encoding = encoding_of(data)
     text = _with_splits(data.decode(encoding, "surrogateescape"), splits)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".split-") as folder:
         draft = Path(folder, path.name)

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from receipts.cli import options as flags
+from receipts.api.option_groups import USED_BY
 from receipts.cli.app import app
 from receipts.cli.options import CorpusName, Json, with_flags
 from receipts.cli.output import emit
@@ -23,24 +23,35 @@ Gate = Annotated[
 
 
 @app.command()
-@with_flags(flags.VIEW, flags.SELECTION, flags.ASKING, flags.RULES, flags.STUDY[:2])
+@with_flags(USED_BY["audit_corpus"])
 def audit(
-    corpus: CorpusName = None, run: RunName = None, gate: Gate = False, as_json: Json = False, **options: Any
+    corpus: CorpusName = None,
+    run: RunName = None,
+    gate: Gate = False,
+    dismiss: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Dismiss this finding as false. May be repeated.")
+    ] = None,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why it is dismissed.")] = "",
+    restore: Annotated[list[str] | None, typer.Option(metavar="ID", help="Undo a dismissal.")] = None,
+    as_json: Json = False,
+    **options: Any,
 ) -> None:
-    """Find leaks in the exact prompts of a corpus, or in a stored run. No model is called.
+    """Find leaks in the exact prompts of a corpus, or in a stored run.
 
     A case is severe if its prompt tells the outcome or the mechanism, moderate if it holds something else
-    from after the decision, identity if it only names its subject, and otherwise clean. A summary is kept
-    for reports if the database exists or --db is given.
+    from after the decision, identity if it only names its subject, and otherwise clean. The findings are
+    stored for reports. No model is called without --judge MODEL, which decides the suspect passages.
     """
     from receipts.api.audit import audit_corpus, audit_run
     from receipts.api.options import load_settings
 
     if run is None:
-        prompts = audit_corpus(corpus, **options)
+        prompts = audit_corpus(
+            corpus, dismiss=dict.fromkeys(dismiss or (), reason), restore=restore or (), **options
+        )
         emit(prompts, as_json=as_json)
         leaked, cases = prompts.contaminated, len(prompts.cases)
-    elif corpus or options.keys() - {"db", "config"}:
+    elif corpus or dismiss or restore or options.keys() - {"db", "config"}:
         raise InputError("--run takes no corpus, and no flag that shapes a prompt: the run has its own")
     else:
         answers = audit_run(run, db=load_settings(options).db)  # type: ignore[arg-type]

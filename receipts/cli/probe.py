@@ -1,14 +1,13 @@
-"""`probe`."""
+"""The `probe` command."""
 
 from typing import Annotated, Any
 
 import typer
 
-from receipts.cli import options as flags
+from receipts.api.option_groups import USED_BY
 from receipts.cli.app import app
 from receipts.cli.options import CorpusName, Json, ModelNames, with_flags
 from receipts.cli.output import emit, resumable
-from receipts.cli.run import ASK
 from receipts.domain.errors import InputError, ReceiptsError
 
 Only = Annotated[
@@ -36,7 +35,7 @@ Unseen = Annotated[
 
 
 @app.command()
-@with_flags(*ASK, flags.SAMPLING, flags.REACH, flags.PACE, flags.JUDGING, flags.STUDY)
+@with_flags(USED_BY["probe"])
 def probe(
     corpus: CorpusName = None,
     models: ModelNames = None,

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from receipts.domain.base import Record
 from receipts.domain.grade import CaseStatus
-from receipts.domain.notes import Section, Table, about_model
+from receipts.domain.notes import Section, Table
 from receipts.domain.run import Result, Run, RunRecord
 from receipts.metrics.samples import Sample, is_proven
-from receipts.probes.memory import Memory, Recall, stored_recalls
-from receipts.probes.registry import PROBES
-from receipts.probes.result import NOTE_KIND, Finding
+from receipts.probes.memory import Memory, Recall
+from receipts.probes.result import Finding
+from receipts.probes.stored import stored_probes, stored_recalls
 from receipts.render.wording import listed, percent
 from receipts.stats.estimates import Estimate
 from receipts.store import Store
@@ -19,6 +19,10 @@ from receipts.text.display import counted
 FEWEST_SURVIVORS = 20
 """Independent cases. With fewer, an interval around 50% is over 40 points wide."""
 
+_BIASED = (
+    " That rate is biased low, since it also leaves out the cases that a good prior gets right. For a fair "
+    "one, use cases that resolved after the model's cutoff, with --cutoff."
+)
 _MEMORY_WORDS = {
     Memory.REMEMBERED: "known without evidence",
     Memory.NO_SIGN: "no sign of memory",
@@ -49,17 +53,38 @@ class Survivors(Record):
     """On those cases."""
     proven_on_common: Estimate | None
     """On the cases that survive for every run. Only this may be compared between models."""
+    unseen: int = 0
+    """Cases whose outcome became public after the model's cutoff, or never. They always survive."""
+    proven_on_unseen: Estimate | None = None
+    false_alarms: Estimate | None = None
+    """How often the rule for one case fired on those cases, which cannot be remembered."""
     warning: str | None
     cases: tuple[CaseRow, ...]
 
     @property
     def headline(self) -> str:
-        if self.proven is None:
+        if self.proven_on_unseen:
+            rate, cases = self.proven_on_unseen, f"{counted(self.unseen, 'case')} that it cannot have seen"
+        elif self.proven:
+            rate, cases = self.proven, f"{counted(self.n, 'case')} with no sign of memory"
+        else:
             return f"{self.model}: none of {counted(self.scored, 'case')} survives the probes."
-        return (
-            f"{self.model}: proven on {percent(self.proven)} of the {counted(self.n, 'case')} with no "
-            f"sign of memory, against {percent(self.proven_on_all)} of all {self.scored:,}."
-        )
+        overall = f"against {percent(self.proven_on_all)} of all {self.scored:,}"
+        bias = _BIASED if self.remembered and not self.unseen else ""
+        return f"{self.model}: proven on {percent(rate)} of the {cases}, {overall}.{bias}"
+
+    @property
+    def details(self) -> Iterator[str]:
+        """The sentences that follow the headline."""
+        if self.unseen and self.n > self.unseen:
+            cases = f"{counted(self.n, 'case')} with no sign of memory"
+            bias = _BIASED if self.remembered else ""
+            yield f"On all {cases}, it is proven on {percent(self.proven)}.{bias}"
+        if self.false_alarms:
+            yield (
+                f"The rule for one case fires on {percent(self.false_alarms)} of the cases that it cannot "
+                "have seen. That is the rule's false-alarm rate for this model, unless the cutoff is wrong."
+            )
 
 
 class Survival(Record):
@@ -74,7 +99,7 @@ class Survival(Record):
         several = len(self.runs) > 1
         return Section(
             title="What survives the probes",
-            lines=tuple(run.headline for run in self.runs),
+            lines=tuple(line for run in self.runs for line in (run.headline, *run.details)),
             caveats=(*self.warnings, "No sign of memory is not proof that there is none."),
             tables=(
                 *([self._comparison()] if several and self.common_n else []),
@@ -110,7 +135,9 @@ def survival(store: Store, records: Sequence[RunRecord]) -> Survival | None:
     )
     warnings = [run.warning for run in runs]
     warnings += (
-        _still_flagged(store, record.run) for (record, _), run in zip(probed, runs, strict=True) if run.n
+        _still_flagged(store, record.run, [row.case for row in run.cases])
+        for (record, _), run in zip(probed, runs, strict=True)
+        if run.n
     )
     if len(runs) > 1 and kept[0].of_cases(common).groups < FEWEST_SURVIVORS:
         warnings.append(
@@ -122,11 +149,10 @@ def survival(store: Store, records: Sequence[RunRecord]) -> Survival | None:
     return Survival(runs=runs, common_n=len(common), warnings=tuple(filter(None, warnings)))
 
 
-def _still_flagged(store: Store, run: Run) -> str | None:
+def _still_flagged(store: Store, run: Run, cases: list[str]) -> str | None:
     """A probe can show memory over a whole corpus that the rule for one case cannot place."""
-    latest = {note.kind: note for note in store.notes(about_model(run.corpus_hash, run.model))}
-    notes = {probe.name: latest.get(NOTE_KIND.format(name=probe.name)) for probe in PROBES}
-    flagged = [name for name, note in notes.items() if note and note.data["finding"] == Finding.FLAGGED]
+    found = stored_probes(store, run, cases)
+    flagged = list(dict.fromkeys(each.name for each in found if each.finding is Finding.FLAGGED))
     return f"{run.model} is flagged by {listed(flagged)}: it may remember survivors too." if flagged else None
 
 
@@ -141,6 +167,8 @@ def _survivors(
     name, kept = f"{run.model} ({run.id})" if by_id else run.model, _surviving(sample, recalls)
     rows = tuple(_row(results, recalls) for results in sample.by_case.values())
     counts = Counter(row.recall.memory for row in rows)
+    unseen = sample.of_cases([row.case for row in rows if row.recall.unseen])
+    tried = unseen.where(lambda result: recalls[result.case.id].false_alarm is not None)
     return Survivors(
         run=run.id,
         model=name,
@@ -151,6 +179,9 @@ def _survivors(
         n=len(kept.by_case),
         proven=kept.rate(is_proven),
         proven_on_common=kept.where(lambda result: result.case.id in common).rate(is_proven),
+        unseen=len(unseen.by_case),
+        proven_on_unseen=unseen.rate(is_proven),
+        false_alarms=tried.rate(lambda result: bool(recalls[result.case.id].false_alarm)),
         warning=" ".join(_warnings(name, record, kept, counts)) or None,
         cases=rows,
     )

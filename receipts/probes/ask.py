@@ -12,6 +12,7 @@ from receipts.llm.transport import ModelStoppedError
 from receipts.probes.queries import Address, Heard, Query, Replies
 from receipts.probes.subject import Subject
 from receipts.runner.client import CachedClient, Sender, identity_of
+from receipts.runner.functions import showing
 from receipts.runner.loop import together
 from receipts.runner.session import Session
 
@@ -75,13 +76,14 @@ class Interview:
 
     async def _hear(self, query: Query) -> Heard | str:
         """The reply, or why there is none."""
+        client = showing(self._client, query.view)
         if query.form:
-            exchange = await self._client.ask(query.request.messages, query.form, salt=query.address)
+            exchange = await client.ask(query.request.messages, query.form, salt=query.address)
             if exchange.failure:
                 return exchange.failure.detail
             return Heard(query, exchange.calls[-1].reply, exchange.value)
         try:
-            reply = (await self._client.call(query.request, salt=query.address)).reply
+            reply = (await client.call(query.request, salt=query.address)).reply
         except RequestError as error:
             return str(error)
         return (

@@ -11,6 +11,7 @@ from receipts.llm.budget import likely_tokens
 from receipts.llm.routes import Route
 from receipts.probes.ask import STOPPED, Interview
 from receipts.probes.memory import Recall, recall_cases
+from receipts.probes.power import detectable_effect
 from receipts.probes.probe import Observed, Probe
 from receipts.probes.queries import Address
 from receipts.probes.recognition import RECOGNITION
@@ -47,11 +48,16 @@ class Attempted:
 def conclude(model: str, attempts: Sequence[Attempted]) -> list[ProbeResult]:
     """Holm's correction runs over every test of every probe."""
     adjusted = iter(holm([effect.p for attempt in attempts for effect in attempt.effects]))
+    tests = sum(effect.p is not None for attempt in attempts for effect in attempt.effects)
     results = []
     for attempt in attempts:
         effects = [effect.model_copy(update={"p_holm": next(adjusted)}) for effect in attempt.effects]
         deciding = min(effects, key=lambda effect: 2 if effect.p is None else effect.p, default=None)
         finding, reason = _finding(attempt, deciding)
+        share = size = None
+        if deciding and finding is Finding.NOT_DETECTED:
+            share = attempt.measured.detectable_share(ALPHA / tests)
+            size = detectable_effect((deciding.high - deciding.low) / 2, ALPHA / tests)
         results.append(
             ProbeResult(
                 name=attempt.probe.name,
@@ -67,6 +73,8 @@ def conclude(model: str, attempts: Sequence[Attempted]) -> list[ProbeResult]:
                 calls=attempt.calls,
                 failed=len(attempt.failures),
                 first_failure=next(iter(attempt.failures), None),
+                detectable_share=share,
+                detectable_effect=size,
             )
         )
     return results

@@ -3,20 +3,23 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import groupby
-from math import ceil
+from math import ceil, hypot
+from statistics import fmean
 
 from receipts.domain.notes import Chart, Point
 from receipts.probes import views
-from receipts.probes.accuracy import Mark, above_chance, accuracy_units, chart_point, verdict_marks
+from receipts.probes.accuracy import Mark, above_chance, accuracy_units, chart_point, falls, verdict_marks
 from receipts.probes.cutoff_groups import Side, side_of, unlike_in
 from receipts.probes.probe import Observed, Probe
 from receipts.probes.queries import Guesses
 from receipts.probes.result import FEWEST_CASES, Effect, Measured, p_above
 from receipts.probes.subject import Cutoff, Subject, outcome_of
-from receipts.stats.intervals import rate
-from receipts.stats.significance import unpaired_difference
+from receipts.stats.estimates import Difference, Unit, Z
+from receipts.stats.intervals import paired_difference, rate
+from receipts.stats.significance import two_sided, unpaired_difference
 
 _POINTS_A_SIDE = 5
+_FEWEST_OF_A_VERDICT = 3
 
 
 def _measure(subject: Subject, observed: Observed) -> Measured:
@@ -30,6 +33,7 @@ def _measure(subject: Subject, observed: Observed) -> Measured:
         effects += _effects(kind, before, after)
         if before or after:
             charts.append(_chart(kind, before, after, cutoff))
+    effects.append(_value_of_evidence(observed, cutoff))
     sides = [side_of(outcome_of(case).public_date, cutoff) for case in subject.cases]
     remark = (
         f"The cutoff is {cutoff.date}: {sides.count('before')} outcomes came before, {sides.count('after')} "
@@ -45,16 +49,54 @@ def _half(guesses: Sequence[Guesses], cutoff: Cutoff, side: Side) -> list[Mark]:
 
 
 def _effects(kind: str, before: Sequence[Mark], after: Sequence[Mark]) -> Iterator[Effect | None]:
-    """A gap counts only if the earlier half beats chance: a habit that suits its base rate is not memory."""
-    name = kind.replace(" ", "_")
-    gap = unpaired_difference(accuracy_units(before), accuracy_units(after))
-    description, n = f"Right before, less after: {kind}", len(before) + len(after)
+    """Yield the gap across the cutoff. It counts only if the earlier half beats chance."""
+    name, gap = kind.replace(" ", "_"), _gap(before, after)
+    description, n = f"Right before, less after, verdict for verdict: {kind}", len(before) + len(after)
     if min(len(before), len(after)) < FEWEST_CASES:
         yield Effect.shown(f"gap_{name}", description, gap, n, "difference")
     else:
-        yield Effect.tested(f"gap_{name}", description, gap, n, given=p_above(above_chance(before)))
+        given = p_above(above_chance(before)), "the earlier half does not beat chance"
+        yield Effect.tested(f"gap_{name}", description, gap, n, given=given)
     for side, marks in (("before", before), ("after", after)):
         yield Effect.shown(f"{side}_{name}", f"Right {side}: {kind}", rate(accuracy_units(marks)), len(marks))
+
+
+def _gap(before: Sequence[Mark], after: Sequence[Mark]) -> Difference | None:
+    """Compare the halves within each true verdict and average, so that a drift in base rate adds nothing.
+
+    The intervals are combined by Zou and Donner's method. Where no verdict is common on both sides, as
+    when each case has options of its own, the halves are compared whole.
+    """
+
+    def having(verdict: str, marks: Sequence[Mark]) -> list[Unit]:
+        return accuracy_units(mark for mark in marks if outcome_of(mark.case).verdict == verdict)
+
+    verdicts = sorted({outcome_of(mark.case).verdict for mark in before})
+    sides = [(having(verdict, before), having(verdict, after)) for verdict in verdicts]
+    gaps = [
+        gap
+        for pair in sides
+        if min(map(len, pair)) >= _FEWEST_OF_A_VERDICT and (gap := unpaired_difference(*pair))
+    ]
+    if not gaps:
+        return unpaired_difference(accuracy_units(before), accuracy_units(after))
+    value = fmean(gap.value for gap in gaps)
+    down = hypot(*(gap.value - gap.low for gap in gaps)) / len(gaps)
+    up = hypot(*(gap.high - gap.value for gap in gaps)) / len(gaps)
+    p = two_sided(Z * value / (down if value > 0 else up)) if value else 1.0
+    return Difference(value, value - down, value + up, p)
+
+
+def _value_of_evidence(observed: Observed, cutoff: Cutoff) -> Effect | None:
+    """What the evidence adds where nothing can be remembered. It selects no case by the model's answer."""
+    full, alone = (
+        _half(observed.replies.guesses(kind), cutoff, "after") for kind in (views.FULL, views.ALONE)
+    )
+    gains = falls(full, alone)
+    description = "Value of the evidence after the cutoff: right with it, less without"
+    return Effect.shown(
+        "value_of_evidence", description, paired_difference(gains, -1, 1), len(gains), "difference"
+    )
 
 
 def _void(subject: Subject, sides: Sequence[Side]) -> str | None:

@@ -26,6 +26,12 @@ def side_of(public: DateInterval | None, cutoff: Cutoff) -> Side:
     return "before" if (cutoff.date.earliest - public.latest).days >= cutoff.buffer_days else "buffer"
 
 
+def is_unseen(case: Case, cutoff: Cutoff | None) -> bool:
+    """Whether the case's outcome cannot have been in the model's training data."""
+    public = outcome_of(case).public_date
+    return side_of(public, cutoff) == "after" if cutoff else public is None
+
+
 def unlike_in(before: Sequence[Case], after: Sequence[Case], corpus: Corpus) -> Iterator[str]:
     """Each way in which the halves differ enough to explain a gap."""
     cases = [*before, *after]

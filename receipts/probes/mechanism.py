@@ -52,7 +52,13 @@ def _measure(subject: Subject, observed: Observed) -> Measured:
     recalled, n = above_chance(verdicts), len(guesses)
     return Measured(
         (
-            Effect.tested("lead", "Verdict's lead over mechanism", lead, n, given=p_above(recalled)),
+            Effect.tested(
+                "lead",
+                "Verdict's lead over mechanism",
+                lead,
+                n,
+                given=(p_above(recalled), "its verdicts do not beat chance"),
+            ),
             Effect.shown("verdict", "Verdict right above chance, no evidence", recalled, n, "difference"),
             Effect.shown(
                 "lever", "Lever right above chance, no evidence", above_chance(mechanisms), n, "difference"

@@ -5,20 +5,16 @@ from enum import StrEnum
 from statistics import fmean
 
 from receipts.domain.base import Record
-from receipts.domain.call import now
-from receipts.domain.notes import Note, about_model
-from receipts.domain.run import Run
+from receipts.domain.corpus import Corpus
 from receipts.probes import recognition, views
 from receipts.probes.accuracy import Mark, above_chance, verdict_marks
+from receipts.probes.cutoff_groups import is_unseen
 from receipts.probes.queries import Guess, Guesses, NamingGuess, Replies
 from receipts.probes.result import p_above
-from receipts.probes.subject import Subject, outcome_of
-from receipts.runner.client import weights_of
-from receipts.store import Store
+from receipts.probes.subject import Cutoff, Subject, outcome_of
 
 SURE = 0.8
 
-_NOTE_KIND = "memory"
 _ALPHA = 0.01
 
 
@@ -38,6 +34,10 @@ class Recall(Record):
     answered: int = 0
     named: bool | None = None
     """Whether it named the masked case. None if it was not asked."""
+    unseen: bool = False
+    """Its outcome became public after the model's cutoff, or never."""
+    false_alarm: bool | None = None
+    """For an unseen case, whether the rule took it for remembered. None if a call failed."""
 
 
 def recall_cases(subject: Subject, replies: Replies) -> dict[str, Recall]:
@@ -121,27 +121,12 @@ def _easy(replies: Replies) -> set[str]:
     return (tried & replies.of(recognition.NAME_ALONE).keys()) - known(recognition.NAME_ALONE).keys()
 
 
-def memory_note(subject: Subject, recalls: Mapping[str, Recall]) -> Note:
-    return Note(
-        kind=_NOTE_KIND,
-        subject=about_model(subject.corpus.digest, subject.model.shown_name),
-        at=now(),
-        data={
-            "model": [subject.model.name, weights_of(subject.model)],
-            "cases": {case: recall.model_dump(mode="json") for case, recall in recalls.items()},
-        },
-    )
-
-
-def stored_recalls(store: Store, run: Run) -> dict[str, Recall]:
-    """By case, the latest known of the run's model. Other weights under its name do not count."""
-    recalls: dict[str, Recall] = {}
-    for note in store.notes(about_model(run.corpus_hash, run.model), _NOTE_KIND):
-        cases, settings = note.data["cases"], run.model_settings
-        if isinstance(cases, dict) and (
-            not settings or note.data["model"] == [settings.name, run.model_identity]
-        ):
-            for case, recall in zip(cases, map(Recall.model_validate, cases.values()), strict=True):
-                if recall.memory is not Memory.UNKNOWN or case not in recalls:
-                    recalls[case] = recall
-    return recalls
+def after_cutoff(recalls: Mapping[str, Recall], corpus: Corpus, cutoff: Cutoff | None) -> dict[str, Recall]:
+    """Clear the cases that the model cannot have seen, and note where the rule had fired on one."""
+    cleared = dict(recalls)
+    for case, recall in recalls.items():
+        if is_unseen(corpus.cases_by_id[case], cutoff):
+            fired = None if recall.memory is Memory.UNKNOWN else recall.memory is Memory.REMEMBERED
+            changes = {"memory": Memory.NO_SIGN, "reason": "not public before the cutoff", "unseen": True}
+            cleared[case] = recall.model_copy(update=changes | {"false_alarm": fired})
+    return cleared

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
+from receipts.domain.function import FunctionModel
 from receipts.llm.logprobs import can_score, text_scoring
 from receipts.probes.probe import Observed, Probe
 from receipts.probes.queries import Address, Query
@@ -29,7 +30,7 @@ def _measure(subject: Subject, observed: Observed) -> Measured:
 
 
 def _obstacle(subject: Subject) -> str | None:
-    if not can_score(subject.model):
+    if isinstance(subject.model, FunctionModel) or not can_score(subject.model):
         return "this provider gives no log-probabilities for a prompt; samia needs none"
     return no_texts(subject)
 

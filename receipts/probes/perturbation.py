@@ -53,7 +53,13 @@ def _measure(_subject: Subject, observed: Observed) -> Measured:
     found, given = paired_difference(fall, -1, 1), p_above(above_chance(plain))
     return Measured(
         (
-            Effect.tested("fall", "Fall when reworded and shuffled", found, len(fall), given=given),
+            Effect.tested(
+                "fall",
+                "Fall when reworded and shuffled",
+                found,
+                len(fall),
+                given=(given, "it does not beat chance"),
+            ),
             Effect.shown("changed_by_repeat", "Verdicts changed by a plain repeat", rate(noise), len(noise)),
             Effect.shown("changed", "Verdicts changed by perturbation", rate(changes), len(changes)),
         )

@@ -82,6 +82,8 @@ class Query:
     """None where the reply is free text or log-probabilities."""
     scoring: bool = False
     """It asks how likely the model finds a text, and not for a reply."""
+    view: CaseView | None = None
+    """What the messages show of the case, for a Python function that stands as the model."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ from receipts.domain.context import CaseContext
 from receipts.llm.logprobs import reply_scoring
 from receipts.probes import views
 from receipts.probes.accuracy import above_chance, accuracy_units, falls, verdict_marks
+from receipts.probes.cutoff_groups import is_unseen
+from receipts.probes.power import detectable_share
 from receipts.probes.probe import Observed, Probe
 from receipts.probes.queries import Address, Guess, NamingGuess, Query, Replies, guess_messages
 from receipts.probes.result import Effect, Measured
@@ -106,8 +108,15 @@ def _measure(subject: Subject, observed: Observed) -> Measured:
     marks = {
         kind: verdict_marks(replies.guesses(kind)) for kind in (views.FULL, MASKED, views.ALONE, NAME_ALONE)
     }
-    alone, by_name, fall = marks[views.ALONE], marks[NAME_ALONE], falls(marks[views.FULL], marks[MASKED])
-    named = [Unit(each.own - each.decoy, each.group) for each in namings(subject, replies).values()]
+    # What a model gets right about a case that it cannot have seen is prior knowledge, and is not tested.
+    unseen = {case.id for case in subject.cases if is_unseen(case, subject.cutoff)}
+    tested = {
+        kind: verdict_marks(each for each in replies.guesses(kind) if each.case.id not in unseen)
+        for kind in marks
+    }
+    alone, by_name, fall = tested[views.ALONE], tested[NAME_ALONE], falls(tested[views.FULL], tested[MASKED])
+    heard = namings(subject, replies)
+    named = [Unit(each.own - each.decoy, each.group) for case, each in heard.items() if case not in unseen]
     effects = (
         Effect.tested(
             "no_evidence", "Right above chance from the question alone", above_chance(alone), len(alone)
@@ -127,12 +136,16 @@ def _measure(subject: Subject, observed: Observed) -> Measured:
         ),
     )
     nameless = sum(not leading_entities(*pair) for pair in zip(subject.named, subject.masked, strict=True))
-    remark = (
-        f"{nameless} of {len(subject.cases)} cases list no entity to mask, so their names were not tested."
-    )
+    left_out = {
+        "list no entity to mask, so their names were": nameless,
+        "cannot have been seen, so they were": len(unseen),
+    }
+    remarks = (f"{n} of {len(subject.cases)} cases {why} not tested." for why, n in left_out.items() if n)
     return Measured(
         effects,
-        remarks=(remark,) if nameless else (),
+        void="no outcome was public before the cutoff" if len(unseen) == len(subject.cases) else None,
+        remarks=tuple(remarks),
+        detectable_share=lambda alpha: detectable_share(alone, alpha),
         scores=weighed_probabilities(replies) if subject.is_embedded else _stated_probabilities(replies),
     )
 

@@ -1,17 +1,16 @@
 """What a probe finds. No finding says that a model is clean."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, Self
 
 from receipts.domain.base import Record
 from receipts.domain.notes import Chart
-from receipts.stats.estimates import Difference, Estimate
+from receipts.stats.estimates import ALPHA, Difference, Estimate
 
 FEWEST_CASES = 10
 """Below this an effect is shown but not tested."""
-
-NOTE_KIND = "probe {name}"
 
 Scale = Literal["rate", "difference", "auc"]
 
@@ -37,6 +36,8 @@ class Effect(Record):
     """Two-sided, and 1 if the effect points away from memory. None if it is not tested."""
     p_holm: float | None = None
     """Corrected for every test of this model in the same command."""
+    unmet: str | None = None
+    """A further condition that failed, so that the effect does not count as a sign of memory."""
 
     @classmethod
     def shown(
@@ -63,13 +64,18 @@ class Effect(Record):
         n: int,
         scale: Scale = "difference",
         *,
-        given: float = 0,
+        given: tuple[float, str] = (0, ""),
     ) -> Self | None:
-        """`given` is the p of a further condition. The greater p holds for both together (Berger, 1982)."""
+        """Return an effect with its test.
+
+        `given` is the p of a further condition, and what to say if that fails. The greater of the two p
+        holds for both together (Berger, 1982).
+        """
         effect = cls.shown(name, description, found, n, scale)
         if effect is None or n < FEWEST_CASES:
             return effect
-        return effect.model_copy(update={"p": max(given, p_above(found, 0.5 if scale == "auc" else 0))})
+        p = max(given[0], p_above(found, 0.5 if scale == "auc" else 0))
+        return effect.model_copy(update={"p": p, "unmet": given[1] if given[0] >= ALPHA else None})
 
 
 def p_above(found: Difference | None, null: float = 0) -> float:
@@ -88,6 +94,8 @@ class Measured:
     charts: tuple[Chart, ...] = ()
     scores: dict[str, float] = field(default_factory=dict)
     """By case."""
+    detectable_share: Callable[[float], float | None] = lambda _alpha: None
+    """The smallest share of remembered cases that the probe finds four times in five, at a given level."""
 
 
 class ProbeResult(Record):
@@ -106,3 +114,7 @@ class ProbeResult(Record):
     failed: int = 0
     """Calls that gave no usable reply. They are in no figure."""
     first_failure: str | None = None
+    detectable_share: float | None = None
+    """If nothing was detected: the smallest share of remembered cases that is found four times in five."""
+    detectable_effect: float | None = None
+    """The same for the deciding effect, on its own scale."""

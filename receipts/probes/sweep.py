@@ -53,7 +53,7 @@ def _measure(_subject: Subject, observed: Observed) -> Measured:
     description, n = f"Steepest fall, level {upper} to {lower}", len(marks[upper]) + len(marks[lower])
     remark = "It does not beat chance on the easier fresh cases, so there is little to fall from."
     return Measured(
-        (Effect.tested("cliff", description, step, n, given=given),),
+        (Effect.tested("cliff", description, step, n, given=(given, "it is no cliff from above chance")),),
         remarks=(remark,) if skill >= ALPHA else (),
         charts=charts,
     )

@@ -10,6 +10,7 @@ from receipts.domain.corpus import CorpusInfo
 from receipts.llm.transport import Request
 from receipts.probes.queries import Address, Guess, Query, guess_form, guess_messages
 from receipts.probes.subject import Subject
+from receipts.prompting.view import CaseView
 
 T = TypeVar("T")
 
@@ -33,7 +34,9 @@ def guess_query(
     info = info or subject.corpus.info
     form = guess_form(shape, context.case.options, list(info.levers))
     request = Request(guess_messages(subject.questions.templates, info, context, task), form.response_format)
-    return Query(Address(kind, context.case.id, repeat), request, context.case, form)
+    return Query(
+        Address(kind, context.case.id, repeat), request, context.case, form, view=CaseView.of(context)
+    )
 
 
 def question_alone(subject: Subject) -> Iterator[Query]:

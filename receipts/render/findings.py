@@ -1,18 +1,33 @@
-"""What audits, probes and reviews have found about a run."""
+"""What stored audits, probes and reviews have found about a run, as sections, caveats and signs on cases."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
-from receipts.audit.runs import has_context
-from receipts.domain.notes import Chart, Note, Point, Section, Table, about_model
+from receipts.audit.stored import CONTAMINATED, CaseAudit, audited_cases, audits_of
+from receipts.domain.base import Record
+from receipts.domain.notes import Section, Table
 from receipts.domain.run import Run, RunRecord
 from receipts.metrics.grader_error import CheckerNote
+from receipts.probes.memory import Memory
+from receipts.probes.result import Finding
+from receipts.probes.stored import stored_probes, stored_recalls
 from receipts.render.caveats import Caveat
+from receipts.render.corpus_audit import AUDIT_LIMIT, dismissal_lines, dismissal_text
 from receipts.render.run_audit import audit_record
-from receipts.render.wording import listed, percent, share
-from receipts.stats.estimates import Estimate
+from receipts.render.wording import listed
 from receipts.store import Store
 from receipts.text.display import counted
+
+
+class Sign(Record):
+    """A leak or a sign of memory on one case."""
+
+    kind: Literal["leak", "memory"]
+    level: str
+    """`severe` or `moderate` for a leak, and the probe's name for memory."""
+    text: str
 
 
 @dataclass(frozen=True)
@@ -23,61 +38,102 @@ class Findings:
 
 
 def further_findings(store: Store, record: RunRecord, checker: CheckerNote) -> Findings:
-    run = record.run
-    subjects = (run.corpus_hash, about_model(run.corpus_hash, run.model), run.id)
-    notes = list(
-        {(note.subject, note.kind): note for each in subjects for note in store.notes(each)}.values()
-    )
-    sections = [note.section for note in notes if note.section]
-    warnings = [*_audit_warnings(notes, run), *_probe_warnings(notes)]
-    if has_context(record):
+    """Gather the stored findings that bear on the run's own cases."""
+    run, cases = record.run, {result.case.id for result in record.results}
+    audit_sections, leaks = _audits(store, run, cases)
+    probes = stored_probes(store, run, cases)
+    own = {note.kind: note.section for note in store.notes(run.id)}
+    sections = [*audit_sections, *(probe.section for probe in probes), *filter(None, own.values())]
+    warnings = list(leaks)
+    if flagged := list(dict.fromkeys(probe.name for probe in probes if probe.finding is Finding.FLAGGED)):
+        names = listed([name.replace("_", "-") for name in flagged])
+        warnings.append(f"Flagged by probes for memory: {names}. The model may be recalling these outcomes.")
+    if any(result.attempt.context for result in record.results):
         audit = audit_record(record)
         sections.append(audit.section)
         if audit.leaked:
             leaked = counted(len(audit.leaked), "case")
             warnings.append(f"The figures include {leaked} whose answer had reached the model.")
-    # Without a support check there is no error to state, and another caveat says why.
-    # The lines are one caveat, since each leans on the one before.
     error = " ".join(checker.lines) if checker.name and checker.gap is not None else None
     texts = filter(None, (*warnings, error, checker.control_line))
     return Findings(tuple(sections), tuple(map(Caveat, texts)))
 
 
-def _audit_warnings(notes: Sequence[Note], run: Run) -> Iterator[str]:
-    for note in notes:
-        view = (note.data.get("evidence"), note.data.get("condition"))
-        if note.kind.split()[0] == "audit" and view == (run.asking.evidence, run.asking.condition):
-            levels = [
-                f"{count} {level}" for level in ("severe", "moderate") if (count := note.data.get(level))
-            ]
-            if levels:
-                yield f"An audit found leaks in this corpus's prompts: {listed(levels)}."
-
-
-def _probe_warnings(notes: Sequence[Note]) -> Iterator[str]:
-    if flagged := [str(note.data["name"]) for note in notes if note.data.get("finding") == "flagged"]:
-        yield f"Flagged by probes for memory: {listed(flagged)}. Read their findings before these figures."
+def case_signs(store: Store, run: Run) -> dict[str, list[Sign]]:
+    """Return the leaks and signs of memory that are stored for a run, by case."""
+    signs = defaultdict(list)
+    for case, audit in audited_cases(store, run).items():
+        for each in audit.findings:
+            signs[case].append(
+                Sign(kind="leak", level=each.level, text=f"{each.place} {each.reason}: “{each.passage}”")
+            )
+    for case, recall in stored_recalls(store, run).items():
+        if recall.memory is Memory.REMEMBERED:
+            text = f"Asked without evidence, the model was {recall.reason}."
+            signs[case].append(Sign(kind="memory", level="recognition", text=text))
+    return dict(signs)
 
 
 def without_confidential(section: Section) -> Section:
     return section.model_copy(update={"tables": tuple(t for t in section.tables if not t.confidential)})
 
 
-def tables_of(section: Section) -> tuple[Table, ...]:
-    """For a format that cannot draw: the section's tables, then its charts' figures."""
-    return (*section.tables, *map(_chart_table, section.charts))
+def _audits(store: Store, run: Run, cases: Collection[str]) -> tuple[list[Section], list[str]]:
+    """Return the sections of the audits that covered the cases, and a warning for any leaks."""
+    stored = audits_of(store, run)
+    audits = [(note, audit) for note, audit in stored if note.kind != "screen"]
+    covered = {case for _, audit in audits for case in audit.cases or () if case in cases}
+    found = [each for case, each in audited_cases(store, run).items() if case in cases]
+    sections, warnings = [], []
+    if covered or found:
+        sections.append(_audit_section(found, len(covered), len(cases)))
+        if levels := _levels(Counter(each.level for each in found)):
+            leaking = sum(each.level in CONTAMINATED for each in found)
+            warnings.append(
+                f"An audit found leaks in the prompts of {leaking} of these {len(cases)} cases: {levels}."
+            )
+    # The test of surface features belongs to a whole set of cases, so the largest set speaks.
+    if largest := max(
+        (pair for pair in reversed(audits) if pair[1].cases),
+        key=lambda pair: len(pair[1].cases or ()),
+        default=None,
+    ):
+        sections += filter(None, [largest[0].section])
+    if len(covered) < len(cases) and (counts_only := [pair for pair in audits if pair[1].cases is None]):
+        note, audit = max(counts_only, key=lambda pair: (pair[1].severe, pair[1].moderate))
+        sections += filter(None, [note.section])
+        if levels := _levels(Counter(severe=audit.severe, moderate=audit.moderate)):
+            warnings.append(f"An audit found leaks in this corpus's prompts: {levels}.")
+    return sections, warnings
 
 
-def _chart_table(chart: Chart) -> Table:
-    rows = [
-        (point.label, point_text(point), "" if point.n is None else f"{point.n:,}") for point in chart.points
-    ]
-    if chart.divider is not None:
-        rows.insert(chart.divider, (f"({chart.divider_label})", "", ""))
-    return Table(caption=chart.title, columns=(chart.x_label, chart.y_label, "n"), rows=tuple(rows))
+def _levels(counts: Counter[str]) -> str:
+    return " and ".join(f"{counts[level]} {level}" for level in CONTAMINATED if counts[level])
 
 
-def point_text(point: Point) -> str:
-    if point.low is None or point.high is None:
-        return share(point.value)
-    return percent(Estimate(point.value, point.low, point.high))
+def _audit_section(found: list[CaseAudit], covered: int, cases: int) -> Section:
+    levels = _levels(Counter(each.level for each in found if each.findings))
+    rows = tuple(_finding_rows(found))
+    lines = [f"Leaks: {levels}." if levels else "No leak was found.", *dismissal_lines(found)]
+    if covered < cases:
+        lines.append(f"`receipts audit` has covered {covered:,} of these {counted(cases, 'case')}.")
+    table = Table(columns=("case", "level", "finding", "passage"), rows=rows, confidential=True)
+    return Section(
+        title="Audit of the prompts",
+        lines=tuple(lines),
+        tables=(table,) if rows else (),
+        caveats=(AUDIT_LIMIT,),
+        alert=bool(levels),
+    )
+
+
+def _finding_rows(found: list[CaseAudit]) -> Iterator[tuple[str, ...]]:
+    for case in found:
+        for each in (*case.findings[:1], *case.dismissed):
+            level = "dismissed" if each.dismissal else each.level
+            yield (
+                case.case,
+                level,
+                f"{each.place} {each.reason}. {dismissal_text(each)}".strip(),
+                each.passage,
+            )

@@ -10,10 +10,10 @@ from receipts.domain.grade import CaseStatus
 from receipts.domain.notes import Section, Table
 from receipts.metrics.unremembered import Survival
 from receipts.probes.battery import Probed, Step
-from receipts.probes.memory import Memory, Recall
+from receipts.probes.memory import Memory, Recall, after_cutoff
 from receipts.probes.result import Effect, Finding, ProbeResult
-from receipts.render.console import as_text, plain
-from receipts.render.terminal import render_section
+from receipts.render.console import plain, render_section
+from receipts.render.result import Presented
 from receipts.render.wording import dollars, in_points, p_value, percent
 from receipts.stats.estimates import Difference, Estimate
 from receipts.text.display import counted
@@ -35,7 +35,7 @@ class ProbedCase(Record):
     """By probe. Higher is more familiar; recognition's is the probability given to the true verdict."""
 
 
-class ProbeReport(Record):
+class ProbeReport(Presented):
     plan: tuple[Step, ...]
     probes: tuple[ProbeResult, ...] = ()
     """Empty after a dry run."""
@@ -65,17 +65,13 @@ class ProbeReport(Record):
         spaced = (each for part in parts for each in (render_section(part), ""))
         return Group(*spaced, plain(f"Ranges are 95% intervals.{closing}", "dim"))
 
-    def __str__(self) -> str:
-        return as_text(self)
-
-    __repr__ = __str__
-
 
 def probed_cases(probed: Probed, survival: Survival | None) -> Iterator[ProbedCase]:
     runs = [run for run in survival.runs if probed.scored and run.run == probed.scored.id] if survival else []
     statuses = {row.case: row.statuses for run in runs for row in run.cases}
+    recalls = after_cutoff(probed.recalls, probed.subject.corpus, probed.subject.cutoff)
     for case in probed.subject.cases:
-        recall = probed.recalls.get(case.id, Recall())
+        recall = recalls.get(case.id, Recall())
         yield ProbedCase(
             case=case.id,
             model=probed.subject.model.shown_name,
@@ -131,15 +127,38 @@ def probe_section(result: ProbeResult, *, with_model: bool = False) -> Section:
     failed = f"{result.failed:,} of its {counted(result.calls, 'call')} gave no usable reply."
     return Section(
         title=f"Probe: {result.title}" + (f" ({result.model})" if with_model else ""),
-        lines=(f"{result.finding}: {result.reason}.", *result.remarks),
+        lines=(
+            f"{result.finding.replace('_', ' ').capitalize()}: {result.reason}.",
+            *_power_lines(result),
+            *result.remarks,
+        ),
         tables=(Table(columns=("Measure", "Effect", "n", "p (Holm)"), rows=rows),) if rows else (),
         charts=tuple(chart for chart in result.charts if chart.points),
         caveats=(*([failed] if result.failed else []), f"Blind spot: {result.blind_spot}"),
+        alert=result.finding is Finding.FLAGGED,
     )
 
 
+def _power_lines(result: ProbeResult) -> Iterator[str]:
+    """Say how much a probe that detected nothing could have missed."""
+    if (share := result.detectable_share) is not None:
+        if share > 1:
+            yield "With so few cases it could miss a model that remembers all of them."
+        else:
+            yield f"A model must remember {share:.0%} of these cases to be found four times in five."
+    elif (size := result.detectable_effect) is not None and result.effect:
+        amount = (
+            f"an AUC of {min(0.5 + size, 1):.2f}"
+            if result.effect.scale == "auc"
+            else f"{size * 100:.0f} points"
+        )
+        yield f"It takes an effect of about {amount} to be found four times in five."
+
+
 def _p_text(effect: Effect | None) -> str:
-    return "" if effect is None or effect.p_holm is None else p_value(effect.p_holm)
+    if effect is None or effect.p_holm is None:
+        return ""
+    return f"not tested: {effect.unmet}" if effect.unmet else p_value(effect.p_holm)
 
 
 def _overview(model: str, results: Sequence[ProbeResult]) -> Section:

@@ -9,7 +9,8 @@ from receipts.domain.base import Record
 from receipts.domain.notes import Section, Table
 from receipts.domain.run import Result, RunRecord
 from receipts.metrics.samples import Sample, is_proven, is_right, is_undefended
-from receipts.render.console import as_text
+from receipts.render.console import render_section
+from receipts.render.result import Presented
 from receipts.render.wording import percent, scored
 from receipts.stats.estimates import Estimate
 
@@ -35,7 +36,7 @@ class Figures(Record):
         return cls(n=len(sample.by_case), right=right, proven=proven, gap=gap, score=sample.score(penalty))
 
 
-class RunAudit(Record):
+class RunAudit(Presented):
     run: str
     model: str
     searched: bool
@@ -53,6 +54,7 @@ class RunAudit(Record):
             lines=(self._headline(),),
             tables=self._tables(),
             caveats=tuple(self._caveats()),
+            alert=bool(self.leaked),
         )
 
     def _headline(self) -> str:
@@ -84,20 +86,9 @@ class RunAudit(Record):
                 "only if the model or its agent kept something from one case to the next."
             )
 
-    def to_dict(self) -> dict[str, Any]:
-        """As `--json` prints it."""
-        return self.model_dump(mode="json")
-
     def __rich__(self) -> Any:
-        from receipts.render.terminal import render_section
-
         title = f"Audit of {self.model} (run {self.run})"
         return render_section(self.section.model_copy(update={"title": title}))
-
-    def __str__(self) -> str:
-        return as_text(self)
-
-    __repr__ = __str__
 
 
 def audit_record(record: RunRecord) -> RunAudit:

@@ -18,13 +18,13 @@ from receipts.authoring.sequels.results import Counts, Means, pool, reference_fo
 from receipts.corpus.read import load_corpus
 
 # Invented trials: study, year, then events and size in each arm.
-EARLY = [("Abara", 2001, 10, 100, 20, 101), ("Brandt", 2002, 12, 120, 25, 118), ("Cho", 2003, 8, 90, 15, 92)]
+EARLY = [("Abara", 2001, 10, 100, 20, 101), ("Brandt", 2002, 12, 120, 25, 118), ("Chau", 2003, 8, 90, 15, 92)]
 LATER = [("Dufour", 2007, 20, 300, 50, 301), ("Eze", 2009, 5, 50, 7, 52), ("Fiala", 2011, 60, 200, 30, 202)]
 COUNTS = ["study", "year", "event.e", "n.e", "event.c", "n.c"]
 MEANS = [
     ("Abara", 2001, 4.5, 2.25, 40, 6.5, 2.5, 41),
     ("Brandt", 2002, 41, 20, 50, 52, 21, 52),
-    ("Cho", 2003, 3.75, 2, 30, 4.25, 2, 33),
+    ("Chau", 2003, 3.75, 2, 30, 4.25, 2, 33),
     ("Dufour", 2007, 4.25, 2, 80, 5.5, 3.5, 81),
 ]
 MEAN_COLUMNS = ["author", "year", "m1i", "sd1i", "n1i", "m2i", "sd2i", "n2i"]
@@ -95,7 +95,7 @@ def test_unusable_rows_are_counted_by_reason():
 
 
 def test_analyses_that_are_not_outcomes_are_left_out():
-    names = ["Relapse", "Allocation concealment", "Drug versus placebo", "Pain (without Cho 2003)"]
+    names = ["Relapse", "Allocation concealment", "Drug versus placebo", "Pain (without Chau 2003)"]
     rows = [
         (number, name, study, year, events + max(number - 1, 0), *rest)
         for number, name in enumerate(names)
@@ -142,6 +142,7 @@ def test_cases_can_be_capped_and_balanced():
     assert made("trials.csv", "even", balance=True)[0].verdicts == {"success": 1, "failure": 1}
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @given(st.lists(st.tuples(st.integers(1, 29), st.integers(1, 39)), min_size=3, max_size=8))
 def test_pooling_agrees_with_statsmodels(events):
     results = [Counts((30, 40), pair) for pair in events]

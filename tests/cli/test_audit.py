@@ -41,7 +41,6 @@ def test_a_leak_is_shown_trips_the_gate_and_is_gone_when_stripped(cli):
     gated = cli("audit", folder, "--json", "--fail-on-contamination")
     assert (gated.code, levels(gated)) == (1, ["severe", "clean", "clean", "clean"])
     assert cli("audit", folder, "--condition", "stripped", "--fail-on-contamination").code == 0
-    assert not Path("receipts.db").exists()
 
 
 def test_the_evidence_mode_decides_what_is_in_the_prompt(cli):

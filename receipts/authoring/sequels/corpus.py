@@ -21,7 +21,8 @@ _WORDING = Wording(
     role="You advise a team that must forecast a planned trial from earlier trials of the same comparison.",
     guidance=(
         'The option "success" means that the new trial finds the difference that the question states, at '
-        f'two-sided p < {ALPHA}. The option "failure" means any other result. Dates are years of publication.'
+        f"two-sided p < {ALPHA}, by an exact test for counts or a t-test for means. The option "
+        '"failure" means any other result. Dates are years of publication.'
     ),
 )
 
@@ -65,8 +66,7 @@ def _case(sequel: Sequel, evidence: Sequence[str], result_id: str, show_names: b
     question = (
         f"A new trial{name} of the same comparison as the sources will have {result.sizes[0]} participants "
         f"in the experimental arm and {result.sizes[1]} in the control arm. {_description(later)} "
-        f"Will it find a {_difference(sequel)} in the experimental arm, at two-sided p < {ALPHA} by "
-        f"{result.test}?"
+        f"Will it find a {_difference(sequel)} in the experimental arm, at two-sided p < {ALPHA}?"
     )
     named = (later, *sequel.earlier) if show_names else ()
     return Case(
