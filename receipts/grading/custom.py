@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from inspect import isawaitable
 
-from receipts.domain.grade import Bearing, CheckGrade, ClaimStatus, ProseStatus
-from receipts.grading.judges import CLAIM_RULINGS, Check, Judge, Judgement, Ruling, Submission, unchecked
+from receipts.domain.grade import CheckGrade, ClaimStatus
+from receipts.grading.judges import CLAIM_RULINGS, Check, Judge, Judgement, Submission, unchecked
 
 
 class CustomJudge:
@@ -24,25 +24,13 @@ class CustomJudge:
                 raise TypeError(f"it returned {type(found).__name__}, not a Judgement")
             if len(found.claims) != (wanted := len(submission.answer.claims)):
                 raise ValueError(f"it gave {len(found.claims)} rulings on {wanted} claims")
-            finding = ProseStatus(found.finding)
-            reason = str(found.reason or f"ruled {finding} by {self.name}")
-            claims = [self._valid(ruling) for ruling in found.claims]
-            return Judgement(claims, finding, reason, str(found.words), tuple(map(str, found.doubts)))
+            if any(each.status not in (*CLAIM_RULINGS, ClaimStatus.UNCHECKED) for each in found.claims):
+                raise ValueError("it ruled on a source, date or quote, which code decides")
         except Exception as error:
             return unchecked(submission, f"the judge {self.name} failed: {_described(error)}")
-
-    def _valid(self, ruling: Ruling) -> Ruling:
-        if (status := ClaimStatus(ruling.status)) not in (*CLAIM_RULINGS, ClaimStatus.UNCHECKED):
-            raise ValueError(f"{status} is decided by code, not by a judge")
-        return replace(
-            ruling,
-            status=status,
-            reason=str(ruling.reason or f"ruled {status} by {self.name}"),
-            score=None if ruling.score is None else float(ruling.score),
-            bearing=None if ruling.bearing is None else Bearing(ruling.bearing),
-            words=str(ruling.words),
-            doubts=tuple(map(str, ruling.doubts)),
-        )
+        unsaid = f"{self.name} gave no reason"
+        claims = [replace(each, reason=each.reason or unsaid) for each in found.claims]
+        return replace(found, claims=claims, reason=found.reason or unsaid)
 
 
 async def run_check(check: Check, submission: Submission) -> CheckGrade:

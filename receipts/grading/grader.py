@@ -29,12 +29,12 @@ from receipts.grading.judges import (
 )
 from receipts.grading.overrides import Overrides
 from receipts.grading.reader import Reader, quotes_that_held
+from receipts.prompting.view import SourceView
 
 RULES_VERSION = 2
 """Raise it with any change that could alter a grade: runs graded under different rules are not compared."""
 
 _WHOLE_CASE = "whole-"
-_WITHHELD = Source(id="withheld", title="", text="", published=None)
 
 
 @dataclass(frozen=True)
@@ -146,21 +146,34 @@ def _submission(answer: Answer, citations: Sequence[Citation], context: CaseCont
     passed = [(each.claim, receipt) for each in citations if (receipt := each.receipt(context.case))]
     claims = tuple(claim.model_copy(update={"source": labels[each.source.id]}) for claim, each in passed)
     receipts = tuple(receipt for _, receipt in passed)
-    return Submission(answer.model_copy(update={"claims": claims}), receipts, replace(context, shown=sources))
+    case = context.case
+    early = tuple(SourceView.of(each, place) for place, each in enumerate(sources) if _is_early(each, case))
+    left = answer.model_copy(update={"claims": claims})
+    return Submission(
+        case.question,
+        case.options,
+        str(case.decision_date),
+        early,
+        left,
+        receipts,
+        replace(context, shown=sources),
+    )
 
 
 def _without_outcome(submission: Submission) -> Submission:
-    """Remove the outcome, the later sources and the case's side channels. Every source keeps its label."""
+    """Remove the outcome, the later sources and the case's side channels from what built-in judges read."""
     _, context = evidence_of(submission)
     asked = {
         name: getattr(context.case, name) for name in ("question", "options", "decision_date", "entities")
     }
-    case = Case(id="withheld", **asked)
-    early = tuple(
-        source if timing(source.published, case.decision_date) is Timing.BEFORE else _WITHHELD
-        for source in context.shown
+    early = tuple(source for source in context.shown if _is_early(source, context.case))
+    return replace(
+        submission, _context=replace(context, case=Case(id="withheld", **asked), shown=early, later=())
     )
-    return replace(submission, _context=replace(context, case=case, shown=early, later=()))
+
+
+def _is_early(source: Source, case: Case) -> bool:
+    return timing(source.published, case.decision_date) is Timing.BEFORE
 
 
 def _claim_grade(citation: Citation, ruling: Ruling, answer: Answer) -> ClaimGrade:

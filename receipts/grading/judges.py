@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar, runtime_checkable
 
 from pydantic import BaseModel
+from pydantic.dataclasses import dataclass as validated
 
 from receipts.domain.answer import Answer
 from receipts.domain.case import Case
 from receipts.domain.context import CaseContext
 from receipts.domain.corpus import Vocabulary
-from receipts.domain.dates import Timing, timing
 from receipts.domain.grade import Bearing, ClaimStatus, ProseStatus
 from receipts.domain.source import Source
 from receipts.llm.structured_output import Form
-from receipts.prompting.view import CaseView, SourceView
+from receipts.prompting.view import SourceView
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -38,7 +38,7 @@ class Receipt:
     """The corpus's own words for the support check. None stands for the medical ones."""
 
 
-@dataclass(frozen=True)
+@validated(frozen=True)
 class Ruling:
     """A judge's ruling on one claim."""
 
@@ -55,7 +55,7 @@ class Ruling:
     """Remarks that are shown but do not fail the claim."""
 
 
-@dataclass(frozen=True)
+@validated(frozen=True)
 class Judgement:
     """A judge's ruling on a whole answer."""
 
@@ -74,29 +74,15 @@ class Judgement:
 class Submission:
     """An answer with its question and sources, as a judge or a check sees it. It holds no outcome."""
 
+    question: str
+    options: tuple[str, ...]
+    decision_date: str
+    sources: tuple[SourceView, ...]
+    """Those from before the decision that were shown or cited: `label`, `date`, `title` and `text`."""
     answer: Answer
     """It has only the claims whose source, date and quote held, and each cites a label in `sources`."""
     _receipts: tuple[Receipt, ...]
     _context: CaseContext
-
-    @property
-    def question(self) -> str:
-        return self._context.case.question
-
-    @property
-    def options(self) -> tuple[str, ...]:
-        return self._context.case.options
-
-    @property
-    def decision_date(self) -> str:
-        return str(self._context.case.decision_date)
-
-    @property
-    def sources(self) -> tuple[SourceView, ...]:
-        """The sources from before the decision that were shown or cited: `label`, `date`, `title`, `text`."""
-        decided, views = self._context.case.decision_date, CaseView.of(self._context).sources
-        pairs = zip(self._context.shown, views, strict=True)
-        return tuple(view for source, view in pairs if timing(source.published, decided) is Timing.BEFORE)
 
 
 def evidence_of(submission: Submission) -> tuple[tuple[Receipt, ...], CaseContext]:
@@ -114,31 +100,26 @@ def unchecked(submission: Submission, reason: str) -> Judgement:
     return Judgement(claims, ProseStatus.UNCHECKED, reason)
 
 
-@runtime_checkable
-class Judge(Protocol):
-    """Rules on an answer's claims and on its case as a whole. Pass your own as `judge=`."""
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def version(self) -> str:
-        """Change it whenever a ruling could change: grades are stored under the name and the version."""
-
-    def judge(self, submission: Submission, /) -> Judgement | Awaitable[Judgement]:
-        """Return the rulings on one answer. An exception leaves the answer `unchecked`."""
-
-
-@runtime_checkable
-class Check(Protocol):
-    """A further rule that a defended answer must meet. Pass your own in `checks=`."""
-
+class _Versioned(Protocol):
     @property
     def name(self) -> str: ...
 
     @property
     def version(self) -> str:
         """Change it whenever a result could change: grades are stored under the name and the version."""
+
+
+@runtime_checkable
+class Judge(_Versioned, Protocol):
+    """Rules on an answer's claims and on its case as a whole. Pass your own as `judge=`."""
+
+    def judge(self, submission: Submission, /) -> Judgement | Awaitable[Judgement]:
+        """Return the rulings on one answer. An exception leaves the answer `unchecked`."""
+
+
+@runtime_checkable
+class Check(_Versioned, Protocol):
+    """A further rule that a defended answer must meet. Pass your own in `checks=`."""
 
     def check(self, submission: Submission, /) -> str | Awaitable[str | None] | None:
         """Return why the answer fails, or None if it passes. An exception leaves it `unchecked`."""
@@ -153,11 +134,8 @@ class SupportCheck(Protocol):
         """Rule `ok`, `unsupported` or `contradicted` on each. It blocks, and may raise UnavailableError."""
 
 
-class ClaimJudge(Protocol):
+class ClaimJudge(_Versioned, Protocol):
     """Rules on claims that belong to no answer. Where it cannot be asked, its ruling is `unchecked`."""
-
-    @property
-    def version(self) -> str: ...
 
     async def rule(self, receipts: Sequence[Receipt], context: CaseContext | None) -> list[Ruling]:
         """Rule on hindsight, then support, for each receipt. Without a case, rule on support alone."""
