@@ -8,7 +8,7 @@ Prints a Markdown table. Exits 1 if an interval covers under 93% or a test rejec
 import argparse
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle, product, starmap
 from statistics import NormalDist, fmean
 
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from receipts.stats.auc import auc
 from receipts.stats.estimates import ALPHA, Difference, Estimate, Unit
-from receipts.stats.intervals import bounded_mean, paired_difference, rate, ratio
+from receipts.stats.intervals import bounded_mean, paired_difference, rate
 from receipts.stats.significance import unpaired_difference
 
 Floats = NDArray[np.float64]
@@ -69,7 +69,7 @@ class Simulation:
         apart = self._variates()[:, :1] + np.sqrt(2) * _NORMAL.inv_cdf(true)
         return {
             "Rate, gap": _holds(rate(right), true),
-            "Proven ÷ right": _holds(ratio(self._units(first * elsewhere), self._units(elsewhere)), true),
+            "Proven ÷ right": _holds(rate(self._among(first, elsewhere)), true),
             "Score": _holds(bounded_mean(self._units(score), -1, 1), _true_score(true)),
             "Paired rate": _holds(paired_difference(self._units(first - second), -1, 1), true - other),
             "Paired score": _holds(
@@ -98,6 +98,10 @@ class Simulation:
     def _units(self, answers: Floats) -> list[Unit]:
         means = zip(answers.mean(axis=1).tolist(), self._groups, strict=True)
         return [Unit(mean, str(group), answers.shape[1]) for mean, group in means]
+
+    def _among(self, answers: Floats, kept: Floats) -> list[Unit]:
+        both = zip(self._units(answers * kept), self._units(kept), strict=True)
+        return [replace(a, value=a.value / (b.value or 1), weight=b.value) for a, b in both]
 
 
 def _true_score(proven: float) -> float:

@@ -1,60 +1,125 @@
 """Report on, compare and mark stored runs."""
 
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 from typing import get_args
 
 from receipts.api.stored import named_runs, open_store
+from receipts.domain.dates import DateInterval
 from receipts.domain.errors import InputError, ReceiptsError
-from receipts.metrics.pairs import compare_runs
-from receipts.metrics.summary import RunSummary, summarise
-from receipts.render.comparison import Comparison
-from receipts.render.report import Report, report_on
+from receipts.metrics.baselines import BaselineChoice
+from receipts.metrics.rows import graded_run
+from receipts.metrics.summary import RunMetrics
+from receipts.render.report import Comparison, Report, report_on
 from receipts.render.sentences import nothing_scored
+from receipts.store import Store
 from receipts.store.marks import Label, Mark, marks_of, put_mark
 from receipts.text.display import encodable
 
 
 def load_report(
-    runs: str | Sequence[str] = (), *, db: str | Path | None = None, summary_only: bool = False
+    runs: str | Sequence[str] = (),
+    *,
+    db: str | Path | None = None,
+    summary_only: bool = False,
+    baseline: str | None = None,
+    cutoff: str | date | None = None,
+    difference: float | None = None,
 ) -> Report:
-    """The figures of stored runs, named by id, by model or as `latest`. By default every run.
+    """Report on stored runs, without calling a model or changing the database.
 
-    `summary_only` leaves out every prompt, source and answer.
+    Args:
+        runs: Run ids, model names or `latest`. By default, every run.
+        db: The database. By default that of `receipts.toml`, or `receipts.db`.
+        summary_only: Leave out every prompt, source, answer and single case.
+        baseline: What skill is measured against: `commonest`, `reference` or a run. By default the
+            corpus's reference forecast where it is the harder to beat, or else the commonest verdict.
+        cutoff: The models' training cutoff, to split the results by whether they could have seen the outcome.
+        difference: The difference in a rate, such as 0.1, for which to count the cases needed.
+
+    Returns:
+        The report.
     """
+    check_difference(difference)
     with open_store(db) as store:
-        report = report_on(store, named_runs(store, runs))
+        report = report_on(
+            store, named_runs(store, runs), _baseline(store, baseline), _date(cutoff), difference
+        )
     if all(map(is_empty, report.runs)):
         raise empty_runs_error(report.runs)
     return report.summary_only() if summary_only else report
 
 
 def compare(
-    *runs: str | Sequence[str], db: str | Path | None = None, summary_only: bool = False
+    *runs: str | Sequence[str],
+    db: str | Path | None = None,
+    summary_only: bool = False,
+    baseline: str | None = None,
+    difference: float | None = None,
 ) -> Comparison:
-    """Paired differences between every two of the runs, as a − b in the order given. By default every run."""
-    names = [name for each in runs for name in ([each] if isinstance(each, str) else each)]
+    """Compare every two of the runs, case by case. It takes the same arguments as `load_report`.
+
+    Returns:
+        The paired differences, as a − b in the order given, and what can be concluded from them.
+    """
+    check_difference(difference)
     with open_store(db) as store:
-        records = [store.runs.record(run) for run in named_runs(store, names)]
-        if len(records) < 2:
+        found = named_runs(
+            store, [name for each in runs for name in ([each] if isinstance(each, str) else each)]
+        )
+        if len(found) < 2:
             raise InputError(
-                f"a comparison needs two different runs, and has only {records[0].run.id}. A model's name "
+                f"a comparison needs two different runs, and has only {found[0].id}. A model's name "
                 "stands for its newest run; `receipts runs` lists the ids of all"
             )
-        summaries = [summarise(store, record) for record in records]
-    if empty := [run for run in summaries if not run.n]:
+        report = report_on(store, found, _baseline(store, baseline), difference=difference)
+    empty = [run for run in report.runs if not run.n]
+    # A failed run that merely lies in the database does not stop the others being compared.
+    if empty and (any(runs) or len(found) - len(empty) < 2):
         raise empty_runs_error(empty)
-    comparison = compare_runs(records, summaries)
-    if not any(pair.n for pair in comparison.pairs):
-        corpora = ", ".join(dict.fromkeys(run.setup.corpus for run in summaries))
+    if not any(pair.n for pair in report.comparison.pairs):
+        corpora = ", ".join(dict.fromkeys(run.corpus for run in found))
         raise InputError(f"these runs have no scored case in common (corpus: {corpora})")
-    return comparison.summary_only() if summary_only else comparison
+    return Comparison(**dict((report.summary_only() if summary_only else report).comparison))
+
+
+def check_difference(difference: float | None) -> None:
+    """Raise InputError unless this is None, or a difference between two rates that could be detected."""
+    if difference is not None and not 0.001 <= difference <= 1:
+        raise InputError(
+            f"--difference takes a share from 0.001 to 1, such as 0.1 for ten points, not {difference:g}"
+        )
+
+
+def _baseline(store: Store, name: str | None) -> BaselineChoice:
+    match name:
+        case None | "commonest" | "reference":
+            return name
+        case _:
+            return graded_run(store, store.runs.find(name))
+
+
+def _date(cutoff: str | date | None) -> DateInterval | None:
+    try:
+        return None if cutoff is None else DateInterval.parse(cutoff)
+    except ValueError as error:
+        raise InputError(f"--cutoff: {error}") from error
 
 
 def mark(run: str, label: Label, reason: str, *, db: str | Path | None = None) -> tuple[Mark, ...]:
-    """Mark a run as `contaminated` or `superseded`, or as `cleared` of both. Gives the marks now in force.
+    """Mark a run as `contaminated` or `superseded`, or as `cleared` of both.
 
-    The run stays, and is labelled wherever it appears. Every mark stays in the database's log.
+    The run stays, unranked, and is labelled wherever it appears. Every mark stays in the database's log.
+
+    Args:
+        run: A run id, a model name or `latest`.
+        label: The mark.
+        reason: Why. Reports show it.
+        db: The database. By default that of `receipts.toml`, or `receipts.db`.
+
+    Returns:
+        The marks that are now in force.
     """
     if label not in get_args(Label):
         raise InputError(f"a mark is one of {', '.join(get_args(Label))}, not {label!r}")
@@ -66,12 +131,12 @@ def mark(run: str, label: Label, reason: str, *, db: str | Path | None = None) -
         return marks_of(store, found)
 
 
-def is_empty(run: RunSummary) -> bool:
-    """A forecast that waits for its outcomes is not empty."""
+def is_empty(run: RunMetrics) -> bool:
+    """Return whether a run has nothing to report. Answers that wait for their outcomes are something."""
     return not (run.n or run.pending)
 
 
-def empty_runs_error(runs: Sequence[RunSummary]) -> ReceiptsError:
+def empty_runs_error(runs: Sequence[RunMetrics]) -> ReceiptsError:
     lines = [f"run {run.id} ({run.model}) has no figures. {nothing_scored(run)}" for run in runs]
     remedy = "The command that made a run resumes it, and `receipts show` gives an error's cause."
     return ReceiptsError("\n".join([*lines, remedy]))

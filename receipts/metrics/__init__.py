@@ -1,1 +1,1 @@
-"""Turn graded answers into numbers. An undefined figure is None, never 0."""
+"""The numbers in a report. Nothing here words or draws them: `receipts.render` does."""

@@ -1,19 +1,15 @@
-"""The main figures for parts of the corpus."""
+"""The main metrics for parts of the corpus."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from receipts.domain.base import Record
 from receipts.domain.case import Case
-from receipts.metrics.samples import (
-    Sample,
-    VerdictName,
-    gives_verdict,
-    is_proven,
-    is_right,
-    is_undefended,
-    is_wrong,
-)
+from receipts.domain.dates import DateInterval
+from receipts.metrics.baselines import Skill, SkillBaseline
+from receipts.metrics.forecasts import OwnOdds, own_odds
+from receipts.metrics.rows import AnswerRow, gives_verdict, is_right, is_wrong
+from receipts.metrics.sample import Sample, VerdictName
 from receipts.stats.estimates import Estimate
 
 MOST_PARTS = 40
@@ -61,7 +57,7 @@ def decision_year(case: Case) -> str:
 
 
 def divide(sample: Sample, labels: Labels, most: int | None = MOST_PARTS) -> dict[str, Sample]:
-    """In the order of the labels. A case with no label is in a part of its own."""
+    """Divide a sample by label, in the order of the labels. Cases with no label make a last part."""
     members: dict[str, list[str]] = defaultdict(list)
     for case in sample.cases:
         for label in set(labels(case)) or {""}:
@@ -81,9 +77,37 @@ def _part(label: str, sample: Sample, penalty: float) -> Part:
         label=label,
         n=len(sample.by_case),
         right=sample.rate(is_right),
-        proven=sample.rate(is_proven),
-        gap=sample.rate(is_undefended),
+        proven=sample.proven(),
+        gap=sample.gap(),
         wrong=sample.rate(is_wrong),
         coverage=sample.rate(gives_verdict),
         score=sample.score(penalty),
     )
+
+
+class CutoffPart(Part):
+    skill: Skill | None
+    own_odds: OwnOdds | None
+
+
+class CutoffSplit(Record):
+    """The main metrics, by whether the model could have seen the outcome in training."""
+
+    date: DateInterval
+    seen: CutoffPart
+    """The outcome may have been public by the cutoff."""
+    unseen: CutoffPart
+    """It provably became public later, or never did."""
+
+
+def cutoff_split(sample: Sample, cutoff: DateInterval, baseline: SkillBaseline) -> CutoffSplit:
+    def is_unseen(row: AnswerRow) -> bool:
+        public = row.case.outcome.public_date if row.case.outcome else None
+        return public is None or cutoff.is_before(public)
+
+    def part(label: str, some: Sample) -> CutoffPart:
+        metrics = dict(_part(label, some, baseline.penalty))
+        return CutoffPart(**metrics, skill=baseline.skill(some), own_odds=own_odds(some))
+
+    seen, unseen = sample.where(lambda row: not is_unseen(row)), sample.where(is_unseen)
+    return CutoffSplit(date=cutoff, seen=part("seen", seen), unseen=part("unseen", unseen))

@@ -2,18 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import get_args
 
 from receipts.domain.base import Record
-from receipts.domain.grade import CaseStatus, ClaimStatus
-from receipts.domain.run import Result, RunRecord
-from receipts.metrics.samples import Sample, is_proven, is_right
+from receipts.domain.grade import CaseStatus, ClaimStatus, ProseStatus
+from receipts.domain.settings import NO_JUDGE
+from receipts.metrics.rows import AnswerRow, GradedRun, ReaderView, is_proven, is_right
+from receipts.metrics.sample import Sample
 from receipts.stats.estimates import Estimate
 
 LEAKED = (ClaimStatus.TOO_LATE, ClaimStatus.UNDATED, ClaimStatus.HINDSIGHT)
 
 
 class Citations(Record):
-    """Over the claims of the analysed answers. An unchecked claim is counted, but is in no rate."""
+    """The claims of the analysed answers. An unchecked claim is in no rate but `copied`."""
 
     claims: int
     statuses: dict[str, int]
@@ -23,37 +25,47 @@ class Citations(Record):
     """Claims that hold, of those that cite anything. None where support was not checked."""
     leak_share: Estimate | None
     """Claims that are too late, undated or hindsight, of all claims."""
+    copied: Estimate | None
+    """Claims that merely copy their quote, of all claims."""
+    source_kinds: tuple[str, ...]
+    """The values of `text_kind` among the cited sources."""
 
 
-def citations(sample: Sample, *, support_checked: bool) -> Citations:
-    statuses = Counter(claim.status for result in sample.results for claim in result.grade.claims)
+def citations(graded: GradedRun, sample: Sample) -> Citations:
+    claims = [claim for row in sample.rows for claim in row.claims]
+    statuses = Counter(claim.status for claim in claims)
+    support_checked = graded.run.grader.settings.judge.name != NO_JUDGE
+    cited = filter(None, map(graded.corpus.sources.get, {claim.source_id or "" for claim in claims}))
     return Citations(
-        claims=statuses.total(),
+        claims=len(claims),
         statuses={status.value: statuses[status] for status in ClaimStatus},
         recall=sample.share_of_parts(_holding, _checked) if support_checked else None,
         precision=sample.share_of_parts(_holding, _citing) if support_checked else None,
         leak_share=sample.share_of_parts(_leaked, _checked),
+        copied=sample.share_of_parts(_copied, lambda row: len(row.claims)),
+        source_kinds=tuple(sorted({source.text_kind for source in cited})),
     )
 
 
-def _holding(result: Result) -> int:
-    return sum(claim.status is ClaimStatus.OK for claim in result.grade.claims)
+def _holding(row: AnswerRow) -> int:
+    return sum(claim.status is ClaimStatus.OK for claim in row.claims)
 
 
-def _leaked(result: Result) -> int:
-    return sum(claim.status in LEAKED for claim in result.grade.claims)
+def _leaked(row: AnswerRow) -> int:
+    return sum(claim.status in LEAKED for claim in row.claims)
 
 
-def _checked(result: Result) -> int:
-    return sum(claim.status is not ClaimStatus.UNCHECKED for claim in result.grade.claims)
+def _copied(row: AnswerRow) -> int:
+    return sum(claim.copied for claim in row.claims)
 
 
-def _citing(result: Result) -> int:
-    claims = result.attempt.answer.claims if result.attempt.answer else ()
-    bare = (
-        grade for claim, grade in zip(claims, result.grade.claims, strict=True) if not claim.source.strip()
-    )
-    return _checked(result) - sum(grade.status is ClaimStatus.UNKNOWN_SOURCE for grade in bare)
+def _checked(row: AnswerRow) -> int:
+    return sum(claim.status is not ClaimStatus.UNCHECKED for claim in row.claims)
+
+
+def _citing(row: AnswerRow) -> int:
+    bare = sum(not claim.cites and claim.status is ClaimStatus.UNKNOWN_SOURCE for claim in row.claims)
+    return _checked(row) - bare
 
 
 class Ladder(Record):
@@ -67,8 +79,31 @@ class Ladder(Record):
     """None without a reader."""
 
 
-class ReaderFigures(Record):
-    """The counts divide the proven answers."""
+def ladder(graded: GradedRun) -> Ladder:
+    right = list(filter(is_right, graded.rows))
+    return Ladder(
+        right=len(right),
+        dated=sum(row.dated for row in right),
+        quoted=sum(row.quoted for row in right),
+        proven=sum(map(is_proven, right)),
+        confirmed=sum(map(_is_confirmed, right)) if graded.run.grader.settings.reader else None,
+    )
+
+
+def first_faults(rows: Sequence[AnswerRow], status: CaseStatus) -> dict[str, int]:
+    """Count the answers of one status by the first rule that they broke, commonest first."""
+    return dict(Counter(str(row.fell_at) for row in rows if row.status is status).most_common())
+
+
+def argument_findings(sample: Sample) -> dict[str, int]:
+    """Count the answers, right or wrong, by the fault found in their case as a whole."""
+    counts = Counter(row.prose_status for row in sample.rows)
+    faults = (status for status in ProseStatus if status not in (ProseStatus.OK, ProseStatus.UNCHECKED))
+    return {status.value: counts[status] for status in faults}
+
+
+class ReaderMetrics(Record):
+    """What the reader made of the proven answers. The four counts add up to their number."""
 
     model: str
     confirmed: int
@@ -81,43 +116,19 @@ class ReaderFigures(Record):
     """Confirmed, of the proven answers on which the reader could give a view."""
 
 
-def ladder(record: RunRecord) -> Ladder:
-    right = [result for result in record.results if is_right(result)]
-    return Ladder(
-        right=len(right),
-        dated=sum(result.grade.dated for result in right),
-        quoted=sum(result.grade.quoted for result in right),
-        proven=sum(map(is_proven, right)),
-        confirmed=sum(map(_is_confirmed, right)) if record.run.grader.settings.reader else None,
-    )
-
-
-def falls(results: Sequence[Result], status: CaseStatus) -> dict[str, int]:
-    """The answers of one status by the first rule broken, commonest first."""
-    kinds = Counter(str(result.grade.fell_at) for result in results if result.grade.status is status)
-    return dict(kinds.most_common())
-
-
-def reader_figures(record: RunRecord, sample: Sample) -> ReaderFigures | None:
-    reader = record.run.grader.settings.reader
+def reader_metrics(graded: GradedRun, sample: Sample) -> ReaderMetrics | None:
+    reader = graded.run.grader.settings.reader
     if reader is None:
         return None
     proven = sample.where(is_proven)
-    views = Counter(map(_view, proven.results))
-    return ReaderFigures(
+    views = Counter(row.reader_view for row in proven.rows)
+    return ReaderMetrics(
         model=reader.shown_name,
-        **{name: views[name] for name in ("confirmed", "disagreed", "void", "errors")},
-        void_cases=len({result.case.id for result in proven.results if _view(result) == "void"}),
-        rate=proven.rate_among(_is_confirmed, lambda result: _view(result) in ("confirmed", "disagreed")),
+        **{view: views[view] for view in get_args(ReaderView)},
+        void_cases=len({row.case.id for row in proven.rows if row.reader_view == "void"}),
+        rate=proven.rate(_is_confirmed, lambda row: row.reader_view in ("confirmed", "disagreed")),
     )
 
 
-def _is_confirmed(result: Result) -> bool:
-    return is_proven(result) and _view(result) == "confirmed"
-
-
-def _view(result: Result) -> str:
-    reading = result.grade.reading
-    if reading is None or reading.error is not None:
-        return "errors"
-    return "void" if reading.void else "confirmed" if reading.agrees else "disagreed"
+def _is_confirmed(row: AnswerRow) -> bool:
+    return is_proven(row) and row.reader_view == "confirmed"

@@ -1,7 +1,8 @@
-"""The terms on which a run was made. Runs are comparable when these are the same."""
+"""The settings that runs must share to be comparable."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 
 from receipts.domain.base import Record
 from receipts.domain.model import Model
@@ -47,7 +48,7 @@ def _evidence(run: Run) -> str:
 
 
 def _judging_model(model: Model) -> str:
-    """Two servers, or two settings, can give one name different judgements."""
+    """Name a judge or reader with its settings, since those can change its rulings."""
     plain = model == Model(name=model.name)
     return model.name if plain else f"{model.name} (settings {model.digest()[:_HASH_SHOWN]})"
 
@@ -84,15 +85,12 @@ def in_words(found: Sequence[Mismatch]) -> str:
 
 
 def run_names(runs: Sequence[Run]) -> dict[str, str]:
-    """By id. A run goes by its model's name, with whatever tells it from that model's other runs."""
+    """Name each run, by id: its model, with whatever tells it from that model's other runs."""
 
     def name(run: Run) -> str:
         siblings = [other for other in runs if other.model == run.model]
-        parts = [
-            getattr(run.asking, setting)
-            for setting in ("evidence", "condition")
-            if len({getattr(other.asking, setting) for other in siblings}) > 1
-        ]
+        settings = map(attrgetter, ("corpus", "asking.evidence", "asking.condition"))
+        parts = [setting(run) for setting in settings if len(set(map(setting, siblings))) > 1]
         return f"{run.model} ({', '.join(parts)})" if parts else run.model
 
     names = {run.id: name(run) for run in runs}

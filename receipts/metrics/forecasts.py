@@ -1,16 +1,39 @@
 """A run's verdicts, probabilities and abstentions as forecasts, whatever their receipts."""
 
+from collections import Counter
 from collections.abc import Sequence
+from math import fsum
+from typing import NamedTuple
 
 from receipts.domain.base import Record
-from receipts.domain.case import group_of
-from receipts.domain.run import Result
-from receipts.metrics.samples import Sample, abstains, gives_verdict, is_right
-from receipts.stats import forecasts
-from receipts.stats.estimates import Estimate
+from receipts.domain.case import Case, group_of
+from receipts.metrics.baselines import has_reference, reference_verdict
+from receipts.metrics.rows import AnswerRow, abstains, gives_verdict, is_right
+from receipts.metrics.sample import OWN_OPTION, Sample, VerdictName
+from receipts.stats import forecasts, quality
+from receipts.stats.estimates import ALPHA, Estimate
 from receipts.stats.forecasts import CalibrationBin, CoveragePoint, Forecast
+from receipts.stats.own_odds import chance_of_at_least
+from receipts.stats.quality import Contributions, Prediction
 
 MOST_CURVE_POINTS = 100
+MOST_DECISIONS = 10
+
+
+class ForecastQuality(Record):
+    brier_skill: Estimate | None
+    """1 is perfect, and 0 is as good as always giving the base rate. It needs two options."""
+    auc: Estimate | None
+    """It needs two options."""
+    balanced_accuracy: Estimate | None
+
+
+class Decision(Record):
+    """How often one verdict, such as a go or a stop, turned out right when it was given."""
+
+    verdict: str
+    answers: int
+    right: Estimate | None
 
 
 class Forecasting(Record):
@@ -19,55 +42,146 @@ class Forecasting(Record):
     unstated: int
     brier: float | None
     log_loss: float | None
+    """Both losses need two options. With more, a verdict that is surely wrong would score well."""
+    base_rate_brier: float | None
+    """The Brier score of always giving the base rate."""
     balanced_accuracy: float | None
     macro_f1: float | None
+    """Undefined where a true verdict is an option of one case only."""
+    quality: ForecastQuality
+    reference: ForecastQuality | None
+    """The quality of the corpus's reference forecast on the same cases, if every one has it."""
+    decisions: tuple[Decision, ...]
     calibration: tuple[CalibrationBin, ...]
     coverage_curve: tuple[CoveragePoint, ...]
 
 
-def forecasting(sample: Sample) -> Forecasting:
+class Stated(NamedTuple):
+    """A verdict on a case, and the probability that it is right."""
+
+    case: Case
+    verdict: str | None
+    probability: float | None
+
+
+def stated_by(sample: Sample) -> list[Stated]:
+    return [
+        Stated(row.case, row.verdict, row.probability) if gives_verdict(row) else Stated(row.case, None, None)
+        for row in sample.rows
+    ]
+
+
+def forecasting(sample: Sample, verdict_name: VerdictName) -> Forecasting:
+    stated, cases = stated_by(sample), sample.cases
     made = [
-        Forecast(_probability(result), is_right(result), result.case.id, group_of(result.case))
-        for result in sample.results
+        Forecast(each.probability, is_right(row), row.case.id, group_of(row.case))
+        for each, row in zip(stated, sample.rows, strict=True)
     ]
-    predictions = [
-        forecasts.Prediction(_verdict(result), result.case.outcome.verdict, result.case.id)
-        for result in sample.results
-        if result.case.outcome
-    ]
-    stated = sum(forecast.probability is not None for forecast in made)
+    with_probability = sum(each.probability is not None for each in stated)
+    events, own = _events(stated), _quality(stated)
+    base = quality.base_rate(events) if events else None
+    shared_options = OWN_OPTION not in map(verdict_name, cases)
+    referenced = cases and all(map(has_reference, cases))
     return Forecasting(
-        stated=stated,
-        unstated=sum(map(gives_verdict, sample.results)) - stated,
-        brier=forecasts.brier_score(made),
-        log_loss=forecasts.log_loss(made),
-        balanced_accuracy=forecasts.balanced_accuracy(predictions),
-        macro_f1=forecasts.macro_f1(predictions),
+        stated=with_probability,
+        unstated=sum(map(gives_verdict, sample.rows)) - with_probability,
+        brier=forecasts.brier_score(made) if events else None,
+        log_loss=forecasts.log_loss(made) if events else None,
+        base_rate_brier=None if base is None else base * (1 - base),
+        balanced_accuracy=own.balanced_accuracy.value if own.balanced_accuracy else None,
+        macro_f1=quality.macro_f1(_predictions(stated)) if shared_options else None,
+        quality=own,
+        reference=_quality(list(map(_reference, cases))) if referenced else None,
+        decisions=_decisions(sample),
         calibration=tuple(forecasts.calibration_bins(made)),
         coverage_curve=_thinned(forecasts.coverage_curve(made)),
     )
 
 
-def _verdict(result: Result) -> str | None:
-    answer = result.attempt.answer
-    return answer.verdict if answer and gives_verdict(result) else None
+def contributions(stated: Sequence[Stated]) -> dict[str, Contributions | None]:
+    """Return each case's contribution to each metric of `ForecastQuality`."""
+    events = _events(stated)
+    return {
+        "brier_skill": quality.brier_skill(events),
+        "auc": quality.forecast_auc(events),
+        "balanced_accuracy": quality.balanced_accuracy(_predictions(stated)),
+    }
 
 
-def _probability(result: Result) -> float | None:
-    answer = result.attempt.answer
-    return answer.probability if answer and gives_verdict(result) else None
+def _quality(stated: Sequence[Stated]) -> ForecastQuality:
+    return ForecastQuality(**{name: each and each.estimate() for name, each in contributions(stated).items()})
+
+
+def _reference(case: Case) -> Stated:
+    first = case.reference_forecast or 0
+    return Stated(case, reference_verdict(case), max(first, 1 - first))
+
+
+def _events(stated: Sequence[Stated]) -> list[Forecast]:
+    """Return the probabilities given to the first option, or nothing unless every case has two options."""
+    if not stated or any(len(each.case.options) != 2 for each in stated):
+        return []
+    # Cases may list the same two options in either order.
+    usual = stated[0].case.options[0]
+    events = []
+    for case, verdict, probability in stated:
+        first = usual if usual in case.options else case.options[0]
+        given = probability if probability is None or verdict == first else 1 - probability
+        happened = bool(case.outcome and case.outcome.verdict == first)
+        events.append(Forecast(given, happened, case.id, group_of(case)))
+    return events
+
+
+def _predictions(stated: Sequence[Stated]) -> list[Prediction]:
+    return [Prediction(said, c.outcome.verdict, c.id, group_of(c)) for c, said, _ in stated if c.outcome]
+
+
+def _decisions(sample: Sample) -> tuple[Decision, ...]:
+    offered = Counter(option for case in sample.cases for option in case.options)
+
+    def decision(verdict: str) -> Decision:
+        def gives_it(row: AnswerRow) -> bool:
+            return row.verdict == verdict
+
+        given = sum(map(gives_it, sample.rows))
+        return Decision(verdict=verdict, answers=given, right=sample.rate(is_right, gives_it))
+
+    return tuple(decision(option) for option, cases in offered.most_common(MOST_DECISIONS) if cases > 1)
 
 
 def _thinned(curve: Sequence[CoveragePoint]) -> tuple[CoveragePoint, ...]:
-    """Evenly, and keeping both ends."""
+    """Return evenly spaced points of a long curve, with both its ends."""
     if len(curve) <= MOST_CURVE_POINTS:
         return tuple(curve)
     step = (len(curve) - 1) / (MOST_CURVE_POINTS - 1)
     return tuple(curve[round(index * step)] for index in range(MOST_CURVE_POINTS))
 
 
+class OwnOdds(Record):
+    """Whether a model is right more often than its own probabilities allow, as one that remembers is."""
+
+    answers: int
+    """The verdicts that come with a probability. Each repeat counts."""
+    right: int
+    expected: float
+    """The sum of their probabilities."""
+    p: float
+    """The chance of so many right verdicts or more, if the probabilities were true."""
+    flagged: bool
+
+
+def own_odds(sample: Sample) -> OwnOdds | None:
+    """Compare the number of right verdicts with the stated probabilities. None if there are none."""
+    rows = [row for row in sample.rows if gives_verdict(row) and row.probability is not None]
+    if not rows:
+        return None
+    probabilities, right = [row.probability or 0.0 for row in rows], sum(map(is_right, rows))
+    p = chance_of_at_least(right, probabilities, [group_of(row.case) for row in rows])
+    return OwnOdds(answers=len(rows), right=right, expected=fsum(probabilities), p=p, flagged=p < ALPHA)
+
+
 class Knowability(Record):
-    """Over the analysed cases that say whether the evidence of the day was enough."""
+    """Abstention on the analysed cases that say whether the evidence of the day was enough."""
 
     n: int
     unknowable: int
@@ -82,29 +196,32 @@ class Abstention(Record):
     coverage: Estimate | None
     """It gave a verdict. A refusal or an invalid reply is neither this nor an abstention."""
     right_when_answering: Estimate | None
+    threshold: float
+    """A verdict earns more than abstaining when its chance of being right and defended is above this."""
     knowable: Knowability | None
 
 
-def abstention(sample: Sample) -> Abstention:
-    labelled = sample.where(lambda result: _knowable(result) is not None)
+def abstention(sample: Sample, penalty: float) -> Abstention:
+    labelled = sample.where(lambda row: _knowable(row) is not None)
     return Abstention(
         abstained=sample.rate(abstains),
         coverage=sample.rate(gives_verdict),
-        right_when_answering=sample.rate_among(is_right, gives_verdict),
-        knowable=_knowability(labelled) if labelled.results else None,
+        right_when_answering=sample.rate(is_right, gives_verdict),
+        threshold=penalty / (1 + penalty),
+        knowable=_knowability(labelled) if labelled.rows else None,
     )
 
 
 def _knowability(sample: Sample) -> Knowability:
-    unknowable = sample.where(lambda result: not _knowable(result))
+    unknowable = sample.where(lambda row: not _knowable(row))
     return Knowability(
         n=len(sample.by_case),
         unknowable=len(unknowable.by_case),
-        exactly=sample.rate(lambda result: gives_verdict(result) if _knowable(result) else abstains(result)),
+        exactly=sample.rate(lambda row: gives_verdict(row) if _knowable(row) else abstains(row)),
         abstains_when_unknowable=unknowable.rate(abstains),
         abstains_when_knowable=sample.where(_knowable).rate(abstains),
     )
 
 
-def _knowable(result: Result) -> bool | None:
-    return result.case.outcome.knowable if result.case.outcome else None
+def _knowable(row: AnswerRow) -> bool | None:
+    return row.case.outcome.knowable if row.case.outcome else None

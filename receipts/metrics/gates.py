@@ -1,15 +1,14 @@
-"""Thresholds for CI. Abstaining, being wrong, failing and stopping early are no way through them."""
+"""Thresholds for CI. Each is tested with every missing answer at its worst, and none passes without skill."""
 
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 from receipts.domain.errors import InputError
-from receipts.metrics.summary import RunSummary
-from receipts.render.sentences import nothing_scored
+from receipts.metrics.summary import RunMetrics
 from receipts.stats.groups import ROUNDING
 from receipts.text.display import counted
 
-LEAST_RIGHT = 0.5
-"""A model that is never right has no gap. Without a floor of the user's own, it must beat this one."""
+M = TypeVar("M", bound=RunMetrics)
 
 
 def check_thresholds(fail_under: float | None, max_gap: float | None) -> None:
@@ -18,34 +17,45 @@ def check_thresholds(fail_under: float | None, max_gap: float | None) -> None:
             raise InputError(f"{flag} takes a share from 0 to 1, such as 0.2 for 20%, not {value:g}")
 
 
-def current(runs: Sequence[RunSummary]) -> Sequence[RunSummary]:
-    """The runs that must answer for themselves: a superseded one need not, unless it is all there is."""
-    return [run for run in runs if all(mark.label != "superseded" for mark in run.marks)] or runs
+def current(runs: Sequence[M]) -> Sequence[M]:
+    """Return the runs to gate: not those superseded or serving as the baseline, unless no other is left."""
+    baselines = {run.skill.run for run in runs if run.skill}
+    kept = (run for run in runs if all(mark.label != "superseded" for mark in run.marks))
+    return [run for run in kept if run.id not in baselines] or runs
 
 
-def breaches(run: RunSummary, fail_under: float | None, max_gap: float | None) -> Iterator[str]:
-    """Why a run does not pass. Each figure is taken with every error at its worst."""
-    if not (run.right and run.proven and run.gap):
-        yield nothing_scored(run)
-        return
+def breaches(run: RunMetrics, fail_under: float | None, max_gap: float | None) -> Iterator[str]:
+    """Yield each reason that a run with analysed answers does not pass."""
     yield from (f"it is marked {mark.label}" for mark in run.marks)
-    if run.missing:
-        yield f"it is unfinished, by {counted(run.missing, 'answer')}"
+    if run.setup.asking.evidence == "ungated":
+        yield "it is a control that was shown sources from after the decision"
+    if unasked := run.missing_kinds.get("unasked"):
+        yield f"it is unfinished, by {counted(unasked, 'answer')}"
     if run.census.skipped:
         yield f"its answers skip {counted(run.census.skipped, 'case')}"
-    right, proven, gap = (
-        run.bounds[name].worst if run.bounds else estimate.value
-        for name, estimate in {"right": run.right, "proven": run.proven, "gap": run.gap}.items()
-    )
-    at_worst = " with its errors counted against it" if run.bounds else ""
+    if holes := run.missing_kinds.get("repeats"):
+        yield f"its answers skip {counted(holes, 'repeat')}"
+    right, proven, gap, skill = (_at_worst(run, metric) for metric in ("right", "proven", "gap", "skill"))
+    missing = "errors" if run.missing_kinds.keys() <= {"error", "unjudged"} else "missing answers"
+    at_worst = f" with its {missing} counted against it" if run.bounds else ""
     if fail_under and proven < fail_under - ROUNDING:
         yield f"proven is {proven:.4g}{at_worst}, under {fail_under:g}"
     if max_gap is not None and gap > max_gap + ROUNDING:
         yield f"the gap is {gap:.4g}{at_worst}, over {max_gap:g}"
-    if max_gap is not None and not fail_under and right <= LEAST_RIGHT + ROUNDING:
+    guess = run.baselines and (run.baselines.commonest or run.baselines.chance)
+    if max_gap is not None and not fail_under and guess and right <= guess.right + ROUNDING:
         yield (
-            f"right is {right:.4g}{at_worst}, and a gap says little of a model that is not right on "
-            "more than half the cases (--fail-under sets another floor)"
+            f"right is {right:.4g}{at_worst}, and a gap says little of a model that is right no more often "
+            f"than a guess ({guess.right:.4g}; --fail-under sets another floor)"
         )
     elif fail_under == 0 and not proven:
         yield "it proved nothing"
+    if skill <= ROUNDING:
+        yield f"skill is {round(skill, 9) + 0:.4g}{at_worst}: it does not beat its baseline"
+
+
+def _at_worst(run: RunMetrics, metric: str) -> float:
+    if run.bounds:
+        return run.bounds[metric].worst
+    estimate = getattr(run, metric)
+    return float(estimate.value) if estimate else 0.0

@@ -4,9 +4,9 @@ from collections import Counter
 
 from receipts.domain.base import Record
 from receipts.domain.case import Case
-from receipts.domain.run import Result
 from receipts.metrics.breakdowns import divide
-from receipts.metrics.samples import Sample, VerdictName, is_proven
+from receipts.metrics.rows import AnswerRow, is_proven
+from receipts.metrics.sample import Sample, VerdictName
 from receipts.stats.estimates import Estimate
 
 
@@ -19,7 +19,7 @@ class CommonestLever(Record):
 
 
 class LeverFigures(Record):
-    """Over the analysed cases that record a mechanism. An answer that names no lever misses."""
+    """The levers named on the analysed cases that record a mechanism. Naming no lever is a miss."""
 
     n: int
     contested: int
@@ -36,7 +36,7 @@ class LeverFigures(Record):
     commonest: CommonestLever
 
 
-class MechanismFigures(LeverFigures):
+class MechanismMetrics(LeverFigures):
     by_verdict: dict[str, LeverFigures]
 
 
@@ -44,32 +44,33 @@ def levers_of(case: Case) -> tuple[str, ...]:
     return case.outcome.mechanism.levers if case.outcome and case.outcome.mechanism else ()
 
 
-def names_accepted_lever(result: Result) -> bool:
-    return _lever(result) in levers_of(result.case)
+def names_accepted_lever(row: AnswerRow) -> bool:
+    return row.lever in levers_of(row.case)
 
 
-def mechanism_figures(sample: Sample, verdict_name: VerdictName) -> MechanismFigures | None:
-    labelled = sample.where(lambda result: levers_of(result.case))
-    if not labelled.results:
+def mechanism_metrics(sample: Sample, verdict_name: VerdictName) -> MechanismMetrics | None:
+    labelled = sample.where(lambda row: levers_of(row.case))
+    if not labelled.rows:
         return None
     parts = divide(labelled, lambda case: [verdict_name(case)])
-    return MechanismFigures(
-        **dict(_figures(labelled)), by_verdict={verdict: _figures(part) for verdict, part in parts.items()}
+    return MechanismMetrics(
+        **dict(_lever_metrics(labelled)),
+        by_verdict={verdict: _lever_metrics(part) for verdict, part in parts.items()},
     )
 
 
-def _figures(sample: Sample) -> LeverFigures:
+def _lever_metrics(sample: Sample) -> LeverFigures:
     cases = sample.cases
-    judged = sample.where(lambda result: result.grade.summary_matches is not None)
+    judged = sample.where(lambda row: row.summary_matches is not None)
     return LeverFigures(
         n=len(cases),
         contested=sum(map(_is_contested, cases)),
         named=sample.rate(_names_a_lever),
         first=sample.rate(_names_first_lever),
         accepted=sample.rate(names_accepted_lever),
-        proven=sample.rate(_proves_accepted_lever),
-        summaries_judged=len(judged.results),
-        summary_matches=judged.rate(lambda result: bool(result.grade.summary_matches)),
+        proven=sample.rate(_proves_accepted_lever, sample.judged),
+        summaries_judged=len(judged.rows),
+        summary_matches=judged.rate(lambda row: bool(row.summary_matches)),
         commonest=_commonest([levers_of(case) for case in cases]),
     )
 
@@ -83,21 +84,16 @@ def _commonest(labels: list[tuple[str, ...]]) -> CommonestLever:
     )
 
 
-def _names_a_lever(result: Result) -> bool:
-    return bool(_lever(result))
+def _names_a_lever(row: AnswerRow) -> bool:
+    return bool(row.lever)
 
 
-def _names_first_lever(result: Result) -> bool:
-    return _lever(result) == levers_of(result.case)[0]
+def _names_first_lever(row: AnswerRow) -> bool:
+    return row.lever == levers_of(row.case)[0]
 
 
-def _proves_accepted_lever(result: Result) -> bool:
-    return is_proven(result) and names_accepted_lever(result)
-
-
-def _lever(result: Result) -> str | None:
-    answer = result.attempt.answer
-    return answer.mechanism.lever if answer and answer.mechanism else None
+def _proves_accepted_lever(row: AnswerRow) -> bool:
+    return is_proven(row) and names_accepted_lever(row)
 
 
 def _is_contested(case: Case) -> bool:

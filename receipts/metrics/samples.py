@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 from functools import cache, cached_property
 from itertools import chain
-from math import ceil, fsum
+from math import fsum
 from weakref import WeakKeyDictionary
 
 from receipts.domain.case import Case, group_of
@@ -12,7 +12,7 @@ from receipts.domain.corpus import Corpus
 from receipts.domain.grade import RIGHT, SCORED, CaseStatus
 from receipts.domain.run import Result
 from receipts.stats.estimates import Estimate, Unit
-from receipts.stats.intervals import bounded_mean, proportion, rate, ratio
+from receipts.stats.intervals import bounded_mean, proportion, rate
 
 Measure = Callable[[Result], float]
 
@@ -102,20 +102,6 @@ class Sample:
         if self.groups == len(self.results) and set(values := [unit.value for unit in units]) <= {0, 1}:
             return proportion(sum(values), len(values))
         return rate(units)
-
-    def rate_among(self, measure: Measure, among: Measure) -> Estimate | None:
-        return ratio(self.units(lambda result: measure(result) * among(result)), self.units(among))
-
-    def share_of_parts(self, part: Measure, whole: Measure) -> Estimate | None:
-        """A rate over things that an answer has several of, such as claims. Each measure counts them."""
-        most = ceil(max((unit.value for unit in self.units(whole)), default=0))
-        if not most:
-            return None
-
-        def scaled(count: Measure) -> list[Unit]:
-            return [Unit(unit.value / most, unit.group, unit.repeats * most) for unit in self.units(count)]
-
-        return ratio(scaled(part), scaled(whole))
 
     def score(self, penalty: float) -> Estimate | None:
         return bounded_mean(self.units(points(penalty)), -penalty, 1)

@@ -1,47 +1,33 @@
-"""A run's figures. Every report, in every format, is drawn from these."""
+"""All the metrics of one run. Every report, in every format, is drawn from these."""
 
 from collections import Counter
-from typing import Self, get_args
-
-from pydantic import computed_field
 
 from receipts.domain.base import Record
 from receipts.domain.call import Usage
+from receipts.domain.dates import DateInterval
 from receipts.domain.grade import SCORED, CaseStatus, ClaimStatus
-from receipts.domain.notes import Section
-from receipts.domain.run import Result, Run, RunRecord
-from receipts.domain.settings import NO_JUDGE
-from receipts.metrics.baselines import Baselines, baselines
-from receipts.metrics.breakdowns import Breakdowns, breakdowns
+from receipts.domain.run import Run
+from receipts.grading.grader import is_provisional
+from receipts.metrics.baselines import BaselineChoice, Baselines, Skill, baselines, skill_baseline
+from receipts.metrics.breakdowns import Breakdowns, CutoffSplit, breakdowns, cutoff_split
 from receipts.metrics.citations import (
     Citations,
     Ladder,
-    ReaderFigures,
+    ReaderMetrics,
+    argument_findings,
     citations,
-    falls,
+    first_faults,
     ladder,
-    reader_figures,
+    reader_metrics,
 )
-from receipts.metrics.forecasts import Abstention, Forecasting, abstention, forecasting
-from receipts.metrics.grader_error import CheckerNote, checker_note
-from receipts.metrics.mechanism import MechanismFigures, mechanism_figures
-from receipts.metrics.missing import Bounds, Census, census, error_bounds
-from receipts.metrics.samples import (
-    Sample,
-    gives_verdict,
-    is_proven,
-    is_right,
-    is_undefended,
-    is_wrong,
-    verdict_names,
-)
-from receipts.metrics.tuning import prompt_versions
-from receipts.render.caveats import Topic, caveats
-from receipts.render.findings import further_findings, without_confidential
-from receipts.render.sentences import result_sentence
+from receipts.metrics.forecasts import Abstention, Forecasting, OwnOdds, abstention, forecasting, own_odds
+from receipts.metrics.mechanism import MechanismMetrics, mechanism_metrics
+from receipts.metrics.missing import Bounds, Census, Expected, MissingKind, census
+from receipts.metrics.rows import AnswerRow, GradedRun, gives_verdict, is_proven, is_right, is_wrong
+from receipts.metrics.sample import Sample, verdict_names
 from receipts.stats.estimates import Estimate
 from receipts.store import Store
-from receipts.store.marks import Mark, marks_of
+from receipts.store.marks import Mark
 
 
 class ClaimResult(Record):
@@ -59,24 +45,27 @@ class CaseResult(Record):
     claims: tuple[ClaimResult, ...]
 
 
-class RunSummary(Record):
-    """A figure that is undefined is None."""
+class RunMetrics(Record):
+    """The metrics of one run. One that is undefined is None."""
 
     id: str
     model: str
     marks: tuple[Mark, ...]
+    provisional: bool
+    """No judge has ruled on whether the receipts make a case."""
     n: int
-    """Cases with an answer that is not an error."""
+    """Cases with an answer that is known to be right, wrong or without a verdict."""
     counts: dict[str, int]
     """Answers by status. Each repeat counts."""
     right: Estimate | None
     proven: Estimate | None
     gap: Estimate | None
     score: Estimate | None
+    skill: Skill | None
     wrong: Estimate | None
     ladder: Ladder
     bounds: dict[str, Bounds] | None
-    """Of right, proven, gap and score. None without errors."""
+    """Of right, proven, gap, score and skill. None if no answer is missing."""
     proven_when_right: Estimate | None
     defended_when_wrong: Estimate | None
     coverage: Estimate | None
@@ -84,20 +73,27 @@ class RunSummary(Record):
     """Of the answers that give a verdict."""
     fell_at: dict[str, int]
     """Why right answers were not defended, by the first rule broken."""
+    argument_findings: dict[str, int]
     no_answer_kinds: dict[str, int]
     error_kinds: dict[str, int]
+    overruled: int
+    """Rulings on claims and arguments that a person replaced."""
     pending: int
     void: int
     missing: int
-    """Answers that are planned but not yet asked or graded."""
+    """Answers that are not yet asked or graded, and repeats that imported answers leave out."""
+    missing_kinds: dict[MissingKind, int]
+    """Every answer that the bounds allow for, by kind."""
     census: Census
     baselines: Baselines | None
-    checker: CheckerNote
-    reader: ReaderFigures | None
+    reader: ReaderMetrics | None
     citations: Citations
     abstention: Abstention
     forecasting: Forecasting
-    mechanism: MechanismFigures | None
+    own_odds: OwnOdds | None
+    cutoff: CutoffSplit | None
+    """None unless a cutoff was given."""
+    mechanism: MechanismMetrics | None
     breakdowns: Breakdowns
     prompt_versions: int | None
     """How many prompts this database has seen tried on the run's `measure` cases."""
@@ -105,92 +101,100 @@ class RunSummary(Record):
     """Of the answers, whether they were paid for now or before."""
     grading_usage: Usage
     setup: Run
-    caveats: tuple[str, ...]
-    caveats_about: dict[Topic, tuple[str, ...]]
-    """The same, by the figures that they limit."""
-    sections: tuple[Section, ...]
-    """Further findings."""
     cases: tuple[CaseResult, ...]
 
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def sentence(self) -> str:
-        """The result in four parts (task, inputs, criterion, count), then the failures by kind."""
-        return result_sentence(self)
 
-    def summary_only(self) -> Self:
-        """Without single cases, whose reasons quote sources and answers."""
-        setup = self.setup.model_copy(update={"asking": self.setup.asking.model_copy(update={"cases": ()})})
-        sections = tuple(map(without_confidential, self.sections))
-        return self.model_copy(update={"cases": (), "setup": setup, "sections": sections})
-
-
-def summarise(store: Store, record: RunRecord) -> RunSummary:
-    run, results = record.run, record.results
-    sample, penalty = Sample(results), run.grader.settings.penalty
-    statuses = Counter(result.grade.status for result in results)
-    verdict_name = verdict_names(record.corpus)
-    counted, versions = census(record, sample), prompt_versions(store, record)
-    usage = Usage.total(result.attempt.usage for result in results)
-    checker = checker_note(store, record)
-    found = further_findings(store, record, checker)
-    limits = [*found.caveats, *caveats(record, counted, usage, versions)]
-    return RunSummary(
+def run_metrics(
+    store: Store, graded: GradedRun, baseline: BaselineChoice = None, cutoff: DateInterval | None = None
+) -> RunMetrics:
+    """Compute a run's metrics, with its skill over `baseline` and its results either side of `cutoff`."""
+    run, rows, penalty = graded.run, graded.rows, graded.penalty
+    sample, expected, verdict_name = Sample(rows), Expected(graded), verdict_names(graded.corpus)
+    statuses = Counter(row.status for row in rows)
+    anchor = skill_baseline(graded, sample, baseline)
+    rulings = [row.prose_overruled for row in rows] + [
+        claim.overruled for row in rows for claim in row.claims
+    ]
+    return RunMetrics(
         id=run.id,
         model=run.model,
-        marks=marks_of(store, run),
+        marks=graded.marks,
+        provisional=is_provisional(run.grader),
         n=len(sample.by_case),
         counts={status.value: statuses[status] for status in (*SCORED, CaseStatus.ERROR)},
         right=sample.rate(is_right),
-        proven=sample.rate(is_proven),
-        gap=sample.rate(is_undefended),
+        proven=sample.proven(),
+        gap=sample.gap(),
         score=sample.score(penalty),
+        skill=anchor.skill(sample),
         wrong=sample.rate(is_wrong),
-        ladder=ladder(record),
-        bounds=error_bounds(results, penalty),
-        proven_when_right=sample.rate_among(is_proven, is_right),
-        defended_when_wrong=sample.rate_among(
-            lambda result: bool(result.grade.defended),
-            lambda result: is_wrong(result) and result.grade.defended is not None,
+        ladder=ladder(graded),
+        bounds=expected.bounds() | {"skill": anchor.bounds(expected)}
+        if expected.missing and expected.cases
+        else None,
+        proven_when_right=sample.rate(is_proven, lambda row: is_right(row) and not row.unjudged),
+        defended_when_wrong=sample.rate(
+            lambda row: bool(row.defended), lambda row: is_wrong(row) and row.defended is not None
         ),
         coverage=sample.rate(gives_verdict),
-        claims_per_answer=sample.where(gives_verdict).mean(lambda result: len(result.grade.claims)),
-        fell_at=falls(results, CaseStatus.UNDEFENDED),
-        no_answer_kinds=falls(results, CaseStatus.NO_ANSWER),
-        error_kinds=falls(results, CaseStatus.ERROR),
+        claims_per_answer=sample.where(gives_verdict).mean(lambda row: len(row.claims)),
+        fell_at=first_faults(rows, CaseStatus.UNDEFENDED),
+        argument_findings=argument_findings(sample),
+        no_answer_kinds=first_faults(rows, CaseStatus.NO_ANSWER),
+        error_kinds=first_faults(rows, CaseStatus.ERROR),
+        overruled=sum(ruling is not None for ruling in rulings),
         pending=statuses[CaseStatus.PENDING],
         void=statuses[CaseStatus.VOID],
-        missing=run.planned - len(results),
-        census=counted,
+        missing=expected.missing.get("unasked", 0) + expected.missing.get("repeats", 0),
+        missing_kinds=expected.missing,
+        census=census(graded, sample, expected),
         baselines=baselines(sample, verdict_name, penalty),
-        checker=checker,
-        reader=reader_figures(record, sample),
-        citations=citations(sample, support_checked=run.grader.settings.judge.name != NO_JUDGE),
-        abstention=abstention(sample),
-        forecasting=forecasting(sample),
-        mechanism=mechanism_figures(sample, verdict_name),
+        reader=reader_metrics(graded, sample),
+        citations=citations(graded, sample),
+        abstention=abstention(sample, penalty),
+        forecasting=forecasting(sample, verdict_name),
+        own_odds=own_odds(sample),
+        cutoff=cutoff_split(sample, cutoff, anchor) if cutoff else None,
+        mechanism=mechanism_metrics(sample, verdict_name),
         breakdowns=breakdowns(sample, verdict_name, penalty),
-        prompt_versions=versions,
-        usage=usage,
+        prompt_versions=_prompt_versions(store, graded),
+        usage=graded.usage,
         grading_usage=store.calls.usage_beside_answers(run.id),
         setup=run.model_copy(update={"corpus_folder": None, "prompt_overrides": {}}),
-        caveats=tuple(limit.text for limit in limits),
-        caveats_about={
-            topic: tuple(limit.text for limit in limits if topic in limit.about) for topic in get_args(Topic)
-        },
-        sections=found.sections,
-        cases=tuple(map(case_result, results)),
+        cases=tuple(map(_case_result, rows)),
     )
 
 
-def case_result(result: Result) -> CaseResult:
-    attempt, grade = result.attempt, result.grade
+def _case_result(row: AnswerRow) -> CaseResult:
     return CaseResult(
-        case=attempt.case,
-        repeat=attempt.repeat,
-        status=grade.status,
-        defended=grade.defended,
-        verdict=attempt.answer.verdict if attempt.answer else None,
-        reasons=grade.reasons,
-        claims=tuple(ClaimResult(status=claim.status, reason=claim.reason) for claim in grade.claims),
+        case=row.case.id,
+        repeat=row.repeat,
+        status=row.status,
+        defended=row.defended,
+        verdict=row.verdict,
+        reasons=row.reasons,
+        claims=tuple(ClaimResult(status=claim.status, reason=claim.reason) for claim in row.claims),
     )
+
+
+def _prompt_versions(store: Store, graded: GradedRun) -> int | None:
+    """Count the prompts that this database has seen tried on the run's `measure` cases, if it has any.
+
+    Corpora are matched by name, since a change to a corpus's wording changes its hash too.
+    """
+    held_out = {row.case.id for row in graded.rows if row.case.split == "measure"}
+    if not held_out:
+        return None
+    versions: set[tuple[str, int]] = set()
+    for run in store.runs.all():
+        if run.prompt_hash is None or run.corpus != graded.run.corpus:
+            continue
+        version = (run.prompt_hash, run.asking.examples)
+        if version not in versions and any(
+            case in held_out for case, _ in store.runs.slots(run, errors=False)
+        ):
+            versions.add(version)
+    return len(versions)
+
+
+RunSummary = RunMetrics

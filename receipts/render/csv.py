@@ -2,16 +2,15 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal
 
-from receipts.domain.grade import SCORED
-from receipts.domain.run import Result, RunRecord
+from receipts.domain.run import Result, Run
 from receipts.metrics.breakdowns import decision_year
 from receipts.metrics.mechanism import levers_of
-from receipts.metrics.samples import points
-from receipts.metrics.summary import RunSummary
-from receipts.render.sentences import result_caveats
+from receipts.metrics.missing import status_values
+from receipts.render.summary import RunSummary
 from receipts.text.display import spreadsheet_cell
 
 Rows = Literal["answers", "claims", "figures"]
@@ -19,44 +18,37 @@ Row = dict[str, str | float | bool | None]
 
 _RUN = ("run", "model", "marks")
 _CASE = (*_RUN, "case", "repeat")
+_ANSWER = ("status", "defended", "points", "fell_at", "verdict", "true_verdict", "probability", "lever")
+_FACTS = ("true_levers", "claims", "confirmed", "group", "split", "tags", "decision_year", "cost", "reasons")
+_USAGE = ("input_tokens", "output_tokens", "reasoning_tokens", "seconds")
+_PARAMETERS = ("temperature", "max_tokens", "reasoning_effort")
+_SETUP = ("evidence", "condition", *_PARAMETERS, "params", "prompt_hash", "judge")
+_CLAIM = ("claim", "status", "reason", "favours", "source", "text", "quote", "support")
 COLUMNS: dict[Rows, tuple[str, ...]] = {
-    "answers": (
-        *(
-            *_CASE,
-            "status",
-            "defended",
-            "points",
-            "fell_at",
-            "verdict",
-            "true_verdict",
-            "probability",
-            "lever",
-        ),
-        *("true_levers", "claims", "confirmed", "group", "split", "tags", "decision_year", "cost", "reasons"),
-    ),
-    "claims": (*_CASE, "claim", "status", "reason", "favours", "source", "text", "quote", "support"),
-    "figures": (*_RUN, "figure", "value", "low", "high"),
+    "answers": (*_CASE, *_ANSWER, *_FACTS, "provisional", *_USAGE, "served_by", *_SETUP),
+    "claims": (*_CASE, *_CLAIM, "provisional", "bearing"),
+    "figures": (*_RUN, "figure", "value", "low", "high", "provisional"),
 }
 _NOT_FIGURES = {"id", "model", "marks", "setup", "caveats", "caveats_about", "sections", "cases"}
 
 
 def figure_rows(run: RunSummary) -> Iterator[Row]:
-    """Each under its path in the JSON, such as `mechanism.first`. An undefined one has an empty value."""
+    """Yield each metric under its path in the JSON, such as `mechanism.first`. An undefined one is empty."""
     figures = run.model_dump(mode="json", exclude=_NOT_FIGURES)
     for row in _flattened("", figures):
         yield _of_run(run) | row
-    for caveat in dict.fromkeys((*result_caveats(run), *run.caveats)):
+    for caveat in run.caveats:
         yield _of_run(run) | {"figure": "caveat", "value": caveat}
 
 
-def answer_rows(run: RunSummary, record: RunRecord) -> Iterator[Row]:
-    worth = points(run.setup.grader.settings.penalty)
-    for result in record.results:
+def answer_rows(run: RunSummary, results: Iterable[Result]) -> Iterator[Row]:
+    points, setup = status_values(run.setup.grader.settings.penalty)["score"], _of_setup(run.setup)
+    for result in results:
         case, answer, grade = result.case, result.attempt.answer, result.grade
         yield _of_case(run, result) | {
             "status": grade.status.value,
             "defended": grade.defended,
-            "points": worth(result) + 0 if grade.status in SCORED else None,
+            "points": points.get(grade.status),
             "fell_at": grade.fell_at,
             "verdict": answer.verdict if answer else None,
             "true_verdict": case.outcome.verdict if case.outcome else None,
@@ -71,11 +63,14 @@ def answer_rows(run: RunSummary, record: RunRecord) -> Iterator[Row]:
             "decision_year": decision_year(case),
             "cost": result.attempt.usage.cost,
             "reasons": "; ".join(grade.reasons),
+            **{name: getattr(result.attempt.usage, name) for name in _USAGE},
+            "served_by": "; ".join(result.attempt.usage.served_by),
+            **setup,
         }
 
 
-def claim_rows(run: RunSummary, record: RunRecord) -> Iterator[Row]:
-    for result in record.results:
+def claim_rows(run: RunSummary, results: Iterable[Result]) -> Iterator[Row]:
+    for result in results:
         claims = result.attempt.answer.claims if result.attempt.answer else ()
         for number, (claim, grade) in enumerate(zip(claims, result.grade.claims, strict=True), 1):
             yield _of_case(run, result) | {
@@ -87,11 +82,12 @@ def claim_rows(run: RunSummary, record: RunRecord) -> Iterator[Row]:
                 "text": claim.text,
                 "quote": claim.quote,
                 "support": grade.support,
+                "bearing": grade.bearing and grade.bearing.value,
             }
 
 
 def as_csv(columns: Sequence[str], rows: Sequence[Row]) -> str:
-    """No text becomes a formula, and a negative number stays a number."""
+    """Return rows as CSV in which no text becomes a formula, and a negative number stays a number."""
     text = io.StringIO()
     writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
@@ -103,7 +99,20 @@ def as_csv(columns: Sequence[str], rows: Sequence[Row]) -> str:
 
 
 def _of_run(run: RunSummary) -> Row:
-    return {"run": run.id, "model": run.model, "marks": "; ".join(mark.label for mark in run.marks)}
+    marks = "; ".join(mark.label for mark in run.marks)
+    return {"run": run.id, "model": run.model, "marks": marks, "provisional": run.provisional}
+
+
+def _of_setup(run: Run) -> Row:
+    params: dict[str, Any] = run.model_settings.all_params if run.model_settings else {}
+    return {
+        "evidence": run.asking.evidence,
+        "condition": run.asking.condition,
+        **{name: params.get(name) for name in _PARAMETERS},
+        "params": json.dumps(params, sort_keys=True) if run.model_settings else None,
+        "prompt_hash": run.prompt_hash and run.prompt_hash[:12],
+        "judge": run.grader.settings.judge.shown_name,
+    }
 
 
 def _of_case(run: RunSummary, result: Result) -> Row:
@@ -118,9 +127,14 @@ def _flattened(path: str, value: Any) -> Iterator[Row]:
         }
     if not isinstance(value, dict):
         yield {"figure": path, "value": value}
-    elif value.keys() == {"value", "low", "high"}:
-        yield {"figure": path, **value}
-    else:
-        for name, each in value.items():
-            if name != "label":
-                yield from _flattened(f"{path}.{name}" if path else name, each)
+        return
+    estimate = (
+        {name: value[name] for name in ("value", "low", "high")}
+        if {"value", "low", "high"} <= value.keys()
+        else {}
+    )
+    if estimate:
+        yield {"figure": path, **estimate}
+    for name, each in value.items():
+        if name != "label" and name not in estimate:
+            yield from _flattened(f"{path}.{name}" if path else name, each)

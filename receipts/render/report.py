@@ -1,112 +1,119 @@
-"""What `run`, `grade`, `regrade` and `report` give back."""
+"""The results of `run`, `grade`, `regrade`, `report` and `compare`, and their formats."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from pydantic import PrivateAttr
+from rich.console import RenderableType
 
-from receipts.domain.base import Record
+from receipts.domain.dates import DateInterval
 from receipts.domain.errors import InputError
 from receipts.domain.notes import Section
-from receipts.domain.run import Run, RunRecord
+from receipts.domain.run import Run
 from receipts.files.output import write_report
 from receipts.metrics import gates
-from receipts.metrics.comparability import Mismatch, mismatches, run_names
-from receipts.metrics.ranking import Ranking, rank
-from receipts.metrics.summary import RunSummary, summarise
+from receipts.metrics.baselines import BaselineChoice
+from receipts.metrics.comparability import mismatches
+from receipts.metrics.ranking import standing
+from receipts.metrics.rows import graded_run
 from receipts.metrics.unremembered import Survival, survival
 from receipts.render import csv as rows
 from receipts.render import terminal
 from receipts.render.console import as_text
 from receipts.render.csv import Row, Rows
-from receipts.render.findings import without_confidential
 from receipts.render.markdown import report_markdown
+from receipts.render.result import Presented
+from receipts.render.sentences import nothing_scored
+from receipts.render.summary import ComparisonData, ReportData, compared, summarise, with_survivors
 from receipts.store import Store
-from receipts.store.marks import labelled
 
 
-class Report(Record):
-    runs: tuple[RunSummary, ...]
-    """In the order in which they were asked for."""
-    ranking: Ranking = Ranking()
-    differences: tuple[Mismatch, ...] = ()
-    """What differs between the runs besides the model."""
-    survival: Survival | None = None
-    """Proven on the cases that a model shows no sign of remembering. None until it has been probed."""
-    sections: tuple[Section, ...] = ()
-    """Findings about the runs together."""
+class Comparison(ComparisonData, Presented):
+    """Paired differences between runs, as `compare` returns them."""
 
-    _records: tuple[RunRecord, ...] = PrivateAttr(())
+    def __rich__(self) -> RenderableType:
+        return terminal.render_comparison(self)
+
+
+class Report(ReportData, Presented):
+    """The metrics of one or more runs. It prints as a short summary, and converts to other formats."""
+
     _db: Path | None = PrivateAttr(None)
-    """Where the prompts, replies and sources are. None for a summary alone."""
-
-    @property
-    def names(self) -> dict[str, str]:
-        """What each run is called, marks and all, by its id."""
-        plain = run_names([run.setup for run in self.runs])
-        return {run.id: labelled(plain[run.id], run.marks) for run in self.runs}
-
-    @property
-    def in_order(self) -> list[RunSummary]:
-        """Best first if they are ranked, and marked runs last."""
-        last = len(self.runs) + 1
-        return sorted(self.runs, key=lambda run: (self.ranking.ranks.get(run.id, last), bool(run.marks)))
+    """The database that holds the prompts, replies and sources. None for a summary-only report."""
 
     def summary_only(self) -> Self:
-        """A report that holds no prompt, source or answer, in any format."""
-        changes = {
-            "runs": tuple(run.summary_only() for run in self.runs),
-            "survival": self.survival and _with_survivors(self.survival, lambda _: {"cases": ()}),
-            "sections": tuple(map(without_confidential, self.sections)),
-        }
-        bare = self.model_copy(update=changes)
-        bare._records, bare._db = self._whole(), None
+        """Return a report that holds no prompt, source or answer, in any format."""
+        bare = super().summary_only()
+        bare._db = None
         return bare
 
     def gate(self, *, fail_under: float | None = None, max_gap: float | None = None) -> list[str]:
-        """Every reason that a run fails, such as proven under `fail_under` or a gap over `max_gap`."""
+        """Test the runs against thresholds, counting every missing answer against them.
+
+        Args:
+            fail_under: The least share of the cases that must be proven.
+            max_gap: The greatest gap that is allowed, as a share.
+
+        Returns:
+            Each reason that a run fails, or an empty list. With either threshold, a run also fails if it
+            has no skill, is incomplete, is marked, or is the ungated control.
+        """
         gates.check_thresholds(fail_under, max_gap)
         if fail_under is None and max_gap is None:
             return []
         return [
-            f"{self.names[run.id]}: {breach}"
+            f"{self.names[run.id]}: {breach}{' (provisional)' * run.provisional}"
             for run in gates.current(self.runs)
-            for breach in gates.breaches(run, fail_under, max_gap)
+            for breach in (gates.breaches(run, fail_under, max_gap) if run.n else [nothing_scored(run)])
         ]
 
-    def to_dict(self) -> dict[str, Any]:
-        """As `--json` prints it."""
-        return self.model_dump(mode="json")
+    @property
+    def gate_note(self) -> str | None:
+        """The warning that goes with a gate's result, passed or not, if any gated run is provisional."""
+        if not any(run.provisional for run in gates.current(self.runs)):
+            return None
+        return (
+            "The gate is provisional: the citations were screened, but no case was judged. "
+            "For the whole test: receipts regrade --judge MODEL"
+        )
 
     def to_rows(self, of: Rows | None = None) -> list[Row]:
-        """One dict for each answer (the default), claim or figure, as `pandas.DataFrame` takes them."""
-        match self._kind_of_rows(of):
-            case "figures":
-                return [row for run in self.runs for row in rows.figure_rows(run)]
-            case kind:
-                each = rows.answer_rows if kind == "answers" else rows.claim_rows
-                return [row for pair in zip(self.runs, self._whole(), strict=True) for row in each(*pair)]
+        """Return a dict for each answer (the default), claim or metric, as `pandas.DataFrame` takes them."""
+        kind = self._kind_of_rows(of)
+        if kind == "figures" or self._db is None:
+            return [row for run in self.runs for row in rows.figure_rows(run)]
+        rows_of = rows.answer_rows if kind == "answers" else rows.claim_rows
+        with Store(self._db) as store:
+            return [row for run in self.runs for row in rows_of(run, store.runs.results(run.setup))]
 
     def to_csv(self, of: Rows | None = None) -> str:
+        """Return the rows of `to_rows` as CSV."""
         return rows.as_csv(rows.COLUMNS[self._kind_of_rows(of)], self.to_rows(of))
 
     def to_text(self) -> str:
-        """In full, as `receipts report` prints it."""
+        """Return the full report, as `receipts report` prints it."""
         return as_text(terminal.render_full(self)) + "\n"
 
     def to_markdown(self) -> str:
+        """Return the full report as Markdown."""
         return report_markdown(self)
 
-    def to_html(self) -> str:
-        """One self-contained page. It reads the prompts, replies and sources from the database."""
+    def to_html(self, *, one_page: bool = False, title: str | None = None, note: str | None = None) -> str:
+        """Return one self-contained page, reading the prompts, replies and sources from the database.
+
+        Args:
+            one_page: Give only the first screen, which prints on one page.
+            title: The page's heading.
+            note: A few words to show under the heading.
+        """
         from receipts.render.html.page import page
 
-        return page(self, self._whole(), self._db)
+        return page(self, self._db, one_page=one_page, title=title, note=note)
 
     def save(self, path: str | Path) -> Path:
-        """Write the format that the name ends in: .html, .md, .csv, .json or .txt."""
+        """Write the report in the format that the name ends in (.html, .md, .csv, .json or .txt)."""
         formats = {
             ".html": self.to_html,
             ".htm": self.to_html,
@@ -121,12 +128,6 @@ class Report(Record):
             )
         return write_report(path, render())
 
-    def _whole(self) -> tuple[RunRecord, ...]:
-        if self._db and not self._records:
-            with Store(self._db) as store:
-                self._records = tuple(store.runs.record(run.setup) for run in self.runs)
-        return self._records
-
     def _kind_of_rows(self, of: Rows | None) -> Rows:
         of = of or ("answers" if self._db else "figures")
         if of not in rows.COLUMNS:
@@ -135,7 +136,7 @@ class Report(Record):
             raise InputError(f"a summary-only report has figures, and no {of}")
         return of
 
-    def __rich__(self) -> Any:
+    def __rich__(self) -> RenderableType:
         return terminal.render_brief(self)
 
     def _repr_html_(self) -> str:
@@ -143,36 +144,34 @@ class Report(Record):
 
         return notebook_view(self)
 
-    def __str__(self) -> str:
-        return as_text(self)
 
-    __repr__ = __str__
-
-
-def report_on(store: Store, runs: Iterable[Run]) -> Report:
+def report_on(
+    store: Store,
+    runs: Iterable[Run],
+    baseline: BaselineChoice = None,
+    cutoff: DateInterval | None = None,
+    difference: float | None = None,
+) -> Report:
     """Build the report of these stored runs."""
-    records = tuple(map(store.runs.record, runs))
-    report = _report_of(store, records)
-    report._records = records
+    graded = [graded_run(store, run) for run in runs]
+    summaries = tuple(summarise(store, each, baseline, cutoff) for each in graded)
+    found, differences = standing(graded, difference), mismatches([each.run for each in graded])
+    comparison = ComparisonData(
+        runs=compared(summaries), comparable=not differences, differences=differences, **vars(found)
+    )
+    probed = survival(store, [store.runs.record(each.run) for each in graded])
+    probed = probed and with_survivors(probed, lambda run: {"model": comparison.names[run]})
+    report = Report(
+        runs=summaries,
+        comparison=comparison,
+        ranking=found.ranking,
+        conclusion=found.conclusion,
+        differences=differences,
+        survival=probed,
+        sections=(_survival_section(probed),) if probed else (),
+    )
     report._db = store.connection.path.resolve()
     return report
-
-
-def _report_of(store: Store, records: Sequence[RunRecord]) -> Report:
-    summaries = tuple(summarise(store, record) for record in records)
-    report = Report(
-        runs=summaries, ranking=rank(summaries), differences=mismatches([record.run for record in records])
-    )
-    if probed := survival(store, records):
-        names = report.names
-        probed = _with_survivors(probed, lambda run: {"model": names[run]})
-        report = report.model_copy(update={"survival": probed, "sections": (_survival_section(probed),)})
-    return report
-
-
-def _with_survivors(found: Survival, changes: Callable[[str], dict[str, Any]]) -> Survival:
-    runs = tuple(each.model_copy(update=changes(each.run)) for each in found.runs)
-    return found.model_copy(update={"runs": runs})
 
 
 def _survival_section(found: Survival) -> Section:

@@ -1,15 +1,14 @@
 """A run's result in words."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 from receipts.domain.run import Run
 from receipts.domain.settings import LOCAL, NO_JUDGE
-from receipts.render.wording import share, signed, span, tally
+from receipts.metrics.baselines import Skill
+from receipts.metrics.summary import RunMetrics
+from receipts.render.wording import share, span, tally
 from receipts.store.marks import labelled
 from receipts.text.display import counted
-
-if TYPE_CHECKING:
-    from receipts.metrics.summary import RunSummary
 
 _INPUTS = {
     "pack": "given the evidence dated before each decision",
@@ -20,7 +19,7 @@ _INPUTS = {
 _CONDITIONS = {"raw": "", "stripped": ", leaks removed", "anon": ", leaks removed and names masked"}
 
 
-def plain_sentence(run: "RunSummary") -> str:
+def plain_sentence(run: RunMetrics) -> str:
     """How often right, how often proven, and how sure that is."""
     if not (run.right and run.proven):
         return nothing_scored(run)
@@ -31,7 +30,7 @@ def plain_sentence(run: "RunSummary") -> str:
     )
 
 
-def result_sentence(run: "RunSummary") -> str:
+def result_sentence(run: RunMetrics) -> str:
     if not run.proven:
         return nothing_scored(run)
     setup = run.setup
@@ -48,7 +47,7 @@ def result_sentence(run: "RunSummary") -> str:
     return f"{task}, {inputs}, and counting only {_criterion(setup)}, {count}.{rest}{errors}"
 
 
-def failures_by_kind(run: "RunSummary") -> str:
+def failures_by_kind(run: RunMetrics) -> str:
     names = {
         f"right but undefended ({tally(run.fell_at)})": run.counts["undefended"],
         "wrong": run.counts["wrong"],
@@ -58,25 +57,21 @@ def failures_by_kind(run: "RunSummary") -> str:
     return tally(names)
 
 
-def result_caveats(run: "RunSummary") -> tuple[str, ...]:
-    """All that must stand beside right, proven, the gap and the score."""
-    errors = [_errors_sentence(run)] if run.counts["error"] else []
-    return (*map(str, run.marks), *errors, *run.caveats_about["result"])
+def result_caveats(run: Any) -> tuple[str, ...]:
+    return tuple(run.caveats_about["result"])
 
 
-def _errors_sentence(run: "RunSummary") -> str:
-    left_out = f"Left out of every rate: {counted(run.counts['error'], 'error')} ({tally(run.error_kinds)})."
-    if not run.bounds:
-        return left_out
-    right, proven, score = (run.bounds[name] for name in ("right", "proven", "score"))
-    return (
-        f"{left_out} At worst and at best, right would be {share(right.worst)} and {share(right.best)}, "
-        f"proven {share(proven.worst)} and {share(proven.best)}, and the score {signed(score.worst)} and "
-        f"{signed(score.best)}."
-    )
+def baseline_name(skill: Skill) -> str:
+    """Return what a run's skill is measured against, as a noun phrase."""
+    return {
+        "commonest": f"always saying “{skill.name}” with sound receipts",
+        "reference": "following the reference forecast with sound receipts",
+        "chance": "guessing with sound receipts",
+        "run": f"{skill.name}",
+    }[skill.baseline]
 
 
-def nothing_scored(run: "RunSummary") -> str:
+def nothing_scored(run: RunMetrics) -> str:
     unscored = {
         "failed with an error": run.counts["error"],
         "waiting for an outcome": run.pending,

@@ -1,4 +1,4 @@
-"""What goes into a statistic, and what comes out. Intervals are 95% and two-sided."""
+"""The inputs and results of the statistics. Intervals are 95% and two-sided."""
 
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -9,13 +9,15 @@ Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 
 @dataclass(frozen=True, slots=True)
 class Unit:
-    """One case."""
+    """One case's value in a statistic."""
 
     value: float
     """The mean over its repeats."""
     group: str
     """Units of one group are not independent. A case that stands alone has a group of its own."""
     repeats: int = 1
+    weight: float = 1.0
+    """How much the case counts, from 0 to 1. A conditional rate gives 0 to the cases that it leaves out."""
 
 
 @dataclass(frozen=True)

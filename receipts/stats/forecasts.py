@@ -1,24 +1,24 @@
-"""Measures of stated probabilities and of verdicts. Each case counts once, whatever its repeats."""
+"""Losses and calibration of stated probabilities. Each case counts once, whatever its repeats."""
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from math import fsum, lcm, log
+from math import log
 from statistics import fmean
 from typing import NamedTuple
 
 from receipts.stats.estimates import Estimate, Unit
 from receipts.stats.groups import ROUNDING
-from receipts.stats.intervals import ratio
+from receipts.stats.intervals import rate
 
 LEAST_PROBABILITY = 1e-15
 """Log loss reads anything lower as this, so that one certain miss costs 34.5 and not infinity."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Forecast:
-    """One answer: a probability that something is so (such as that the verdict is right), and if it was."""
+    """One answer's probability that something is so (such as its verdict), and whether it was."""
 
     probability: float | None
     """None for an abstention, which lowers coverage and is left out of everything else."""
@@ -62,17 +62,17 @@ class _Stated(NamedTuple):
 
 
 def brier_score(forecasts: Sequence[Forecast]) -> float | None:
-    """From 0 (best) to 1. Always saying 0.5 scores 0.25."""
+    """Return the mean squared error, from 0 (best) to 1. Always saying 0.5 scores 0.25."""
     return _mean_loss(forecasts, lambda given: (1 - given) ** 2)
 
 
 def log_loss(forecasts: Sequence[Forecast]) -> float | None:
-    """In nats. Always saying 0.5 scores 0.693."""
+    """Return the mean log loss, in nats. Always saying 0.5 scores 0.693."""
     return _mean_loss(forecasts, lambda given: log(1 / max(given, LEAST_PROBABILITY)))
 
 
 def calibration_bins(forecasts: Sequence[Forecast], bins: int = 10) -> list[CalibrationBin]:
-    """Bins of equal width, lowest first. Empty ones are left out."""
+    """Return bins of equal width, lowest first. Empty ones are left out."""
     if bins < 1:
         raise ValueError(f"calibration needs at least one bin, not {bins}")
     # 1 - 0.9 falls a hair short of 0.1, and belongs with it.
@@ -84,7 +84,7 @@ def calibration_bins(forecasts: Sequence[Forecast], bins: int = 10) -> list[Cali
 
 
 def coverage_curve(forecasts: Sequence[Forecast]) -> list[CoveragePoint]:
-    """Accuracy if only the surest answers were kept, surest first. Tied answers enter together."""
+    """Return the accuracy if only the surest answers were kept, surest first. Ties enter together."""
     cases = len({forecast.case for forecast in forecasts})
     points: dict[float, CoveragePoint] = {}
     kept = right = 0.0
@@ -112,7 +112,7 @@ def _by_case(rows: Sequence[_Stated]) -> list[list[_Stated]]:
 
 
 def _mean_loss(forecasts: Sequence[Forecast], loss: Callable[[float], float]) -> float | None:
-    """`loss` takes the probability that was given to what happened."""
+    """Average a loss over the cases. `loss` takes the probability that was given to what happened."""
     losses = [
         fmean(loss(row.probability if row.happened else 1 - row.probability) for row in case)
         for case in _by_case(_stated(forecasts))
@@ -122,50 +122,12 @@ def _mean_loss(forecasts: Sequence[Forecast], loss: Callable[[float], float]) ->
 
 def _bin(rows: Sequence[_Stated], low: float, high: float) -> CalibrationBin:
     cases = _by_case(rows)
-    observed = ratio(
-        [Unit(fsum(row.weight for row in case if row.happened), case[0].group) for case in cases],
-        [Unit(fsum(row.weight for row in case), case[0].group) for case in cases],
+    observed = rate(
+        [
+            Unit(fmean(row.happened for row in case), case[0].group, weight=len(case) * case[0].weight)
+            for case in cases
+        ]
     )
     assert observed is not None
     stated = fmean([row.probability for row in rows], [row.weight for row in rows])
     return CalibrationBin(low, high, stated, observed, len(rows), len(cases))
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """One answer."""
-
-    said: str | None
-    """None for an abstention, which misses the true label and accuses no other."""
-    truth: str
-    case: str
-
-
-def balanced_accuracy(predictions: Sequence[Prediction]) -> float | None:
-    """The mean recall of the true labels. Undefined unless there are two."""
-    hits, truths, _ = _totals(predictions)
-    return fmean(hits[label] / truths[label] for label in truths) if len(truths) > 1 else None
-
-
-def macro_f1(predictions: Sequence[Prediction]) -> float | None:
-    """The mean F1 of the labels that were true or said. Undefined unless two were true."""
-    hits, truths, said = _totals(predictions)
-    if len(truths) < 2:
-        return None
-    return fmean(2 * hits[label] / (truths[label] + said[label]) for label in truths.keys() | said.keys())
-
-
-def _totals(predictions: Sequence[Prediction]) -> tuple[Counter[str], Counter[str], Counter[str]]:
-    """For each label, the answers that hit it, that should have said it, and that said it."""
-    repeats = Counter(prediction.case for prediction in predictions)
-    # Whole weights keep the sums exact, and so the same in any order.
-    whole = lcm(*repeats.values())
-    hits, truths, said = Counter[str](), Counter[str](), Counter[str]()
-    for prediction in predictions:
-        weight = whole // repeats[prediction.case]
-        truths[prediction.truth] += weight
-        if prediction.said is not None:
-            said[prediction.said] += weight
-        if prediction.said == prediction.truth:
-            hits[prediction.truth] += weight
-    return hits, truths, said

@@ -28,11 +28,11 @@ class Groups:
     kinds: tuple[Kind, ...]
 
     @classmethod
-    def of(cls, units: Sequence[Unit], weights: Sequence[float] | None = None) -> Self:
+    def of(cls, units: Iterable[Unit]) -> Self:
         members = defaultdict(list)
-        for unit, weight in zip(units, weights or [1.0] * len(units), strict=True):
-            if weight > 0:
-                members[unit.group].append((unit.value, weight))
+        for unit in units:
+            if unit.weight > 0:
+                members[unit.group].append((unit.value * unit.weight, unit.weight))
         return cls.tally(
             rows[0] if len(rows) == 1 else (fsum(row[0] for row in rows), fsum(row[1] for row in rows))
             for rows in members.values()

@@ -1,18 +1,17 @@
 """Intervals for rates, scores and paired differences. The unit is the case."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from math import fsum, sqrt
 
 import numpy as np
 
 from receipts.stats.estimates import ALPHA, Difference, Estimate, Unit, Z
-from receipts.stats.groups import ROUNDING, Groups, check_bounds, effective_n
+from receipts.stats.groups import Groups, check_bounds, effective_n
 from receipts.stats.resampling import resample, share_below_zero
 
 
 def proportion(successes: float, n: float) -> Estimate | None:
-    """Wilson's interval for independent trials."""
+    """Return a proportion of independent trials, with Wilson's interval."""
     if not 0 <= successes <= n:
         raise ValueError(f"{successes} successes do not fit in {n} trials")
     return wilson(successes / n, n) if n else None
@@ -25,37 +24,26 @@ def wilson(value: float, n: float) -> Estimate:
 
 
 def rate(units: Sequence[Unit]) -> Estimate | None:
-    """The mean of values from 0 to 1, with Wilson's interval on the effective n."""
-    return wilson(*rate_and_n(units)) if units else None
+    """Return the weighted mean of values from 0 to 1, with Wilson's interval on the effective n."""
+    return wilson(*rate_and_n(units)) if _has_weight(units) else None
 
 
-def ratio(numerators: Sequence[Unit], denominators: Sequence[Unit]) -> Estimate | None:
-    """A conditional rate such as proven ÷ right, from two lists of the same cases in the same order."""
-    check_bounds(denominators, 0, 1)
-    for part, whole in zip(numerators, denominators, strict=True):
-        if part.value > whole.value + ROUNDING or part.group != whole.group:
-            raise ValueError(f"{part} is not a part of {whole}")
-    weights = [unit.value for unit in denominators]
-    return wilson(*rate_and_n(numerators, weights)) if any(weight > 0 for weight in weights) else None
-
-
-def rate_and_n(units: Sequence[Unit], weights: Sequence[float] | None = None) -> tuple[float, float]:
-    """A rate and its effective n, which is never more than the answers or the ungrouped cases allow."""
+def rate_and_n(units: Sequence[Unit]) -> tuple[float, float]:
+    """Return a rate and its effective n, which is never more than the answers or ungrouped cases allow."""
     check_bounds(units, 0, 1)
-    weights = weights or [1.0] * len(units)
-    weighted = [(unit, weight) for unit, weight in zip(units, weights, strict=True) if weight > 0]
-    groups = Groups.of(units, weights)
-    cases = Groups.tally((unit.value, weight) for unit, weight in weighted)
-    answers = groups.size**2 / fsum(weight / unit.repeats for unit, weight in weighted)
+    units = [unit for unit in units if unit.weight > 0]
+    groups = Groups.of(units)
+    cases = Groups.tally((unit.value * unit.weight, unit.weight) for unit in units)
+    answers = groups.size**2 / fsum(unit.weight / unit.repeats for unit in units)
     return min(max(cases.mean, 0.0), 1.0), min(effective_n(groups), effective_n(cases), answers)
 
 
 def bounded_mean(units: Sequence[Unit], low: float, high: float, seed: int = 0) -> Estimate | None:
-    """The mean of values from `low` to `high`. On yes-or-no values this is Jeffreys' interval.
+    """Return the mean of values from `low` to `high`. On yes-or-no values its interval is Jeffreys'.
 
     Half an imagined group at each bound keeps a small or uniform sample from looking certain.
     """
-    if not units:
+    if not _has_weight(units):
         return None
     check_bounds(units, low, high)
     groups = Groups.of(units)
@@ -67,19 +55,19 @@ def bounded_mean(units: Sequence[Unit], low: float, high: float, seed: int = 0) 
 def paired_difference(
     differences: Sequence[Unit], low: float, high: float, seed: int = 0
 ) -> Difference | None:
-    """The mean of case-by-case differences, each of which lies from `low` to `high`.
+    """Test the mean of case-by-case differences, each of which lies from `low` to `high`.
 
     Each end of the interval allows for one imagined group at that bound (Gaffke, 2005), and p comes from
     the same distribution. On differences of -1, 0 and 1 without groups, p is McNemar's exact test.
     The interval leaves out 0 exactly when p is below 0.05.
     """
-    if not differences:
+    if not _has_weight(differences):
         return None
     if not low <= 0 <= high:
         raise ValueError(f"the bounds of a difference must enclose 0, not {low} to {high}")
     check_bounds(differences, low, high)
     groups = Groups.of(differences)
-    mirror = Groups.of([replace(unit, value=-unit.value) for unit in differences])
+    mirror = Groups(tuple(sorted(kind._replace(total=0.0 - kind.total) for kind in groups.kinds)))
     # Each end is a lower bound of the data or of their mirror image, so b - a mirrors a - b exactly.
     (lower, below), (mirrored, above) = _lower_end(groups, low, seed), _lower_end(mirror, -high, seed)
     estimate = _around(groups.mean, lower, 0.0 - mirrored, low, high)
@@ -87,9 +75,9 @@ def paired_difference(
 
 
 def _lower_end(groups: Groups, bound: float, seed: int) -> tuple[float, float]:
-    """The interval's lower end, and the one-sided p against a mean of 0 or less.
+    """Return the interval's lower end, and the one-sided p against a mean of 0 or less.
 
-    One is drawn and the other worked out. If they disagree about 0, the more cautious decides for both.
+    The end is resampled and p is computed. If they disagree about 0, the more cautious one decides.
     """
     means = resample(groups, np.random.default_rng(seed)).means((bound, 1))
     lower, p = float(np.quantile(means, ALPHA / 2)), share_below_zero(groups, bound)
@@ -101,3 +89,7 @@ def _lower_end(groups: Groups, bound: float, seed: int) -> tuple[float, float]:
 def _around(value: float, lower: float, upper: float, low: float, high: float) -> Estimate:
     value = float(min(max(value, low), high))
     return Estimate(value, float(max(low, min(lower, value))), float(min(high, max(upper, value))))
+
+
+def _has_weight(units: Sequence[Unit]) -> bool:
+    return any(unit.weight > 0 for unit in units)

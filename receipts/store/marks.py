@@ -28,7 +28,7 @@ def put_mark(store: Store, run: Run, label: Label, reason: str) -> None:
 
 
 def marks_of(store: Store, run: Run) -> tuple[Mark, ...]:
-    """Those in force. Superseding a run does not hide that it was contaminated; only `cleared` does."""
+    """Return the marks in force. Superseding a run leaves it contaminated; only `cleared` lifts a mark."""
     marks: dict[Label, Mark] = {}
     for note in store.notes(run.id, KIND):
         mark = Mark.model_validate({**note.data, "at": note.at})
@@ -37,5 +37,5 @@ def marks_of(store: Store, run: Run) -> tuple[Mark, ...]:
 
 
 def labelled(name: str, marks: Sequence[Mark]) -> str:
-    """Such as `gpt [contaminated]`."""
+    """Return a name followed by its marks, such as `gpt [contaminated]`."""
     return f"{name} [{', '.join(mark.label for mark in marks)}]" if marks else name

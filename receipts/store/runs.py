@@ -1,4 +1,4 @@
-"""Runs, with their attempts and grades."""
+"""The stored runs, with their attempts and grades."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from receipts.domain.call import now
 from receipts.domain.context import CaseContext
 from receipts.domain.errors import InputError
 from receipts.domain.grade import CaseStatus, Grade
-from receipts.domain.run import Attempt, Result, Run, RunRecord, Slot
+from receipts.domain.run import Attempt, GraderInfo, Result, Run, RunRecord, Slot
 from receipts.domain.source import Source
 from receipts.store.connection import Connection
 from receipts.store.documents import Documents
@@ -24,20 +24,23 @@ class Runs:
         """Add a run, or point a stored one at this grader. Grades by earlier graders are kept."""
         with self._connection.transaction():
             for (body,) in self._connection.rows("SELECT body FROM runs WHERE id = ?", [run.id]):
-                run = Run.model_validate_json(body).model_copy(update={"grader": run.grader})
+                stored = Run.model_validate_json(body)
+                self._documents.put([stored.grader])
+                run = stored.model_copy(update={"grader": run.grader})
+            self._documents.put([run.grader])
             self._connection.write(
                 "INSERT OR REPLACE INTO runs VALUES (?, ?, ?)", [run.id, now(), run.model_dump_json()]
             )
         return run
 
     def all(self, *, probes: bool = False) -> list[Run]:
-        """Oldest first. The runs that probes make are left out unless asked for."""
+        """Return the runs, oldest first. The runs that probes make are left out unless asked for."""
         rows = self._connection.rows("SELECT body FROM runs")
         runs = sorted((Run.model_validate_json(body) for (body,) in rows), key=lambda run: run.created_at)
         return [run for run in runs if probes or run.variant is None]
 
     def find(self, name: str) -> Run:
-        """By id or its first characters, by model (its newest run), or `latest`."""
+        """Find a run by its id or the start of it, by model (its newest run), or as `latest`."""
         plain = self.all()
         if name == "latest" and plain:
             return plain[-1]
@@ -50,7 +53,7 @@ class Runs:
         raise InputError(f"{name!r} {problem} in {self._connection.path}; `receipts runs` lists them")
 
     def put_attempt(self, run: Run, attempt: Attempt, context: CaseContext) -> bool:
-        """False if the case already has its one answer. Only an error is ever replaced."""
+        """Store an attempt, replacing only an error. Return False if the slot already has an answer."""
         is_error = bool(attempt.failure and attempt.failure.is_error)
         slot = [run.id, *attempt.slot]
         with self._connection.transaction():
@@ -62,7 +65,7 @@ class Runs:
             )
 
     def attempt(self, run: Run, slot: Slot) -> tuple[Attempt, CaseContext]:
-        """With the case and sources as the model saw them."""
+        """Return an attempt, with the case and sources as the model saw them."""
         for body, listing in self._connection.rows(
             f"SELECT body, dossier FROM attempts WHERE {_SLOT}", [run.id, *slot]
         ):
@@ -74,7 +77,7 @@ class Runs:
         return self._connection.rows(sql, [run.id, errors])
 
     def put_grade(self, run: Run, slot: Slot, grade: Grade, cited: Sequence[Source] = ()) -> None:
-        """`cited` are the sources that the answer cites beyond those shown."""
+        """Store a grade. `cited` are the sources that the answer cites beyond those shown."""
         with self._connection.transaction():
             sources = json.dumps(self._documents.put(cited))
             row = [run.id, *slot, run.grader.digest(), grade.status, grade.canonical(), sources]
@@ -102,16 +105,32 @@ class Runs:
         rows = self._connection.rows(sql, [run.id, *slot, run.grader.digest()])
         return [self._documents.source(key) for (keys,) in rows for key in json.loads(keys)]
 
-    def record(self, run: Run) -> RunRecord:
-        """Load a run's graded answers, in the corpus's order."""
+    def graders(self, run: Run) -> list[GraderInfo]:
+        """Return the graders whose grades of this run are stored, oldest first."""
+        rows = self._connection.rows(
+            "SELECT documents.body FROM grades JOIN documents ON digest = grader "
+            "WHERE run = ? GROUP BY grader ORDER BY max(grades.rowid)",
+            [run.id],
+        )
+        return [GraderInfo.model_validate_json(body) for (body,) in rows]
+
+    def results(self, run: Run) -> Iterator[Result]:
+        """Yield a run's graded answers one at a time, in the corpus's order."""
         corpus = self._documents.corpus(run.grader.corpus_hash)
         place = {case.id: index for index, case in enumerate(corpus.cases)}
-        kept = {}
-        for case, attempt_body, grade_body in self._connection.each(
-            "SELECT case_id, attempts.body, grades.body "
-            "FROM grades JOIN attempts USING (run, case_id, repeat) WHERE run = ? AND grader = ?",
-            [run.id, run.grader.digest()],
-        ):
-            attempt, grade = Attempt.model_validate_json(attempt_body), Grade.model_validate_json(grade_body)
-            kept[place[case], attempt.repeat] = Result(corpus.cases_by_id[case], attempt, grade)
-        return RunRecord(run, corpus, tuple(kept[key] for key in sorted(kept)))
+        grader = run.grader.digest()
+        sql = (
+            "SELECT attempts.body, grades.body FROM grades JOIN attempts USING (run, case_id, repeat) "
+            f"WHERE {_SLOT} AND grader = ?"
+        )
+        for case, repeat in sorted(self.slots(run), key=lambda slot: (place[slot[0]], slot[1])):
+            for attempt, grade in self._connection.rows(sql, [run.id, case, repeat, grader]):
+                yield Result(
+                    corpus.cases_by_id[case],
+                    Attempt.model_validate_json(attempt),
+                    Grade.model_validate_json(grade),
+                )
+
+    def record(self, run: Run) -> RunRecord:
+        """Load all of a run's graded answers into memory, in the corpus's order."""
+        return RunRecord(run, self._documents.corpus(run.grader.corpus_hash), tuple(self.results(run)))

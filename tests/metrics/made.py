@@ -50,7 +50,7 @@ def put_run(letters, model="m", *, corpus=None, answer=None, grade=None, asking=
         "prompt_hash": "shipped",
         "asking": RunSettings(**asking or {}),
         "grader": GraderInfo(
-            version="test",
+            version=run.pop("version", "test/whole-test"),
             settings=GradingSettings(**{"judge": "a-judge", **(grading or {})}),
             corpus_hash=corpus.digest,
         ),

@@ -9,7 +9,7 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.proportion import proportion_confint
 
 from receipts.stats.estimates import Unit
-from receipts.stats.intervals import bounded_mean, paired_difference, proportion, rate, ratio
+from receipts.stats.intervals import bounded_mean, paired_difference, proportion, rate
 from tests.stats.samples import alone, successes, units
 
 COUNTS = [(0, 1), (0, 20), (1, 20), (10, 20), (20, 20), (36, 48), (3, 500)]
@@ -45,7 +45,8 @@ def test_repeats_that_differ_narrow_the_interval():
 
 
 def test_a_ratio_rests_on_the_cases_in_its_denominator():
-    assert astuple(ratio(successes(3, 20), successes(8, 20))) == approx(astuple(proportion(3, 8)))
+    among = [replace(unit, weight=place < 8) for place, unit in enumerate(successes(3, 20))]
+    assert astuple(rate(among)) == approx(astuple(proportion(3, 8)))
 
 
 @pytest.mark.parametrize(("wins", "losses"), [(0, 0), (5, 0), (6, 0), (3, 12), (20, 18)])
@@ -78,7 +79,7 @@ def test_the_interval_and_p_agree_at_the_margin():
 
 def test_no_cases_give_no_figure():
     assert rate([]) is bounded_mean([], 0, 1) is paired_difference([], -1, 1) is proportion(0, 0) is None
-    assert ratio(successes(0, 5), successes(0, 5)) is None
+    assert rate([Unit(1, "left out", weight=0)]) is None
 
 
 @pytest.mark.parametrize("value", [1.5, -0.1, float("nan")])
