@@ -1,62 +1,74 @@
 """Grade answers that already exist."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Unpack
+from tempfile import TemporaryDirectory
+from typing import Any, Unpack
 
 from receipts.api.option_groups import SELECTION, VIEW
 from receipts.api.options import Options, corpus_of, load_settings
-from receipts.api.sessions import check_judges, conclude, folder_of, in_session
+from receipts.api.sessions import check_judges, conclude, folder_of, in_session, with_session
 from receipts.api.stored import named_runs
 from receipts.corpus.answers import Answers, read_answers
 from receipts.corpus.read import CorpusLike, load_corpus
+from receipts.domain.answer import Answer
+from receipts.domain.case import Case
 from receipts.domain.corpus import Corpus
-from receipts.domain.errors import InputError
-from receipts.domain.run import Run
+from receipts.domain.errors import InputError, ReceiptsError
+from receipts.domain.grade import Grade
+from receipts.domain.run import Attempt, Run
 from receipts.domain.settings import GradingSettings, RunSettings, Settings
 from receipts.render.report import Report
 from receipts.runner.answering import read_reply
+from receipts.runner.control import CONTROL, control_attempts
 from receipts.runner.execute import execute
-from receipts.runner.jobs import imported_job, regrading_job
+from receipts.runner.exported import Export, read_export
+from receipts.runner.jobs import Job, export_job, imported_job, judging_for, regrading_job
+from receipts.runner.loop import run_blocking
 from receipts.runner.outcomes import with_outcomes
-from receipts.runner.questions import select_cases
+from receipts.runner.questions import case_context, select_cases
 from receipts.runner.seal import latest_seal
 from receipts.runner.session import Session
+from receipts.text.display import counted
 
 
 def grade(
     corpus: CorpusLike, answers: Answers, *, model: str | None = None, **options: Unpack[Options]
 ) -> Report:
-    """Grade answers made elsewhere."""
+    """Grade answers that were made elsewhere, and store them as runs.
+
+    Args:
+        corpus: A folder, the name of a corpus that ships, or a `Corpus`.
+        answers: A file of answers, an export, an Inspect log, or a list of dicts. Each answer names its
+            `case`, and has either the fields of an `Answer` or the model's raw text as `reply`. An export
+            keeps its own settings and rulings, unless `judge` is given.
+        model: The name for answers that name no `model`. By default, the file's name.
+        **options: See `Options`.
+
+    Returns:
+        The report, with one run for each model.
+    """
     settings = load_settings(options, corpus)
-    if settings.evidence == "search":
-        raise InputError("what a search showed a model elsewhere is not known; grade with --evidence memory")
-    loaded = load_corpus(corpus_of(settings), settings.encoding)
-    name = "answers"
+    loaded, folder = load_corpus(corpus_of(settings), settings.encoding), folder_of(settings)
     if isinstance(answers, str | Path):
-        answers = _locate(Path(answers).expanduser(), folder_of(settings))
-        name = answers.stem
-    by_model = read_answers(
-        answers, loaded, model or name, partial(read_reply, info=loaded.info), settings.encoding
-    )
-    asking = RunSettings(**{name: getattr(settings, name) for name in (*VIEW, "min_claims", "penalty")})
-    if selection := {name: getattr(settings, name) for name in SELECTION if options.get(name)}:
-        asking = asking.model_copy(update=selection)
-        chosen = set(select_cases(loaded, asking))
-        by_model = {
-            name: kept for name, each in by_model.items() if (kept := [a for a in each if a.case in chosen])
-        }
-        if not by_model:
-            raise InputError("no answer is to one of the chosen cases")
+        answers = _locate(Path(answers).expanduser(), folder)
+        if b'"receipts_export"' in _opening(answers):
+            return _grade_export(read_export(answers, loaded), loaded, settings, options)
+    asking, by_model = _read(answers, loaded, model, settings)
+    asking, chosen = _selected(loaded, asking, settings, options)
+    by_model = {
+        name: [each for each in attempts if each.case in chosen] for name, attempts in by_model.items()
+    }
 
     async def work(session: Session) -> Report:
         check_judges(session, settings, loaded.info)
         jobs = [
-            imported_job(session, loaded, name, attempts, asking, settings.grading, folder_of(settings))
+            imported_job(session, loaded, name, attempts, asking, settings.grading, folder)
             for name, attempts in by_model.items()
+            if attempts
         ]
-        return conclude(session, await execute(session, jobs))
+        return await _graded(session, jobs)
 
     return in_session(settings, work)
 
@@ -66,29 +78,175 @@ def _locate(path: Path, folder: str | None) -> Path:
     return Path(folder, path) if folder and not path.exists() and Path(folder, path).is_file() else path
 
 
+def _opening(path: Path) -> bytes:
+    """Return a file's first bytes, with its ASCII readable even in UTF-16. A pipe is left unread."""
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(2000).replace(b"\0", b"")
+
+
+def _read(
+    answers: Answers, corpus: Corpus, model: str | None, settings: Settings
+) -> tuple[RunSettings, dict[str, list[Attempt]]]:
+    """Return the settings under which the answers were made, and the answers by model."""
+    if settings.evidence == "search":
+        raise InputError("what a search showed a model elsewhere is not known; grade with --evidence memory")
+    asking = RunSettings(**{name: getattr(settings, name) for name in (*VIEW, "min_claims", "penalty")})
+    if answers == Path(CONTROL) and not Path(CONTROL).exists():
+        return asking, {CONTROL: control_attempts(corpus, settings.min_claims)}
+    name = model or (answers.stem if isinstance(answers, Path) else "answers")
+    return asking, read_answers(
+        answers, corpus, name, partial(read_reply, info=corpus.info), settings.encoding
+    )
+
+
+def _selected(
+    corpus: Corpus, asking: RunSettings, settings: Settings, options: Options
+) -> tuple[RunSettings, Collection[str]]:
+    """Apply a selection of cases that was given as an argument. One in `receipts.toml` is for asking."""
+    selection = {name: getattr(settings, name) for name in SELECTION if options.get(name)}
+    asking = asking.model_copy(update=selection)
+    return asking, set(select_cases(corpus, asking)) if selection else corpus.cases_by_id
+
+
+async def _graded(session: Session, jobs: Sequence[Job]) -> Report:
+    if not jobs:
+        raise InputError("no answer is to one of the chosen cases")
+    return conclude(session, await execute(session, jobs))
+
+
+def _grade_export(export: Export, corpus: Corpus, settings: Settings, options: Options) -> Report:
+    """Grade an export under its own settings. Only arguments change them; `receipts.toml` does not."""
+    replay = _keeps_imported_rulings(options)
+    rules = {
+        name: getattr(settings, name) for name in ("min_claims", "penalty") if options.get(name) is not None
+    }
+    runs = []
+    for run in export.runs:
+        if any(options.get(name) not in (None, getattr(run.settings, name)) for name in VIEW):
+            raise InputError("an export says what its models were shown; that cannot be changed in grading")
+        asking, chosen = _selected(corpus, run.settings, settings, options)
+        if answers := tuple(each for each in run.answers if each.case in chosen):
+            planned = run.planned if asking == run.settings else len(answers)
+            runs.append(run.model_copy(update={"settings": asking, "answers": answers, "planned": planned}))
+
+    async def work(session: Session) -> Report:
+        if not replay:
+            check_judges(session, settings, corpus.info)
+        jobs = []
+        for run in runs:
+            own = run.grading.model_dump(include={"min_claims", "penalty"})
+            grading = settings.grading.model_copy(update=own | rules)
+            jobs.append(export_job(session, corpus, run, grading, folder_of(settings), replay=replay))
+        report = await _graded(session, jobs)
+        for job, run in zip(jobs, runs, strict=True) if replay and not rules else ():
+            stated, grades = run.rulings(), session.store.runs.grades(job.run)
+            if changed := sum(slot in stated and stated[slot].status != each.status for slot, each in grades):
+                hint = " It was graded with --online." if run.grading.online and not settings.online else ""
+                session.progress.say(
+                    f"Warning: checked again, {counted(changed, 'answer')} of {run.model} did not get the "
+                    f"status that the export states.{hint}"
+                )
+        return report
+
+    return in_session(settings, work)
+
+
+def _keeps_imported_rulings(options: Options) -> bool:
+    """Return whether imported rulings stand. Only a judge that is named now is ever paid to replace them."""
+    if options.get("judge") is None and (options.get("reader") or options.get("checks")):
+        raise InputError("imported rulings can be kept or replaced, but not added to; name a --judge too")
+    return options.get("judge") is None
+
+
+def grade_answer(
+    corpus: CorpusLike, case: str | Case, answer: Answer | Mapping[str, Any] | str, **options: Unpack[Options]
+) -> Grade:
+    """Grade one answer. Nothing is stored, so a model judge is paid each time.
+
+    Args:
+        corpus: A folder, the name of a corpus that ships, or a `Corpus`.
+        case: One of the corpus's cases, or its id.
+        answer: An `Answer`, a dict with its fields, or a model's raw text.
+        **options: Those for grading. See `Options`.
+
+    Returns:
+        The grade: its `status`, whether it is `defended`, the `reasons` if not, and a ruling on each claim.
+    """
+    settings = load_settings(options, corpus)
+    loaded = load_corpus(corpus_of(settings), settings.encoding)
+    row = {"case": case.id if isinstance(case, Case) else case, "reply": answer}
+    asking, by_model = _read([row], loaded, None, settings)
+    return run_blocking(grade_unstored(settings, loaded, asking, by_model["answers"][0]))
+
+
+async def grade_unstored(settings: Settings, corpus: Corpus, asking: RunSettings, attempt: Attempt) -> Grade:
+    """Grade one attempt, and keep nothing of it."""
+    case = corpus.cases_by_id[attempt.case]
+
+    async def work(session: Session) -> Grade:
+        check_judges(session, settings, corpus.info)
+        grader = judging_for(session, corpus, asking, settings.grading, "unstored").grader
+        graded = await grader.grade(attempt, case_context(case, corpus, asking), case)
+        if session.stops:
+            raise ReceiptsError(session.stops[0])
+        return graded.grade
+
+    with TemporaryDirectory() as scratch:
+        return await with_session(
+            settings.model_copy(update={"db": Path(scratch, "db"), "quiet": True}), work
+        )
+
+
 def regrade(
     runs: str | Sequence[str] = (), *, corpus: CorpusLike | None = None, **options: Unpack[Options]
 ) -> Report:
-    """Grade stored answers again, without asking for any. By default every run, each with its own settings.
+    """Grade stored answers again, without asking for any.
 
-    `corpus` gives new or corrected outcomes. Without it, unresolved cases are sought in the run's folder.
+    Args:
+        runs: Ids, models or `latest`. By default, every run.
+        corpus: Gives new or corrected outcomes. Without it, those of unresolved cases are looked for in the
+            folder that each run was made from.
+        **options: These replace the run's own grading settings. See `Options`.
+
+    Returns:
+        The report on the runs.
     """
     settings = load_settings(options)
-    newer = load_corpus(corpus, settings.encoding) if corpus else None
 
     async def work(session: Session) -> Report:
-        jobs = [
-            regrading_job(session, run, _outcomes(session, run, newer), grading_of(run, settings, options))
-            for run in named_runs(session.store, runs)
-        ]
-        return conclude(session, await execute(session, jobs))
+        return await _graded(session, regrading_jobs(session, runs, corpus, settings, options))
 
     return in_session(settings, work, create=False)
 
 
+def regrading_jobs(
+    session: Session,
+    runs: str | Sequence[str],
+    corpus: CorpusLike | None,
+    settings: Settings,
+    options: Options,
+) -> list[Job]:
+    """Plan the jobs of `regrade`. No model is called."""
+    newer = load_corpus(corpus, settings.encoding) if corpus else None
+    return [
+        regrading_job(
+            session,
+            run,
+            _outcomes(session, run, newer),
+            grading_of(run, settings, options),
+            replay=run.grader.imported and _keeps_imported_rulings(options),
+        )
+        for run in named_runs(session.store, runs)
+    ]
+
+
 def grading_of(run: Run, settings: Settings, options: Options) -> GradingSettings:
-    """The run's own, but for what is given now."""
+    """Return the run's grading settings, with these overrides."""
     before = run.grader.settings
+    if run.grader.imported:
+        before = before.model_copy(update={"reader": None})
     changed = {
         name: getattr(settings, name)
         for name in GradingSettings.model_fields.keys() & settings.model_fields_set
@@ -105,6 +263,7 @@ def grading_of(run: Run, settings: Settings, options: Options) -> GradingSetting
 
 
 def _outcomes(session: Session, run: Run, newer: Corpus | None) -> Corpus:
+    """Return the run's corpus with the outcomes that are known now."""
     latest_seal(session.store, run)  # Refuses answers that were changed while they waited.
     stored = session.store.documents.corpus(run.grader.corpus_hash)
     asked = {case for case, _ in session.store.runs.slots(run)}

@@ -13,7 +13,7 @@ PRICES = ("input_price", "output_price")
 PACE = ("rpm", "tpm")
 CONNECTION = ("api_base", "api_key_env", "concurrency", "timeout", "retries")
 JUDGE = ("judge", "judge_api_base")
-JUDGING = (*JUDGE, "reader", "reader_api_base", "online")
+JUDGING = (*JUDGE, "reader", "reader_api_base", "checks", "online")
 FILES = ("config", "db", "quiet")
 
 HEADINGS = {
@@ -37,6 +37,7 @@ USED_BY = {
     "plan": _RUN,
     "prompts": (*_PROMPT, "config"),
     "grade": (*SELECTION, *VIEW, *RULES, *JUDGING, *_CALLS, "encoding"),
+    "grade_answer": (*VIEW, *RULES, *JUDGING, *CONNECTION, "max_cost", "config", "encoding"),
     "regrade": (*RULES, *JUDGING, *_CALLS, "encoding"),
     "audit_corpus": (*_PROMPT, *JUDGE, *_CALLS),
     "probe": (*_ASK, *PACE),

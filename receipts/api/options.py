@@ -19,7 +19,9 @@ from receipts.domain.function import FunctionModel, function_name, names_functio
 from receipts.domain.model import Model
 from receipts.domain.settings import LOCAL, NO_JUDGE, Condition, Evidence, Settings
 from receipts.domain.validation import describe
+from receipts.grading.judges import Check, Judge
 from receipts.local.chat import is_embedded
+from receipts.runner.grading import CUSTOM
 
 CONFIG = Path("receipts.toml")
 
@@ -52,7 +54,8 @@ class Options(TypedDict, total=False):
     shard: str
     fail_on_contamination: bool
     # How it is graded
-    judge: str | Model
+    judge: str | Model | Judge
+    checks: Sequence[Check]
     judge_api_base: str
     reader: str | Model
     reader_api_base: str
@@ -127,6 +130,7 @@ def load_settings(
 
     for_models = (*_FOR_MODELS, "param")
     chosen = [model(entry, for_models) for entry in _as_list(models or tables or LOCAL)]
+    settings |= _own_objects(settings)
     for role in ("judge", "reader"):
         address = settings.pop(f"{role}_api_base", None)
         if role in settings:
@@ -137,6 +141,20 @@ def load_settings(
     except ValidationError as error:
         where = f" (flags and {path})" if path else ""
         raise InputError(f"bad settings{where}: {describe(error)}") from None
+
+
+def _own_objects(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the settings for the user's own judge and checks, if they follow their protocols."""
+    found: dict[str, Any] = {"own_judge": None}
+    if "checks" in settings:
+        found["checks"] = _as_list(settings["checks"])
+        if not all(isinstance(check, Check) for check in found["checks"]):
+            raise InputError("each check needs a `name`, a `version` and a method `check(submission)`")
+    if isinstance(judge := settings.get("judge", LOCAL), Judge):
+        return found | {"judge": f"{CUSTOM}{judge.name}", "own_judge": judge}
+    if not isinstance(judge, str | dict | Model):
+        raise InputError("a judge is a model, or has a `name`, a `version` and a method `judge(submission)`")
+    return found
 
 
 def _merge(layers: Sequence[Mapping[str, Any]]) -> dict[str, Any]:

@@ -5,7 +5,8 @@ from receipts.api.batch import export_batch, import_batch
 from receipts.api.build import build_corpus
 from receipts.api.calibrate import calibrate
 from receipts.api.corpus import check_corpus, generate_corpus, import_corpus, init_corpus
-from receipts.api.grade import grade, regrade
+from receipts.api.export import export
+from receipts.api.grade import grade, grade_answer, regrade
 from receipts.api.merge import merge
 from receipts.api.option_groups import USED_BY
 from receipts.api.options import Options, warning_of_unused
@@ -28,6 +29,7 @@ from receipts.domain.corpus import Corpus
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.model import Model
 from receipts.domain.source import Source
+from receipts.grading.judges import Check, Judge, Judgement, Ruling, Submission
 from receipts.render.report import Report
 from receipts.runner.functions import Prompt
 
@@ -37,15 +39,20 @@ for _name in USED_BY:
 __all__ = [
     "Answer",
     "Case",
+    "Check",
     "Claim",
     "Corpus",
     "InputError",
+    "Judge",
+    "Judgement",
     "Model",
     "Options",
     "Prompt",
     "ReceiptsError",
     "Report",
+    "Ruling",
     "Source",
+    "Submission",
     "UnfinishedError",
     "arun",
     "audit_corpus",
@@ -54,10 +61,12 @@ __all__ = [
     "calibrate",
     "check_corpus",
     "compare",
+    "export",
     "export_batch",
     "export_review",
     "generate_corpus",
     "grade",
+    "grade_answer",
     "import_batch",
     "import_corpus",
     "import_review",

@@ -40,7 +40,7 @@ _METAVARS = {
     **dict.fromkeys(("api_base", "judge_api_base", "reader_api_base"), "URL"),
 }
 _NUMBERS = {int: "N", float: "X"}
-_NOT_FLAGS = ("params",)
+_NOT_FLAGS = ("params", "checks")
 _FLAGS: dict[Command, list[str]] = {}
 
 

@@ -1,15 +1,18 @@
 """Cases, their sources, and the wording that goes with them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, ValidationError
 
 from receipts.domain.base import Name, Record, digest_of
 from receipts.domain.case import Case
+from receipts.domain.errors import InputError
 from receipts.domain.ids import canonical_id
 from receipts.domain.source import Source
+from receipts.domain.validation import describe
 
 
 class Wording(Record):
@@ -66,12 +69,35 @@ class CorpusInfo(Record):
     """The words that replace the medical ones in the rules."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Corpus:
+    """Cases with their sources. To build one in memory: `Corpus(name="mine", cases=[...], sources=[...])`."""
+
     info: CorpusInfo
     cases: Sequence[Case]
     sources: Mapping[str, Source]
     """By id."""
+
+    def __init__(
+        self,
+        info: CorpusInfo | Mapping[str, Any] | None = None,
+        cases: Iterable[Case | Mapping[str, Any]] = (),
+        sources: Mapping[str, Source] | Iterable[Source | Mapping[str, Any]] = (),
+        *,
+        name: str = "corpus",
+    ) -> None:
+        """Take records, or dicts with the keys of the files. `info` has the keys of `corpus.toml`."""
+        try:
+            if not isinstance(info, CorpusInfo):
+                info = CorpusInfo.model_validate({"name": name, **(info or {})})
+            given = sources.values() if isinstance(sources, Mapping) else sources
+            listed = [Source.model_validate(source) for source in given]
+            vars(self).update(info=info, cases=tuple(map(Case.model_validate, cases)))
+        except ValidationError as error:
+            raise InputError(f"bad {error.title}: {describe(error)}") from None
+        vars(self)["sources"] = {source.id: source for source in listed}
+        if len(self.sources) < len(listed):
+            raise InputError("two sources have the same id")
 
     @cached_property
     def digest(self) -> str:

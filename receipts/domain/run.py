@@ -56,6 +56,8 @@ class GraderInfo(Record):
     settings: GradingSettings
     corpus_hash: str
     """The corpus that gave the outcomes. It is the run's own unless it was regraded against a later one."""
+    imported: bool = False
+    """The rulings were read from an export, and not made here. Only what code can check was checked again."""
 
 
 class Run(Record):

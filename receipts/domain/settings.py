@@ -66,11 +66,16 @@ class GradingSettings(_Rules):
     """A model, local (an entailment model) or none. Without a model, the result is provisional."""
     reader: Model | None = None
     """A second model, to say what verdict the quotes lead to."""
+    own_judge: Any = Field(default=None, exclude=True)
+    """The object that was given as `judge=`, if it was not a model."""
+    checks: tuple[Any, ...] = Field(default=(), exclude=True)
+    """Further rules of the user's own that a defended answer must meet."""
 
     def recorded(self) -> "GradingSettings":
         """Return these settings in the form that is stored, without secrets."""
         reader = self.reader.recorded() if self.reader else None
-        return self.model_copy(update={"judge": self.judge.recorded(), "reader": reader})
+        stored = {"judge": self.judge.recorded(), "reader": reader, "own_judge": None, "checks": ()}
+        return self.model_copy(update=stored)
 
 
 DEFAULT_DB = "receipts.db"

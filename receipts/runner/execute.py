@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from receipts.domain.run import Run, Slot
 from receipts.runner.answering import answer
+from receipts.runner.control import store_control
 from receipts.runner.jobs import Asked, Job
 from receipts.runner.loop import together
 from receipts.runner.seal import seal_if_live
@@ -23,8 +24,9 @@ async def execute(session: Session, jobs: Sequence[Job]) -> list[Run]:
         session.store.documents.put_corpus(job.judging.corpus)
         runs.append(session.store.runs.put(job.run))
     await together(_Work(session, job).do() for job in jobs)
-    for run in runs:
+    for job, run in zip(jobs, runs, strict=True):
         seal_if_live(session.store, run)
+        await store_control(session.store, run, job.judging.corpus)
     return runs
 
 
@@ -44,13 +46,8 @@ class _Work:
         answered = set(self._runs.slots(job.run, errors=False))
         to_ask = [slot for slot in job.asked.slots if slot not in answered] if job.asked else []
         stored = set(self._runs.slots(job.run)) - set(to_ask)
-        graded = (
-            set()
-            if job.regrade
-            else {
-                slot for slot, grade in self._runs.grades(job.run) if job.judging.stands(job.run, slot, grade)
-            }
-        )
+        grades = self._runs.grades(job.run)
+        graded = {slot for slot, grade in grades if job.judging.stands(job.run, slot, grade)}
         for slot in sorted(stored - graded):
             self._to_grade.put_nowait(slot)
         if job.asked:

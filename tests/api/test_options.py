@@ -67,7 +67,7 @@ def test_a_faulty_file_is_refused_without_echoing_its_values(cli, text, message)
 
 def test_the_types_for_type_checkers_and_the_headings_name_every_setting():
     fields = Model.model_fields | Settings.model_fields | Shorthands.model_fields
-    declared = fields.keys() - {"corpus", "models", "name", "label"}
+    declared = fields.keys() - {"corpus", "models", "name", "label", "own_judge"}
     assert declared == Options.__annotations__.keys()
     assert declared == {name for names in HEADINGS.values() for name in names}
 
