@@ -1,21 +1,22 @@
 """Grade answers that already exist."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Unpack
 
+from receipts.api.inspect_ai import read_log
 from receipts.api.option_groups import SELECTION, VIEW
 from receipts.api.options import Options, corpus_of, load_settings
-from receipts.api.sessions import check_judges, conclude, folder_of, in_session, with_session
+from receipts.api.sessions import check_judges, conclude, folder_of, grade_unstored, in_session
 from receipts.api.stored import named_runs
 from receipts.corpus.answers import Answers, read_answers
 from receipts.corpus.read import CorpusLike, load_corpus
 from receipts.domain.answer import Answer
 from receipts.domain.case import Case
 from receipts.domain.corpus import Corpus
-from receipts.domain.errors import InputError, ReceiptsError
+from receipts.domain.errors import InputError
 from receipts.domain.grade import Grade
 from receipts.domain.run import Attempt, Run
 from receipts.domain.settings import GradingSettings, RunSettings, Settings
@@ -24,13 +25,15 @@ from receipts.runner.answering import read_reply
 from receipts.runner.control import CONTROL, control_attempts
 from receipts.runner.execute import execute
 from receipts.runner.exported import Export, read_export
-from receipts.runner.jobs import Job, export_job, imported_job, judging_for, regrading_job
+from receipts.runner.jobs import Job, export_job, imported_job, regrading_job
 from receipts.runner.loop import run_blocking
 from receipts.runner.outcomes import with_outcomes
-from receipts.runner.questions import case_context, select_cases
+from receipts.runner.questions import select_cases
 from receipts.runner.seal import latest_seal
 from receipts.runner.session import Session
 from receipts.text.display import counted
+
+_INSPECT_JSON = re.compile(rb'"status": *"\w+",\s*"eval": *{')
 
 
 def grade(
@@ -63,8 +66,9 @@ def grade(
 
     async def work(session: Session) -> Report:
         check_judges(session, settings, loaded.info)
+        grading = _with_rules_of(asking, settings, options)
         jobs = [
-            imported_job(session, loaded, name, attempts, asking, settings.grading, folder)
+            imported_job(session, loaded, name, attempts, asking, grading, folder)
             for name, attempts in by_model.items()
             if attempts
         ]
@@ -95,6 +99,9 @@ def _read(
     asking = RunSettings(**{name: getattr(settings, name) for name in (*VIEW, "min_claims", "penalty")})
     if answers == Path(CONTROL) and not Path(CONTROL).exists():
         return asking, {CONTROL: control_attempts(corpus, settings.min_claims)}
+    if isinstance(answers, Path) and (answers.suffix == ".eval" or _INSPECT_JSON.search(_opening(answers))):
+        name, own, attempts = read_log(answers, corpus)
+        return own or asking, {model or name: attempts}
     name = model or (answers.stem if isinstance(answers, Path) else "answers")
     return asking, read_answers(
         answers, corpus, name, partial(read_reply, info=corpus.info), settings.encoding
@@ -110,6 +117,14 @@ def _selected(
     return asking, set(select_cases(corpus, asking)) if selection else corpus.cases_by_id
 
 
+def _with_rules_of(
+    own: RunSettings | GradingSettings, settings: Settings, options: Options
+) -> GradingSettings:
+    """Return the grading settings, with the rules under which answers were made unless others are given."""
+    rules = {name: getattr(own, name) for name in ("min_claims", "penalty") if options.get(name) is None}
+    return settings.grading.model_copy(update=rules)
+
+
 async def _graded(session: Session, jobs: Sequence[Job]) -> Report:
     if not jobs:
         raise InputError("no answer is to one of the chosen cases")
@@ -119,9 +134,6 @@ async def _graded(session: Session, jobs: Sequence[Job]) -> Report:
 def _grade_export(export: Export, corpus: Corpus, settings: Settings, options: Options) -> Report:
     """Grade an export under its own settings. Only arguments change them; `receipts.toml` does not."""
     replay = _keeps_imported_rulings(options)
-    rules = {
-        name: getattr(settings, name) for name in ("min_claims", "penalty") if options.get(name) is not None
-    }
     runs = []
     for run in export.runs:
         if any(options.get(name) not in (None, getattr(run.settings, name)) for name in VIEW):
@@ -136,11 +148,10 @@ def _grade_export(export: Export, corpus: Corpus, settings: Settings, options: O
             check_judges(session, settings, corpus.info)
         jobs = []
         for run in runs:
-            own = run.grading.model_dump(include={"min_claims", "penalty"})
-            grading = settings.grading.model_copy(update=own | rules)
+            grading = _with_rules_of(run.grading, settings, options)
             jobs.append(export_job(session, corpus, run, grading, folder_of(settings), replay=replay))
         report = await _graded(session, jobs)
-        for job, run in zip(jobs, runs, strict=True) if replay and not rules else ():
+        for job, run in zip(jobs, runs, strict=True) if replay and "min_claims" not in options else ():
             stated, grades = run.rulings(), session.store.runs.grades(job.run)
             if changed := sum(slot in stated and stated[slot].status != each.status for slot, each in grades):
                 hint = " It was graded with --online." if run.grading.online and not settings.online else ""
@@ -179,24 +190,6 @@ def grade_answer(
     row = {"case": case.id if isinstance(case, Case) else case, "reply": answer}
     asking, by_model = _read([row], loaded, None, settings)
     return run_blocking(grade_unstored(settings, loaded, asking, by_model["answers"][0]))
-
-
-async def grade_unstored(settings: Settings, corpus: Corpus, asking: RunSettings, attempt: Attempt) -> Grade:
-    """Grade one attempt, and keep nothing of it."""
-    case = corpus.cases_by_id[attempt.case]
-
-    async def work(session: Session) -> Grade:
-        check_judges(session, settings, corpus.info)
-        grader = judging_for(session, corpus, asking, settings.grading, "unstored").grader
-        graded = await grader.grade(attempt, case_context(case, corpus, asking), case)
-        if session.stops:
-            raise ReceiptsError(session.stops[0])
-        return graded.grade
-
-    with TemporaryDirectory() as scratch:
-        return await with_session(
-            settings.model_copy(update={"db": Path(scratch, "db"), "quiet": True}), work
-        )
 
 
 def regrade(

@@ -38,6 +38,7 @@ USED_BY = {
     "prompts": (*_PROMPT, "config"),
     "grade": (*SELECTION, *VIEW, *RULES, *JUDGING, *_CALLS, "encoding"),
     "grade_answer": (*VIEW, *RULES, *JUDGING, *CONNECTION, "max_cost", "config", "encoding"),
+    "inspect_task": (*_PROMPT, *JUDGING, *CONNECTION, "repeats", "config"),
     "regrade": (*RULES, *JUDGING, *_CALLS, "encoding"),
     "audit_corpus": (*_PROMPT, *JUDGE, *_CALLS),
     "probe": (*_ASK, *PACE),

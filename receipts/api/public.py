@@ -7,6 +7,7 @@ from receipts.api.calibrate import calibrate
 from receipts.api.corpus import check_corpus, generate_corpus, import_corpus, init_corpus
 from receipts.api.export import export
 from receipts.api.grade import grade, grade_answer, regrade
+from receipts.api.inspect_ai import inspect_task
 from receipts.api.merge import merge
 from receipts.api.option_groups import USED_BY
 from receipts.api.options import Options, warning_of_unused
@@ -71,6 +72,7 @@ __all__ = [
     "import_corpus",
     "import_review",
     "init_corpus",
+    "inspect_task",
     "load_corpus",
     "load_report",
     "make_sequels",

@@ -1,20 +1,24 @@
 """Open a session for a study, and close it with a report."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from receipts.api.options import corpus_of
 from receipts.corpus.read import load_corpus, locate
 from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.errors import ReceiptsError
-from receipts.domain.run import Run
-from receipts.domain.settings import Settings
+from receipts.domain.grade import Grade
+from receipts.domain.run import Attempt, Run
+from receipts.domain.settings import RunSettings, Settings
 from receipts.prompting.templates import Templates
 from receipts.render.progress import shown_progress
 from receipts.render.report import Report, report_on
 from receipts.runner.grading import judging_models
+from receipts.runner.jobs import judging_for
 from receipts.runner.loop import run_blocking
-from receipts.runner.questions import Questions
+from receipts.runner.questions import Questions, case_context
 from receipts.runner.session import Session
 from receipts.store import Store
 
@@ -76,3 +80,21 @@ def conclude(session: Session, runs: Sequence[Run]) -> Report:
     if problems:
         raise UnfinishedError("\n".join(problems), report)
     return report
+
+
+async def grade_unstored(settings: Settings, corpus: Corpus, asking: RunSettings, attempt: Attempt) -> Grade:
+    """Grade one attempt, and keep nothing of it."""
+    case = corpus.cases_by_id[attempt.case]
+
+    async def work(session: Session) -> Grade:
+        check_judges(session, settings, corpus.info)
+        grader = judging_for(session, corpus, asking, settings.grading, "unstored").grader
+        graded = await grader.grade(attempt, case_context(case, corpus, asking), case)
+        if session.stops:
+            raise ReceiptsError(session.stops[0])
+        return graded.grade
+
+    with TemporaryDirectory() as scratch:
+        return await with_session(
+            settings.model_copy(update={"db": Path(scratch, "db"), "quiet": True}), work
+        )
