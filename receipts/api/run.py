@@ -5,6 +5,7 @@ from typing import Unpack
 
 from typing_extensions import TypedDict
 
+from receipts.api.audit import screen_prompts
 from receipts.api.options import Models, Options, load_settings
 from receipts.api.sessions import check_judges, conclude, folder_of, questions_of, with_session
 from receipts.audit.cases import find_leaks
@@ -58,7 +59,7 @@ async def _run(settings: Settings) -> Report:
     questions = questions_of(settings)
 
     async def work(session: Session) -> Report:
-        screen(settings, questions, session.progress)
+        screen_prompts(session, settings, questions)
         for model in settings.models:
             session.check(model, questions.corpus.info)
         check_judges(session, settings, questions.corpus.info)

@@ -41,7 +41,7 @@ class FunctionModel(Model):
     def _identity(self) -> dict[str, Any]:
         version = getattr(self.function, "version", None)
         code = _digest(self.function, set())[:12]
-        return {"code": code} | ({} if version is None else {"version": str(version)})
+        return {"code_digest": code} | ({} if version is None else {"version": str(version)})
 
     @property
     def shown_name(self) -> str:

@@ -15,7 +15,9 @@ FIGURES = ("n", "counts", "right", "proven", "gap", "score", "ladder", "provisio
 
 
 def figures(run):
-    return [run.get(key) for key in FIGURES], [(case["status"], case["fell_at"]) for case in run["cases"]]
+    return [run.get(key) for key in FIGURES], [
+        (case["status"], len(case["reasons"])) for case in run["cases"]
+    ]
 
 
 @pytest.fixture

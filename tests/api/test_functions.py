@@ -158,7 +158,9 @@ def test_search_is_gated_and_bounded_and_its_sources_can_be_cited():
         return right(prompt)
 
     for limit in (1, 2):
-        [run] = receipts.run(write_toy(n=1), searcher, evidence="search", max_steps=2, limit=limit, **QUIET).runs
+        [run] = receipts.run(
+            write_toy(n=1), searcher, evidence="search", max_steps=2, limit=limit, **QUIET
+        ).runs
         assert run.counts["proven"] == 1
     [found] = results
     assert [[source.title for source in each] for each in found] == [["A pilot note"], ["A supply note"], []]

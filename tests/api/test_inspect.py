@@ -41,7 +41,7 @@ def test_the_scorer_and_grading_the_log_agree(cli, log_format):
     assert scores == pytest.approx({"right": 0.6, "proven": 0.4, "score": -0.4})
     run = cli("grade", "toy", log.location, "--judge", "none", "--json").run
     assert {name: run[name]["value"] for name in scores} == pytest.approx(scores)
-    assert (run["model"], run["n"], run["usage"]["input_tokens"]) == ("mockllm/scripted", 10, 900)
+    assert (run["model"], len(run["cases"]), run["usage"]["input_tokens"]) == ("mockllm/scripted", 10, 900)
     assert run["setup"]["asking"]["evidence"] == "ungated"
     refused = cli("grade", write_toy("other", n=6), log.location, "--judge", "none")
     assert refused.code == 2 and "different corpus" in refused.err

@@ -106,7 +106,8 @@ class NoCertainty:
 def test_a_judge_and_a_check_of_ones_own_decide_the_defence():
     answers = write_answers([toy.answer("yes"), toy.answer("no"), toy.answer("yes", probability=1)])
     [run] = receipts.grade(write_toy(), answers, judge=Strict(), checks=[NoCertainty()], quiet=True).runs
-    assert [case.fell_at for case in run.cases] == [None, "does_not_follow", "check"]
+    assert [case.status for case in run.cases] == ["proven", "undefended", "undefended"]
+    assert "Why?" in run.cases[1].reasons[0] and run.cases[2].reasons == ("no-certainty: it is too sure",)
     with pytest.raises(receipts.InputError, match="your own judge"):
         receipts.regrade()
     assert receipts.regrade(judge=Strict(), quiet=True).runs[0].counts["proven"] == 2
