@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
+from receipts.api.audit import screen_prompts
 from receipts.api.inspect_ai import read_log
 from receipts.api.option_groups import SELECTION, VIEW
 from receipts.api.options import Options, corpus_of, load_settings
@@ -28,7 +29,7 @@ from receipts.runner.exported import Export, read_export
 from receipts.runner.jobs import Job, export_job, imported_job, regrading_job
 from receipts.runner.loop import run_blocking
 from receipts.runner.outcomes import with_outcomes
-from receipts.runner.questions import select_cases
+from receipts.runner.questions import Questions, select_cases
 from receipts.runner.seal import latest_seal
 from receipts.runner.session import Session
 from receipts.text.display import counted
@@ -66,6 +67,7 @@ def grade(
 
     async def work(session: Session) -> Report:
         check_judges(session, settings, loaded.info)
+        _screen(session, settings, loaded, asking)
         grading = _with_rules_of(asking, settings, options)
         jobs = [
             imported_job(session, loaded, name, attempts, asking, grading, folder)
@@ -125,6 +127,13 @@ def _with_rules_of(
     return settings.grading.model_copy(update=rules)
 
 
+def _screen(session: Session, settings: Settings, corpus: Corpus, asking: RunSettings) -> None:
+    """Look for leaks in what the model was shown, as `run` does, so that the report states them."""
+    if asking.evidence == "pack":
+        no_gate = settings.model_copy(update={**dict(asking), "fail_on_contamination": False})
+        screen_prompts(session, no_gate, Questions(corpus, asking, session.templates))
+
+
 async def _graded(session: Session, jobs: Sequence[Job]) -> Report:
     if not jobs:
         raise InputError("no answer is to one of the chosen cases")
@@ -148,6 +157,7 @@ def _grade_export(export: Export, corpus: Corpus, settings: Settings, options: O
             check_judges(session, settings, corpus.info)
         jobs = []
         for run in runs:
+            _screen(session, settings, corpus, run.settings)
             grading = _with_rules_of(run.grading, settings, options)
             jobs.append(export_job(session, corpus, run, grading, folder_of(settings), replay=replay))
         report = await _graded(session, jobs)

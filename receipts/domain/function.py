@@ -88,12 +88,13 @@ def _digest(value: object, within: set[int]) -> str:
     if isinstance(value, tuple | FunctionType | MethodType | partial | CodeType | type):
         return digest_of([_digest(part, within) for part in _code_parts(value)])
     if id(value) not in _first_seen:
-        parts = [_digest(part, within) for part in _data_parts(value)]
+        inner = set(within)
+        parts = [_digest(part, inner) for part in _data_parts(value)]
         _first_seen[id(value)] = (
             value,
             digest_of(sorted(parts) if isinstance(value, set | frozenset) else parts),
         )
-    return _digest(type(value), within) + _first_seen[id(value)][1]
+    return digest_of(_digest(type(value), within), _first_seen[id(value)][1])
 
 
 def _data_parts(value: Any) -> list[object]:
