@@ -1,4 +1,4 @@
-// One case, opened.
+// The view of one case: each run's answer, its receipts, and its prompt and reply.
 
 const grid = readData("grid");
 const dialog = byId("case");
@@ -14,37 +14,43 @@ async function readBlock(position) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
 }
 
-/** Opens the answer of the run in `column` that has `status`, or the nearest thing to it. */
-async function showCase(place, column, status) {
-  details = await readBlock(Math.floor(place / grid.casesPerBlock));
-  const row = grid.cases[place];
-  const detail = details.cases[place % grid.casesPerBlock];
-  const choices = detail.answers.flatMap((answers, run) =>
-    answers.map((answer) => ({
-      answer,
-      run,
-      name: grid.runs[run] + (answers.length > 1 ? `, repeat ${answer.repeat}` : ""),
-    })),
+/** Opens a case at the answer of one run. Of its repeats, that in the address or one with `status` is shown. */
+async function showCase(row, runId, status) {
+  const address = location.hash;
+  const block = await readBlock(Math.floor(row.place / grid.casesPerBlock));
+  if (address !== location.hash) return;
+  details = block;
+  const detail = details.cases[row.place % grid.casesPerBlock];
+  const choices = detail.answers.flatMap((answers, column) =>
+    answers.map((answer) => ({ answer, run: grid.runs[column], repeated: answers.length > 1 })),
   );
   const view = element("div");
-  const buttons = choices.map((choice) =>
-    button("", () => choose(choice), element("bdi", choice.name), badge(choice.answer.status)),
-  );
+  const buttons = choices.map((choice) => {
+    const { answer, run, repeated } = choice;
+    const name = element("bdi", run.name, repeated && `, repeat ${answer.repeat}`);
+    const chosen = () => {
+      history.replaceState(null, "", addressWith({ answer: run.id, repeat: answer.repeat }));
+      choose(choice);
+    };
+    return button("", chosen, name, badge(answer.status));
+  });
 
   function choose(chosen) {
     buttons.forEach((each, index) => each.setAttribute("aria-pressed", choices[index] === chosen));
     view.replaceChildren(answerView(chosen.answer, detail));
-    dialog.dataset.column = chosen.run;
   }
 
-  const ofRun = choices.filter((choice) => choice.run === column);
-  choose(ofRun.find((choice) => choice.answer.status === status) ?? ofRun[0] ?? choices[0]);
-  const title = Object.assign(element("h2", row.question), { id: "case-title", dir: "auto" });
-  const outcome = row.truth === null ? "not yet known" : row.truth;
+  const ofRun = choices.filter(({ run }) => run.id === runId);
+  choose(
+    ofRun.find(({ answer }) => String(answer.repeat) === readAddress().repeat) ??
+      ofRun.find(({ answer }) => answer.status === status) ??
+      ofRun[0] ??
+      choices[0],
+  );
   byId("case-body").replaceChildren(
     element("p.quiet", [row.id, row.split, ...row.tags].filter(Boolean).join(" · ")),
-    title,
-    element("p", "Outcome: ", element("b", outcome)),
+    Object.assign(element("h2", row.question), { id: "case-title", dir: "auto" }),
+    element("p", "Outcome: ", element("b", row.truth ?? "not yet known")),
     element("div.answers", buttons),
     view,
   );
@@ -59,61 +65,39 @@ function answerView(answer, detail) {
     const source = details.sources[claim.source];
     return receipt(claim, position, source, source && whole(source.text));
   });
+  const findings = answer.findings.map((text) => element("li", text));
   return element(
     "div",
-    part("Answer", verdictLine(answer), answer.argument && element("p", answer.argument), reasonsOf(answer)),
-    part("Timeline", timeline(detail, answer.claims, details.sources)),
+    part("Answer", verdictLine(answer), answer.argument && element("p", answer.argument)),
+    part("What the checks found", findings.length > 0 && element("ul.caveats", findings)),
+    part("Leaks and signs of memory", answer.signs.map(({ kind, text }) => element("p", badge(kind), " ", text))),
     part("Receipts", receipts),
+    part("Timeline", timeline(detail, answer.claims, details.sources)),
     part("Mechanism", mechanismLines(answer, detail.mechanism)),
-    part("The reader’s view", answer.reading && element("p", readersView(answer.reading))),
-    part(
-      "Prompt and reply",
-      answer.calls.length ? answer.calls.map(exchange) : element("p.quiet", noExchange(answer)),
-    ),
+    part("Prompt and reply", answer.calls.map(exchange), answer.noReply && element("p.quiet", answer.noReply)),
   );
 }
 
 function verdictLine({ verdict, probability }) {
   if (verdict === undefined) return element("p", "There is no answer.");
   if (verdict === "not_yet_knowable") return element("p", element("b", "Not yet knowable"));
-  return element("p", element("b", verdict), probability !== null && `, with probability ${probability}`);
-}
-
-function reasonsOf({ reasons, status, argumentOverruled }) {
-  const ruling = argumentOverruled
-    ? [`A person overruled the check of the argument, which gave “${argumentOverruled}”.`]
-    : [];
-  const all = [...(status === "abstained" ? [] : reasons), ...ruling];
-  return (
-    all.length > 0 &&
-    element(
-      "ul.caveats",
-      all.map((reason) => element("li", reason)),
-    )
-  );
+  return element("p", element("b", verdict), probability && `, ${probability} sure`);
 }
 
 function mechanismLines({ mechanism, summaryMatches }, recorded) {
   const line = (lead, levers, summary) =>
     element("p", element("span.quiet", `${lead} `), element("b", levers), summary && `. ${summary}`);
   return [
-    mechanism && line("The model:", mechanism.lever, mechanism.summary),
+    mechanism && line("The model:", spoken(mechanism.lever), mechanism.summary),
     recorded &&
       line(
         `On record${recorded.certainty ? ` (${recorded.certainty})` : ""}:`,
-        recorded.levers.join(", "),
+        recorded.levers.map(spoken).join(", "),
         recorded.summary,
       ),
     summaryMatches !== null &&
       element("p.quiet", `The judge found that the summaries ${summaryMatches ? "match" : "differ"}.`),
   ];
-}
-
-function readersView(reading) {
-  if (reading.error !== null) return `The reader could not be asked: ${reading.error}`;
-  const views = `From the quotes that held, it said ${reading.verdict ?? "nothing"}. From the question alone, ${reading.control_verdict ?? "it could not tell"}.`;
-  if (reading.void) return `${views} It knew the outcome without the quotes, so its view is void.`;
-  return `${views} It ${reading.agrees ? "agrees" : "does not agree"} with the answer.`;
 }
 
 function exchange(call, position, calls) {
@@ -126,17 +110,12 @@ function exchange(call, position, calls) {
       element("summary", `The exact prompt${which}`),
       call.messages.map(({ role, text }) => block(role, whole(text))),
     ),
-    element(
-      "details",
-      element("summary", `The exact reply${which}`),
-      call.reasoning && block("reasoning", call.reasoning),
-      block(`finish reason: ${call.finish}`, call.reply),
-    ),
+    "reply" in call &&
+      element(
+        "details",
+        element("summary", `The exact reply${which}`),
+        call.reasoning && block("reasoning", call.reasoning),
+        block(`finish reason: ${call.finish}`, call.reply),
+      ),
   );
-}
-
-function noExchange({ imported }) {
-  return imported
-    ? "This answer was made elsewhere, so its prompt and raw reply are not on record."
-    : "No reply arrived.";
 }

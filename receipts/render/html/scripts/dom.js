@@ -36,15 +36,24 @@ const TONES = {
     statuses: ["wrong", "unknown_source", "too_late", "undated", "misquoted", "hindsight", "contradicted"],
   },
   unknown: { sign: "?", statuses: ["error", "unchecked", "pending"] },
+  leak: { sign: "▲", statuses: ["leak"] },
+  memory: { sign: "◆", statuses: ["memory"] },
 };
 
-const spoken = (status) => status.replaceAll("_", " ");
+const spoken = (status) => ({ ok: "holds" })[status] ?? status.replaceAll("_", " ");
 
-/** A status in a sign, a word and a colour. With an action it is a button. */
-function badge(status, { count, action } = {}) {
+/** Returns a status as a sign, a word and a colour. */
+function badge(status, count) {
   const tone = Object.keys(TONES).find((name) => TONES[name].statuses.includes(status)) ?? "plain";
   const sign = element("span.sign", TONES[tone]?.sign ?? "–");
   sign.setAttribute("aria-hidden", "true");
-  const parts = [sign, count && `${count} `, element("span.word", spoken(status))];
-  return action ? button(`.status.${tone}`, action, parts) : element(`span.status.${tone}`, parts);
+  return element(`span.status.${tone}`, sign, count && `${count} `, element("span.word", spoken(status)));
 }
+
+// Paper cannot be unfolded, so what is folded is opened for printing. A prompt is printed only if it is open.
+let unfolded = [];
+addEventListener("beforeprint", () => {
+  unfolded = [...document.querySelectorAll("main > section details:not([open], .screen)")];
+  for (const details of unfolded) details.open = true;
+});
+addEventListener("afterprint", () => unfolded.forEach((details) => (details.open = false)));

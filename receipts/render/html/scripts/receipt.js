@@ -3,15 +3,14 @@
 const CONTEXT = 450;
 
 function receipt(claim, position, source, text) {
-  const overruled =
-    claim.overruled && ` A person overruled the checker, which found it ${spoken(claim.overruled)}.`;
   return element(
     "div.receipt",
     element(
       "div",
       element("p.quiet", `Claim ${position + 1} · favours `, element("bdi", claim.favours)),
       element("p.claim", claim.text),
-      element("p.reason", badge(claim.status), " ", claim.reason, overruled),
+      element("p.reason", badge(claim.status), " ", claim.reason),
+      claim.remarks.map((remark) => element("p.quiet", remark)),
       claim.quote && element("blockquote", element("span.quiet", "Quoted as: "), claim.quote),
     ),
     source
@@ -26,6 +25,7 @@ function receipt(claim, position, source, text) {
 function sourceCard(claim, source, text) {
   const facts = [
     source.published?.text ?? "no date",
+    claim.page && `page ${claim.page}`,
     source.id,
     source.digest && "a digest, not the source’s own words",
   ];
