@@ -8,7 +8,8 @@ from receipts.api.options import Options, load_settings
 from receipts.domain.base import Record
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.run import Run
-from receipts.render.answer import CaseDetail
+from receipts.grading.grader import is_provisional
+from receipts.render.answer import CaseDetail, quote_page
 from receipts.runner.seal import Seal, latest_seal
 from receipts.store import Store
 from receipts.store.marks import Mark, marks_of
@@ -58,15 +59,21 @@ def show(
         found = store.runs.find(run)
         slot = (_case_id(store, found, case), repeat)
         attempt, context = store.runs.attempt(found, slot)
+        corpus, grade = store.documents.corpus(found.grader.corpus_hash), store.runs.grade(found, slot)
+        sources = (*context.shown, *store.runs.cited(found, slot))
+        by_id = {source.id: source for source in sources}
+        claims = grade.claims if grade else ()
         return CaseDetail(
             run=found.id,
             model=found.model,
             marks=marks_of(store, found),
-            case=store.documents.corpus(found.grader.corpus_hash).cases_by_id[attempt.case],
+            case=corpus.cases_by_id[attempt.case],
             attempt=attempt,
-            grade=store.runs.grade(found, slot),
+            grade=grade,
             calls=tuple(filter(None, map(store.calls.get, attempt.calls))),
-            sources=(*context.shown, *store.runs.cited(found, slot)),
+            sources=sources,
+            pages=tuple(quote_page(claim, corpus, by_id.get(claim.source_id or "")) for claim in claims),
+            provisional=is_provisional(found.grader),
             with_prompt=prompt,
         )
 

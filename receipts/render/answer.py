@@ -9,13 +9,17 @@ from rich.text import Text
 
 from receipts.domain.call import Call, Message
 from receipts.domain.case import Case
-from receipts.domain.grade import ClaimStatus, Grade
+from receipts.domain.corpus import Corpus
+from receipts.domain.grade import Bearing, CaseStatus, ClaimGrade, ClaimStatus, Grade, ProseGrade
 from receipts.domain.run import Attempt
 from receipts.domain.source import Source
 from receipts.render.console import plain
 from receipts.render.result import Presented
 from receipts.render.wording import share, spoken
 from receipts.store.marks import Mark
+from receipts.text.passages import pages_of
+
+_BEARINGS = {Bearing.FOR: "supports", Bearing.AGAINST: "counts against", Bearing.NONE: "has no bearing on"}
 
 
 class CaseDetail(Presented):
@@ -31,12 +35,62 @@ class CaseDetail(Presented):
     calls: tuple[Call, ...]
     sources: tuple[Source, ...]
     """Those shown, as the model saw them, then any others that it cited."""
+    pages: tuple[str | None, ...] = ()
+    """For each claim, the page of its quote, such as "p. 3", if its source has pages."""
+    provisional: bool = False
     with_prompt: bool = Field(default=False, exclude=True)
     """Whether the printed form ends with the prompt and the raw reply. The JSON always has them."""
 
     def __rich__(self) -> RenderableType:
         hint = [_line("\nAdd --prompt for the exact prompt and the raw reply.", "dim")]
         return Group(*_result(self), *_receipts(self), *(_exchange(self) if self.with_prompt else hint))
+
+
+def answer_findings(grade: Grade) -> Iterator[str]:
+    """Yield what the checks, the judge and the reader found about an answer as a whole."""
+    if grade.status is not CaseStatus.ABSTAINED:
+        yield from grade.reasons
+    if grade.prose:
+        yield from _remarks(grade.prose)
+    if (reading := grade.reading) and reading.error is not None:
+        yield f"The reader could not be asked: {reading.error}"
+    elif reading:
+        view = "agrees" if reading.agrees else "disagrees"
+        yield (
+            f"The reader {'knew the outcome without the quotes, so its view is void' if reading.void else view}. "
+            f"From the quotes that held it said {spoken(reading.verdict or 'nothing')}; from the question "
+            f"alone, {spoken(reading.control_verdict or 'that it could not tell')}."
+        )
+
+
+def claim_remarks(grade: ClaimGrade) -> Iterator[str]:
+    """Yield what was found about a claim besides its status and reason."""
+    yield from _remarks(grade)
+    if grade.bearing:
+        yield f"In the judge's view it {_BEARINGS[grade.bearing]} the verdict."
+    if grade.copied:
+        yield "It merely copies its quote."
+
+
+def quote_page(grade: ClaimGrade, corpus: Corpus, shown: Source | None) -> str | None:
+    """Return the page of a claim's quote, given its source as the model saw it."""
+    original = corpus.sources.get(grade.source_id or "")
+    return pages_of(original, shown.text, grade.spans) if original and shown else None
+
+
+def no_reply(attempt: Attempt) -> str:
+    """Say why an answer has no call on record."""
+    if attempt.failure and attempt.failure.is_error:
+        return "No reply arrived."
+    return "This answer was made elsewhere, so its prompt and raw reply are not on record."
+
+
+def _remarks(grade: ClaimGrade | ProseGrade) -> Iterator[str]:
+    if grade.words and grade.words not in grade.reason:
+        yield f"The words at issue: “{grade.words}”"
+    yield from (f"Noted, but not failed: {doubt}" for doubt in grade.doubts)
+    if grade.overruled:
+        yield f"A person overruled the judge, whose ruling was “{spoken(grade.overruled)}”."
 
 
 def _line(text: str, style: str = "") -> Text:
@@ -52,7 +106,9 @@ def _heading(title: str) -> RenderableType:
 
 def _result(detail: CaseDetail) -> Iterator[RenderableType]:
     case, answer, grade = detail.case, detail.attempt.answer, detail.grade
-    yield _line(f"{detail.model} on {case.id}: {spoken(grade.status) if grade else 'not yet graded'}", "bold")
+    status = spoken(grade.status) if grade else "not yet graded"
+    caution = " (provisional: the case was not judged)" if detail.provisional else ""
+    yield _line(f"{detail.model} on {case.id}: {status}{caution}", "bold")
     yield from (_line(str(mark), "yellow") for mark in detail.marks)
     if answer:
         chance = "" if answer.probability is None else f", {share(answer.probability)} sure"
@@ -61,11 +117,7 @@ def _result(detail: CaseDetail) -> Iterator[RenderableType]:
     yield _line(f"Outcome: {outcome}")
     yield _line(f"Question ({case.decision_date}): {case.question}")
     if grade:
-        yield from (_line(f"! {reason}", "yellow") for reason in grade.reasons)
-    if grade and (reading := grade.reading):
-        view = f"{reading.verdict} from the quotes, {reading.control_verdict} from the question alone"
-        void = "; void, as it knew the outcome" if reading.void else ""
-        yield _line(f"Reader: {reading.error or view}{void}")
+        yield from (_line(f"! {finding}", "yellow") for finding in answer_findings(grade))
 
 
 def _receipts(detail: CaseDetail) -> Iterator[RenderableType]:
@@ -79,10 +131,13 @@ def _receipts(detail: CaseDetail) -> Iterator[RenderableType]:
         found = f": {source.title} ({source.published or 'no date'})" if source else ""
         yield _line(f"{index + 1}. {claim.text} (favours {claim.favours})")
         yield _line(f"   “{claim.quote}”")
-        yield _line(f"   {claim.source}{found}", "dim")
+        page = f", {detail.pages[index]}" if grade and detail.pages[index] else ""
+        yield _line(f"   {claim.source}{found}{page}", "dim")
         if grade:
             colour = "green" if grade.status is ClaimStatus.OK else "red"
-            yield _line(f"   {spoken(grade.status)}: {grade.reason}\n", colour)
+            yield _line(f"   {spoken(grade.status)}: {grade.reason}", colour)
+            yield from (_line(f"   {remark}", "dim") for remark in claim_remarks(grade))
+        yield ""
     yield _line(f"Argument: {answer.argument}")
     if answer.mechanism:
         yield _line(f"Mechanism: {answer.mechanism.lever}. {answer.mechanism.summary}")
@@ -97,7 +152,8 @@ def _exchange(detail: CaseDetail) -> Iterator[RenderableType]:
         yield _heading(f"Raw reply{which}, finish reason {call.reply.finish_reason}")
         yield _line(call.reply.text or call.reply.refusal or "")
     if not detail.calls:
-        yield _line("\nNo reply is on record: the answer was made elsewhere, or the call failed.", "dim")
+        yield from _prompt(detail.attempt.unanswered, "")
+        yield _line(f"\n{no_reply(detail.attempt)}", "dim")
 
 
 def _prompt(messages: Iterable[Message], which: str) -> Iterator[RenderableType]:

@@ -1,116 +1,69 @@
-"""Sections about several runs: their standing, what differs between them, and their paired differences."""
+"""Sections about several runs: what differs between their settings, and their paired differences."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from receipts.domain.notes import Section, Table
 from receipts.metrics.comparability import Mismatch, in_words
-from receipts.render.comparison import FIGURES, Comparison, Conditions, Pair, Paired, Parting
-from receipts.render.wording import hundredths, in_points, listed, p_value, scored, share, signed, table
-from receipts.stats.estimates import ALPHA
+from receipts.metrics.pairs import FIGURES, Conditions, Pair, Paired, Parting
+from receipts.render.overview import cases_needed
+from receipts.render.summary import ComparisonData, ReportData
+from receipts.render.wording import in_points, listed, p_value, scored, share, signed, spoken, table
 from receipts.store.marks import labelled
 from receipts.text.display import counted
 
-if TYPE_CHECKING:
-    from receipts.render.report import Report
-
-PARTINGS_SHOWN = 30
+MOST_CASES_LISTED = 30
+_NAMES = {"coverage": "gave a verdict", "brier_skill": "Brier skill", "auc": "AUC"}
 
 
-def opening(report: "Report") -> list[Section]:
-    """What a full report says before it takes the runs one by one."""
-    follow = {"lines": ("Read these with each run's intervals and caveats, which follow.",)}
-    several = [standing(report).model_copy(update=follow)] if len(report.runs) > 1 else []
-    return [*what_differs(report.differences, report.names), *several, *report.sections]
-
-
-def standing(report: "Report") -> Section:
-    ranks, names = report.ranking.ranks, report.names
-    rows = [
-        (
-            f"{ranks[run.id]}. {names[run.id]}" if run.id in ranks else names[run.id],
-            *(share(rate.value if rate else None) for rate in (run.right, run.proven, run.gap, run.coverage)),
-            scored(run.score),
-        )
-        for run in report.in_order
+def differences(report: ReportData) -> Section | None:
+    """Return a report's section on every pair of its runs."""
+    names, pairs = report.names, [pair for pair in report.pairs if pair.n]
+    findings = [
+        (names[pair.a_run], names[pair.b_run], *_score_cells(pair), _finding(pair, names, brief=True))
+        for pair in pairs
     ]
+    rates = [
+        (names[pair.a_run], names[pair.b_run], *map(in_points, (pair.right, pair.proven, pair.gap)))
+        for pair in pairs
+    ]
+    tables = (
+        table(("first", "second", "difference in score", "p", "finding"), findings),
+        table(("first", "second", "right", "proven", "gap"), rates, "Differences in percentage points"),
+    )
+    unlike = [_unlike(report.differences, names)] if report.differences else []
     return Section(
-        title="Ranked by score" if ranks else "Side by side",
-        tables=(table(("model", "right", "proven", "gap", "answered", "score"), rows),),
-        caveats=tuple(filter(None, [ranking_note(report)])),
+        title="Do they really differ?",
+        lines=(_reading_note(pairs), "`receipts compare` gives more.") if pairs else ("They share no case.",),
+        tables=(*(tables if pairs else ()), *unlike),
     )
 
 
-def ranking_note(report: "Report") -> str | None:
-    if report.ranking.withheld:
-        return f"These runs are not ranked, because {report.ranking.withheld}."
-    if report.ranking.ranks:
-        return "An order is not a finding: `receipts compare` tests the differences."
-    return None
-
-
-def what_differs(found: Sequence[Mismatch], names: Mapping[str, str]) -> list[Section]:
-    if not found:
-        return []
-    rows = [(each.what, names[run], value) for each in found for run, value in each.values.items()]
-    return [
-        Section(
-            title=f"Not like for like: these runs differ in {in_words(found)}",
-            lines=("A difference between their figures may come from this, and not from the models.",),
-            tables=(table(("differs in", "run", "value"), rows),),
-        )
-    ]
-
-
-def comparison_sections(comparison: Comparison) -> list[Section]:
+def comparison_sections(comparison: ComparisonData) -> Iterator[Section]:
+    """Yield the sections that `compare` prints."""
     names = {run.id: labelled(run.name, run.marks) for run in comparison.runs}
-    return [
-        *what_differs(comparison.differences, names),
-        *paired_sections(comparison, names),
-        Section(
-            title="How to read this",
-            lines=(reading_note(comparison),),
-            caveats=shared_caveats({names[run.id]: run.caveats for run in comparison.runs}),
-        ),
-    ]
-
-
-def paired_sections(comparison: Comparison, names: Mapping[str, str]) -> list[Section]:
+    if comparison.differences:
+        yield Section(
+            title=f"Not like for like: these runs differ in {in_words(comparison.differences)}",
+            lines=("A difference between their metrics may come from this, and not from the models.",),
+            tables=(_unlike(comparison.differences, names),),
+        )
     steps = {frozenset((step.a_run, step.b_run)) for series in comparison.conditions for step in series.steps}
-    pairs = [pair for pair in comparison.pairs if frozenset((pair.a_run, pair.b_run)) not in steps]
-    return [
-        *(_pair(pair, names) for pair in pairs),
-        *(_conditions(series, names) for series in comparison.conditions),
-    ]
-
-
-def reading_note(comparison: Comparison) -> str:
-    pairs = len(comparison.pairs)
-    corrected = (
-        f" Each p has Holm's correction for {pairs} pairs; the intervals have none." if pairs > 1 else ""
-    )
-    return (
-        "Differences are a − b, case by case; those of rates are in percentage points. Detectable is the "
-        "smallest true difference that these cases would show four times in five, at p < 0.05 uncorrected."
-        f"{corrected} Score is the main test: the other figures describe it."
+    yield from (_pair(p, names) for p in comparison.pairs if frozenset((p.a_run, p.b_run)) not in steps)
+    yield from condition_sections(comparison, names)
+    yield Section(
+        title="How to read this",
+        lines=(_reading_note(comparison.pairs), "Differences between rates are in percentage points."),
+        caveats=tuple(limit.text for limit in comparison.limits if limit.kind != "provisional"),
     )
 
 
-def _pair(pair: Pair, names: Mapping[str, str]) -> Section:
-    a, b = names[pair.a_run], names[pair.b_run]
-    title = f"{a} (a) against {b} (b)"
-    if not pair.n:
-        return Section(title=title, lines=("They have no scored case in common.",))
-    return Section(
-        title=title,
-        lines=(_finding(pair, a, b), _parted(pair.parted, pair.n)),
-        tables=(_differences(pair), *_partings(pair.cases, ("a", "b"))),
-        caveats=tuple(_pair_caveats(pair)),
-    )
+def condition_sections(comparison: ComparisonData, names: Mapping[str, str]) -> list[Section]:
+    """Return a section for each model that was run under several conditions."""
+    return [_conditions(series, names) for series in comparison.conditions]
 
 
 def shared_caveats(by_name: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
-    """Each once, after the names of the runs that it limits unless it limits them all."""
+    """Return each caveat once, after the names of the runs that it limits unless it limits them all."""
     holders: dict[str, list[str]] = {}
     for name, caveats in by_name.items():
         for caveat in caveats:
@@ -121,14 +74,54 @@ def shared_caveats(by_name: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
     )
 
 
-def _finding(pair: Pair, a: str, b: str) -> str:
-    if pair.score is None or pair.score.p >= ALPHA:
-        return "These cases do not show a difference in score, which is not to say that there is none."
-    return f"{a if pair.score.value > 0 else b} scores higher, by more than chance would explain."
+def _unlike(found: Sequence[Mismatch], names: Mapping[str, str]) -> Table:
+    rows = [(each.what, names[run], value) for each in found for run, value in each.values.items()]
+    return table(("differs in", "run", "value"), rows, "What differs besides the model")
 
 
-def _parted(parted: int, n: int) -> str:
-    return f"They part on {parted:,} of {counted(n, 'case')} in common."
+def _reading_note(pairs: Sequence[Pair]) -> str:
+    corrected = " Each p allows for the number of pairs (Holm); the intervals do not." if len(pairs) > 1 else ""
+    return (
+        "Two runs are compared case by case, as the first less the second, and the score decides. Finding no "
+        f"difference does not show that there is none.{corrected}"
+    )
+
+
+def _score_cells(pair: Pair) -> tuple[str, str]:
+    tested = pair.score and pair.score.finding != "provisional"
+    return scored(pair.score), p_value(pair.score.p) if pair.score and tested else ""
+
+
+def _finding(pair: Pair, names: Mapping[str, str], *, brief: bool = False) -> str:
+    if pair.winner:
+        return f"{names[pair.winner]} scores higher{'' if brief else ', by more than chance would explain'}."
+    match pair.score.finding if pair.score else "open":
+        case "provisional":
+            side = {"a": pair.a_run, "b": pair.b_run}.get(pair.right.finding if pair.right else "")
+            right = f" {names[side]} is right more often." if side else ""
+            return f"No winner until the answers are judged.{right}"
+        case "open":
+            return "Missing answers leave their order open."
+        case "unlike":
+            return "They differ, but their settings do too."
+    needed = f"; {cases_needed(pair.needed)}" if pair.needed else ""
+    return f"These cases cannot separate them{needed}."
+
+
+def _pair(pair: Pair, names: Mapping[str, str]) -> Section:
+    title = f"{names[pair.a_run]} (a) against {names[pair.b_run]} (b)"
+    if not pair.n:
+        return Section(title=title, lines=("They have no scored case in common.",))
+    return Section(
+        title=title,
+        lines=(_finding(pair, names), _differing(pair.parted, pair.n)),
+        tables=(_differences(pair), *_cases(pair.cases, ("a", "b"))),
+        caveats=tuple(_pair_caveats(pair)),
+    )
+
+
+def _differing(count: int, n: int) -> str:
+    return f"Their results differ on {count:,} of the {counted(n, 'case')} that they share."
 
 
 def _pair_caveats(pair: Pair) -> Iterator[str]:
@@ -141,21 +134,19 @@ def _pair_caveats(pair: Pair) -> Iterator[str]:
 
 
 def _differences(pair: Pair, caption: str = "") -> Table:
-    def row(figure: str, found: Paired) -> tuple[str, ...]:
-        own, between = (signed, scored) if figure == "score" else (share, in_points)
-        least = "none"
-        if found.detectable is not None:
-            least = f"{found.detectable:.2f}" if figure == "score" else hundredths(found.detectable)
-        return figure, own(found.a), own(found.b), between(found), p_value(found.p), least
+    def row(metric: str, found: Paired) -> tuple[str, ...]:
+        own, between = (signed, scored) if metric in ("score", "brier_skill") else (share, in_points)
+        p = _score_cells(pair)[1] if metric == "score" else ""
+        return _NAMES.get(metric, spoken(metric)), own(found.a), own(found.b), between(found), p
 
-    rows = [row(figure, found) for figure in FIGURES if (found := getattr(pair, figure))]
-    return table(("figure", "a", "b", "a − b (95% interval)", "p", "detectable"), rows, caption)
+    rows = [row(metric, found) for metric in FIGURES if (found := getattr(pair, metric))]
+    return table(("metric", "a", "b", "a − b (95% interval)", "p"), rows, caption)
 
 
-def _partings(cases: Sequence[Parting], columns: Sequence[str]) -> tuple[Table, ...]:
-    rows = [(each.case, *each.statuses) for each in cases[:PARTINGS_SHOWN]]
-    more = f" (the first {PARTINGS_SHOWN}; `compare --json` has all)" if len(cases) > len(rows) else ""
-    return (table(("case", *columns), rows, f"Where they part{more}"),) if rows else ()
+def _cases(cases: Sequence[Parting], columns: Sequence[str]) -> list[Table]:
+    rows = [(each.case, *map(spoken, each.statuses)) for each in cases[:MOST_CASES_LISTED]]
+    more = f" (the first {MOST_CASES_LISTED}; the JSON of compare has all)" if len(cases) > len(rows) else ""
+    return [table(("case", *columns), rows, f"Cases with different results{more}")] if rows else []
 
 
 def _conditions(series: Conditions, names: Mapping[str, str]) -> Section:
@@ -171,9 +162,9 @@ def _conditions(series: Conditions, names: Mapping[str, str]) -> Section:
         lines=(
             "A fall from raw to stripped points to leaks in the prompts; a further fall to anon, "
             "to knowledge of the names.",
-            _parted(series.parted, series.n),
+            _differing(series.parted, series.n),
         ),
-        tables=(*steps, *_partings(series.cases, series.conditions)),
+        tables=(*steps, *_cases(series.cases, series.conditions)),
         caveats=(
             "Names carry real information too, and a model can recognise a case without them: a fall "
             "does not prove memory, and its absence does not rule it out.",

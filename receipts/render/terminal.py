@@ -1,102 +1,81 @@
-"""Reports in the terminal. They are laid out to fit 80 columns."""
+"""Reports in the terminal. The short form fits 80 columns."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
 
 from rich.console import Group, RenderableType
 from rich.constrain import Constrain
-from rich.rule import Rule
 from rich.table import Table
-from rich.text import Text
 
-from receipts.metrics.summary import RunSummary
-from receipts.render import multi_run
-from receipts.render import sections as topics
-from receipts.render.comparison import Comparison
-from receipts.render.console import WIDTH, Hanging, plain, render_caveats, render_section, spaced
-from receipts.render.sentences import nothing_scored, result_caveats
-from receipts.render.wording import decimal, percent, share, signed, signed_span, span, tally
-from receipts.runner.seal import SEAL_TITLE
-from receipts.stats.estimates import Estimate
-from receipts.text.display import counted
-
-if TYPE_CHECKING:
-    from receipts.render.report import Report
-
-__all__ = ["percent", "render_brief", "render_comparison", "render_full", "render_section"]
+from receipts.render import multi_run, overview, sections
+from receipts.render.console import (
+    WIDTH,
+    plain,
+    render_caveats,
+    render_section,
+    render_sections,
+    render_table,
+    spaced,
+)
+from receipts.render.sentences import baseline_name
+from receipts.render.summary import ComparisonData, ReportData, RunSummary
+from receipts.render.wording import decimal, faults, percent, scored, share, signed, spoken, tally
 
 
-def render_brief(
-    report: "Report", closing: str = " For more: receipts report [--html FILE]"
-) -> RenderableType:
-    """What `run` and `grade` end with."""
-    names = report.names
-    parts: list[RenderableType] = [_brief(run, names[run.id]) for run in report.in_order]
-    parts += (
-        render_section(each) for run in report.runs for each in run.sections if each.title == SEAL_TITLE
-    )
+def render_brief(report: ReportData, closing: str = "receipts report [--html FILE]") -> RenderableType:
+    """Lay out the short form, which `run` and `grade` end with. `closing` says where to find the rest."""
+    more = len(overview.limits(report)) - overview.MOST_LIMITS
+    rest = f"The other limits ({more}) and more" if more > 0 else "For more"
+    seals = (render_section(run.seal) for run in report.runs if run.seal)
+    return Constrain(spaced([Group(_overview(report), plain(f"{rest}: {closing}", "dim")), *seals]), WIDTH)
+
+
+def render_full(report: ReportData) -> RenderableType:
+    """Lay out every section of the report."""
+    return spaced([_overview(report), render_sections(sections.all_sections(report))])
+
+
+def render_comparison(comparison: ComparisonData) -> RenderableType:
+    """Lay out what `compare` found."""
+    return Group(*_provisional(comparison.runs), render_sections(multi_run.comparison_sections(comparison)))
+
+
+def _provisional(runs: Sequence[overview.Graded]) -> list[RenderableType]:
+    line = overview.provisional_line(runs)
+    # A line of its own keeps the command whole, for copying.
+    return [plain(line.replace(". For", ".\nFor").replace("`", ""), "bold yellow")] if line else []
+
+
+def _overview(report: ReportData) -> RenderableType:
+    section = overview.overview(report)
     if len(report.runs) > 1:
-        parts.append(render_section(multi_run.standing(report)))
-    parts += (render_section(section.model_copy(update={"tables": ()})) for section in report.sections)
-    caveats = multi_run.shared_caveats({names[run.id]: result_caveats(run) for run in report.runs})
-    parts += [render_caveats(caveats), plain(f"Ranges are 95% intervals.{closing}", "dim")]
-    return Constrain(spaced(parts), WIDTH)
+        body: RenderableType = spaced([render_table(section.tables[0]), Group(*map(plain, section.lines))])
+    else:
+        body = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
+        body.add_column(no_wrap=True)
+        body.add_column(style="bold", no_wrap=True)
+        body.add_column(overflow="fold")
+        for row in _metrics(report.runs[0]):
+            body.add_row(*map(plain, row))
+    opening = Group(*_provisional(report.runs), plain(section.title, "bold"))
+    return spaced([opening, body, render_caveats(section.caveats)])
 
 
-def render_full(report: "Report") -> RenderableType:
-    parts = [render_section(section) for section in multi_run.opening(report)]
-    for run in report.in_order:
-        parts.append(Rule(plain(report.names[run.id], "bold"), align="left", characters="═"))
-        parts += map(render_section, topics.all_sections(run))
-    return spaced(parts)
-
-
-def render_comparison(comparison: Comparison) -> RenderableType:
-    return spaced(map(render_section, multi_run.comparison_sections(comparison)))
-
-
-def _brief(run: RunSummary, name: str) -> RenderableType:
-    cases = f", {counted(run.n, 'case')}" if run.n else ""
-    heading = Text.assemble(plain(name, "bold"), plain(f" on {run.setup.corpus}{cases} (run {run.id})"))
+def _metrics(run: RunSummary) -> Iterator[tuple[str, str, str]]:
+    """Yield one run's metrics, each with its 95% interval and a remark."""
     if not run.n:
-        return Group(heading, plain(f"  {nothing_scored(run)}"))
-    grid = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
-    grid.add_column(no_wrap=True)
-    grid.add_column(justify="right", style="bold", no_wrap=True)
-    grid.add_column(style="dim", no_wrap=True)
-    grid.add_column(overflow="fold")
-    for row in _figures(run):
-        grid.add_row(*map(plain, row))
-    falls = {
-        "ladder": topics.rungs(run),
-        "fell at": tally(run.fell_at),
-        "no answer": tally(run.no_answer_kinds),
-    }
-    return Group(heading, grid, *(Hanging(f"  {name:<10}", text) for name, text in falls.items() if text))
-
-
-def _figures(run: RunSummary) -> Iterator[tuple[str, str, str, str]]:
-    def rate(name: str, estimate: Estimate | None, remark: str) -> tuple[str, str, str, str]:
-        return (
-            name,
-            share(estimate.value if estimate else None),
-            f"({span(estimate)})" if estimate else "",
-            remark,
-        )
-
-    counts, commonest = run.counts, run.baselines and run.baselines.commonest
-    baseline = f"; commonest verdict gets {share(commonest.right)}" if commonest else ""
-    of_right = f"; {share(run.proven_when_right.value)} of the right ones" if run.proven_when_right else ""
-    claims = (
-        f"; {decimal(run.claims_per_answer, 1)} claims per answer"
-        if run.claims_per_answer is not None
-        else ""
-    )
-    defended = f"; {share(run.defended_when_wrong.value)} of them defended" if run.defended_when_wrong else ""
-    yield rate("right", run.right, counted(run.ladder.right, "answer") + baseline)
-    yield rate("proven", run.proven, counted(counts["proven"], "answer") + of_right)
-    yield rate("gap", run.gap, f"{counts['undefended']:,} right but undefended")
-    yield rate("wrong", run.wrong, counted(counts["wrong"], "answer") + defended)
-    yield rate("answered", run.coverage, f"{counts['abstained']:,} abstained{claims}")
-    if run.score:
-        yield "score", signed(run.score.value), f"({signed_span(run.score)})", "always abstaining gets 0"
+        return
+    rest = tally({spoken(status): run.counts[status] for status in ("wrong", "abstained", "no_answer")})
+    defended = {"right": run.proven_when_right, "wrong": run.defended_when_wrong}
+    shares = ", ".join(f"{share(rate.value)} of {name}" for name, rate in defended.items() if rate)
+    yield "right", percent(run.right), rest
+    yield "proven", percent(run.proven), shares and f"defended {shares}"
+    yield "gap", percent(run.gap), faults(dict(list(run.fell_at.items())[:1])) or "right but undefended"
+    if run.corrected_gap:
+        yield "", percent(run.corrected_gap), "the gap after people's review"
+    if run.score and run.skill:
+        yield "score", scored(run.score), "proven less misses; abstaining gets 0"
+        yield "skill", scored(run.skill), f"over {baseline_name(run.skill)} ({signed(run.skill.baseline_score)})"
+    if run.provisional and run.citations.copied:
+        yield "copied", percent(run.citations.copied), f"of claims; {decimal(run.claims_per_answer, 1)} an answer"
+    if own := run.own_odds:
+        yield "own odds", f"{own.right:,.0f} right", f"its probabilities expect {own.expected:,.1f}"

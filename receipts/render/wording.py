@@ -1,11 +1,14 @@
 """Figures as people read them, the same in every format."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from receipts.domain.notes import Chart, Point, Section, Table
 from receipts.stats.estimates import Difference, Estimate
 
 UNDEFINED = "undefined"
+COMMAND = re.compile(r"`((?:receipts |--)[^`|\x00-\x1f]+)`")
+"""A command or a flag in backticks, which a format may set as code."""
 
 _FAULTS = {
     "unknown_source": "unknown source",

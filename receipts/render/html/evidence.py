@@ -1,17 +1,20 @@
 """The cases, answers, prompts and sources that the page's script shows on demand."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from receipts.domain.answer import Claim
-from receipts.domain.call import Call
+from receipts.domain.call import Call, Message
 from receipts.domain.case import Case
 from receipts.domain.context import label
 from receipts.domain.dates import DateInterval, timing
-from receipts.domain.grade import ClaimGrade
+from receipts.domain.grade import CaseStatus, ClaimGrade
 from receipts.domain.run import Result, RunRecord
 from receipts.domain.source import Source
 from receipts.metrics.breakdowns import decision_year
+from receipts.render.answer import answer_findings, claim_remarks, no_reply, quote_page
+from receipts.render.wording import fault, share
 from receipts.store import Store
 
 Json = dict[str, Any]
@@ -19,14 +22,14 @@ Json = dict[str, Any]
 CASES_PER_BLOCK = 100
 
 
-class _Row(NamedTuple):
+class _CaseRow(NamedTuple):
     case: Case
     cells: list[list[Result]]
     """For each run, its repeats."""
 
 
 class _Texts:
-    """Each line once. Prompts repeat their instructions and their sources, line for line."""
+    """Stores each line once, since prompts repeat their instructions and their sources, line for line."""
 
     def __init__(self) -> None:
         self.lines: dict[str, int] = {}
@@ -57,35 +60,52 @@ class _Texts:
 class Grid:
     """A row for each case and a column for each run."""
 
-    def __init__(self, records: Sequence[RunRecord]) -> None:
-        self._records = records
-        rows: dict[object, _Row] = {}
+    def __init__(self, records: Sequence[RunRecord], signs: Sequence[Mapping[str, Sequence[Sign]]]) -> None:
+        """`signs` holds, for each run, the leaks and signs of memory by case."""
+        self._records, self._signs = records, signs
+        rows: dict[object, _CaseRow] = {}
         for column, record in enumerate(records):
             for result in record.results:
                 case = result.case
                 # Two corpora may use one id for different cases.
                 key = (case.id, case.question, case.decision_date, case.outcome and case.outcome.verdict)
-                rows.setdefault(key, _Row(case, [[] for _ in records])).cells[column].append(result)
+                rows.setdefault(key, _CaseRow(case, [[] for _ in records])).cells[column].append(result)
         self._rows = list(rows.values())
 
     def index(self, names: Mapping[str, str]) -> Json:
-        """What the page reads when it opens."""
-        runs = [names[record.run.id] for record in self._records]
-        return {"runs": runs, "cases": list(map(_listed, self._rows)), "casesPerBlock": CASES_PER_BLOCK}
+        """Return what the page reads when it opens: the runs, and each case's row of the grid."""
+        runs = [{"id": record.run.id, "name": names[record.run.id]} for record in self._records]
+        cases, uses = [], Counter[str]()
+        for case, cells in self._rows:
+            uses[case.id] += 1
+            cases.append(
+                {
+                    "key": case.id if uses[case.id] == 1 else f"{case.id}~{uses[case.id]}",
+                    "id": case.id,
+                    "question": case.question,
+                    "truth": case.outcome.verdict if case.outcome else None,
+                    "tags": case.tags,
+                    "year": decision_year(case),
+                    "split": case.split,
+                    "cells": [_cell(cell, signs.get(case.id, ())) for cell, signs in zip(cells, self._signs, strict=True)],
+                }
+            )
+        return {"runs": runs, "cases": cases, "casesPerBlock": CASES_PER_BLOCK}
 
     def blocks(self, store: Store) -> Iterator[Json]:
-        """Each stands alone, and is read when one of its cases is opened."""
+        """Yield the details in blocks. The page reads a block only when one of its cases is opened."""
         for start in range(0, len(self._rows), CASES_PER_BLOCK):
             texts = _Texts()
             cases = [self._detail(store, row, texts) for row in self._rows[start : start + CASES_PER_BLOCK]]
             yield {"cases": cases, "sources": texts.sources, "lines": list(texts.lines)}
 
-    def _detail(self, store: Store, row: _Row, texts: _Texts) -> Json:
+    def _detail(self, store: Store, row: _CaseRow, texts: _Texts) -> Json:
         outcome = row.case.outcome
         return {
             "decided": _dated(row.case.decision_date),
             "readout": _dated(outcome.date) if outcome else None,
             "mechanism": outcome.mechanism.model_dump() if outcome and outcome.mechanism else None,
+            "signs": [[sign.model_dump() for sign in signs.get(row.case.id, ())] for signs in self._signs],
             "answers": [
                 [_answer(store, record, result, texts) for result in cell]
                 for record, cell in zip(self._records, row.cells, strict=True)
@@ -93,30 +113,27 @@ class Grid:
         }
 
 
-def _listed(row: _Row) -> Json:
-    case = row.case
+def _cell(results: Sequence[Result], signs: Sequence[Sign]) -> Json:
+    grades = [result.grade for result in results]
+    failed = (grade.fell_at for grade in grades if grade.status is not CaseStatus.ABSTAINED)
     return {
-        "id": case.id,
-        "question": case.question,
-        "truth": case.outcome.verdict if case.outcome else None,
-        "tags": case.tags,
-        "year": decision_year(case),
-        "split": case.split,
-        "statuses": [[result.grade.status for result in cell] for cell in row.cells],
+        "statuses": [grade.status for grade in grades],
+        "faults": sorted({fault(code) for code in failed if code}),
+        "signs": sorted({sign.kind for sign in signs}),
     }
 
 
 def _answer(store: Store, record: RunRecord, result: Result, texts: _Texts) -> Json:
     run, attempt, grade = record.run, result.attempt, result.grade
+    calls = [_call(call, texts) for call in map(store.calls.get, attempt.calls) if call]
+    unanswered = [_prompt(attempt.unanswered, texts)] if attempt.unanswered else []
     made: Json = {
         "repeat": attempt.repeat,
         "status": grade.status,
-        "reasons": grade.reasons,
-        "argumentOverruled": grade.prose.overruled if grade.prose else None,
-        "reading": grade.reading.model_dump() if grade.reading else None,
+        "findings": list(answer_findings(grade)),
         "summaryMatches": grade.summary_matches,
-        "imported": run.model_settings is None,
-        "calls": [_call(call, texts) for call in map(store.calls.get, attempt.calls) if call],
+        "calls": calls or unanswered,
+        "noReply": None if calls else no_reply(attempt),
     }
     if (answer := attempt.answer) is None:
         return made | {"claims": []}
@@ -130,11 +147,13 @@ def _answer(store: Store, record: RunRecord, result: Result, texts: _Texts) -> J
         if source := sources.get(checked.source_id or ""):
             when = timing(source.published, result.case.decision_date)
             claims[-1] |= {"source": texts.source(source), "label": labels.get(source.id), "timing": when}
-    return made | answer.model_dump(exclude={"claims"}) | {"claims": claims}
+            claims[-1]["page"] = quote_page(checked, record.corpus, source)
+    chance = None if answer.probability is None else share(answer.probability)
+    return made | answer.model_dump(exclude={"claims"}) | {"claims": claims, "probability": chance}
 
 
 def _shown(store: Store, record: RunRecord, result: Result) -> Sequence[Source]:
-    """As the model saw them. Where nothing rewrites or adds to a case's evidence, it is not read again."""
+    """Return the sources as the model saw them. In a plain run they are the corpus's own."""
     run = record.run
     plain = (run.variant, run.asking.condition, run.asking.evidence) == (None, "raw", "pack")
     if plain and run.grader.corpus_hash == run.corpus_hash:
@@ -151,14 +170,17 @@ def _claim(claim: Claim, grade: ClaimGrade) -> Json:
         "status": grade.status,
         "reason": grade.reason,
         "spans": grade.spans,
-        "overruled": grade.overruled,
+        "remarks": list(claim_remarks(grade)),
     }
+
+
+def _prompt(messages: Sequence[Message], texts: _Texts) -> Json:
+    return {"messages": [{"role": each["role"], "text": texts.text(each["content"])} for each in messages]}
 
 
 def _call(call: Call, texts: _Texts) -> Json:
     reply = call.reply
-    return {
-        "messages": [{"role": each["role"], "text": texts.text(each["content"])} for each in call.messages],
+    return _prompt(call.messages, texts) | {
         "reply": reply.text or reply.refusal or "",
         "reasoning": reply.reasoning,
         "finish": reply.finish_reason,

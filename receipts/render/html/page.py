@@ -3,82 +3,69 @@
 import base64
 import hashlib
 import json
-import re
 import zlib
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from receipts.domain.run import RunRecord
-from receipts.render import multi_run, sentences, wording
-from receipts.render.html import outline
+from receipts.domain.errors import InputError
+from receipts.render import overview, sections, wording
 from receipts.render.html.evidence import Grid
+from receipts.render.summary import ReportData
 from receipts.store import Store
-from receipts.text.display import counted, printable
-
-if TYPE_CHECKING:
-    from receipts.render.report import Report
+from receipts.text.display import counted, encodable, printable
 
 MOST_ANSWERS_UNPACKED = 1_000
 """Up to here the data stays plain text, which can be searched. Beyond it a quick page matters more."""
+LONGEST = {"title": 120, "note": 600}
+"""In characters. More could push the overview on to a second printed page."""
 
 _HERE = Path(__file__).parent
-_STYLES = ("base", "report", "charts", "cases", "print")
-_SCRIPTS = ("dom", "charts", "print")
-_CASE_SCRIPTS = ("timeline", "receipt", "case", "grid")
+_STYLES = ("base", "overview", "report", "charts", "cases", "print")
+_SCRIPTS = ("dom", "charts")
+_CASE_SCRIPTS = ("address", "timeline", "receipt", "case", "grid")
 
 
 def page(
-    report: "Report",
-    records: Sequence[RunRecord],
+    report: ReportData,
     db: Path | None,
     *,
     one_page: bool = False,
     title: str | None = None,
     note: str | None = None,
 ) -> str:
-    """Without a database, the page has the figures alone."""
-    runs = report.in_order
-    by_id = {record.run.id: record for record in records}
-    records = [by_id[run.id] for run in runs]
-    data = _data(report, records, db) if db else {}
+    """Return the report as one HTML page. Without a database it has no cases; `one_page` is the overview."""
+    for name, text in {"title": title, "note": note}.items():
+        if text and len(text) > LONGEST[name]:
+            raise InputError(f"the {name} has {len(text):,} characters, and the page has room for {LONGEST[name]}")
+    data = _data(report, db) if db and not one_page else {}
     style = _joined("styles", _STYLES, ".css")
     script = _joined("scripts", (*_SCRIPTS, *(_CASE_SCRIPTS if data else ())), ".js")
-    template = _templates().get_template("page.html")
-    return template.render(
-        _about(report),
-        policy=_policy(style, script),
-        style=style,
-        script=script,
-        data=data,
-        one_page=one_page,
-        title=title,
-        note=note,
-        topics=outline.figure_topics(report),
-        pairs=outline.paired(report, records, with_cases=bool(data)),
-        findings=outline.findings(report),
-        closing=outline.closing_topics(report),
+    return (
+        _templates()
+        .get_template("page.html")
+        .render(
+            report=report,
+            names=report.names,
+            title=title and encodable(title),
+            note=note and encodable(note),
+            one_page=one_page,
+            policy=_policy(style, script),
+            style=style,
+            script=script,
+            data=data,
+            topics={} if one_page else sections.topics(report),
+            findings=[] if one_page else sections.findings(report),
+        )
     )
 
 
-def notebook_view(report: "Report") -> str:
-    """Plain markup, which takes the notebook's own styles. It holds no prompt, source or answer."""
-    return _templates().get_template("notebook.html").render(_about(report))
-
-
-def _about(report: "Report") -> dict[str, object]:
-    return {
-        "report": report,
-        "names": report.names,
-        "corpora": list(dict.fromkeys(run.setup.corpus for run in report.runs)),
-        "ranking_note": multi_run.ranking_note(report),
-        "differences": multi_run.what_differs(report.differences, report.names),
-        "limits": outline.Limits.of({run.id: sentences.result_caveats(run) for run in report.runs}),
-    }
+def notebook_view(report: ReportData) -> str:
+    """Return the overview as plain markup, which takes the notebook's own styles."""
+    return _templates().get_template("notebook.html").render(report=report)
 
 
 @cache
@@ -91,30 +78,17 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    words = (
-        wording.share,
-        wording.span,
-        wording.percent,
-        wording.signed,
-        wording.signed_span,
-        wording.scored,
-    )
-    filters = (*words, counted, wording.listed, sentences.plain_sentence, wording.point_text)
+    words = (wording.share, wording.span, wording.percent, wording.signed, wording.signed_span, wording.scored)
+    filters = (*words, wording.listed, wording.point_text, counted)
     environment.filters |= {function.__name__: function for function in filters}
-    environment.filters["with_code"] = _with_code
-    environment.filters["ranges_whole"] = _ranges_whole
-    environment.filters["along"] = lambda value: f"{100 * value:.2f}%"
+    environment.filters |= {"with_code": _with_code, "along": lambda value: f"{100 * value:.2f}%"}
+    environment.globals |= {"overview": overview, "RUNGS": sections.RUNGS}
     return environment
 
 
 def _with_code(text: str) -> Markup:
-    """The text, with the commands that it names in backticks set as code."""
-    return Markup(re.sub(r"`(receipts [^`]+)`", r"<code>\1</code>", str(escape(printable(text)))))
-
-
-def _ranges_whole(text: str) -> Markup:
-    """The text, with no line break at the dash of a range."""
-    return Markup(re.sub(r"[\d.]+–[\d.]+%", r'<span class="whole">\g<0></span>', str(escape(text))))
+    """Escape the text, and set the commands that it names in backticks as code."""
+    return Markup(wording.COMMAND.sub(r"<code>\1</code>", str(escape(printable(text)))))
 
 
 def _joined(folder: str, names: Sequence[str], suffix: str) -> Markup:
@@ -122,7 +96,7 @@ def _joined(folder: str, names: Sequence[str], suffix: str) -> Markup:
 
 
 def _policy(style: str, script: str) -> str:
-    """Nothing loads and nothing runs, but the page's own style and script."""
+    """Return a Content-Security-Policy under which only the page's own style and script load or run."""
 
     def source(text: str) -> str:
         return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
@@ -133,21 +107,22 @@ def _policy(style: str, script: str) -> str:
     )
 
 
-def _data(report: "Report", records: Sequence[RunRecord], db: Path) -> dict[str, Markup]:
-    """The contents of the page's data elements, by name."""
-    grid = Grid(records)
-    encode = _packed if sum(len(record.results) for record in records) > MOST_ANSWERS_UNPACKED else _json
+def _data(report: ReportData, db: Path) -> dict[str, Markup]:
+    """Return the contents of the page's data elements, by name."""
     with Store(db) as store:
+        records = [store.runs.record(run.setup) for run in report.in_order]
+        grid = Grid(records, [{} for run in report.in_order])
+        encode = _packed if sum(len(record.results) for record in records) > MOST_ANSWERS_UNPACKED else _json
         blocks = {f"block-{number}": encode(block) for number, block in enumerate(grid.blocks(store))}
     return {"grid": _json(grid.index(report.names)), **blocks}
 
 
 def _json(value: object) -> Markup:
-    """With no `<` in it, nothing in the data can end its element."""
+    """Return JSON with no `<` in it, so that nothing in the data can end its element."""
     return Markup(json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"))
 
 
 def _packed(value: object) -> Markup:
-    """Compressed JSON, as a JSON string."""
+    """Return compressed JSON, as a JSON string."""
     packed = zlib.compress(json.dumps(value, separators=(",", ":")).encode(), level=1)
     return Markup(f'"{base64.b64encode(packed).decode()}"')

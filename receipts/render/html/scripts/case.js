@@ -22,7 +22,7 @@ async function showCase(row, runId, status) {
   details = block;
   const detail = details.cases[row.place % grid.casesPerBlock];
   const choices = detail.answers.flatMap((answers, column) =>
-    answers.map((answer) => ({ answer, run: grid.runs[column], repeated: answers.length > 1 })),
+    answers.map((answer) => ({ answer, column, run: grid.runs[column], repeated: answers.length > 1 })),
   );
   const view = element("div");
   const buttons = choices.map((choice) => {
@@ -37,7 +37,7 @@ async function showCase(row, runId, status) {
 
   function choose(chosen) {
     buttons.forEach((each, index) => each.setAttribute("aria-pressed", choices[index] === chosen));
-    view.replaceChildren(answerView(chosen.answer, detail));
+    view.replaceChildren(answerView(chosen.answer, detail.signs[chosen.column], detail));
   }
 
   const ofRun = choices.filter(({ run }) => run.id === runId);
@@ -58,7 +58,7 @@ async function showCase(row, runId, status) {
   dialog.scrollTop = 0;
 }
 
-function answerView(answer, detail) {
+function answerView(answer, signs, detail) {
   const part = (title, ...children) =>
     children.flat().some(Boolean) && element("section", element("h3", title), ...children);
   const receipts = answer.claims.map((claim, position) => {
@@ -70,7 +70,7 @@ function answerView(answer, detail) {
     "div",
     part("Answer", verdictLine(answer), answer.argument && element("p", answer.argument)),
     part("What the checks found", findings.length > 0 && element("ul.caveats", findings)),
-    part("Leaks and signs of memory", answer.signs.map(({ kind, text }) => element("p", badge(kind), " ", text))),
+    part("Leaks and signs of memory", signs.map(({ kind, text }) => element("p", badge(kind), " ", text))),
     part("Receipts", receipts),
     part("Timeline", timeline(detail, answer.claims, details.sources)),
     part("Mechanism", mechanismLines(answer, detail.mechanism)),

@@ -3,7 +3,7 @@
 const SVG = byId("patterns").namespaceURI;
 const PAINT = ["fill", "stroke", "stroke-width", "stroke-dasharray", "stroke-linecap"];
 const TYPE = ["font-family", "font-size", "font-weight"];
-const SHEET = { width: 960, margin: 24, labels: 104, values: 44, lineLength: 150 };
+const SHEET = { width: 960, margin: 24, labels: 104, values: 44, lineLength: 135 };
 
 function shape(tag, attributes, text = "") {
   const made = document.createElementNS(SVG, tag);
@@ -12,7 +12,7 @@ function shape(tag, attributes, text = "") {
   return made;
 }
 
-/** The figure's key, its charts and the caveats that go with it, one under another. */
+/** Lays out a figure's title, charts, key and caveats, one under another. */
 function compose(figure) {
   const sheet = shape("svg", {});
   sheet.append(byId("patterns").firstElementChild.cloneNode(true));
@@ -36,13 +36,9 @@ function compose(figure) {
 
   write(figure.dataset.title, "group");
   y += 14;
-  let x = SHEET.margin;
-  for (const entry of figure.querySelectorAll("svg.entry"))
-    x += 8 + place(entry, x, entry.width.baseVal.value);
-  if (x > SHEET.margin) y += 26;
-  for (const part of figure.querySelectorAll("svg.strip, .caveats li")) {
-    if (part.matches("li")) {
-      write(part.textContent, "tick");
+  for (const part of figure.querySelectorAll("svg.strip, .provisional, h1, .scoring, .caveats li")) {
+    if (!part.matches("svg")) {
+      write(part.textContent.replace(/\s+/g, " "), part.matches("h1, .provisional") ? "group" : "tick");
       continue;
     }
     if (part.dataset.title) {
@@ -53,10 +49,13 @@ function compose(figure) {
     place(part, left, part.matches(".plot") ? 400 : SHEET.width - left - SHEET.values);
     y += part.height.baseVal.value + 6;
   }
-  const panel = figure.closest(".panel");
-  const shared = figure.closest(".topic")?.querySelectorAll(":scope > .caveats li") ?? [];
-  for (const caveat of [...(panel?.querySelectorAll(".caveats li") ?? []), ...shared])
-    write(caveat.textContent, "tick");
+  let x = SHEET.margin;
+  y += 10;
+  for (const entry of figure.querySelectorAll("svg.entry")) x += 8 + place(entry, x, entry.width.baseVal.value);
+  if (x > SHEET.margin) y += 16;
+  const caveats = figure.closest(".panel, .topic")?.querySelectorAll(":scope > .caveats li") ?? [];
+  const provisional = figure.querySelector("h1") ? [] : document.querySelectorAll(".provisional");
+  for (const caveat of [...provisional, ...caveats]) write(caveat.textContent, "tick");
   const height = y + SHEET.margin;
   const size = { width: SHEET.width, height, viewBox: `0 0 ${SHEET.width} ${height}` };
   for (const [name, value] of Object.entries(size)) sheet.setAttribute(name, value);

@@ -53,7 +53,7 @@ function badge(status, count) {
 // Paper cannot be unfolded, so what is folded is opened for printing. A prompt is printed only if it is open.
 let unfolded = [];
 addEventListener("beforeprint", () => {
-  unfolded = [...document.querySelectorAll("main > section details:not([open], .screen)")];
+  unfolded = [...document.querySelectorAll("main > section details:not([open])")];
   for (const details of unfolded) details.open = true;
 });
 addEventListener("afterprint", () => unfolded.forEach((details) => (details.open = false)));

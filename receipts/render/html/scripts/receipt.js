@@ -25,7 +25,7 @@ function receipt(claim, position, source, text) {
 function sourceCard(claim, source, text) {
   const facts = [
     source.published?.text ?? "no date",
-    claim.page && `page ${claim.page}`,
+    claim.page,
     source.id,
     source.digest && "a digest, not the source’s own words",
   ];
