@@ -1,0 +1,74 @@
+"""The conclusion, the provisional line and the short form."""
+
+import re
+
+import pytest
+
+import receipts
+from receipts.render.overview import conclusion, tiers
+from tests.metrics.made import corpus_of, put_run
+
+UNJUDGED = {"grading": {"judge": "none"}}
+
+
+def concluded(runs, **settings):
+    for name, letters in runs.items():
+        put_run(letters, name, **settings)
+    return conclusion(receipts.load_report())
+
+
+@pytest.mark.parametrize(
+    ("runs", "sentence"),
+    [
+        ({"A": "PPPP" * 10}, r"A was right on 100% of 40 cases and proved it on 100%, and it beat always .*"),
+        ({"A": "PPPW"}, r"A was right on 75% of 4 cases and proved it on 75%, but it is not shown to beat .*"),
+        ({"A": "UW" * 20}, r"A was right on 50% of 40 cases and proved it on 0%, but it did worse than .*"),
+        ({"A": "PPUW" * 10, "B": "PPPP" * 10}, r"On 40 cases, B did better than A, and it beat always .*"),
+        ({"A": "P" * 11 + "W", "B": "PPPPPW" * 2}, r"These 12 cases cannot separate A from B.*about \d+ would .*"),
+        ({"A": "PW" * 6, "B": "WP" * 6}, r"These 12 cases cannot separate . from ., and neither is shown .*"),
+        ({"A": "PPEE" * 20, "B": "PWPP" * 20}, r"Missing answers leave it open whether .*"),
+    ],
+)
+def test_the_conclusion_claims_no_more_than_the_cases_show(runs, sentence):
+    assert re.fullmatch(sentence, concluded(runs))
+
+
+def test_unlike_runs_are_not_ranked():
+    put_run("PPPP" * 10, "A")
+    put_run("PUUW" * 10, "A", corpus=corpus_of(40, name="other"))
+    report = receipts.load_report()
+    assert "right on 75% to 100% of cases and proved it on 25% to 100%, but cannot be" in conclusion(report)
+    assert [tier.label for tier in tiers(report)] == ["", ""]
+
+
+def test_a_provisional_result_says_so_first_and_names_no_winner(cli):
+    sentence = concluded({"A": "PPPP" * 10, "B": "UUUU" * 10}, **UNJUDGED)
+    assert sentence == "On 40 cases, the models were right on 100%, but no winner is named until the answers are judged."
+    report = receipts.load_report()
+    for text in (str(report), report.to_text(), report.to_markdown(), report._repr_html_(), cli("compare").out):
+        assert "Provisional: citations were screened, but the case was not judged" in text.splitlines()[0]
+        assert "--judge MODEL" in text and "scores higher" not in text
+    assert "merely copy their quote" in str(report)
+    assert "provisional" in cli("show", "A", "c0").out.splitlines()[0]
+    assert "provisional" in cli("report", "--fail-under", "0.1").err.lower()
+
+
+def test_the_short_form_of_one_model_is_about_15_lines():
+    put_run("PPUWAN" * 8, "a-provider/with-a-very-long-name-for-a-model-2025-06-01")
+    lines = str(receipts.load_report()).splitlines()
+    assert len(lines) <= 17 and max(map(len, lines)) <= 80
+    assert "defended 67% of right, 100% of wrong" in "".join(lines)
+
+
+def test_a_limit_is_said_once_for_all_runs():
+    concluded({name: "PPUW" for name in "ABCD"})
+    report = receipts.load_report()
+    for text in (report.to_text(), report.to_markdown(), report.to_html()):
+        assert " ".join(text.split()).count(report.limits[-1].text) == 1
+
+
+def test_show_leads_with_the_result_and_finds_a_case_in_any_capitals(cli):
+    put_run("UP", corpus=corpus_of(2, lambda n: {"id": f"CREDENCE{n}"}))
+    lines = cli("show", "m", "credence0").out.splitlines()
+    assert (lines[0], lines[1][:12]) == ("m on CREDENCE0: undefended", "Verdict: yes")
+    assert "did you mean CREDENCE0" in cli("show", "m", "credenc0").err
