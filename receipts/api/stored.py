@@ -10,6 +10,7 @@ from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.run import Run
 from receipts.grading.grader import is_provisional
 from receipts.render.answer import CaseDetail, quote_page
+from receipts.render.findings import case_signs
 from receipts.runner.seal import Seal, latest_seal
 from receipts.store import Store
 from receipts.store.marks import Mark, marks_of
@@ -73,6 +74,7 @@ def show(
             calls=tuple(filter(None, map(store.calls.get, attempt.calls))),
             sources=sources,
             pages=tuple(quote_page(claim, corpus, by_id.get(claim.source_id or "")) for claim in claims),
+            signs=tuple(case_signs(store, found).get(attempt.case, ())),
             provisional=is_provisional(found.grader),
             with_prompt=prompt,
         )

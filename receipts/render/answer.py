@@ -14,6 +14,7 @@ from receipts.domain.grade import Bearing, CaseStatus, ClaimGrade, ClaimStatus, 
 from receipts.domain.run import Attempt
 from receipts.domain.source import Source
 from receipts.render.console import plain
+from receipts.render.findings import Sign
 from receipts.render.result import Presented
 from receipts.render.wording import share, spoken
 from receipts.store.marks import Mark
@@ -37,6 +38,8 @@ class CaseDetail(Presented):
     """Those shown, as the model saw them, then any others that it cited."""
     pages: tuple[str | None, ...] = ()
     """For each claim, the page of its quote, such as "p. 3", if its source has pages."""
+    signs: tuple[Sign, ...] = ()
+    """The leaks and signs of memory that audits and probes found on this case."""
     provisional: bool = False
     with_prompt: bool = Field(default=False, exclude=True)
     """Whether the printed form ends with the prompt and the raw reply. The JSON always has them."""
@@ -118,6 +121,7 @@ def _result(detail: CaseDetail) -> Iterator[RenderableType]:
     yield _line(f"Question ({case.decision_date}): {case.question}")
     if grade:
         yield from (_line(f"! {finding}", "yellow") for finding in answer_findings(grade))
+    yield from (_line(f"! {sign.kind.capitalize()}: {sign.text}", "yellow") for sign in detail.signs)
 
 
 def _receipts(detail: CaseDetail) -> Iterator[RenderableType]:

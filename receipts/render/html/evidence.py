@@ -14,6 +14,7 @@ from receipts.domain.run import Result, RunRecord
 from receipts.domain.source import Source
 from receipts.metrics.breakdowns import decision_year
 from receipts.render.answer import answer_findings, claim_remarks, no_reply, quote_page
+from receipts.render.findings import Sign
 from receipts.render.wording import fault, share
 from receipts.store import Store
 

@@ -13,6 +13,7 @@ from markupsafe import Markup, escape
 
 from receipts.domain.errors import InputError
 from receipts.render import overview, sections, wording
+from receipts.render.findings import case_signs
 from receipts.render.html.evidence import Grid
 from receipts.render.summary import ReportData
 from receipts.store import Store
@@ -111,7 +112,7 @@ def _data(report: ReportData, db: Path) -> dict[str, Markup]:
     """Return the contents of the page's data elements, by name."""
     with Store(db) as store:
         records = [store.runs.record(run.setup) for run in report.in_order]
-        grid = Grid(records, [{} for run in report.in_order])
+        grid = Grid(records, [case_signs(store, record.run) for record in records])
         encode = _packed if sum(len(record.results) for record in records) > MOST_ANSWERS_UNPACKED else _json
         blocks = {f"block-{number}": encode(block) for number, block in enumerate(grid.blocks(store))}
     return {"grid": _json(grid.index(report.names)), **blocks}
