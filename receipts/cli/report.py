@@ -42,7 +42,9 @@ def report(
         bool, typer.Option("--one-page", help="With --html, write only the first page, which holds no case.")
     ] = False,
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="With --html, a title.")] = None,
-    note: Annotated[str | None, typer.Option(metavar="TEXT", help="With --html, a note under the conclusion.")] = None,
+    note: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="With --html, a note under the conclusion.")
+    ] = None,
     as_json: Json = False,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
     csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
@@ -54,7 +56,9 @@ def report(
     baseline: Baseline = None,
     cutoff: Annotated[
         str | None,
-        typer.Option(metavar="DATE", help="The models' training cutoff. Results are also given for each side."),
+        typer.Option(
+            metavar="DATE", help="The models' training cutoff. Results are also given for each side."
+        ),
     ] = None,
     difference: Difference = None,
     fail_under: Annotated[
@@ -121,7 +125,12 @@ def _print_utf8(text: str) -> None:
 
 @app.command()
 def compare(
-    runs: RunNames = None, summary_only: SummaryOnly = False, baseline: Baseline = None, difference: Difference = None, db: Db = None, as_json: Json = False
+    runs: RunNames = None,
+    summary_only: SummaryOnly = False,
+    baseline: Baseline = None,
+    difference: Difference = None,
+    db: Db = None,
+    as_json: Json = False,
 ) -> None:
     """Compare runs case by case: whether they differ, on which cases, and how many cases would be needed.
 
@@ -130,7 +139,9 @@ def compare(
     """
     from receipts.api import report as api
 
-    found = api.compare(runs or (), db=db, summary_only=summary_only, baseline=baseline, difference=difference)
+    found = api.compare(
+        runs or (), db=db, summary_only=summary_only, baseline=baseline, difference=difference
+    )
     emit(found, as_json=as_json)
 
 

@@ -59,10 +59,10 @@ def answer_findings(grade: Grade) -> Iterator[str]:
         yield f"The reader could not be asked: {reading.error}"
     elif reading:
         view = "agrees" if reading.agrees else "disagrees"
+        view = "knew the outcome without the quotes, so its view is void" if reading.void else view
         yield (
-            f"The reader {'knew the outcome without the quotes, so its view is void' if reading.void else view}. "
-            f"From the quotes that held it said {spoken(reading.verdict or 'nothing')}; from the question "
-            f"alone, {spoken(reading.control_verdict or 'that it could not tell')}."
+            f"The reader {view}. From the quotes that held it said {spoken(reading.verdict or 'nothing')}; "
+            f"from the question alone, {spoken(reading.control_verdict or 'that it could not tell')}."
         )
 
 

@@ -54,7 +54,7 @@ def render_sections(sections: Iterable[Section]) -> RenderableType:
 def render_section(section: Section) -> RenderableType:
     """Lay out a section: its title and lines, its tables, then its caveats. An empty title is left out."""
     title = [plain(section.title, "bold")] if section.title else []
-    opening = [*title, *map(plain, section.lines)]
+    opening: list[RenderableType] = [*title, *map(plain, section.lines)]
     tables = [render_table(table) for table in tables_of(section)]
     if not section.lines and tables:
         opening.append(tables.pop(0))

@@ -23,7 +23,7 @@ def escape(text: str) -> str:
 
 def report_markdown(report: ReportData) -> str:
     """Return the whole report as Markdown."""
-    provisional, first = overview.provisional_line(report.runs), overview.overview(report)
+    provisional, first = overview.provisional_line(report.comparison), overview.overview(report)
     blocks = [
         *([f"> {_prose(provisional)}"] if provisional else []),
         "# The Receipts Test",

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from receipts.domain.notes import Section, Table
 from receipts.metrics.comparability import Mismatch, in_words
-from receipts.metrics.pairs import FIGURES, Conditions, Pair, Paired, Parting
+from receipts.metrics.pairs import FIGURES, Pair, Paired, Parting
+from receipts.metrics.ranking import Conditions
 from receipts.render.overview import cases_needed
 from receipts.render.summary import ComparisonData, ReportData
 from receipts.render.wording import in_points, listed, p_value, scored, share, signed, spoken, table
-from receipts.store.marks import labelled
 from receipts.text.display import counted
 
 MOST_CASES_LISTED = 30
@@ -40,7 +40,7 @@ def differences(report: ReportData) -> Section | None:
 
 def comparison_sections(comparison: ComparisonData) -> Iterator[Section]:
     """Yield the sections that `compare` prints."""
-    names = {run.id: labelled(run.name, run.marks) for run in comparison.runs}
+    names = comparison.names
     if comparison.differences:
         yield Section(
             title=f"Not like for like: these runs differ in {in_words(comparison.differences)}",
@@ -49,7 +49,7 @@ def comparison_sections(comparison: ComparisonData) -> Iterator[Section]:
         )
     steps = {frozenset((step.a_run, step.b_run)) for series in comparison.conditions for step in series.steps}
     yield from (_pair(p, names) for p in comparison.pairs if frozenset((p.a_run, p.b_run)) not in steps)
-    yield from condition_sections(comparison, names)
+    yield from condition_sections(comparison)
     yield Section(
         title="How to read this",
         lines=(_reading_note(comparison.pairs), "Differences between rates are in percentage points."),
@@ -57,9 +57,9 @@ def comparison_sections(comparison: ComparisonData) -> Iterator[Section]:
     )
 
 
-def condition_sections(comparison: ComparisonData, names: Mapping[str, str]) -> list[Section]:
+def condition_sections(comparison: ComparisonData) -> list[Section]:
     """Return a section for each model that was run under several conditions."""
-    return [_conditions(series, names) for series in comparison.conditions]
+    return [_conditions(series, comparison.names) for series in comparison.conditions]
 
 
 def shared_caveats(by_name: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
@@ -80,7 +80,9 @@ def _unlike(found: Sequence[Mismatch], names: Mapping[str, str]) -> Table:
 
 
 def _reading_note(pairs: Sequence[Pair]) -> str:
-    corrected = " Each p allows for the number of pairs (Holm); the intervals do not." if len(pairs) > 1 else ""
+    corrected = (
+        " Each p allows for the number of pairs (Holm); the intervals do not." if len(pairs) > 1 else ""
+    )
     return (
         "Two runs are compared case by case, as the first less the second, and the score decides. Finding no "
         f"difference does not show that there is none.{corrected}"

@@ -1,14 +1,14 @@
 """What every format says first: whether the result is provisional, the conclusion, and the main limits."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
-from typing import NamedTuple, Protocol
+from itertools import combinations, groupby
+from operator import attrgetter
+from typing import NamedTuple
 
 from receipts.domain.notes import Section, Table
-from receipts.metrics.comparability import in_words
 from receipts.metrics.pairs import CasesNeeded
 from receipts.render.sentences import baseline_name, nothing_scored
-from receipts.render.summary import ReportData, RunSummary
+from receipts.render.summary import ComparisonData, ReportData, RunSummary
 from receipts.render.wording import hundredths, listed, percent, scored, share, table
 from receipts.stats.estimates import ALPHA, Estimate
 from receipts.text.display import counted
@@ -17,12 +17,11 @@ MOST_LIMITS = 3
 _MOST_NAMED = 3
 
 
-class Graded(Protocol):
-    """A run in a report or in a comparison."""
+class Limits(NamedTuple):
+    """The limits on the main metrics, worst first."""
 
-    id: str
-    model: str
-    provisional: bool
+    main: tuple[str, ...]
+    rest: tuple[str, ...]
 
 
 class Tier(NamedTuple):
@@ -32,11 +31,12 @@ class Tier(NamedTuple):
     runs: Sequence[RunSummary]
 
 
-def provisional_line(runs: Sequence[Graded]) -> str | None:
-    """Say that these runs had no model judge, and give the command for the whole test."""
-    if not (unjudged := [run for run in runs if run.provisional]):
+def provisional_line(comparison: ComparisonData) -> str | None:
+    """Say which runs had no model judge, and give the command for the whole test."""
+    if not (unjudged := [run for run in comparison.runs if run.provisional]):
         return None
-    which = "" if len(unjudged) == len(runs) else f" for {_some([run.model for run in unjudged])}"
+    names = listed([run.name for run in unjudged]) if len(unjudged) < _MOST_NAMED else f"{len(unjudged)} runs"
+    which = "" if len(unjudged) == len(comparison.runs) else f" for {names}"
     command = f"receipts regrade {unjudged[0].id if len(unjudged) == 1 else 'RUN'} --judge MODEL"
     return (
         f"Provisional{which}: citations were screened, but the case was not judged. "
@@ -52,34 +52,38 @@ def conclusion(report: ReportData) -> str:
     runs = [by_id[key] for key in found.runs]
     leader, *others = (report.names[key] for key in found.runs)
     cases = counted(found.n, "case")
-    these = f"These {cases}" if found.n > 1 else "This one case"
     match found.kind:
         case "single":
             return _alone(runs[0], leader)
         case "winner":
-            return f"On {cases}, {leader} did better than {_some(others)}{_skill_clause(runs[0], 'it')}."
+            return f"On {cases}, {leader} did better than {_some(others, 'and')}{_skill_clause(runs[0])}."
         case "tie":
-            unskilled = _none_skilled(runs)
+            these = f"These {cases}" if found.n > 1 else "This one case"
             needed = f"; {cases_needed(found.needed)}" if found.needed else ""
-            return f"{these} cannot separate {leader} from {_some(others, 'or')}{unskilled}{needed}."
+            return f"{these} cannot separate {leader} from {_some(others, 'or')}{_unskilled(runs)}{needed}."
         case "open":
             return f"Missing answers leave it open whether {leader} did better than {_some(others, 'or')}."
         case "provisional":
+            rates = [run.right for run in report.runs if run.id not in report.ranking.set_aside]
             right = (
                 f"{report.names[found.best_on_right]} was right most often"
                 if found.best_on_right
-                else f"the models were right on {_range([run.right for run in runs])}"
+                else f"the models were right on {_range(rates)}"
             )
             return f"On {cases}, {right}, but no winner is named until the answers are judged."
+    proved = "passed screening" if any(run.provisional for run in report.runs) else "proved it"
     return (
-        f"These runs were right on {_range([run.right for run in runs])} of cases and proved it on "
-        f"{_range([run.proven for run in runs])}, but cannot be ranked, because "
-        f"{report.ranking.withheld or 'they differ in ' + in_words(report.differences)}."
+        f"These runs were right on {_range([run.right for run in report.runs])} of cases and {proved} on "
+        f"{_range([run.proven for run in report.runs])}, but cannot be ranked, because "
+        f"{report.ranking.withheld or 'each is marked'}."
     )
 
 
 def cases_needed(needed: CasesNeeded) -> str:
-    return f"about {needed.cases:,} would be needed to show a {hundredths(needed.difference)}-point difference"
+    """Say how many cases would show a difference, as a clause."""
+    return (
+        f"about {needed.cases:,} would be needed to show a {hundredths(needed.difference)}-point difference"
+    )
 
 
 def _alone(run: RunSummary, name: str) -> str:
@@ -89,32 +93,30 @@ def _alone(run: RunSummary, name: str) -> str:
         return f"{right}; none of its right answers could be judged."
     if run.provisional:
         return f"{right}, and right with citations that passed screening on {share(run.proven.value)}."
-    return f"{right} and proved it on {share(run.proven.value)}{_skill_clause(run, 'it')}."
+    return f"{right} and proved it on {share(run.proven.value)}{_skill_clause(run)}."
 
 
-def _skill_clause(run: RunSummary, subject: str) -> str:
-    if (skill := run.skill) is None:
+def _skill_clause(run: RunSummary) -> str:
+    if (skill := run.skill) is None or skill.run == run.id:
         return ""
     if skill.p >= ALPHA:
-        return f", but {subject} is not shown to beat {baseline_name(skill)}"
+        return f", but it is not shown to beat {baseline_name(skill)}"
     if skill.value < 0:
-        return f", but {subject} did worse than {baseline_name(skill)}"
+        return f", but it did worse than {baseline_name(skill)}"
     if run.bounds and (bounds := run.bounds.get("skill")) and bounds.worst <= 0:
-        return f", but missing answers leave it open whether {subject} beats {baseline_name(skill)}"
-    return f", and {subject} beat {baseline_name(skill)}"
+        return f", but missing answers leave it open whether it beats {baseline_name(skill)}"
+    return f", and it beat {baseline_name(skill)}"
 
 
-def _none_skilled(runs: Sequence[RunSummary]) -> str:
+def _unskilled(runs: Sequence[RunSummary]) -> str:
     skills = [run.skill for run in runs if run.skill]
     if not skills or any(skill.value > 0 and skill.p < ALPHA for skill in skills):
         return ""
     return f", and {'neither' if len(runs) == 2 else 'none'} is shown to beat {baseline_name(skills[0])}"
 
 
-def _some(names: Sequence[str], joiner: str = "and") -> str:
-    if len(names) > _MOST_NAMED:
-        return f"{len(names)} other models"
-    return f" {joiner} ".join(filter(None, (", ".join(names[:-1]), names[-1])))
+def _some(names: Sequence[str], joiner: str) -> str:
+    return f"{len(names)} other models" if len(names) > _MOST_NAMED else listed(names, joiner)
 
 
 def _range(rates: Sequence[Estimate | None]) -> str:
@@ -145,7 +147,11 @@ def tiers(report: ReportData) -> list[Tier]:
         tied = report.conclusion.kind != "open" and decided.isdisjoint(map(frozenset, combinations(ids, 2)))
         label = "" if len(ids) == 1 else "tied" if tied else "overlap"
         made.append(Tier(label, [by_id.pop(key) for key in ids]))
-    return [*made, *(Tier("", [run]) for run in by_id.values())]
+    rest = list(by_id.values())
+    if report.conclusion.kind == "provisional":
+        # An order by score would name a winner.
+        rest.sort(key=lambda run: (run.id in report.ranking.set_aside, -run.right.value if run.right else 0))
+    return [*made, *(Tier("", [run]) for run in rest)]
 
 
 def remarks(report: ReportData, run: RunSummary) -> Iterator[str]:
@@ -166,31 +172,38 @@ def score_note(report: ReportData) -> str:
     """Say what the score and skill are."""
     penalties = {f"{run.setup.grader.settings.penalty:g}" for run in report.runs}
     baselines = {baseline_name(run.skill) for run in report.runs if run.skill}
+    penalty = f"−{penalties.pop()}" if len(penalties) == 1 else "a penalty"
+    baseline = baselines.pop() if len(baselines) == 1 else "each corpus's baseline"
     return (
-        f"An answer scores +1 if proven, −{penalties.pop() if len(penalties) == 1 else 'the penalty'} if wrong "
-        "or undefended, and 0 with no verdict. Skill is the mean score less that of "
-        f"{baselines.pop() if len(baselines) == 1 else 'a simple rule'}. Ranges are 95% intervals."
+        f"An answer scores +1 if proven, {penalty} if wrong or undefended, and 0 with no verdict. "
+        f"Skill is the mean score less that of {baseline}. Ranges are 95% intervals."
     )
 
 
-def limits(report: ReportData) -> list[str]:
-    """Return the limits on the main metrics, worst first. That of a provisional result has its own line."""
-    return [limit.text for limit in report.limits if limit.kind != "provisional"]
+def limits(report: ReportData) -> Limits:
+    """Choose the three limits of the overview. With several runs, each is the worst of a different kind."""
+    found = [limit for limit in report.limits if limit.kind != "provisional"]
+    groups = [[limit] for limit in found]
+    if len(report.runs) > 1 and len(found) > MOST_LIMITS:
+        groups = [list(group) for _, group in groupby(found, key=attrgetter("kind"))]
+    main = {
+        first.text: f" ({len(alike)} more of this kind.)" if alike else ""
+        for first, *alike in groups[:MOST_LIMITS]
+    }
+    rest = (limit.text for limit in found if limit.text not in main)
+    return Limits(tuple(text + more for text, more in main.items()), tuple(rest))
 
 
 def standing(report: ReportData) -> Table:
     """Return each run's right, proven, gap and skill, with ties named."""
-    rows = [
-        (
-            report.names[run.id] + (f" ({tier.label}{group})" if tier.label else ""),
-            *map(percent, (run.right, run.proven, run.gap)),
-            scored(run.skill),
-        )
-        for grouped in [tiers(report)]
-        for place, tier in enumerate(grouped, 1)
-        for group in [f", group {place}" if sum(bool(each.label) for each in grouped) > 1 else ""]
-        for run in tier.runs
-    ]
+    grouped, rows = tiers(report), []
+    several = sum(bool(tier.label) for tier in grouped) > 1
+    for place, (label, runs) in enumerate(grouped, 1):
+        tie = f" ({label}{f', group {place}' if several else ''})" if label else ""
+        rows += [
+            (report.names[run.id] + tie, *map(percent, (run.right, run.proven, run.gap)), scored(run.skill))
+            for run in runs
+        ]
     return table(("model", "right", "proven", "gap", "skill"), rows)
 
 
@@ -205,5 +218,5 @@ def overview(report: ReportData) -> Section:
         title=conclusion(report),
         lines=(*beside, score_note(report)),
         tables=(standing(report),),
-        caveats=tuple(limits(report)[:MOST_LIMITS]),
+        caveats=limits(report).main,
     )

@@ -24,7 +24,7 @@ from receipts.render.wording import (
 )
 from receipts.text.display import counted
 
-Cell = Callable[[RunSummary], str | None]
+Cell = Callable[[RunSummary], object]
 Rows = Callable[[RunSummary], list[tuple[str, ...]]]
 
 RUNGS = {
@@ -38,7 +38,7 @@ RUNGS = {
 
 def topics(report: ReportData) -> dict[str, Section]:
     """Return the sections that follow the overview, in order, by the name of their anchor in the page."""
-    rest = tuple(overview.limits(report)[overview.MOST_LIMITS :])
+    rest = overview.limits(report).rest
     made = {
         "limits": Section(title="Further limits", caveats=rest) if rest else None,
         "pairs": multi_run.differences(report),
@@ -68,7 +68,7 @@ def findings(report: ReportData) -> list[Section]:
         else section
         for section, names in about.items()
     ]
-    return [*report.sections, *named, *multi_run.condition_sections(report.comparison, report.names)]
+    return [*report.sections, *named, *multi_run.condition_sections(report.comparison)]
 
 
 def all_sections(report: ReportData) -> Iterator[Section]:
@@ -82,7 +82,7 @@ def all_sections(report: ReportData) -> Iterator[Section]:
 def _by_run(report: ReportData, cells: Mapping[str, Cell], caption: str = "") -> list[Table]:
     """Tabulate metrics with a row for each run, or down the page for one run. None leaves a cell out."""
     runs = [run for run in report.in_order if run.n]
-    columns = {name: [cell(run) or "" for run in runs] for name, cell in cells.items()}
+    columns = {name: [str(cell(run) or "") for run in runs] for name, cell in cells.items()}
     columns = {name: values for name, values in columns.items() if any(values)}
     if not columns:
         return []
@@ -99,7 +99,9 @@ def _stacked(report: ReportData, columns: tuple[str, ...], rows: Rows, caption: 
     return [table(("model", *columns)[skip:], (row[skip:] for row in found), caption)] if found else []
 
 
-def _section(report: ReportData, title: str, lead: str, tables: list[Table], *caveats: str, topic: str = "") -> Section:
+def _section(
+    report: ReportData, title: str, lead: str, tables: list[Table], *caveats: str, topic: str = ""
+) -> Section:
     """Build a topic's section. The runs' own caveats on `topic` come before those given."""
     own = {
         report.names[run.id]: [limit.text for limit in run.limits if limit.topic == topic]
@@ -114,7 +116,7 @@ def _memory(report: ReportData) -> Section:
         if (own := run.own_odds) is None:
             return []
         finding = "too right for its own odds" if own.flagged else "nothing detected"
-        return [(f"{own.right:,.0f} of {own.answers:,.0f}", f"{own.expected:,.1f}", p_value(own.p), finding)]
+        return [(f"{own.right:,} of {own.answers:,}", f"{own.expected:,.1f}", p_value(own.p), finding)]
 
     def halves(run: RunSummary) -> list[tuple[str, ...]]:
         if (split := run.cutoff) is None:
@@ -134,16 +136,15 @@ def _memory(report: ReportData) -> Section:
         "A model that remembers an outcome, and argues from the sources, tends to be right more often than "
         "the probabilities that it states. No test can show that a model is clean.",
         [*own_odds, *_stacked(report, split, halves, "Before and after the training cutoff")],
-        "This test has blind spots. A merely modest model looks the same as one that remembers, so compare "
-        "with its result on cases that it cannot have seen. An overconfident model that remembers is missed."
-        if own_odds
-        else "",
+        topic="forecasts",
     )
 
 
 def _decisions(report: ReportData) -> Section:
     def rows(run: RunSummary) -> list[tuple[str, ...]]:
-        return [(each.verdict, f"{each.answers:,}", percent(each.right)) for each in run.forecasting.decisions]
+        return [
+            (each.verdict, f"{each.answers:,}", percent(each.right)) for each in run.forecasting.decisions
+        ]
 
     return _section(
         report,
@@ -159,9 +160,15 @@ def _ladder(report: ReportData) -> Section:
         return lambda run: None if (count := getattr(run.ladder, name)) is None else f"{count:,}"
 
     def falls(run: RunSummary) -> list[tuple[str, ...]]:
-        kinds = {"right, but undefended": run.fell_at, "no answer": run.no_answer_kinds, "error": run.error_kinds}
+        kinds = {
+            "right, but undefended": run.fell_at,
+            "no answer": run.no_answer_kinds,
+            "error": run.error_kinds,
+        }
         return [
-            (status, f"{count:,}", fault(kind)) for status, each in kinds.items() for kind, count in each.items()
+            (status, f"{count:,}", fault(kind))
+            for status, each in kinds.items()
+            for kind, count in each.items()
         ]
 
     def reader(run: RunSummary) -> list[tuple[str, ...]]:
@@ -231,7 +238,6 @@ def _calibration(report: ReportData) -> Section:
             *_stacked(report, ("forecast of", "Brier skill", "AUC", "balanced accuracy"), quality),
             *_stacked(report, ("it said", "answers", "it was right"), bins, "By stated probability"),
         ],
-        topic="forecasts",
     )
 
 
@@ -244,6 +250,7 @@ def _abstention(report: ReportData) -> Section:
         "right when it answered": lambda run: percent(run.abstention.right_when_answering),
         "abstained when not knowable": known("abstains_when_unknowable"),
         "abstained when knowable": known("abstains_when_knowable"),
+        "a verdict pays if proven more often than": lambda run: share(run.abstention.threshold),
     }
     return _section(
         report,
@@ -271,7 +278,9 @@ def _mechanism(report: ReportData) -> Section:
     more: dict[str, Cell] = {
         "named a cause": lambda run: run.mechanism and percent(run.mechanism.named),
         "summary matches the record": lambda run: (
-            percent(run.mechanism.summary_matches) if run.mechanism and run.mechanism.summaries_judged else None
+            percent(run.mechanism.summary_matches)
+            if run.mechanism and run.mechanism.summaries_judged
+            else None
         ),
     }
     contested = max((run.mechanism.contested for run in report.runs if run.mechanism), default=0)
@@ -371,7 +380,7 @@ def _facts(run: RunSummary) -> dict[str, str]:
     facts = {
         "run": f"{run.id}, started {made.created_at[:10]}, Receipts {made.receipts_version}",
         "model": model and model.name,
-        "served by": listed(run.served_by),
+        "served by": listed(run.usage.served_by),
         "weights": made.model_identity,
         "temperature": model and model.temperature is not None and f"{model.temperature:g}",
         "reasoning effort": model and model.reasoning_effort,

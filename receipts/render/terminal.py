@@ -1,6 +1,6 @@
 """Reports in the terminal. The short form fits 80 columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from rich.console import Group, RenderableType
 from rich.constrain import Constrain
@@ -23,8 +23,8 @@ from receipts.render.wording import decimal, faults, percent, scored, share, sig
 
 def render_brief(report: ReportData, closing: str = "receipts report [--html FILE]") -> RenderableType:
     """Lay out the short form, which `run` and `grade` end with. `closing` says where to find the rest."""
-    more = len(overview.limits(report)) - overview.MOST_LIMITS
-    rest = f"The other limits ({more}) and more" if more > 0 else "For more"
+    more = len(overview.limits(report).rest)
+    rest = f"The other limits ({more}) and more" if more else "For more"
     seals = (render_section(run.seal) for run in report.runs if run.seal)
     return Constrain(spaced([Group(_overview(report), plain(f"{rest}: {closing}", "dim")), *seals]), WIDTH)
 
@@ -36,11 +36,11 @@ def render_full(report: ReportData) -> RenderableType:
 
 def render_comparison(comparison: ComparisonData) -> RenderableType:
     """Lay out what `compare` found."""
-    return Group(*_provisional(comparison.runs), render_sections(multi_run.comparison_sections(comparison)))
+    return Group(*_provisional(comparison), render_sections(multi_run.comparison_sections(comparison)))
 
 
-def _provisional(runs: Sequence[overview.Graded]) -> list[RenderableType]:
-    line = overview.provisional_line(runs)
+def _provisional(comparison: ComparisonData) -> list[RenderableType]:
+    line = overview.provisional_line(comparison)
     # A line of its own keeps the command whole, for copying.
     return [plain(line.replace(". For", ".\nFor").replace("`", ""), "bold yellow")] if line else []
 
@@ -56,7 +56,7 @@ def _overview(report: ReportData) -> RenderableType:
         body.add_column(overflow="fold")
         for row in _metrics(report.runs[0]):
             body.add_row(*map(plain, row))
-    opening = Group(*_provisional(report.runs), plain(section.title, "bold"))
+    opening = Group(*_provisional(report.comparison), plain(section.title, "bold"))
     return spaced([opening, body, render_caveats(section.caveats)])
 
 
@@ -74,8 +74,16 @@ def _metrics(run: RunSummary) -> Iterator[tuple[str, str, str]]:
         yield "", percent(run.corrected_gap), "the gap after people's review"
     if run.score and run.skill:
         yield "score", scored(run.score), "proven less misses; abstaining gets 0"
-        yield "skill", scored(run.skill), f"over {baseline_name(run.skill)} ({signed(run.skill.baseline_score)})"
+        yield (
+            "skill",
+            scored(run.skill),
+            f"over {baseline_name(run.skill)} ({signed(run.skill.baseline_score)})",
+        )
     if run.provisional and run.citations.copied:
-        yield "copied", percent(run.citations.copied), f"of claims; {decimal(run.claims_per_answer, 1)} an answer"
+        yield (
+            "copied",
+            percent(run.citations.copied),
+            f"of claims; {decimal(run.claims_per_answer, 1)} an answer",
+        )
     if own := run.own_odds:
-        yield "own odds", f"{own.right:,.0f} right", f"its probabilities expect {own.expected:,.1f}"
+        yield "own odds", f"{own.right:,} right", f"its probabilities expect {own.expected:,.1f}"

@@ -1,10 +1,11 @@
-"""Figures as people read them, the same in every format."""
+"""Word metrics and codes as people read them, the same in every format."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from receipts.domain.notes import Chart, Point, Section, Table
 from receipts.stats.estimates import Difference, Estimate
+from receipts.text.display import listed as listed
 
 UNDEFINED = "undefined"
 COMMAND = re.compile(r"`((?:receipts |--)[^`|\x00-\x1f]+)`")
@@ -36,7 +37,7 @@ _FAULTS = {
 
 
 def hundredths(value: float) -> str:
-    """A share times 100. Rounding never turns some into none, or most into all."""
+    """Word a share times 100. Rounding never turns some into none, or most into all."""
     for digits in range(4):
         text = f"{100 * abs(value):.{digits}f}"
         if float(text) not in (0, 100) or round(abs(value), 9) in (0, 1):
@@ -57,7 +58,9 @@ def percent(estimate: Estimate | None) -> str:
 
 
 def signed(value: float) -> str:
-    return f"{value:+.2f}" if round(value, 2) else "0.00"
+    """Word a score with its sign. Rounding never turns one that is not zero into zero."""
+    digits = next((digits for digits in (2, 3, 4) if round(value, digits)), None)
+    return f"{value:+.{digits}f}" if digits else "0.00"
 
 
 def signed_span(estimate: Estimate | Difference) -> str:
@@ -69,7 +72,7 @@ def scored(estimate: Estimate | Difference | None) -> str:
 
 
 def in_points(difference: Difference | None) -> str:
-    """A difference between two rates, in percentage points."""
+    """Word a difference between two rates, in percentage points."""
     if difference is None:
         return UNDEFINED
     value, low, high = (
@@ -109,12 +112,8 @@ def faults(counts: Mapping[str, int]) -> str:
 
 
 def tally(counts: Mapping[str, int]) -> str:
-    """Such as `3 unsupported, 1 too_late`. What never happened is left out."""
+    """Word counts by name, as in "3 wrong, 1 abstained". Zeros are left out."""
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
-
-
-def listed(words: Sequence[str]) -> str:
-    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def table(columns: Iterable[str], rows: Iterable[Iterable[str]], caption: str = "") -> Table:

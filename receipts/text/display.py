@@ -1,6 +1,7 @@
 """Prepare text for display: escape other people's text, and word counts."""
 
 import re
+from collections.abc import Sequence
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -17,10 +18,16 @@ def encodable(text: str) -> str:
 
 
 def spreadsheet_cell(text: str) -> str:
-    """Text that a spreadsheet will not run as a formula."""
+    """Escape text so that a spreadsheet will not run it as a formula."""
     text = printable(text)
     return "'" + text if text.lstrip()[:1] in tuple("=+-@＝＋－＠") or text[:1] in ("\t", "\n") else text
 
 
+def listed(words: Sequence[str], joiner: str = "and") -> str:
+    """Join words as in "a, b and c"."""
+    return f"{', '.join(words[:-1])} {joiner} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
 def counted(count: int, noun: str) -> str:
+    """Word a count with its noun, as in "1 case" or "1,200 cases"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -81,13 +81,13 @@ def pages_in(pdf):
     return len(re.findall(rb"/Type\s*/Page\b", pdf))
 
 
-@pytest.mark.parametrize("judge", ["a-judge", "none"])
-def test_six_models_fit_the_first_screen_and_one_printed_page(visit, judge):
-    six_runs(grading={"judge": judge})
+@pytest.mark.parametrize("settings", [{}, {"version": "local"}])
+def test_six_models_fit_the_first_screen_and_one_printed_page(visit, settings):
+    six_runs(**settings)
     page = visit()
     assert page.locator(".tier .model").count() == 6
     assert page.locator("#overview .caveats li").count() == 3
-    assert page.locator(".provisional").count() == (judge == "none")
+    assert page.locator(".provisional").count() == bool(settings)
     limits = page.locator("#overview .caveats").bounding_box()
     assert limits["y"] + limits["height"] <= 800
     alone = visit(one_page=True, title="A title " * 15, note="A long note. " * 46)

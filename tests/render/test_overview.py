@@ -8,7 +8,7 @@ import receipts
 from receipts.render.overview import conclusion, tiers
 from tests.metrics.made import corpus_of, put_run
 
-UNJUDGED = {"grading": {"judge": "none"}}
+UNJUDGED = {"version": "local"}
 
 
 def concluded(runs, **settings):
@@ -21,10 +21,16 @@ def concluded(runs, **settings):
     ("runs", "sentence"),
     [
         ({"A": "PPPP" * 10}, r"A was right on 100% of 40 cases and proved it on 100%, and it beat always .*"),
-        ({"A": "PPPW"}, r"A was right on 75% of 4 cases and proved it on 75%, but it is not shown to beat .*"),
+        (
+            {"A": "PPPW"},
+            r"A was right on 75% of 4 cases and proved it on 75%, but it is not shown to beat .*",
+        ),
         ({"A": "UW" * 20}, r"A was right on 50% of 40 cases and proved it on 0%, but it did worse than .*"),
         ({"A": "PPUW" * 10, "B": "PPPP" * 10}, r"On 40 cases, B did better than A, and it beat always .*"),
-        ({"A": "P" * 11 + "W", "B": "PPPPPW" * 2}, r"These 12 cases cannot separate A from B.*about \d+ would .*"),
+        (
+            {"A": "P" * 11 + "W", "B": "PPPPPW" * 2},
+            r"These 12 cases cannot separate A from B.*about \d+ would .*",
+        ),
         ({"A": "PW" * 6, "B": "WP" * 6}, r"These 12 cases cannot separate . from ., and neither is shown .*"),
         ({"A": "PPEE" * 20, "B": "PWPP" * 20}, r"Missing answers leave it open whether .*"),
     ],
@@ -43,9 +49,18 @@ def test_unlike_runs_are_not_ranked():
 
 def test_a_provisional_result_says_so_first_and_names_no_winner(cli):
     sentence = concluded({"A": "PPPP" * 10, "B": "UUUU" * 10}, **UNJUDGED)
-    assert sentence == "On 40 cases, the models were right on 100%, but no winner is named until the answers are judged."
+    assert (
+        sentence
+        == "On 40 cases, the models were right on 100%, but no winner is named until the answers are judged."
+    )
     report = receipts.load_report()
-    for text in (str(report), report.to_text(), report.to_markdown(), report._repr_html_(), cli("compare").out):
+    for text in (
+        str(report),
+        report.to_text(),
+        report.to_markdown(),
+        report._repr_html_(),
+        cli("compare").out,
+    ):
         assert "Provisional: citations were screened, but the case was not judged" in text.splitlines()[0]
         assert "--judge MODEL" in text and "scores higher" not in text
     assert "merely copy their quote" in str(report)
@@ -61,7 +76,7 @@ def test_the_short_form_of_one_model_is_about_15_lines():
 
 
 def test_a_limit_is_said_once_for_all_runs():
-    concluded({name: "PPUW" for name in "ABCD"})
+    concluded(dict.fromkeys("ABCD", "PPUW"))
     report = receipts.load_report()
     for text in (report.to_text(), report.to_markdown(), report.to_html()):
         assert " ".join(text.split()).count(report.limits[-1].text) == 1

@@ -88,7 +88,10 @@ class Grid:
                     "tags": case.tags,
                     "year": decision_year(case),
                     "split": case.split,
-                    "cells": [_cell(cell, signs.get(case.id, ())) for cell, signs in zip(cells, self._signs, strict=True)],
+                    "cells": [
+                        _cell(cell, signs.get(case.id, ()))
+                        for cell, signs in zip(cells, self._signs, strict=True)
+                    ],
                 }
             )
         return {"runs": runs, "cases": cases, "casesPerBlock": CASES_PER_BLOCK}

@@ -41,7 +41,9 @@ def page(
     """Return the report as one HTML page. Without a database it has no cases; `one_page` is the overview."""
     for name, text in {"title": title, "note": note}.items():
         if text and len(text) > LONGEST[name]:
-            raise InputError(f"the {name} has {len(text):,} characters, and the page has room for {LONGEST[name]}")
+            raise InputError(
+                f"the {name} has {len(text):,} characters, and the page has room for {LONGEST[name]}"
+            )
     data = _data(report, db) if db and not one_page else {}
     style = _joined("styles", _STYLES, ".css")
     script = _joined("scripts", (*_SCRIPTS, *(_CASE_SCRIPTS if data else ())), ".js")
@@ -79,7 +81,14 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    words = (wording.share, wording.span, wording.percent, wording.signed, wording.signed_span, wording.scored)
+    words = (
+        wording.share,
+        wording.span,
+        wording.percent,
+        wording.signed,
+        wording.signed_span,
+        wording.scored,
+    )
     filters = (*words, wording.listed, wording.point_text, counted)
     environment.filters |= {function.__name__: function for function in filters}
     environment.filters |= {"with_code": _with_code, "along": lambda value: f"{100 * value:.2f}%"}
