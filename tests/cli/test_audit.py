@@ -70,17 +70,14 @@ def test_a_worked_example_that_repeats_a_case_is_severe(cli):
     assert levels(ran) == ["severe", "clean"]
 
 
-def test_reports_show_each_view_that_was_audited(cli, serve):
+def test_a_clean_audit_of_another_view_does_not_hide_a_runs_leak(cli, serve):
     folder = write_leaky_toy()
     assert "Warning" in cli("run", folder, *against(serve(right))).err
     cli("audit", folder)
     cli("audit", folder, "--condition", "stripped")
-    sections = cli("report", "--json").run["sections"]
-    assert [
-        section["lines"][0] for section in sections if section["title"].startswith("Audit of the prompts")
-    ] == [
-        "4 cases: 1 severe, 0 moderate, 0 identity, 3 clean.",
-        "4 cases: 0 severe, 0 moderate, 0 identity, 4 clean.",
+    sections = cli("report", "--summary-only", "--json").run["sections"]
+    assert [each["lines"][0] for each in sections if each["title"] == "Audit of the prompts"] == [
+        "Leaks: 1 severe."
     ]
     assert "Ground truth" not in json.dumps(sections)
 
