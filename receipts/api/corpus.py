@@ -1,27 +1,32 @@
 """Check, start, import and generate corpora."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 from receipts.authoring.generate import generate_corpus as invent
-from receipts.authoring.importing.assemble import assemble
-from receipts.authoring.importing.plan import Plan
-from receipts.authoring.importing.result import ImportResult
+from receipts.authoring.importing.assemble import ImportResult, write_import
+from receipts.authoring.importing.folder import MANIFEST, Manifest, draft_rows
+from receipts.authoring.importing.options import ImportOptions
 from receipts.authoring.importing.sheet import items
 from receipts.authoring.init import write_starter
 from receipts.corpus.read import CorpusLike, default_name, load_corpus
 from receipts.corpus.summary import CorpusSummary
-from receipts.corpus.write import corpus_files, require_vacant, write_corpus, write_files
+from receipts.corpus.write import require_vacant, write_corpus
 from receipts.domain.corpus import Corpus
+from receipts.domain.errors import InputError
+from receipts.files.tables import write_table
+from receipts.sources.resolver import Resolver
+from receipts.sources.services import Services
 
 
 def check_corpus(corpus: CorpusLike, *, encoding: str | None = None) -> CorpusSummary:
-    """What a corpus holds. If it is faulty, InputError lists every fault by file, line and field."""
+    """Check a corpus, and return its counts and warnings. InputError lists every fault by file and line."""
     return CorpusSummary.of(load_corpus(corpus, encoding))
 
 
 def init_corpus(out: str | Path) -> CorpusSummary:
-    """Write a small commented corpus to start from."""
+    """Write a small commented corpus to start from in the folder `out`, and return its summary."""
     folder = Path(out).expanduser()
     write_starter(folder, default_name(folder))
     return check_corpus(folder)
@@ -43,14 +48,24 @@ def import_corpus(
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> ImportResult:
-    """Make a corpus in the folder `out` from a table of cases and files of sources.
+    """Make a corpus from a table of cases and files of sources.
 
-    `columns` maps fields to columns, as `--map` does, and `verdicts` maps cells to options, as `--verdict`
-    does. The others are the flags of `receipts corpus import`. On any fault nothing is written.
+    Args:
+        file: The table of cases.
+        out: The folder to write, which must not hold a corpus.
+        sources: Exports of references, tables of sources, manifests, or folders of documents.
+        columns: The column of each field, as `--map` gives it.
+        verdicts: The option that each cell means, as `--verdict` gives it.
+        question, options, keep, share_sources, settings, day_first, sheet, encoding: As the flags of
+            `receipts corpus import`.
+
+    Returns:
+        A summary of the corpus, the sources that were too late to be evidence, and notes.
+
+    Raises:
+        InputError: With every fault in every file. Nothing is then written.
     """
-    folder = Path(out).expanduser()
-    require_vacant(folder)
-    plan = Plan(
+    given = ImportOptions(
         cases=Path(file).expanduser(),
         sources=[
             Path(one).expanduser() for one in ([sources] if isinstance(sources, str | Path) else sources)
@@ -66,16 +81,36 @@ def import_corpus(
         sheet=sheet,
         encoding=encoding,
     )
-    made = assemble(plan, default_name(folder))
-    files = corpus_files(made.corpus)
-    write_files(files if made.corpus.cases else {"sources.jsonl": files["sources.jsonl"]}, folder)
-    return ImportResult(folder, CorpusSummary.of(made.corpus), tuple(made.withheld), tuple(made.notes))
+    return write_import(given, Path(out).expanduser())
+
+
+def draft_manifest(
+    folder: str | Path, out: str | Path | None = None, *, online: bool = False, encoding: str | None = None
+) -> Manifest:
+    """List a folder's documents in a manifest, with a proposed date and title for a person to confirm.
+
+    Args:
+        folder: The documents, in one sub-folder for each case.
+        out: The CSV or .xlsx file to write. By default, `manifest.csv` in the folder.
+        online: Whether to look up each paper's DOI or PMID.
+        encoding: The encoding of text files that are not Unicode.
+
+    Returns:
+        The manifest's path, rows and notes.
+    """
+    root = Path(folder).expanduser()
+    path = Path(out).expanduser() if out else root / MANIFEST
+    if path.exists():
+        raise InputError(f"{path} exists and may hold your corrections; remove it, or give another --out")
+    rows, notes = draft_rows(root, path.parent, encoding, Resolver(Services(online=True)) if online else None)
+    write_table(path, list(asdict(rows[0])), map(asdict, rows))
+    return Manifest(path, tuple(rows), tuple(notes))
 
 
 def generate_corpus(
     seed: int = 0, difficulty: int | str = 3, n: int = 100, *, out: str | Path | None = None
 ) -> Corpus:
-    """Fictional trials that no model can have seen, written to the folder `out` if one is given.
+    """Return `n` fictional trials that no model can have seen, and write them to `out` if it is given.
 
     `difficulty` is 1 to 5, `easy`, `medium` or `hard`. The same arguments give the same bytes.
     """

@@ -15,14 +15,19 @@ from receipts.cli.source import Online
 from receipts.domain.errors import FaultyInputError, InputError
 from receipts.text.display import printable
 
+Encoding = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="For files that are not Unicode, such as cp1252. [default: detected]"),
+]
+
 
 @corpus_app.command()
-def check(corpus: CorpusName, as_json: Json = False) -> None:
+def check(corpus: CorpusName, encoding: Encoding = None, as_json: Json = False) -> None:
     """List every fault in a corpus by file, line and field, or say what it holds."""
     from receipts.api.corpus import check_corpus
 
     try:
-        summary = check_corpus(corpus or "")
+        summary = check_corpus(corpus or "", encoding=encoding)
     except FaultyInputError as error:
         if as_json:
             print_json({"faults": [asdict(fault) for fault in error.faults]})
@@ -47,6 +52,27 @@ def init(
     print(printable(f"The examples are invented. Start with the comments in {chosen / 'corpus.toml'}"))
 
 
+@corpus_app.command()
+def manifest(
+    folder: Annotated[
+        Path, typer.Argument(help="PDF, Word and text files, in one sub-folder for each case.")
+    ],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="CSV or .xlsx. [default: manifest.csv in the folder]")
+    ] = None,
+    online: Online = False,
+    encoding: Encoding = None,
+    as_json: Json = False,
+) -> None:
+    """List a folder's documents, with a proposed date and title for you to confirm.
+
+    A date comes from the file's name, its first page, its publisher's metadata or, with --online, its DOI.
+    """
+    from receipts.api.corpus import draft_manifest
+
+    emit(draft_manifest(folder, out, online=online, encoding=encoding), as_json=as_json)
+
+
 @corpus_app.command("import")
 def import_(
     file: Annotated[Path, typer.Argument(help="The cases: CSV, TSV, xlsx, JSON, JSON lines or YAML.")],
@@ -54,9 +80,9 @@ def import_(
     sources: Annotated[
         list[Path] | None,
         typer.Option(
-            metavar="FILE",
-            help="RIS, BibTeX, CSL-JSON, nbib, PubMed XML, a registry export, a table of sources, or a "
-            "manifest (case, file, date) of text, PDF and Word files. May be repeated.",
+            metavar="PATH",
+            help="A folder or manifest of PDF, Word and text files; a table of sources; RIS, BibTeX, "
+            "CSL-JSON, nbib, PubMed or EndNote XML; or a registry export. May be repeated.",
         ),
     ] = None,
     columns: Annotated[
@@ -101,9 +127,7 @@ def import_(
         ),
     ] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet that holds the cases.")] = None,
-    encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="For files that are not Unicode, such as shift_jis.")
-    ] = None,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Make a corpus from a table of cases and files of sources.
@@ -118,10 +142,10 @@ def import_(
         file,
         out,
         sources=sources or (),
-        columns=_pairs("--map", "FIELD=COLUMN", columns),
+        columns=parse_pairs("--map", "FIELD=COLUMN", columns),
         question=question,
         options=options,
-        verdicts=_pairs("--verdict", "CELL=OPTION", verdicts),
+        verdicts=parse_pairs("--verdict", "CELL=OPTION", verdicts),
         keep=keep or (),
         share_sources=share_sources,
         settings=settings,
@@ -132,7 +156,8 @@ def import_(
     emit(result, as_json=as_json)
 
 
-def _pairs(flag: str, form: str, given: list[str] | None) -> dict[str, str]:
+def parse_pairs(flag: str, form: str, given: list[str] | None) -> dict[str, str]:
+    """Read the values of a flag that takes NAME=VALUE and may be repeated."""
     pairs: dict[str, str] = {}
     for pair in given or ():
         name, sign, value = (part.strip() for part in pair.partition("="))
@@ -141,6 +166,8 @@ def _pairs(flag: str, form: str, given: list[str] | None) -> dict[str, str]:
         pairs[name] = value
     return pairs
 
+
+_pairs = parse_pairs
 
 _TRIALS = (
     "A table with the columns nct and decision_date, and if you like verdict, outcome_date and question."

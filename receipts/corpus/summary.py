@@ -1,5 +1,6 @@
-"""What a sound corpus holds, and what about it would weaken a result."""
+"""Summarise what a corpus holds, and warn of what would weaken a result."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -10,11 +11,16 @@ from rich.text import Text
 from receipts.domain.corpus import Corpus
 from receipts.text.display import counted, printable
 
+UNCONFIRMED = "not confirmed"
+"""Ends the `date_basis` of a date that was proposed from a file, until a person confirms it."""
+
 _NAMED = 5
 
 
 @dataclass(frozen=True)
 class CorpusSummary:
+    """The counts of a corpus, and warnings about it."""
+
     name: str
     cases: int
     sources: int
@@ -53,15 +59,20 @@ class CorpusSummary:
 
 
 def some_of(names: Sequence[str]) -> str:
+    """List the first few names, and count the rest."""
     more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
     return ", ".join(names[:_NAMED]) + more
+
+
+def _cases(names: Sequence[str]) -> str:
+    return f"{counted(len(names), 'case')} ({some_of(names)})"
 
 
 def _warnings(corpus: Corpus, verdicts: Counter[str]) -> Iterator[str]:
     asked = [case for case in corpus.cases if not case.excluded]
     if bare := [case.id for case in asked if not case.evidence]:
         yield (
-            f"no evidence in {counted(len(bare), 'case')} ({some_of(bare)}), so no answer there can be "
+            f"no evidence in {_cases(bare)}, so no answer there can be "
             "proven except with --evidence memory or search."
         )
     used = {source for case in corpus.cases for source in (*case.evidence, *case.later_source_ids)}
@@ -69,11 +80,19 @@ def _warnings(corpus: Corpus, verdicts: Counter[str]) -> Iterator[str]:
         yield f"no case lists {counted(len(idle), 'source')} ({some_of(idle)}); only a search can show them."
     if undated := [source.id for source in corpus.sources.values() if source.published is None]:
         yield f"no date on {counted(len(undated), 'source')} ({some_of(undated)}), so never evidence."
+    if proposed := [one.id for one in corpus.sources.values() if UNCONFIRMED in (one.date_basis or "")]:
+        yield (
+            f"nobody has confirmed the date of {counted(len(proposed), 'source')} ({some_of(proposed)}); "
+            "check each in the manifest, set `confirmed` to yes, and import again."
+        )
+    numeric = [case for case in asked if re.fullmatch(r"-?[\d.]+%?", str(getattr(case, "reference", "")))]
+    if numeric and (lacking := [case.id for case in asked if case.reference_forecast is None]):
+        yield f"`reference` is not a number from 0 to 1 in {_cases(lacking)}."
     if len(verdicts) == 1 and verdicts.total() > 1:
         yield f"every verdict is {next(iter(verdicts))!r}, so a model that always says so is always right."
     if twins := _ungrouped_twins(corpus):
         yield (
-            f"the same question is asked again in {counted(len(twins), 'case')} ({some_of(twins)}); give "
+            f"the same question is asked again in {_cases(twins)}; give "
             "such cases one `group`, or the intervals will be too narrow."
         )
 

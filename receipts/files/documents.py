@@ -1,107 +1,84 @@
-"""The text of a team's own files: plain text, PDF and Word."""
+"""Read a team's own documents, in plain text, PDF or Word, as clean text."""
 
-import io
-import logging
-from collections.abc import Iterator
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
-from xml.etree.ElementTree import Element
 
 from receipts.domain.errors import InputError
-from receipts.files.archives import is_zip, unpack
-from receipts.files.parsing import UnreadableError, parse_xml
+from receipts.files.markup import without_html
+from receipts.files.papers import Layout, TextLine, heading, joined, without_furniture
+from receipts.files.parsing import is_zip
 from receipts.files.text import decode, read_bytes
 from receipts.files.values import tidy
+from receipts.files.word import read_word
+from receipts.text.display import counted
 
 SUFFIXES = (".txt", ".text", ".md", ".markdown", ".rst", ".pdf", ".docx")
-MAX_PAGES = 2_000
-MAX_PAGE_BYTES = 10 << 20
-"""Of one page's drawing instructions, unpacked."""
-MAX_PDF_BYTES = 100 << 20
 
-_WORD_PARTS = ("word/document.xml", "word/footnotes.xml", "word/endnotes.xml")
-_WORD_SIGNS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_WORD_ENDINGS = {"p": "\n", "tc": " | ", "tr": "\n"}
-_NOT_SHOWN = ("del", "moveFrom", "Fallback", "pPr")
-
-# It logs each flaw that it works around.
-logging.getLogger("pypdf").addHandler(logging.NullHandler())
+_LONGEST_TITLE = 250
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
+# Some publishers' fonts give `¼` for an equals sign and `þ` for a plus.
+_UNREAD_SIGN = re.compile(r"[\ufffd\ue000-\uf8ff]|(?<=[A-Za-z] )¼(?= \d)|þ(?= ?\d)")
 
 
 class Document(NamedTuple):
     text: str
-    caution: str = ""
-    """What the user should know about how complete the text is."""
+    title: str = ""
+    """Its own heading, if it has one."""
+    page_starts: tuple[int, ...] = ()
+    notes: Sequence[str] = ()
+    """What was set aside or could not be read."""
+    metadata: Mapping[str, str] = {}
+    first_page: str = ""
+    """With its header and footer, where journals print the DOI and the date."""
 
 
 def read_document(path: Path, encoding: str | None) -> Document:
-    data = read_bytes(path)
-    if b"%PDF-" in data[:1024] and (path.suffix.lower() == ".pdf" or data.startswith(b"%PDF-")):
-        document = _pdf(data, path)
-    elif is_zip(data):
-        document = _word(data, path)
-    elif data and path.suffix.lower() in (".pdf", ".docx"):
-        raise InputError(
-            f"{path} is not a {path.suffix} file: it is damaged, locked with a password or misnamed"
-        )
+    """Return a document's text without running lines, download stamps or reference lists."""
+    layout = _layout(read_bytes(path), path, encoding)
+    pages = [[line._replace(text=_plain(line.text)) for line in page] for page in layout.pages]
+    kept, set_aside = without_furniture(pages)
+    if layout.is_typeset:
+        text, page_starts = joined([[line for line in page if line.text] for page in kept])
     else:
-        document = Document(decode(data, str(path), encoding))
-    lines = tidy(document.text).replace("\0", "").replace("\xa0", " ").split("\n")
-    return document._replace(text="\n".join(line.rstrip() for line in lines).strip())
+        text, page_starts = "\n".join(line.text for page in kept for line in page).strip(), ()
+    notes = [*layout.cautions, *_unread_signs(text, page_starts)]
+    if counts := [f"{kind}, {counted(len(lines), 'line')}" for kind, lines in set_aside.items()]:
+        notes.append(f"set aside: {'; '.join(counts)}")
+    title = heading(kept)
+    first_page = "\n".join(line.text for line in pages[0][:150]) if pages else ""
+    return Document(
+        text, title * (len(title) <= _LONGEST_TITLE), page_starts, notes, layout.metadata, first_page
+    )
 
 
-def _pdf(data: bytes, path: Path) -> Document:
-    try:
-        pages = list(_pages(data, path))
-    except InputError:
-        raise
-    except Exception as error:  # On a damaged file pypdf raises almost anything.
-        raise InputError(f"{path} cannot be read as a PDF: {error}") from error
-    blank = [str(number) for number, text in enumerate(pages, 1) if not text]
-    caution = f"no text on page {', '.join(blank)}; a scan needs OCR first" if blank else ""
-    return Document("\n\n".join(filter(None, pages)), caution)
+def _layout(data: bytes, path: Path, encoding: str | None) -> Layout:
+    suffix = path.suffix.lower()
+    if b"%PDF-" in data[:1024] and (suffix == ".pdf" or data.startswith(b"%PDF-")):
+        from receipts.files.pdf import read_pdf  # Its libraries are slow to load.
+
+        return read_pdf(data, str(path))
+    if is_zip(data):
+        return read_word(data, str(path))
+    if data and suffix in (".pdf", ".docx"):
+        raise InputError(f"{path} is not a {suffix} file: it is damaged, locked with a password or misnamed")
+    pages = without_html(decode(data, str(path), encoding)).split("\f")
+    return Layout([list(map(TextLine, page.strip("\n").split("\n"))) for page in pages])
 
 
-def _pages(data: bytes, path: Path) -> Iterator[str]:
-    from pypdf import PdfReader
-
-    reader = PdfReader(io.BytesIO(data))
-    if reader.is_encrypted and not reader.decrypt(""):
-        raise InputError(f"{path} is locked with a password; save a copy without one")
-    if len(reader.pages) > MAX_PAGES:
-        raise InputError(f"{path} has more than the limit of {MAX_PAGES:,} pages")
-    total = 0
-    for page in reader.pages:
-        contents = page.get_contents()
-        size = 0 if contents is None else len(contents.get_data())
-        total += size
-        if size > MAX_PAGE_BYTES or total > MAX_PDF_BYTES:
-            limit = f"{MAX_PAGE_BYTES >> 20} MiB a page or {MAX_PDF_BYTES >> 20} MiB in all"
-            raise InputError(f"{path} unpacks to more than the limit of {limit}")
-    return (page.extract_text().strip() for page in reader.pages)
+def _plain(text: str) -> str:
+    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    return str(tidy(text)).replace("\0", "").replace("\xa0", " ").rstrip()
 
 
-def _word(data: bytes, path: Path) -> Document:
-    """Read from the XML, since python-docx passes over tracked insertions, text boxes and footnotes."""
-    parts = unpack(data, str(path))
-    if _WORD_PARTS[0] not in parts:
-        raise InputError(f"{path} is not a Word document")
-    try:
-        roots = [parse_xml(parts[name]) for name in _WORD_PARTS if name in parts]
-    except UnreadableError as error:
-        raise InputError(f"{path} {error}") from error
-    is_tracked = any(root.find(f".//{{*}}{tag}") is not None for root in roots for tag in ("ins", "del"))
-    caution = "it has tracked changes, read as accepted; check that none is later than its date"
-    return Document("\n".join(map(_words, roots)), caution if is_tracked else "")
-
-
-def _words(element: Element) -> str:
-    tag = element.tag.rpartition("}")[2]
-    if tag == "t":
-        return element.text or ""
-    if tag in _NOT_SHOWN or tag in _WORD_SIGNS:
-        return _WORD_SIGNS.get(tag, "")
-    text = "".join(map(_words, element))
-    if tag in ("tc", "tr"):
-        text = text.rstrip("\n").removesuffix(" | ")
-    return text + _WORD_ENDINGS.get(tag, "")
+def _unread_signs(text: str, page_starts: Sequence[int]) -> list[str]:
+    places = [found.start() for found in _UNREAD_SIGN.finditer(text)]
+    if not places:
+        return []
+    pages = sorted({bisect_right(page_starts, place) for place in places})
+    where = f" on page {', '.join(map(str, pages))}" if page_starts else ""
+    example = " ".join(text[max(places[0] - 25, 0) : places[0] + 25].split())
+    return [f"{counted(len(places), 'sign')} could not be read{where}, first in “{example}”"]

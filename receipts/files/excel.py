@@ -13,7 +13,7 @@ from defusedxml import ElementTree
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from receipts.domain.errors import InputError
-from receipts.files.archives import is_zip, unpack
+from receipts.files.parsing import is_zip, unpack
 from receipts.files.rows import GridRow
 from receipts.files.values import as_text
 

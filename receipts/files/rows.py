@@ -81,6 +81,7 @@ def _split(text: str, file: str, separator: str, *, strict: bool) -> Iterator[Gr
 
 
 _FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@＝＋－＠])")
+_TEXT_FORMULA = re.compile(r'="([^"]*)"')
 _RULE = re.compile(r"[\s:]*-{3}[\s:-]*")
 
 
@@ -168,4 +169,6 @@ def _keys(
 
 def _cell(text: str) -> str:
     text = tidy(text).replace("\0", "").replace("\ufeff", "").replace("\xa0", " ").strip()
-    return _FORMULA_GUARD.sub("", text)
+    # Some exports write `="3/24/2020"` so that Excel leaves the value alone.
+    guarded = _TEXT_FORMULA.fullmatch(text)
+    return guarded[1] if guarded else _FORMULA_GUARD.sub("", text)

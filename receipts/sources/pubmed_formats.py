@@ -1,4 +1,4 @@
-"""PubMed's file formats: tagged text (`.nbib`, `.txt`, sometimes `.ris`) and XML."""
+"""Read PubMed's file formats: tagged text (`.nbib`, `.txt`, sometimes `.ris`) and XML."""
 
 import re
 from collections import defaultdict
@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from receipts.domain.source import Source
-from receipts.files.parsing import UnreadableError, parse_xml, words_of
+from receipts.files.markup import one_line, without_html, words_of
+from receipts.files.parsing import UnreadableError, parse_xml
 from receipts.sources.cover_dates import cover_date
 from receipts.sources.dating import Dated, Field, field, pubmed_date
 from receipts.sources.paper import pubmed_paper
@@ -22,7 +23,7 @@ def is_medline(text: str) -> bool:
 
 
 def read_medline(text: str) -> list[Source]:
-    """Every record. One without an abstract has an empty text."""
+    """Return every record. One without an abstract has an empty text."""
     if not is_medline(text):
         raise UnreadableError("holds no MEDLINE record (no line starts with `PMID-`)")
     return [_medline_source(tags) for tags in _records(text)]
@@ -51,8 +52,8 @@ def _medline_source(tags: Tags) -> Source:
         raise UnreadableError(f"holds a PMID that is not a number: {pmid[:40]!r}")
     return pubmed_paper(
         pmid,
-        title=_first(tags, "TI", "TT", "BTI"),
-        abstract=_first(tags, "AB"),
+        title=one_line(_first(tags, "TI", "TT", "BTI")),
+        abstract=one_line(" ".join(tags["AB"])),
         dated=_date(tags),
         doi=_marked(tags["AID"] + tags["LID"], "doi"),
         trials=[value.rpartition("/")[2] for value in tags["SI"]],
@@ -72,7 +73,7 @@ def _date(tags: Tags) -> Dated:
 
 
 def _day(name: str, value: str) -> Field | None:
-    """From `20170728` or `2017/07/30 06:00`."""
+    """Read a day such as `20170728` or `2017/07/30 06:00`."""
     parts = re.match(r"(\d{4})/?(\d\d)/?(\d\d)", value)
     return field(name, cover_date(" ".join(parts.groups()))) if parts else None
 
@@ -82,7 +83,7 @@ def _first(tags: Tags, *names: str) -> str:
 
 
 def _marked(values: list[str], mark: str) -> str:
-    """The value that ends in `[mark]`."""
+    """Return the value that ends in `[mark]`."""
     ending = f"[{mark}]"
     return next((value.removesuffix(ending).strip() for value in values if value.endswith(ending)), "")
 
@@ -92,10 +93,12 @@ _DATE_PARTS = ("Year", "Season", "Month", "Day", "MedlineDate")
 
 
 def read_pubmed_xml(data: bytes | str) -> list[Source]:
-    """Every article and book chapter. One without an abstract has an empty text."""
+    """Return every article and book chapter. One without an abstract has an empty text."""
     root = parse_xml(data)
     if root.tag not in ("PubmedArticleSet", *_RECORDS):
-        raise UnreadableError(f"holds <{root.tag}>, not PubMed records (<PubmedArticleSet>)")
+        raise UnreadableError(
+            f"holds <{root.tag}>, not PubMed records (<PubmedArticleSet>); export RIS instead"
+        )
     records = [root] if root.tag in _RECORDS else [child for child in root if child.tag in _RECORDS]
     return [_xml_source(record) for record in records]
 
@@ -112,7 +115,7 @@ def _xml_source(record: Element) -> Source:
     doi = words_of(record.find("*/ArticleIdList/ArticleId[@IdType='doi']"))
     return pubmed_paper(
         pmid,
-        title=next(filter(None, titles), ""),
+        title=one_line(next(filter(None, titles), "")),
         abstract="\n".join(_section(part) for part in body.findall("Abstract/AbstractText")),
         dated=_book_date(body) if is_book else _article_date(record, body),
         doi=doi or words_of(body.find("ELocationID[@EIdType='doi']")),
@@ -121,8 +124,8 @@ def _xml_source(record: Element) -> Source:
 
 
 def _section(part: Element) -> str:
-    label = part.get("Label", "")
-    return f"{label}: {words_of(part)}" if label and label != "UNLABELLED" else words_of(part)
+    label, text = part.get("Label", ""), without_html(words_of(part))
+    return f"{label}: {text}" if label and label != "UNLABELLED" else text
 
 
 def _article_date(record: Element, article: Element) -> Dated:
@@ -134,7 +137,7 @@ def _article_date(record: Element, article: Element) -> Dated:
 
 
 def _book_date(document: Element) -> Dated:
-    """A chapter is revised in place, so its text is as new as its last revision."""
+    """Date a chapter by its last revision, since it is revised in place."""
     for path in ("DateRevised", "ContributionDate", "Book/PubDate"):
         if found := _field(f"book text ({path})", document.find(path)):
             return Dated(found.when, found.name)

@@ -12,6 +12,7 @@ from rapidfuzz import fuzz
 from receipts.domain.context import CaseContext
 from receipts.domain.source import Source
 from receipts.text.sentences import Span, sentence_spans
+from receipts.text.terms import STOP_WORDS
 
 CUT = "[…]"
 """The mark that stands on a line of its own wherever text was left out."""
@@ -19,7 +20,6 @@ CUT = "[…]"
 _CHARACTERS_PER_TOKEN = 4
 _PASSAGE_CHARACTERS = 500
 _OPENING_SHARE = 0.25
-_FUNCTION_WORDS = "a an and are as at be by for from in is it its of on or than that the this to will with"
 _LONG_LINE_PIECE = re.compile(r"\S.{0,1000}(?<=\S)(?=\s|\Z)|\S{1,1000}", re.S)
 
 
@@ -79,7 +79,7 @@ def _passages(text: str, size: int) -> Iterator[Span]:
 
 def _ranked(passages: Sequence[str], question: str) -> list[int]:
     """Return the positions of the passages that share a word with the question, best first by BM25."""
-    terms = sorted(set(re.findall(r"[^\W_]+", question.casefold())) - set(_FUNCTION_WORDS.split()))
+    terms = sorted(set(re.findall(r"[^\W_]+", question.casefold())) - STOP_WORDS)
     with closing(sqlite3.connect(":memory:")) as index:
         index.execute("create virtual table passages using fts5(text, tokenize='porter unicode61')")
         index.executemany("insert into passages(rowid, text) values (?, ?)", enumerate(passages))

@@ -1,63 +1,113 @@
-"""From a team's files to a checked corpus. Nothing is written here."""
+"""Make a checked corpus from a team's files, and report what was assumed or set aside."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rich.text import Text
 
 from receipts.authoring.canary import new_canary
 from receipts.authoring.importing.case_columns import case_sheet
-from receipts.authoring.importing.cases import Draft, read_cases
+from receipts.authoring.importing.cases import CaseRow, read_cases
 from receipts.authoring.importing.evidence import Withheld, named_sources, offers_by_case, with_sources
-from receipts.authoring.importing.found import has_cover_date
-from receipts.authoring.importing.library import Library, read_sources
-from receipts.authoring.importing.plan import Log, Plan, quoted
+from receipts.authoring.importing.imported import has_cover_date
+from receipts.authoring.importing.options import ImportLog, ImportOptions, quoted
 from receipts.authoring.importing.references import read_references
 from receipts.authoring.importing.sheet import Sheet
+from receipts.authoring.importing.source_set import SourceSet, read_sources
 from receipts.corpus.check import case_problems
 from receipts.corpus.info import read_info
 from receipts.corpus.normalise import spelt_as
-from receipts.corpus.summary import some_of
+from receipts.corpus.read import default_name
+from receipts.corpus.summary import CorpusSummary, some_of
+from receipts.corpus.write import corpus_files, require_vacant, write_files
 from receipts.domain.answer import choice_key
 from receipts.domain.base import digest_of
 from receipts.domain.case import Case
 from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.errors import FaultyInputError
-from receipts.text.display import counted
+from receipts.text.display import counted, printable
 
 _COLUMN_OF = {"outcome.mechanism.levers": "levers", "outcome.public": "public"}
 
 
 @dataclass(frozen=True)
-class Assembled:
-    corpus: Corpus
-    """It has no cases if only references were given."""
-    withheld: Sequence[Withheld]
-    notes: Sequence[str]
+class ImportResult:
+    """What an import made, and all that it set aside."""
+
+    folder: Path
+    summary: CorpusSummary
+    withheld: tuple[Withheld, ...]
+    notes: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        withheld = [
+            {
+                "case": one.case,
+                "source": one.source,
+                "status": one.status.value,
+                "published": str(one.published) if one.published else None,
+                "decision_date": str(one.decision_date),
+            }
+            for one in self.withheld
+        ]
+        return {
+            "folder": str(self.folder),
+            **self.summary.to_dict(),
+            "withheld": withheld,
+            "notes": list(self.notes),
+        }
+
+    def __rich__(self) -> Text:
+        return Text(str(self))
+
+    def __str__(self) -> str:
+        lines = [str(self.summary)]
+        if self.withheld:
+            lines += [f"\nKept out of the evidence, as late sources ({len(self.withheld):,}):"]
+            lines += [f"  {one}" for one in self.withheld]
+        if self.notes:
+            lines += ["\nNotes:", *(f"  {note}" for note in self.notes)]
+        if self.summary.cases:
+            lines += [f"\nWrote {self.folder}. To look for leaks: receipts audit {self.folder}"]
+        else:
+            file = self.folder / "sources.jsonl"
+            lines += [f"\nWrote only {file}. For a corpus, import a table of cases with --sources {file}"]
+        return printable("\n".join(lines))
 
 
-def assemble(plan: Plan, name: str) -> Assembled:
-    """FaultyInputError lists every fault in every file."""
-    log = Log()
-    info = (plan.settings and read_info(plan.settings, name, log.faults)) or CorpusInfo(name=name)
-    references = None if plan.columns or plan.question else read_references(plan.cases, plan.encoding, log)
-    sheet = None if references else case_sheet(plan, log)
-    drafts = read_cases(sheet, plan) if sheet else []
+def write_import(given: ImportOptions, folder: Path) -> ImportResult:
+    """Import the files into a new corpus folder. Raises FaultyInputError with every fault in every file."""
+    require_vacant(folder)
+    name = default_name(folder)
+    log = ImportLog()
+    info = (given.settings and read_info(given.settings, name, log.faults)) or CorpusInfo(name=name)
+    references = (
+        None if given.columns or given.question else read_references(given.cases, given.encoding, log)
+    )
+    sheet = None if references else case_sheet(given, log)
+    case_rows = read_cases(sheet, given) if sheet else []
     faults_before = len(log.faults)
-    found = [*(references or ()), *read_sources(plan.sources, plan, log)]
-    library = Library(found, log, is_whole=len(log.faults) == faults_before)
-    info = _with_levers(info, drafts, log)
-    cases, withheld = _linked(sheet, drafts, library, plan, info) if sheet else ([], [])
+    found = [*(references or ()), *read_sources(given.sources, given, log)]
+    source_set = SourceSet(found, log, is_whole=len(log.faults) == faults_before)
+    info = _with_levers(info, case_rows, log)
+    cases, withheld = _linked(sheet, case_rows, source_set, given, info) if sheet else ([], [])
     if log.faults:
         raise FaultyInputError("the import", dict.fromkeys(log.faults))
     # Seeded by the content, so that importing the same files again gives the same bytes.
-    seed = digest_of([case.digest() for case in cases], [s.digest() for s in library.sources.values()])
+    seed = digest_of([case.digest() for case in cases], [s.digest() for s in source_set.sources.values()])
     info = info.model_copy(update={"canary": info.canary or new_canary(seed)})
-    corpus = Corpus(info, tuple(cases), library.sources)
-    return Assembled(corpus, withheld, [*dict.fromkeys(log.notes), *_source_notes(corpus)])
+    corpus = Corpus(info, tuple(cases), source_set.sources)
+    files = corpus_files(corpus)
+    write_files(files if cases else {"sources.jsonl": files["sources.jsonl"]}, folder)
+    notes = (*dict.fromkeys(log.notes), *_source_notes(corpus))
+    return ImportResult(folder, CorpusSummary.of(corpus), tuple(withheld), notes)
 
 
-def _with_levers(info: CorpusInfo, drafts: Sequence[Draft], log: Log) -> CorpusInfo:
-    """A model is asked for a lever only if the corpus lists them."""
-    outcomes = [case.outcome for _, _, case in drafts if case and case.outcome]
+def _with_levers(info: CorpusInfo, case_rows: Sequence[CaseRow], log: ImportLog) -> CorpusInfo:
+    """List the levers that the cases use, since a model is asked for one only if the corpus lists them."""
+    outcomes = [case.outcome for _, _, case in case_rows if case and case.outcome]
     used = {lever for outcome in outcomes if outcome.mechanism for lever in outcome.mechanism.levers}
     if info.levers or not used:
         return info
@@ -67,19 +117,19 @@ def _with_levers(info: CorpusInfo, drafts: Sequence[Draft], log: Log) -> CorpusI
 
 
 def _linked(
-    sheet: Sheet, drafts: Sequence[Draft], library: Library, plan: Plan, info: CorpusInfo
+    sheet: Sheet, case_rows: Sequence[CaseRow], source_set: SourceSet, given: ImportOptions, info: CorpusInfo
 ) -> tuple[list[Case], list[Withheld]]:
     cases, withheld = [], []
-    offers = offers_by_case(library, drafts, sheet.log.faults)
-    shared = list(library.sources) if plan.share_sources else []
-    for draft in drafts:
-        named = named_sources(sheet, draft, library)
-        if draft.case is None:
+    offers = offers_by_case(source_set, case_rows, sheet.log)
+    shared = list(source_set.sources) if given.share_sources else []
+    for case_row in case_rows:
+        named = named_sources(sheet, case_row, source_set)
+        if case_row.case is None:
             continue
-        named["evidence"] += offers.get(draft.id, ())
-        case, held = with_sources(_spelt(draft.case, list(info.levers)), named, shared, library.sources)
-        for field, message in case_problems(case, library.sources, info.levers):
-            sheet.fault(draft.row, _COLUMN_OF.get(field, field.replace(".", "_")), message)
+        named["evidence"] += offers.get(case_row.id, ())
+        case, held = with_sources(_spelt(case_row.case, list(info.levers)), named, shared, source_set.sources)
+        for field, message in case_problems(case, source_set.sources, info.levers):
+            sheet.fault(case_row.row, _COLUMN_OF.get(field, field.replace(".", "_")), message)
         cases.append(case)
         withheld += held
     total = len(shared) * len(cases)
@@ -100,7 +150,7 @@ def _source_notes(corpus: Corpus) -> Iterator[str]:
     sources = corpus.sources.values()
     if any(map(has_cover_date, sources)):
         yield (
-            "RIS, BibTeX and CSL-JSON give cover dates, which can be months out either way; "
+            "reference managers give cover dates, which can be months out either way; "
             "`receipts source ID --online` checks one"
         )
     if bare := [source.id for source in sources if not source.text]:

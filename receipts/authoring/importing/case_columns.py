@@ -1,10 +1,10 @@
-"""Which column of a table of cases holds which field."""
+"""Work out which column of a table of cases holds which field."""
 
 import re
 from dataclasses import replace
 from typing import Any
 
-from receipts.authoring.importing.plan import Log, Plan, quoted
+from receipts.authoring.importing.options import ImportLog, ImportOptions, quoted
 from receipts.authoring.importing.sheet import Fields, Sheet, headings
 from receipts.domain.errors import InputError
 from receipts.files.rows import Row, Table
@@ -39,6 +39,7 @@ FIELDS: Fields = {
     "excluded": (),
     "provenance": (),
     "decision_basis": (),
+    "reference": ("reference_forecast",),
 }
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
@@ -49,26 +50,26 @@ _NESTED = {
 }
 
 
-def case_sheet(plan: Plan, log: Log) -> Sheet:
-    """The table of cases. InputError, naming the flag, if a column that it needs is not there."""
-    mapping = {column_key(name): column for name, column in plan.columns.items() if not is_for_sources(name)}
+def case_sheet(given: ImportOptions, log: ImportLog) -> Sheet:
+    """Read the table of cases. Raises InputError, naming the flag to give, if it lacks a needed column."""
+    mapping = {column_key(name): column for name, column in given.columns.items() if not is_for_sources(name)}
     if unknown := [name for name in mapping if name not in FIELDS]:
         raise InputError(f"--map takes FIELD=COLUMN, and {unknown[0]!r} is not a field: {', '.join(FIELDS)}")
-    in_question = PLACEHOLDER.findall(plan.question or "")
+    in_question = PLACEHOLDER.findall(given.question or "")
     expected = {*headings(FIELDS, mapping), *in_question}
-    table = _flattened(read_table(plan.cases, expected, sheet=plan.sheet, encoding=plan.encoding))
+    table = _flattened(read_table(given.cases, expected, sheet=given.sheet, encoding=given.encoding))
     if not table.rows:
         raise InputError(f"{table.file} has no cases: it is empty, or has only a header")
     if table.columns.keys().isdisjoint({"levers", "lever"}) and "levers" not in mapping:
         mapping = {"mechanism": "", "certainty": ""} | mapping  # On its own, a mechanism is how a drug acts.
-    sheet = Sheet(table, FIELDS, mapping, plan.day_first, log)
-    if absent := sheet.lacks([*mapping.values(), *in_question, *plan.keep]):
+    sheet = Sheet(table, FIELDS, mapping, given.day_first, log)
+    if absent := sheet.lacks([*mapping.values(), *in_question, *given.keep]):
         raise InputError(f"{table.file} has no column {quoted(absent)}; {sheet.listing()}")
-    _require_columns(sheet, plan)
+    _require_columns(sheet, given)
     shown = {*map(column_key, in_question), sheet.columns.get("question")}
     if leaks := [sheet.heading(name) for name in _AFTER_THE_DECISION if sheet.columns.get(name, "") in shown]:
         raise InputError(f"the question would show the model {quoted(leaks)}, which tells of the outcome")
-    if unread := sheet.unread([*in_question, *plan.keep]):
+    if unread := sheet.unread([*in_question, *given.keep]):
         sheet.note(
             f"not imported: {quoted(unread)}; use --map FIELD=COLUMN or --keep COLUMN for any you need"
         )
@@ -79,8 +80,8 @@ def is_for_sources(name: str) -> bool:
     return name.casefold().startswith("source.")
 
 
-def _require_columns(sheet: Sheet, plan: Plan) -> None:
-    needed = ["decision_date"] if plan.question else ["question", "decision_date"]
+def _require_columns(sheet: Sheet, given: ImportOptions) -> None:
+    needed = ["decision_date"] if given.question else ["question", "decision_date"]
     if "outcome_date" in sheet.columns:
         needed.append("verdict")
     if missing := [name for name in needed if name not in sheet.columns]:
@@ -93,7 +94,7 @@ def _require_columns(sheet: Sheet, plan: Plan) -> None:
 
 
 def _flattened(table: Table) -> Table:
-    """With the nested `outcome` and `mechanism` of cases.jsonl spread into columns."""
+    """Spread the nested `outcome` and `mechanism` of cases.jsonl into columns."""
     if not any(isinstance(row.cells.get(key), dict) for row in table.rows for key in _NESTED):
         return table
     rows = [Row(row.line, _spread(dict(row.cells))) for row in table.rows]

@@ -1,4 +1,4 @@
-"""Cases from the rows of a table."""
+"""Read cases from the rows of a table."""
 
 import re
 from collections import Counter
@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from receipts.authoring.importing.case_columns import FIELDS, NAME_KINDS, PLACEHOLDER
-from receipts.authoring.importing.plan import Plan, quoted
-from receipts.authoring.importing.sheet import Sheet, is_nothing, items
+from receipts.authoring.importing.options import ImportOptions, quoted
+from receipts.authoring.importing.sheet import YES, Sheet, is_nothing, items
 from receipts.authoring.importing.verdicts import Verdicts
 from receipts.corpus.normalise import spelt_as
 from receipts.corpus.records import record_of
@@ -19,10 +19,9 @@ from receipts.files.rows import Row
 from receipts.files.values import column_key
 
 _NO = ("no", "n", "false", "0")
-_YES = ("yes", "y", "true", "1", "x")
 
 
-class Draft(NamedTuple):
+class CaseRow(NamedTuple):
     """A row's case, whose source ids are still as the row spelt them. None if the row is faulty."""
 
     row: Row
@@ -30,31 +29,31 @@ class Draft(NamedTuple):
     case: Case | None
 
 
-def read_cases(sheet: Sheet, plan: Plan) -> list[Draft]:
-    if clash := [name for name in plan.keep if column_key(name) in (*FIELDS, "outcome")]:
+def read_cases(sheet: Sheet, given: ImportOptions) -> list[CaseRow]:
+    if clash := [name for name in given.keep if column_key(name) in {*FIELDS, "outcome"} - {"reference"}]:
         raise InputError(f"--keep is for columns that are not fields, and {clash[0]!r} is one")
-    verdicts = Verdicts(plan.verdicts)
-    options = _common_options(sheet, plan, verdicts)
-    drafts = [_draft(sheet, row, plan, verdicts, options) for row in sheet.table.rows]
+    verdicts = Verdicts(given.verdicts)
+    options = _common_options(sheet, given, verdicts)
+    case_rows = [_case_row(sheet, row, given, verdicts, options) for row in sheet.table.rows]
     first_lines: dict[str, int] = {}
-    for row, case_id, _ in drafts:
+    for row, case_id, _ in case_rows:
         if case_id in first_lines:
             sheet.fault(row, "id", f"duplicate id {case_id!r}, first used on line {first_lines[case_id]}")
         elif case_id:
             first_lines[case_id] = row.line
-    _note_unresolved(sheet, drafts)
+    _note_unresolved(sheet, case_rows)
     if "id" not in sheet.columns:
         sheet.note(
             "there is no id column, so ids were made from the questions; --map id=COLUMN keeps your own"
         )
-    return drafts
+    return case_rows
 
 
-def _common_options(sheet: Sheet, plan: Plan, verdicts: Verdicts) -> Sequence[str]:
-    """For the rows that list none of their own."""
+def _common_options(sheet: Sheet, given: ImportOptions, verdicts: Verdicts) -> Sequence[str]:
+    """Return the options of the rows that list none of their own."""
     rows = [row for row in sheet.table.rows if not _own_options(sheet, row)]
-    if plan.options or not rows:
-        return plan.options
+    if given.options or not rows:
+        return given.options
     listed = {tuple(_own_options(sheet, row)) for row in sheet.table.rows} - {()}
     try:
         # An excluded case is never asked, so what stands as its verdict is no option.
@@ -77,9 +76,11 @@ def _own_options(sheet: Sheet, row: Row) -> list[str]:
     return items(options[0].split("/")) if len(options) == 1 else options
 
 
-def _draft(sheet: Sheet, row: Row, plan: Plan, verdicts: Verdicts, common: Sequence[str]) -> Draft:
+def _case_row(
+    sheet: Sheet, row: Row, given: ImportOptions, verdicts: Verdicts, common: Sequence[str]
+) -> CaseRow:
     faults_before = len(sheet.log.faults)
-    question = _question(sheet, row, plan.question)
+    question = _question(sheet, row, given.question)
     decided = sheet.date(row, "decision_date")
     made_id = f"case-{digest_of(question, str(decided))[:8]}"
     case_id = sheet.text(row, "id") if "id" in sheet.columns else made_id
@@ -97,11 +98,12 @@ def _draft(sheet: Sheet, row: Row, plan: Plan, verdicts: Verdicts, common: Seque
         "evidence": sheet.items(row, "evidence"),
         "outcome": _outcome(sheet, row, verdicts, options),
     }
-    fields |= _present(_details(sheet, row))
-    fields |= _present({key: row.cells.get(key) for key in map(column_key, plan.keep)})
+    fields |= _present(
+        {key: row.cells.get(key) for key in map(column_key, given.keep)} | _details(sheet, row)
+    )
     if len(sheet.log.faults) > faults_before or not options:
-        return Draft(row, case_id, None)
-    return Draft(row, case_id, record_of(Case, fields, sheet.table.file, row.line, sheet.log.faults))
+        return CaseRow(row, case_id, None)
+    return CaseRow(row, case_id, record_of(Case, fields, sheet.table.file, row.line, sheet.log.faults))
 
 
 def _question(sheet: Sheet, row: Row, template: str | None) -> str:
@@ -152,19 +154,27 @@ def _details(sheet: Sheet, row: Row) -> dict[str, Any]:
         "group": sheet.labels.first(sheet.given(row, "group")),
         "tags": [sheet.labels.first(tag) for tag in sheet.items(row, "tags")],
         "excluded": _excluded(sheet, row),
+        "reference": _reference(sheet.given(row, "reference")),
         **{name: sheet.given(row, name) for name in ("provenance", "decision_basis")},
     }
+
+
+def _reference(text: str | None) -> float | str | None:
+    """Read a reference forecast such as `0.3`, `0,3` or `30%`. Any other text, such as a citation, stays."""
+    if found := re.fullmatch(r"(-?\d*[.,]?\d+(?:[eE]-\d+)?) ?(%?)", text or ""):
+        return float(found[1].replace(",", ".")) / (100 if found[2] else 1)
+    return text
 
 
 def _excluded(sheet: Sheet, row: Row) -> str | None:
     reason = sheet.given(row, "excluded")
     if reason is None or reason.casefold() in _NO:
         return None
-    return "marked as excluded" if reason.casefold() in _YES else reason
+    return "marked as excluded" if reason.casefold() in YES else reason
 
 
 def _entities(sheet: Sheet, row: Row) -> Iterator[dict[str, Any]]:
-    """Each item is one named thing, with its other names in brackets: `torcetrapib (CP-529414)`."""
+    """Yield each named thing. Its other names stand in brackets: `torcetrapib (CP-529414)`."""
     listed = sheet.value(row, "entities")
     if is_structured := isinstance(listed, list) and all(isinstance(item, dict) for item in listed):
         yield from listed
@@ -183,8 +193,8 @@ def _present(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value not in (None, [])}
 
 
-def _note_unresolved(sheet: Sheet, drafts: Sequence[Draft]) -> None:
-    rows = [row for row, _, case in drafts if case and case.outcome is None]
+def _note_unresolved(sheet: Sheet, case_rows: Sequence[CaseRow]) -> None:
+    rows = [row for row, _, case in case_rows if case and case.outcome is None]
     if written := Counter(filter(None, (sheet.text(row, "verdict") for row in rows))):
         counts = ", ".join(f"{text!r} ({count})" for text, count in written.items())
         sheet.note(f"read as having no outcome: {counts}")

@@ -1,12 +1,12 @@
-"""CSL-JSON, as Zotero, pandoc and doi.org write it."""
+"""Read CSL-JSON, as Zotero, pandoc and doi.org write it."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from receipts.authoring.importing.found import Reference
+from receipts.authoring.importing.imported import Reference
 from receipts.domain.dates import DateInterval
 from receipts.files.values import as_text
-from receipts.sources.cover_dates import cover_date
+from receipts.sources.cover_dates import agreed, cover_date, names_months, unpadded
 from receipts.sources.dating import Dated, covering, crossref_date, field
 
 
@@ -23,11 +23,13 @@ def csl_reference(record: Mapping[str, Any]) -> Reference:
 
     def text(name: str) -> str:
         value = item.get(name)
-        return as_text(value[0] if isinstance(value, list) and value else value or "")
+        values = value if isinstance(value, list) else [value]
+        return " ".join(map(as_text, values if name == "abstract" else values[:1]))
 
+    issued = _interval(item.get("issued"))
     # Items from doi.org keep Crossref's other dates, which can show that the cover date misleads.
     dated = crossref_date(
-        issued=field("issued", _interval(item.get("issued"))),
+        issued=field("issued", issued and unpadded(issued)),
         online=field("published-online", _interval(item.get("published-online"))),
         created=field("created", _interval(item.get("created"))),
     )
@@ -46,8 +48,11 @@ def _interval(date: Any) -> DateInterval | None:
     if not isinstance(date, dict):
         return cover_date(as_text(date))
     ends = date.get("date-parts")
-    if not isinstance(ends, list) or not ends:
-        return cover_date(as_text(date.get("raw") or date.get("literal")))
+    ends = ends if isinstance(ends, list) else []
     ends = ends if all(isinstance(end, list) for end in ends) else [ends]
     dates = [when for end in ends if (when := cover_date(" ".join(map(as_text, end))))]
-    return covering(*dates) if dates else None
+    words = as_text(date.get("raw") or date.get("literal") or date.get("season"))
+    if dates and not names_months(words):
+        return covering(*dates)
+    issue = cover_date(words) or cover_date(f"{dates[0].earliest.year} {words}" if dates else "")
+    return agreed([*dates, *filter(None, [issue])])

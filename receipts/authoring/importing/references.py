@@ -6,25 +6,24 @@ from pathlib import Path
 
 from receipts.authoring.importing.bibtex import is_bibtex, read_bibtex
 from receipts.authoring.importing.csl import csl_reference, is_csl
-from receipts.authoring.importing.found import Found
-from receipts.authoring.importing.plan import Log
-from receipts.authoring.importing.ris import is_ris, read_ris
+from receipts.authoring.importing.imported import ImportedSource
+from receipts.authoring.importing.options import ImportLog
+from receipts.authoring.importing.ris import is_ris, read_endnote_xml, read_ris
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.source import Source
-from receipts.files.archives import is_zip, unpack
 from receipts.files.json_objects import json_objects
-from receipts.files.parsing import UnreadableError
+from receipts.files.parsing import UnreadableError, is_zip, parse_xml, unpack
 from receipts.files.text import decode, read_bytes, unfenced
 from receipts.sources.pubmed_formats import is_medline, read_medline, read_pubmed_xml
 from receipts.sources.registry_record import is_registry_json, read_registry_json, studies_in
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".yaml", ".yml")
 _MEDLINE_TAG = re.compile(r"^([A-Z][A-Z0-9 ]{3})[–—]", re.M)  # A word processor lengthens the dash.
-_FORMATS = {".ris": "RIS", ".bib": "BibTeX", ".nbib": "MEDLINE", ".xml": "PubMed XML"}
+_FORMATS = {".ris": "RIS", ".bib": "BibTeX", ".nbib": "MEDLINE", ".xml": "PubMed or EndNote XML"}
 
 
-def read_references(path: Path, encoding: str | None, log: Log) -> list[Found] | None:
-    """From RIS, BibTeX, CSL-JSON, MEDLINE, PubMed XML or registry JSON. None for any other file."""
+def read_references(path: Path, encoding: str | None, log: ImportLog) -> list[ImportedSource] | None:
+    """Read RIS, BibTeX, CSL-JSON, MEDLINE, PubMed or EndNote XML, or registry JSON. None for another file."""
     if path.suffix.lower() in _TABLE_SUFFIXES:
         return None
     data, file = read_bytes(path), str(path)
@@ -37,8 +36,8 @@ def read_references(path: Path, encoding: str | None, log: Log) -> list[Found] |
     return found
 
 
-def _zipped(data: bytes, file: str) -> list[Found] | None:
-    """The registry's download of one JSON file for each study."""
+def _zipped(data: bytes, file: str) -> list[ImportedSource] | None:
+    """Read the registry's download of one JSON file for each study."""
     parts = unpack(data, file)
     studies = [
         part for name, part in parts.items() if name.lower().endswith(".json") and "__MACOSX" not in name
@@ -46,12 +45,14 @@ def _zipped(data: bytes, file: str) -> list[Found] | None:
     return _placed((source for part in studies for source in read_registry_json(part)), file) or None
 
 
-def _by_content(data: bytes, file: str, encoding: str | None, log: Log) -> list[Found] | None:
+def _by_content(data: bytes, file: str, encoding: str | None, log: ImportLog) -> list[ImportedSource] | None:
     text = unfenced(decode(data, file, encoding))
     opening = text.lstrip()[:1]
     if opening in ("[", "{") or Path(file).suffix.lower() in (".json", ".jsonl"):
         return _from_json(text, file)
     if opening == "<":
+        if re.search(r"<xml>\s*<records", text[:1000]):
+            return list(read_endnote_xml(parse_xml(text), file))
         return _placed(read_pubmed_xml(text), file)
     if is_medline(tagged := _MEDLINE_TAG.sub(r"\1-", text.replace("\xa0", " "))):
         return _placed(read_medline(tagged), file)
@@ -60,17 +61,21 @@ def _by_content(data: bytes, file: str, encoding: str | None, log: Log) -> list[
     return list(read_bibtex(text, file, log)) if is_bibtex(text) else None
 
 
-def _from_json(text: str, file: str) -> list[Found] | None:
+def _from_json(text: str, file: str) -> list[ImportedSource] | None:
     faults: list[Fault] = []
     records = list(json_objects(text, file, faults))
     if faults:
         raise FaultyInputError(file, faults)
     if records and is_registry_json(records[0][1]) and "protocolSection" in text:
-        return [Found(study.as_source(), file, line) for line, one in records for study in studies_in(one)]
+        return [
+            ImportedSource(study.as_source(), file, line)
+            for line, one in records
+            for study in studies_in(one)
+        ]
     if any(is_csl(record) for _, record in records):
-        return [csl_reference(record).found(file, line) for line, record in records]
+        return [csl_reference(record).imported(file, line) for line, record in records]
     return None
 
 
-def _placed(sources: Iterable[Source], file: str) -> list[Found]:
-    return [Found(source, file) for source in sources]
+def _placed(sources: Iterable[Source], file: str) -> list[ImportedSource]:
+    return [ImportedSource(source, file) for source in sources]

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 
-from receipts.authoring.importing.plan import quoted
+from receipts.authoring.importing.options import quoted
 from receipts.authoring.importing.sheet import is_nothing
 from receipts.domain.answer import choice_key
 

@@ -5,12 +5,11 @@ from pathlib import Path
 
 import docx
 import pytest
-from pypdf import PdfWriter
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from receipts.api.corpus import import_corpus
 from receipts.corpus.read import load_corpus
 from receipts.domain.errors import InputError
+from tests.files.documents import write_pdf
 
 RIS = "TY  - JOUR\nTI  - {title}\nAB  - Some words.\n{tags}\nER  - \n"
 MEDLINE = """PMID- 11
@@ -37,18 +36,6 @@ def imported(files, evidence="", **options):
 def only_source(name, text):
     [source] = imported({name: text})[0].sources.values()
     return source
-
-
-def write_pdf(name, *pages):
-    writer = PdfWriter()
-    font = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
-    font = DictionaryObject({NameObject(key): NameObject(value) for key, value in font.items()})
-    for text in pages:
-        page, stream = writer.add_blank_page(300, 300), DecodedStreamObject()
-        page["/Resources"][NameObject("/Font")] = DictionaryObject({NameObject("/F"): font})
-        stream.set_data(f"BT /F 10 Tf 10 100 Td ({text}) Tj ET".encode())
-        page.replace_contents(stream.flate_encode())
-    writer.write(name)
 
 
 def test_only_what_is_provably_early_becomes_evidence():
@@ -80,6 +67,13 @@ def test_shared_sources_pass_the_same_gate():
         ("DA  - 2013/12/20\nPY  - 2014", "2013-12-20/2014-12-31"),
         ("py  - 2014", "2014"),
         ("Y2  - 2019/03/12", "None"),
+        ("Y1  - 2014/10/19\nPY  - 2014\nY2  - 2020/03/05", "2014-10-19"),
+        ("Y1  - 2014/11//Nov/Dec2014", "2014-11-01/2014-12-31"),
+        ("DA  - 2014/11//\nY1  - 2014/11/01/Nov-Dec", "2014-11-01/2014-12-31"),
+        ("Y1  - 2013/12//Dec2013/Jan2014", "2013-12-01/2014-01-31"),
+        ("Y1  - 2014/06//Summer2014", "2014-05-01/2014-09-30"),
+        ("Y1  - 2014/11/05/Nov2014", "2014-11-05"),
+        ("Y1  - 2014/11//Supplement 2", "2014-11"),
     ],
 )
 def test_a_ris_date_is_never_narrower_than_is_known(tags, published):
@@ -93,6 +87,87 @@ def test_bibtex_keeps_every_sign_of_a_figure():
     )
     assert (source.id, source.title, str(source.published)) == ("Key", "The DNA", "2014-06")
     assert source.text == "Fell 30% (p < 0.05) in ~40 cafés at $5 each, dose ≥ 2 & more"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "published"),
+    [
+        ("s.csv", "title,publication_year,publication_date,abstract\nT,2014,2014-02-01,Words.", "2014-02"),
+        ("s.csv", "doi,date,text\n10.5555/a,2014-01-01,Words.", "2014"),
+        ("s.csv", "doi,date,date_basis,text\n10.5555/a,2014-01-01,press release,Words.", "2014-01-01"),
+        ("s.csv", "date,text\n2014-02-01,Words.", "2014-02-01"),
+        ("s.csv", 'Article Title,Publication Date,Abstract\nT,="3/24/2014",Words.', "2014-03-24"),
+        ("s.csv", "date,text\nNov/Dec 2014,Words.", "2014-11-01/2014-12-31"),
+        ("s.bib", "@article{k, title={T}, date={2014-02-01}}", "2014-02"),
+        ("s.bib", "@article{k, title={T}, year=2014, month={11--12}}", "2014-11-01/2014-12-31"),
+        ("s.bib", '@article{k, title={T}, year=2014, month=nov # "/" # dec}', "2014-11-01/2014-12-31"),
+        ("s.json", '[{"title": "T", "issued": {"date-parts": [[2014, 2, 1]]}}]', "2014-02"),
+        (
+            "s.json",
+            '[{"title": "T", "issued": {"date-parts": [[2014, 11]], "season": "Nov/Dec"}}]',
+            "2014-11-01/2014-12-31",
+        ),
+    ],
+)
+def test_a_padded_or_two_month_date_is_never_narrowed_in_any_format(name, text, published):
+    assert str(only_source(name, text).published) == published
+
+
+MARKED = "Took 2 x 10<sup>6</sup> (<i>P</i>&lt;3 x 10<sup>-8</sup>), CO<sub>2</sub> &#8805;41<sup>12</sup>."
+ESCAPED = MARKED.replace("<", "&lt;").replace(">", "&gt;")
+PUBMED = """<PubmedArticleSet><PubmedArticle><MedlineCitation><PMID>9</PMID><Article>
+<Abstract><AbstractText>{}</AbstractText></Abstract></Article></MedlineCitation></PubmedArticle>
+</PubmedArticleSet>"""
+ENDNOTE = """<?xml version="1.0"?><xml><records><record><dates><year><style>2014</style></year></dates>
+<abstract>{}</abstract></record></records></xml>"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("s.ris", f"TY  - JOUR\nAB  - {MARKED.replace('sub>', 'inf>')}\nER  - "),
+        ("s.nbib", f"PMID- 9\nAB  - {MARKED}"),
+        ("s.csv", f'date,abstract\n2014,"<p>{MARKED}</p>"'),
+        ("s.json", json.dumps([{"type": "article", "title": "T", "abstract": ESCAPED}])),
+        ("s.json", json.dumps([{"issued": "2014", "abstract": re.sub("<(/?)", r"<\1jats:", MARKED)}])),
+        ("s.xml", PUBMED.format(MARKED)),
+        ("s.xml", PUBMED.format(MARKED.replace("10<sup>6</sup>", "<msup><mn>10</mn> <mn>6</mn></msup>"))),
+        ("s.xml", ENDNOTE.format(re.sub("<(su[bp])>(.*?)</su.>", r'<style face="\1">\2</style>', MARKED))),
+        (
+            "s.bib",
+            r"@article{k, abstract={Took 2 x 10\textsuperscript{6} ($P<3$ x $10^{-8}$), CO$_2$ "
+            r"{\textgreaterequal}41$^{12}$.}}",
+        ),
+    ],
+    ids=lambda value: value[:9],
+)
+def test_exponents_subscripts_and_signs_survive_in_any_format(name, text):
+    assert only_source(name, text).text == "Took 2 x 10⁶ (P<3 x 10⁻⁸), CO₂ ≥41¹²."
+
+
+def test_latex_signs_are_read_and_an_unknown_command_is_kept_with_a_note():
+    latex = (
+        r"50 $\upmu$g, 80 \si{\micro\gram}, \SI{5}{\milli\gram}; TNF-{\textalpha} \texttt{fell} "
+        r"4{\textperiodcentered}2 at 37$^\circ$C in \drugname{X}."
+    )
+    corpus, result = imported({"s.bib": f"@article{{k, abstract={{{latex}}}}}"})
+    assert corpus.sources["k"].text == "50 μg, 80 μg, 5 mg; TNF-α fell 4·2 at 37°C in \\drugname X."
+    assert "s.bib:1: LaTeX kept as written: \\drugname" in result.notes
+
+
+def test_every_part_of_an_abstract_is_read_but_not_its_copyright_notice():
+    tags = "AB  - RESULTS: Flares did\nnot fall.\nAB  - Copyright of A Journal is its owner's."
+    assert (
+        only_source("s.ris", RIS.format(title="T", tags=tags)).text
+        == "Some words. RESULTS: Flares did not fall."
+    )
+
+
+def test_a_reference_column_is_a_forecast_or_is_warned_of():
+    Path("c.csv").write_text("id,question,decision_date,reference\na,Q?,2015,30%\nb,R?,2015,1.5")
+    result = import_corpus("c.csv", "out", options="yes,no")
+    assert [case.reference_forecast for case in load_corpus("out").cases] == [0.3, None]
+    assert "`reference` is not a number from 0 to 1 in 1 case (b)." in result.summary.warnings
 
 
 def test_csl_loses_its_markup_but_not_its_comparisons():

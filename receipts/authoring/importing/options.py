@@ -6,11 +6,9 @@ from pathlib import Path
 
 from receipts.domain.errors import Fault
 
-DATE_REMEDY = "give --day-first or --month-first"
-
 
 @dataclass(frozen=True)
-class Plan:
+class ImportOptions:
     """The arguments of `receipts.import_corpus`, which describes them."""
 
     cases: Path
@@ -28,7 +26,7 @@ class Plan:
 
 
 @dataclass
-class Log:
+class ImportLog:
     """Faults refuse the import. Notes say what was assumed, set aside or left out."""
 
     faults: list[Fault] = field(default_factory=list)
