@@ -25,9 +25,12 @@ def test_the_check_is_applied_to_each_verdict():
     assert {check.name for each in shown for check in each.grade.checks} == {"two-sources"}
 
 
-def test_the_inspect_task_runs_and_its_log_is_graded(tmp_path, monkeypatch):
+def test_the_inspect_task_runs_and_its_log_is_graded(tmp_path, monkeypatch, serve):
     pytest.importorskip("inspect_ai")
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     monkeypatch.setenv("INSPECT_DISPLAY", "none")
+    monkeypatch.setenv("INSPECT_EVAL_MODEL", "openai-api/ours/scripted")
+    monkeypatch.setenv("OURS_BASE_URL", serve(lambda request: {"verdict": "not_yet_knowable"}).url)
+    monkeypatch.setenv("OURS_API_KEY", "none")
     exec(INSPECT, {})
-    assert receipts.load_report().runs[0].counts["no_answer"] == 3
+    assert receipts.load_report().runs[0].counts["abstained"] == 3
