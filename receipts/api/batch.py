@@ -1,110 +1,172 @@
-"""Send a run through a batch service."""
+"""Send a run, or its judging, through a batch service."""
 
-import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+from receipts.api.audit import screen_prompts
 from receipts.api.grade import grading_of
 from receipts.api.options import Models, Options, load_settings
-from receipts.api.run import folder_of, questions_of, screen
-from receipts.api.sessions import UnfinishedError, conclude, in_session
+from receipts.api.sessions import UnfinishedError, conclude, folder_of, in_session, questions_of
+from receipts.api.stored import named_runs
+from receipts.corpus.read import CorpusLike
 from receipts.domain.errors import FaultyInputError, InputError
 from receipts.domain.run import Run
-from receipts.llm.batch import request_line
+from receipts.domain.settings import GradingSettings, Settings
+from receipts.files.output import check_output
+from receipts.llm.batch import refused_parameters
 from receipts.llm.routes import find_route
 from receipts.prompting.templates import Templates
 from receipts.render.report import Report
-from receipts.runner.batch import BatchLine, store_results
+from receipts.runner import batch
 from receipts.runner.execute import execute
-from receipts.runner.jobs import asking_job
-from receipts.runner.questions import Questions
+from receipts.runner.jobs import Job, asking_job, regrading_job
 from receipts.runner.session import Session
 
 _FAULTS_SHOWN = 20
 
 
 def export_batch(
-    corpus: str | Path | None = None,
+    corpus: CorpusLike | None = None,
     model: Models | None = None,
     *,
     out: str | Path,
+    runs: str | Sequence[str] = (),
     **options: Unpack[Options],
 ) -> int:
-    """Write the requests that a run still needs, in the OpenAI batch format, and give their number."""
+    """Write the requests that a run still needs, in the batch format of the model's provider.
+
+    Args:
+        corpus: A folder, the name of a corpus that ships, or a `Corpus`.
+        model: One model of OpenAI, Azure, Anthropic or vLLM.
+        out: The file to write. What passes the service's limits goes to NAME-2, NAME-3 and so on.
+        runs: Stored runs, in place of `corpus` and `model`: write the requests of their judge or reader.
+        **options: As for `run`.
+
+    Returns:
+        The number of requests.
+    """
+    return write_batch(corpus, model, out, runs, **options)[0]
+
+
+def write_batch(
+    corpus: CorpusLike | None,
+    model: Models | None,
+    out: str | Path,
+    runs: str | Sequence[str],
+    **options: Unpack[Options],
+) -> tuple[int, list[Path]]:
+    """Do what `export_batch` does, and return the files too."""
     settings = load_settings(options, corpus, model)
-    if len(settings.models) > 1:
+    inputs = [settings.db, options.get("config")]
+    check_output(out, inputs=inputs)
+    if runs and (corpus or model):
+        raise InputError("--run writes the judge's requests for stored answers, so it takes no corpus or -m")
+    if not runs and len(settings.models) > 1:
         raise InputError("a batch file is for one model; choose it with -m")
     if settings.max_cost is not None:
-        raise InputError(
-            "--max-cost cannot bind a batch service; see the likely cost with `receipts run --dry-run`"
-        )
-    [chosen] = settings.models
-    questions = questions_of(settings)
+        raise InputError("--max-cost cannot bind a batch service; see the likely cost with --dry-run")
 
-    async def work(session: Session) -> int:
-        screen(settings, questions, session.progress)
-        line = BatchLine(find_route(chosen))
-        if line.route.is_embedded:
-            raise InputError("the embedded model has no batch service; choose another with -m")
-        job = asking_job(
-            session,
-            questions,
-            chosen,
-            settings.grading,
-            folder=folder_of(settings),
-            shard=settings.shard,
-            line=line,
-        )
-        [run] = await execute(session, [job])
-        session.store.calls.export(run.id, {key: request.messages for key, request in line.wanted.items()})
-        with Path(out).open("w", encoding="utf-8", newline="\n") as file:
-            for key, request in sorted(line.wanted.items()):
-                print(json.dumps(request_line(line.route, request, key)), file=file)
-        return len(line.wanted)
+    async def work(session: Session) -> tuple[int, list[Path]]:
+        outbox = await (_judging(session, settings, runs, options) if runs else _answering(session, settings))
+        if dropped := sorted(refused_parameters(outbox.route)):
+            name = outbox.route.model.shown_name
+            session.progress.say(
+                f"Warning: {name} does not take {', '.join(dropped)}, so the batch leaves that out"
+            )
+        files = outbox.write(out, inputs)
+        if len(files) > 1:
+            session.progress.say(f"The service's limits split the batch into {', '.join(map(str, files))}")
+        return len(outbox.wanted), files
 
-    return in_session(settings, work)
+    return in_session(settings, work, create=not runs)
+
+
+async def _answering(session: Session, settings: Settings) -> batch.Outbox:
+    questions, [model] = questions_of(settings), settings.models
+    screen_prompts(session, settings, questions)
+    outbox = batch.Outbox(session.check(model, questions.corpus.info, needs_key=False), role="answer")
+    refused_parameters(outbox.route)
+    job = asking_job(
+        session,
+        questions,
+        model,
+        settings.grading,
+        folder=folder_of(settings),
+        shard=settings.shard,
+        line=outbox,
+    )
+    [run] = await execute(session, [job])
+    batch.store_export(session, run, outbox)
+    return outbox
+
+
+async def _judging(
+    session: Session, settings: Settings, names: str | Sequence[str], options: Options
+) -> batch.Outbox:
+    found = []
+    for run in named_runs(session.store, names):
+        grading = grading_of(run, settings, options)
+        if not (outboxes := batch.use_outboxes(session, grading)):
+            raise InputError(f"run {run.id} has no model as judge or reader; name one with --judge")
+        await batch.rehearse(session, _grading_job(session, run, grading))
+        found.append((run, grading, outboxes))
+    # A reader sees the quotes that held, so its requests wait until the judge has ruled on every answer.
+    waiting = [box for _, _, outboxes in found for box in outboxes if box.wanted]
+    first = min(waiting, key=lambda box: box.role != "judge", default=found[0][2][0])
+    whole = batch.Outbox(first.route)
+    for run, grading, outboxes in found:
+        for box in outboxes:
+            if box.wanted and box.role == first.role:
+                if box.route.model.recorded() != first.route.model.recorded():
+                    raise InputError(f"a batch file is for one model; choose it with --{box.role}")
+                batch.store_export(session, run, box, grading)
+                whole.wanted |= box.wanted
+    return whole
 
 
 def import_batch(results: str | Path | Sequence[str | Path], **options: Unpack[Options]) -> Report:
-    """Store a batch's results, in any order, and grade them. Export again for what is still missing."""
+    """Store a batch's results, in any order, and grade the runs that they belong to.
+
+    Args:
+        results: The service's files of results and of errors, for answers or for a judge.
+        **options: How to grade new answers. See `Options`.
+
+    Returns:
+        The report on those runs. Export again for what they still need.
+    """
     settings = load_settings(options)
-    paths = [Path(path) for path in ([results] if isinstance(results, str | Path) else results)]
+    paths = [Path(path).expanduser() for path in ([results] if isinstance(results, str | Path) else results)]
 
     async def work(session: Session) -> Report:
-        found = store_results(session.store, paths)
-        if not found.replies and not found.failures:
-            raise (
-                FaultyInputError("the batch", found.faults[:_FAULTS_SHOWN])
-                if found.faults
-                else InputError("the batch has no results")
-            )
-        runs: list[Run] = []
-        for run in found.runs.values():
-            assert run.model_settings, "only a model's run has requests"
-            model = run.model_settings.model_copy(update={"label": run.model})
-            session.templates = Templates(run.prompt_overrides)
-            questions = Questions(
-                session.store.documents.corpus(run.corpus_hash), run.asking, session.templates
-            )
-            line = BatchLine(find_route(model), found.failures)
-            job = asking_job(
-                session,
-                questions,
-                model,
-                grading_of(run, settings, options),
-                folder=run.corpus_folder,
-                line=line,
-            )
-            runs += await execute(session, [job])
-            if waiting := len(line.wanted):
+        found = batch.store_results(session.store, paths)
+        faults = found.faults[:_FAULTS_SHOWN]
+        if not found.exports:
+            raise FaultyInputError("the batch", faults) if faults else InputError("the batch has no results")
+        runs: dict[str, Run] = {}
+        for run, export in sorted(found.exports.values(), key=lambda pair: pair[1].role != "answer"):
+            if export.grading:
+                session.templates = Templates(export.prompt_overrides)
+                outboxes = batch.use_outboxes(session, export.grading, found.failures)
+                job = _grading_job(session, run, export.grading)
+            else:
+                session.templates = Templates(run.prompt_overrides)
+                outboxes = [batch.Outbox(find_route(export.model), found.failures, "answer")]
+                job = batch.importing_job(session, run, grading_of(run, settings, options), outboxes[0])
+            [runs[run.id]] = await execute(session, [job])
+            if waiting := sum(len(box.wanted) for box in outboxes):
                 session.progress.say(
                     f"Requests that {run.model} still needs: {waiting}. Export again to get them."
                 )
-        report = conclude(session, runs)
-        if found.faults:
-            skipped = FaultyInputError("the rest is stored, but the batch", found.faults[:_FAULTS_SHOWN])
-            raise UnfinishedError(str(skipped), report)
+        report = conclude(session, list(runs.values()))
+        if faults:
+            raise UnfinishedError(str(FaultyInputError("the rest is stored, but the batch", faults)), report)
         return report
 
     return in_session(settings, work, create=False)
+
+
+def _grading_job(session: Session, run: Run, grading: GradingSettings) -> Job:
+    corpus = session.store.documents.corpus(run.grader.corpus_hash)
+    return replace(regrading_job(session, run, corpus, grading), regrade=False)

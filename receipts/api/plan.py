@@ -6,9 +6,9 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import Unpack
 
+from receipts.api.audit import screen_prompts
 from receipts.api.options import Models, Options, load_settings
-from receipts.api.run import questions_of, screen
-from receipts.api.sessions import in_session
+from receipts.api.sessions import in_session, questions_of
 from receipts.domain.case import group_of
 from receipts.domain.errors import InputError
 from receipts.domain.hosts import allows
@@ -31,7 +31,7 @@ def plan(corpus: str | Path | None = None, models: Models | None = None, **optio
     questions = questions_of(settings)
 
     async def work(session: Session) -> Plan:
-        screen(settings, questions, session.progress)
+        screen_prompts(session, settings, questions, keep=False)
         return _plan(session, settings, questions)
 
     with TemporaryDirectory() as scratch:

@@ -6,37 +6,46 @@ from typing import Annotated, Any
 
 import typer
 
-from receipts.cli import options as flags
+from receipts.api.option_groups import USED_BY
 from receipts.cli.app import app, group
 from receipts.cli.options import CorpusName, Json, ModelNames, with_flags
 from receipts.cli.output import emit, print_json, resumable
-from receipts.cli.run import ASK
 from receipts.text.display import printable
 
-batch_app = group("batch", "Send a run through a batch service, in the OpenAI batch format.")
+batch_app = group("batch", "Send a run, or its judging, through a batch service.")
 
 
 @batch_app.command("export")
-@with_flags(*ASK, flags.SAMPLING, flags.REACH, flags.JUDGING, flags.RUN_ONLY, flags.STUDY)
+@with_flags(USED_BY["export_batch"])
 def export_requests(
     out: Annotated[Path, typer.Option(metavar="FILE", help="The JSONL file to write.")],
     corpus: CorpusName = None,
     models: ModelNames = None,
+    runs: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--run", metavar="RUN", help="Write the judge's requests for this stored run. Repeatable."
+        ),
+    ] = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Write the requests that a run still needs."""
+    """Write the requests that a run still needs: for its answers or, with --run, for its judge."""
     from receipts.api import batch
 
-    count = batch.export_batch(corpus, models, out=out, **options)
+    count, files = batch.write_batch(corpus, models, out, runs or (), **options)
     if as_json:
-        print_json({"requests": count, "file": str(out)})
+        print_json({"requests": count, "file": str(out), "files": list(map(str, files))})
     else:
-        print(f"Requests written to {out}: {count}" if count else "The run needs no more requests.")
+        print(
+            f"Requests written to {', '.join(map(str, files))}: {count}"
+            if count
+            else "No more requests are needed."
+        )
 
 
 @batch_app.command("import")
-@with_flags(flags.JUDGING, flags.REACH, flags.STUDY)
+@with_flags(USED_BY["import_batch"])
 def import_results(
     results: Annotated[list[Path], typer.Argument(help="The service's files of results and of errors.")],
     as_json: Json = False,

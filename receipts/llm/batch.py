@@ -1,45 +1,116 @@
-"""The OpenAI batch format, which batch services and vLLM's batch runner take."""
+"""The lines of a batch service's files of requests and results."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from receipts.domain.call import Reply
-from receipts.llm.errors import RequestError, cause_of, redact
-from receipts.llm.replies import read_completion
+from receipts.domain.errors import InputError
+from receipts.llm import parameters
+from receipts.llm.errors import Cause, RequestError
+from receipts.llm.replies import is_completion, read_completion
 from receipts.llm.routes import Route
-from receipts.llm.transport import Request, parameters
+from receipts.llm.transport import Request
+
+LIMITS = {
+    "openai": (50_000, 200_000_000),
+    "azure": (100_000, 200_000_000),
+    "anthropic": (100_000, 256_000_000),
+    "hosted_vllm": (10**12, 10**18),
+}
+"""The providers whose batch files can be written, with the most requests and bytes in one."""
+_ANTHROPIC_MAX_TOKENS = 4096
+"""Anthropic requires a limit. This is what litellm sends for a model that it does not list."""
 
 
-def request_line(route: Route, request: Request, key: str) -> dict[str, Any]:
-    body = {"model": route.remote_name, **parameters(route, request)}
-    if route.provider in ("openai", "azure") and not route.model.api_base and "max_tokens" in body:
+def refused_parameters(route: Route) -> set[str]:
+    """Return the parameters that a live call would drop. InputError if no valid batch can be written."""
+    if route.provider not in LIMITS:
+        raise InputError(
+            f"batch files can be written for {', '.join(LIMITS)}, but not for {route.model.shown_name}, "
+            "whose batch service has another format or none. For one that takes OpenAI's, use "
+            "-m openai/NAME with its --api-base."
+        )
+    asked = Request(()).parameters(route)
+    refused = parameters.ignored(route, asked)
+    while True:
+        try:
+            parameters.translated(route, sent := parameters.without(asked, refused))
+        except RequestError as error:
+            if (name := parameters.blamed(sent, error)) is None or parameters.is_reasoning(name):
+                raise InputError(f"{route.model.shown_name} would refuse every request: {error}") from None
+            refused.add(name)
+        else:
+            return refused
+
+
+def request_line(route: Route, request: Request, key: str, refused: set[str]) -> dict[str, Any]:
+    """Return a request in the batch format of its provider, without the refused parameters."""
+    sent = parameters.without(request.parameters(route), refused)
+    body = parameters.translated(route, sent)
+    body = {"model": route.remote_name, "messages": sent["messages"], **body, **body.get("extra_body", {})}
+    body = parameters.without(body, {"stream", "json_mode", "extra_body"})
+    if route.provider == "anthropic":
+        return {"custom_id": key, "params": _for_anthropic(route, body)}
+    if route.uses_responses:
+        return {
+            "custom_id": key,
+            "method": "POST",
+            "url": "/v1/responses",
+            "body": parameters.for_responses(body),
+        }
+    if route.provider == "azure" or (route.provider == "openai" and not route.model.api_base):
         # OpenAI's reasoning models refuse the older name, and a batch has no second try.
-        body["max_completion_tokens"] = body.pop("max_tokens")
+        body = parameters.without(body, {"max_tokens"})
     return {"custom_id": key, "method": "POST", "url": "/v1/chat/completions", "body": body}
 
 
+def in_parts(route: Route, lines: Iterable[str]) -> Iterator[list[str]]:
+    """Split lines of ASCII into files that the provider takes. With no lines, there is one empty file."""
+    most_lines, most_bytes = LIMITS[route.provider]
+    part: list[str] = []
+    size = 0
+    for line in lines:
+        if part and (len(part) == most_lines or size + len(line) > most_bytes):
+            yield part
+            part, size = [], 0
+        part.append(line)
+        size += len(line)
+    yield part
+
+
 def read_result(line: Mapping[str, Any], route: Route) -> Reply | RequestError:
-    """ValueError if the line is not a result."""
-    if not line.keys() & {"response", "error"}:
-        raise ValueError("it has neither `response` nor `error`; is this the file of requests?")
+    """Read one line of results, in OpenAI's format or Anthropic's. ValueError if it is not a result."""
+    if not line.keys() & {"response", "error", "result"}:
+        raise ValueError("it has no `response`, `result` or `error`; is this the file of requests?")
     try:
-        response = line.get("response") or {}
+        envelope = line.get("response") or line.get("result") or {}
         # Some runners give the completion itself, without the envelope.
-        body, status = response.get("body") or response, response.get("status_code")
+        body, status = (
+            envelope.get("body") or envelope.get("message") or envelope,
+            envelope.get("status_code"),
+        )
         error = line.get("error") or body.get("error")
-        if error or status not in (200, None) or "choices" not in body:
-            message = redact(_message(error) or f"status {status}, without a completion")[:400]
-            return RequestError(f"the batch service failed: {message}", cause_of(status, message))
+    except AttributeError:
+        raise ValueError("its `response` is not a chat completion") from None
+    if error or status not in (200, None) or not is_completion(body):
+        failure = RequestError.in_body(error or body, status)
+        if failure.cause is Cause.POLICY:
+            return failure.as_refusal()
+        return RequestError(f"the batch service failed: {failure}", failure.cause)
+    try:
         reply = read_completion(body)
-    except (AttributeError, KeyError, TypeError, ValueError) as fault:
-        raise ValueError("its `response` is not a chat completion") from fault
+    except RequestError as broken:
+        return broken
     if route.batch_price and reply.input_tokens is not None:
         cost = route.batch_price.cost(reply.input_tokens, reply.output_tokens or 0)
         return reply.model_copy(update={"cost": cost})
     return reply
 
 
-def _message(error: object) -> str:
-    if isinstance(error, dict):
-        return _message(error.get("message") or error.get("error") or error.get("code"))
-    return str(error or "")
+def _for_anthropic(route: Route, body: dict[str, Any]) -> dict[str, Any]:
+    if system := [message["content"] for message in body["messages"] if message["role"] == "system"]:
+        body["system"] = "\n\n".join(system)
+    body["messages"] = [message for message in body["messages"] if message["role"] != "system"]
+    if form := body.pop("output_format", None):
+        body["output_config"] = {"format": form, **body.get("output_config", {})}
+    return {"max_tokens": route.max_output_tokens or _ANTHROPIC_MAX_TOKENS, **body}

@@ -1,12 +1,13 @@
-"""Prices, token estimates, and a budget that cannot be overrun."""
+"""Prices, token estimates, and a budget that holds across processes and resumes."""
 
 import asyncio
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
-from receipts.domain.call import Message
+from receipts.domain.call import Message, Reply
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.model import Model
 
@@ -15,23 +16,21 @@ _CHARACTERS_PER_TOKEN = 4
 _HIDDEN_TOKENS = 1000
 """Allowed for the schema, and for what a provider adds to a prompt."""
 _LOWEST_TIER = 128_000
-_SHORTEST_USEFUL_REPLY = 400
+_POLL_SECONDS = 0.02
 
 
 class BudgetSpentError(ReceiptsError):
-    def __str__(self) -> str:
-        return (
-            "stopped because the next call could pass --max-cost. Raise it and run the same command to go on."
-        )
+    """The next call could pass --max-cost."""
 
 
 def likely_tokens(messages: Sequence[Message]) -> int:
+    """Estimate the tokens in a prompt."""
     return math.ceil(sum(len(message["content"]) for message in messages) / _CHARACTERS_PER_TOKEN)
 
 
 def most_tokens(messages: Sequence[Message]) -> int:
-    """No tokeniser makes more than one token of a byte."""
-    return sum(len(message["content"].encode()) for message in messages) + _HIDDEN_TOKENS
+    """Return the most tokens that a prompt can have. No tokeniser makes more than one token of a byte."""
+    return sum(len(message["content"].encode(errors="replace")) for message in messages) + _HIDDEN_TOKENS
 
 
 @dataclass(frozen=True)
@@ -43,11 +42,11 @@ class Price:
     long_prompt_factor: float = 1
     """The most by which a provider raises its prices for a very long prompt."""
     listed: bool = False
-    """From litellm's list, so that litellm's own sum, which knows of caching and tiers, is the better one."""
+    """Whether it is from litellm's list, not from the user."""
 
     @staticmethod
     def of(model: Model, listed: Mapping[str, Any], tariff: str = "") -> "Price | None":
-        """The user's price, or else that in litellm's list, whose keys end in the tariff."""
+        """Return the user's price, or else that in litellm's list, whose keys end in the tariff."""
         if model.input_price is not None and model.output_price is not None:
             return Price(model.input_price / _MILLION, model.output_price / _MILLION)
         if model.input_price is not None or model.output_price is not None:
@@ -67,50 +66,61 @@ class Price:
         return input_tokens * self.input + output_tokens * self.output
 
     def most(self, input_tokens: int, output_tokens: int) -> float:
+        """Return the most that a call of this size can cost."""
         factor = self.long_prompt_factor if input_tokens > _LOWEST_TIER else 1
         return factor * self.cost(input_tokens, output_tokens)
+
+    def affordable(self, dollars: float, input_tokens: int) -> int:
+        """Return how many reply tokens the dollars pay for after the prompt. It may be negative."""
+        left, token = (
+            dollars - self.most(input_tokens, 0),
+            self.most(input_tokens, 1) - self.most(input_tokens, 0),
+        )
+        return math.floor(min(left / token, 1e12)) if token else 10**12 if left >= 0 else -1
 
 
 FREE = Price(0, 0)
 
 
-@dataclass(frozen=True)
-class Hold:
-    """Money set aside for a call in flight."""
+class Ledger(Protocol):
+    """The database's account of what calls have cost. `store.calls.Calls` describes the methods."""
 
-    amount: float
-    max_tokens: int
+    def transaction(self) -> AbstractContextManager[None]: ...
+    def balance(self, budget_ids: Collection[str]) -> tuple[float, float]: ...
+    def unanswered_cost(self, *budget_ids: str) -> float: ...
+    def hold(self, key: str, amount: float) -> None: ...
+    def settle(self, key: str, charged: Reply | None) -> None: ...
 
 
+@dataclass
 class Budget:
-    """Each call first sets aside the most that it could cost."""
+    """The limit on one command's spending. Each call first sets aside the most that it could cost."""
 
-    def __init__(self, limit: float, spent: float = 0) -> None:
-        self.limit = limit
-        self.spent = spent
-        self._holds: list[Hold] = []
-        self._settled = asyncio.Event()
+    ledger: Ledger
+    limit: float | None
+    say: Callable[[str], None]
+    ids: set[str] = field(default_factory=set)
+    """The runs and probes whose spending counts."""
+    _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    async def hold(self, price: Price, input_tokens: int, max_tokens: int) -> Hold:
-        """Waits for calls in flight. Once there are none, it shortens the reply to what is affordable."""
-        while (amount := price.most(input_tokens, max_tokens)) > self._free() and amount > 0:
-            if self._holds:
-                self._settled.clear()
-                await self._settled.wait()
-                continue
-            prompt = price.most(input_tokens, 0)
-            token = price.most(input_tokens, 1) - prompt
-            max_tokens = min(max_tokens - 1, int((self._free() - prompt) / token)) if token else 0
-            if max_tokens < _SHORTEST_USEFUL_REPLY:
-                raise BudgetSpentError
-        self._holds.append(Hold(amount, max_tokens))
-        return self._holds[-1]
+    async def hold(self, key: str, choose: Callable[[float, float], float | None]) -> None:
+        """Set aside money for a request, waiting for calls in flight, in any process, to make room.
 
-    def settle(self, hold: Hold, cost: float | None) -> None:
-        """A cost that is unknown counts as the most that it could be."""
-        self._holds.remove(hold)
-        self.spent += hold.amount if cost is None else cost
-        self._settled.set()
-
-    def _free(self) -> float:
-        return self.limit - self.spent - sum(hold.amount for hold in self._holds)
+        `choose` gets the dollars not yet spent, and those of them not set aside. It returns the amount, or
+        None if they are too few. Raises BudgetSpentError if there is then no call left to wait for.
+        """
+        assert self.limit is not None
+        async with self._turn:
+            while True:
+                with self.ledger.transaction():
+                    spent, held = self.ledger.balance(self.ids)
+                    if (amount := choose(self.limit - spent, self.limit - spent - held)) is not None:
+                        return self.ledger.hold(key, amount)
+                if not held:
+                    lost = self.ledger.unanswered_cost(*self.ids)
+                    raise BudgetSpentError(
+                        "stopped because the next call could pass --max-cost. "
+                        + f"That counts up to ${lost:.2f} for calls with no reply or no usage. " * (lost > 0)
+                        + "Raise it and run the same command to go on."
+                    )
+                await asyncio.sleep(_POLL_SECONDS)

@@ -1,4 +1,4 @@
-"""How fast one model is asked."""
+"""Limit how fast one model is asked."""
 
 import asyncio
 import time
@@ -23,7 +23,7 @@ class Concurrency:
         self._waiting: deque[asyncio.Future[None]] = deque()
 
     async def enter(self) -> float:
-        """Gives the time of entry, for `refused`."""
+        """Wait for a place, and return the time of entry, which `refused` takes."""
         if not self._opened and not self._in_flight:
             asyncio.get_running_loop().call_later(_FIRST_CALL_SECONDS, self._open)
         turn = asyncio.get_running_loop().create_future()
@@ -46,7 +46,7 @@ class Concurrency:
         self.limit = min(self._most, self.limit + 2 / self.limit)
 
     def refused(self, entered: float) -> None:
-        """Calls that were already out at the last cut say nothing new."""
+        """Lower the limit, unless the call was already in flight when it was last lowered."""
         self._open()
         if entered > self._last_cut:
             self.limit = max(1.0, self.limit * _BACK_OFF)

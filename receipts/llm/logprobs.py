@@ -7,11 +7,8 @@ from typing import Any
 
 from receipts.domain.call import Message, Reply
 from receipts.domain.model import Model
-from receipts.llm.budget import Budget
-from receipts.llm.errors import RequestError
 from receipts.llm.litellm_setup import litellm
-from receipts.llm.quiet import without_logging
-from receipts.llm.routes import Route, find_route
+from receipts.llm.routes import find_route
 from receipts.llm.transport import Request, Transport
 from receipts.local import chat
 
@@ -19,17 +16,17 @@ _OPENING = "opening"
 
 
 def text_scoring(text: str) -> Request:
-    """The text is read as the start of a document. Some servers refuse to write no token at all."""
+    """Return a request to score a text as the start of a document. Some servers must write one token."""
     return Request([Message(role="user", content=text)], options={"max_tokens": 1})
 
 
 def reply_scoring(messages: Sequence[Message], opening: str, text: str) -> Request:
-    """The text is read as part of a reply, after its opening. Only the embedded model can do this."""
+    """Return a request to score a text after the opening of a reply. Only the embedded model can do this."""
     return Request([*messages, Message(role="assistant", content=text)], options={_OPENING: opening})
 
 
 def can_score(model: Model) -> bool:
-    """Whether it is worth asking. For other providers litellm would send a chat request in its place."""
+    """Say whether a model may score texts. For other providers litellm would send a chat request."""
     route = find_route(model)
     return route.is_embedded or route.provider in (
         "openai",
@@ -39,7 +36,7 @@ def can_score(model: Model) -> bool:
 
 
 def read_echo(body: Mapping[str, Any], text: str) -> Reply:
-    """No `logprobs` unless the server really echoed: many ignore that, and score their own token."""
+    """Read a scoring reply. It has no `logprobs` unless the server echoed the text, which many do not."""
     choice: dict[str, Any] = next(iter(body.get("choices") or ()), {})
     usage, scored = body.get("usage") or {}, choice.get("logprobs") or {}
     values, offsets = scored.get("token_logprobs") or [], scored.get("text_offset")
@@ -60,43 +57,21 @@ def read_echo(body: Mapping[str, Any], text: str) -> Reply:
     )
 
 
-class ScoringLine:
+class ScoringLine(Transport):
     """Sends scoring requests under the model's limits, retries and budget."""
 
-    def __init__(self, route: Route, budget: Budget | None) -> None:
-        self._transport = _ScoringTransport(route, budget)
-
-    async def send(self, request: Request, key: str) -> Reply:
-        return await self._transport.send(request)
-
-
-class _ScoringTransport(Transport):
-    async def _request(self, sent: dict[str, Any], refused: frozenset[str]) -> Reply:
-        if self.route.is_embedded:
-            return await asyncio.to_thread(
-                _score_here, self.route.model.name, sent["messages"], sent.get(_OPENING)
-            )
+    async def _call(self, settings: dict[str, Any], sent: dict[str, Any]) -> Reply:
         route, text = self.route, sent["messages"][-1]["content"]
-        address = route.address()
+        if route.is_embedded:
+            return await asyncio.to_thread(
+                _score_here, route.model.name, sent["messages"], sent.get(_OPENING)
+            )
         if route.provider == "openai":
-            address["model"] = f"text-completion-openai/{route.remote_name}"
-        try:
-            async with asyncio.timeout(2 * route.model.timeout + 10):
-                response = await litellm().atext_completion(
-                    **address | {"api_base": route.base_url},
-                    **without_logging(address["model"], sent["messages"], priced=bool(route.price)),
-                    prompt=text,
-                    echo=True,
-                    logprobs=1,
-                    max_tokens=1,
-                    timeout=route.model.timeout,
-                    num_retries=0,
-                    max_retries=0,
-                )
-            reply = read_echo(response.model_dump(warnings=False), text)
-        except Exception as error:
-            raise RequestError.of(error, [address["api_key"]]) from None
-        return reply.model_copy(update={"cost": self._cost(reply, response)})
+            settings["model"] = f"text-completion-openai/{route.remote_name}"
+        response = await litellm().atext_completion(
+            **settings | {"api_base": route.base_url}, prompt=text, echo=True, logprobs=1, max_tokens=1
+        )
+        return self._priced(read_echo(response.model_dump(warnings=False), text), response)
 
 
 def _score_here(name: str, messages: Sequence[Mapping[str, str]], opening: str | None) -> Reply:

@@ -1,6 +1,7 @@
 """From a model's name to where its requests go, with what key and at what price."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +9,7 @@ from urllib.parse import urlsplit
 
 from receipts.domain.call import Message
 from receipts.domain.errors import InputError
-from receipts.domain.model import Model
+from receipts.domain.model import QUERY_MARK, Model
 from receipts.llm.budget import FREE, Price, likely_tokens
 from receipts.llm.litellm_setup import litellm
 from receipts.local import chat
@@ -19,18 +20,23 @@ DEFAULT_URLS = {
     "anthropic": ("https://api.anthropic.com", "ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"),
     "gemini": ("https://generativelanguage.googleapis.com", "GEMINI_API_BASE"),
     "openrouter": ("https://openrouter.ai/api/v1", "OPENROUTER_API_BASE"),
-    "ollama": ("http://localhost:11434", "OLLAMA_API_BASE"),
     "ollama_chat": ("http://localhost:11434", "OLLAMA_API_BASE"),
     "azure": ("", "AZURE_API_BASE"),
 }
 # These sign in through their own credential chains, so a missing variable proves nothing.
 _OWN_SIGN_IN = ("bedrock", "sagemaker", "vertex_ai", "azure", "ollama")
 _PLACEHOLDER_KEY = "no-key"
+# On these the user names the models, so a name that is also in litellm's list says nothing of price or size.
+_OWN_NAMES = ("litellm_proxy", "hosted_vllm")
 _ESTIMATE_MARGIN = 1.25
+_OLLAMA_CONTEXT = 32_768
+_UNLISTED_MAX_TOKENS = 262_144
 
 
 @dataclass(frozen=True)
 class Route:
+    """Where a model's requests go, and what is known of the model."""
+
     model: Model
     provider: str
     """litellm's name for it, or `embedded`."""
@@ -43,6 +49,19 @@ class Route:
     context_tokens: int | None = None
     max_output_tokens: int | None = None
     params: dict[str, Any] = field(default_factory=dict)
+    is_listed: bool = False
+    """Whether litellm's list has the model."""
+    reasons: bool = False
+    """Whether the model is known or asked to reason before it replies."""
+    uses_responses: bool = False
+    """Whether it is served only by OpenAI's Responses API."""
+    is_confidential: bool = False
+    """Whether the corpus limits where its text may go."""
+
+    @property
+    def longest_reply(self) -> int:
+        """The most tokens that a reply can have."""
+        return self.model.max_tokens or self.max_output_tokens or self.context_tokens or _UNLISTED_MAX_TOKENS
 
     @property
     def is_embedded(self) -> bool:
@@ -55,18 +74,25 @@ class Route:
         return urlsplit(self.base_url or "").netloc.rpartition("@")[2] or f"{self.provider}'s own servers"
 
     def too_long(self, messages: Sequence[Message]) -> str | None:
-        """Why the messages cannot fit. Near a listed limit the provider, who counts exactly, decides."""
+        """Say why the messages cannot fit. Near a listed limit, the provider's exact count decides."""
         tokens = likely_tokens(messages)
         margin = 1 if self.model.context_tokens else _ESTIMATE_MARGIN
         if self.context_tokens is None or tokens <= self.context_tokens * margin:
             return None
-        return f"the prompt is too long: about {tokens:,} tokens, and the model takes {self.context_tokens:,}"
+        return (
+            f"the prompt is too long: about {tokens:,} tokens, and the model takes {self.context_tokens:,} "
+            "(--context-tokens)"
+        )
 
     def address(self) -> dict[str, Any]:
-        """litellm's arguments for reaching the model. The embedded one is started, so this can block."""
+        """Return litellm's arguments for reaching the model. This starts an embedded one, so it can block."""
         if self.is_embedded:
             endpoint = chat.serve(self.model.name)
             return {"model": "openai/local", "api_base": endpoint.api_base, "api_key": endpoint.api_key}
+        if f"#{QUERY_MARK}" in (self.model.api_base or ""):
+            raise InputError(
+                f"the query in the address of {self.model.name} is not stored; give the address again"
+            )
         return {
             "model": f"{self.provider}/{self.remote_name}",
             "api_base": self.model.api_base,
@@ -74,7 +100,7 @@ class Route:
         }
 
     def api_key(self) -> str | None:
-        """None leaves litellm to read the provider's usual variable. InputError if a key is missing."""
+        """Return the key, or None to let litellm read the usual variable. InputError if it is missing."""
         name, variable = self.model.name, self.model.api_key_env
         if self.is_embedded:
             return None
@@ -98,9 +124,8 @@ class Route:
 
 
 def find_route(model: Model) -> Route:
-    """Contacts nobody, and needs no key yet."""
+    """Return a model's route. This contacts nobody, and needs no key."""
     if chat.is_embedded(model.name):
-        context = chat.context_tokens(model.name)
         defaults = dict(chat.REQUEST_DEFAULTS)
         max_tokens = defaults.pop("max_tokens")
         return Route(
@@ -108,7 +133,7 @@ def find_route(model: Model) -> Route:
             "embedded",
             model.name,
             price=FREE,
-            context_tokens=context,
+            context_tokens=chat.context_tokens(model.name),
             max_output_tokens=max_tokens,
             params={"extra_body": defaults},
         )
@@ -117,7 +142,10 @@ def find_route(model: Model) -> Route:
         model.api_base or url_from_env(provider) or provider_base or DEFAULT_URLS.get(provider, ("",))[0]
     )
     listing = litellm().model_cost
-    listed = listing.get(f"{provider}/{remote_name}") or listing.get(remote_name) or {}
+    namesake = listing.get(f"{provider}/{remote_name}") or listing.get(remote_name) or {}
+    listed = {} if provider in _OWN_NAMES else namesake
+    # Ollama loads a model again whenever the context's size changes, so a run keeps to one.
+    context = _OLLAMA_CONTEXT if provider == "ollama_chat" else listed.get("max_input_tokens")
     return Route(
         model,
         provider,
@@ -125,12 +153,16 @@ def find_route(model: Model) -> Route:
         base_url=address or None,
         price=Price.of(model, listed),
         batch_price=Price.of(model, listed, "_batches"),
-        context_tokens=model.context_tokens or listed.get("max_input_tokens"),
+        context_tokens=model.context_tokens or context,
         max_output_tokens=listed.get("max_output_tokens"),
+        is_listed=bool(listed),
+        reasons=bool(namesake.get("supports_reasoning") or re.search("reason|think", repr(model.all_params))),
+        uses_responses=provider in ("openai", "azure") and listed.get("mode") == "responses",
     )
 
 
 def url_from_env(provider: str) -> str | None:
+    """Return the address that an environment variable gives for a provider."""
     return next(filter(None, map(os.environ.get, DEFAULT_URLS.get(provider, ("",))[1:])), None)
 
 
@@ -141,9 +173,10 @@ def _provider(model: Model) -> tuple[str, str, str | None]:
         if model.api_base:
             return "openai", model.name, None
         raise InputError(
-            f"unknown model {model.name!r}. Name it as provider/model (anthropic/…, openai/…, ollama/…), "
+            f"unknown model {model.name!r}. Name it as provider/model (anthropic/…, openai/…), "
             "add --api-base URL for an OpenAI-compatible server, or use -m local."
         ) from None
     if not remote_name:
         raise InputError(f"{model.name!r} names a provider but no model")
-    return provider, remote_name, base
+    # litellm's plain `ollama` flattens the roles into one text, and loses the finish reason.
+    return "ollama_chat" if provider == "ollama" else provider, remote_name, base

@@ -4,9 +4,8 @@ import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from types import SimpleNamespace
-from typing import Any, Generic, Protocol, TypeVar, cast
+from functools import lru_cache
+from typing import Any, Generic, Protocol, TypeVar
 
 from pydantic import BaseModel
 
@@ -28,6 +27,8 @@ _LENIENT = json.JSONDecoder(strict=False)
 
 
 class Form(Generic[T]):
+    """A pydantic model that replies must fit, with the schema to send for it."""
+
     def __init__(
         self,
         model: type[T],
@@ -41,7 +42,7 @@ class Form(Generic[T]):
         self.response_format = _response_format(model, fixed)
 
     def read(self, reply: Reply) -> T | Failure:
-        """Only an `invalid` failure is worth a repair."""
+        """Return the reply as the model, or why it is none. Only an `invalid` failure is worth a repair."""
         if reply.finish_reason == "length":
             return Failure(
                 kind=FailureKind.TRUNCATED, detail="the reply was cut off; try a higher --max-tokens"
@@ -66,12 +67,15 @@ class Form(Generic[T]):
             return Failure(kind=FailureKind.INVALID, detail=describe(error)[:600])
 
     def _parse(self, text: str) -> T:
-        completion = SimpleNamespace(
-            choices=[SimpleNamespace(finish_reason="stop", message=SimpleNamespace(content=text))]
-        )
-        parsed = _instructor_parser()(response=completion, response_model=self._model, stream=False)
-        vars(parsed).pop("_raw_response", None)
-        return cast(T, parsed)
+        """Have instructor find the JSON in a stored reply's text and validate it."""
+        from instructor import Mode
+        from openai.types.chat import ChatCompletion
+
+        choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}
+        completion = ChatCompletion(id="", created=0, model="", object="chat.completion", choices=[choice])
+        parsed = _response_model(self._model).from_response(completion, mode=Mode.MD_JSON)
+        # instructor's subclass of the model would not compare equal to the model itself.
+        return self._model.model_construct(parsed.model_fields_set, **dict(parsed))
 
 
 @dataclass(frozen=True)
@@ -85,11 +89,11 @@ class Exchange(Generic[T]):
 
 class Asker(Protocol):
     async def ask(self, messages: Sequence[Message], form: Form[T], *, salt: object = None) -> Exchange[T]:
-        """A reply is paid for once. Another `salt` (any JSON value) buys another sample."""
+        """Ask for a reply in a form. Each is paid for once; another `salt` (JSON) buys another sample."""
 
 
 def _whole_object(text: str) -> str | None:
-    """The text as strict JSON, if it is one object and nothing else. Raw line breaks are forgiven."""
+    """Return the text as strict JSON, if it is just one object. Raw line breaks are forgiven."""
     try:
         value = _LENIENT.decode(text)
     except (ValueError, RecursionError):
@@ -103,15 +107,11 @@ def _likeliest_object(text: str) -> str:
     return _whole_object(text[max(text.find("{"), 0) :]) or text
 
 
-@cache
-def _instructor_parser() -> Callable[..., object]:
-    """Looked up once. instructor's `from_response` inspects the whole model again for every reply."""
-    from instructor import Mode, Provider
-    from instructor.v2 import mode_registry
+@lru_cache(maxsize=256)
+def _response_model(model: type[BaseModel]) -> Any:
+    from instructor import response_schema
 
-    return cast(
-        Callable[..., object], mode_registry.get_handlers(Provider.OPENAI, Mode.MD_JSON).response_parser
-    )
+    return response_schema(model)
 
 
 @lru_cache(maxsize=256)
@@ -126,7 +126,7 @@ def _response_format(model: type[BaseModel], choices: Choices) -> dict[str, Any]
 
 
 def _plain(node: dict[str, Any], definitions: dict[str, Any], enums: dict[str, list[str]]) -> dict[str, Any]:
-    """What every provider accepts: no references, bounds or prose, and every key required."""
+    """Return a schema that every provider accepts: no references, bounds or prose; every key required."""
     if "$ref" in node:
         return _plain(definitions[node["$ref"].rpartition("/")[2]], definitions, enums)
     if "anyOf" in node:

@@ -1,36 +1,43 @@
 """Send requests to one model through litellm. tenacity owns the retries; litellm's own are off."""
 
 import asyncio
+import json
 import random
+import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
 
 from receipts.domain.call import Message, Reply
 from receipts.domain.errors import ReceiptsError
+from receipts.llm import parameters
 from receipts.llm.budget import Budget, likely_tokens, most_tokens
-from receipts.llm.errors import Cause, RequestError, redact
+from receipts.llm.errors import Cause, RequestError
 from receipts.llm.limits import Concurrency, Pace
-from receipts.llm.replies import read_completion
+from receipts.llm.litellm_setup import CALL_SETTINGS, HOST_HOOKS, litellm
+from receipts.llm.parameters import SCHEMA
+from receipts.llm.replies import is_completion, read_completion
+from receipts.llm.reply_limits import Limit, ReplyLimits
 from receipts.llm.routes import Route
-from receipts.llm.shortcuts import Completions
-from receipts.local import chat
 
 LIKELY_REPLY_TOKENS = 600
-CUT_BY_BUDGET = "budget"
-"""The finish reason of a reply that --max-cost cut short. That is not the model's failure."""
 
-_UNLISTED_MAX_TOKENS = 16_384
+_PATIENT_SECONDS = 3600.0
 _LONGEST_WAIT = 300.0
-_UNREACHABLE_TRIES = 3
 _FAILURES_TO_GIVE_UP = 20
-_PASSING = (Cause.TRANSIENT, Cause.RATE_LIMIT, Cause.UNREACHABLE)
+_RETRIED = (Cause.TRANSIENT, Cause.OVERLOAD, Cause.UNREACHABLE, Cause.TIMEOUT)
+_FEW_TRIES = 3
+"""For a time-out, since each try may be charged, and for a server that has never answered."""
 _REMEDIES = {
     Cause.KEY: "the provider refused the key. Check the key's environment variable",
-    Cause.QUOTA: "its quota or credit is used up. Top it up",
-    Cause.UNKNOWN_MODEL: "there is no such model. Check the name and any --api-base (most end in /v1)",
+    Cause.QUOTA: "its quota or credit is used up. Top it up or wait for it to renew",
+    Cause.UNKNOWN_MODEL: "there is no such model, or the key may not use it. Check the name and any "
+    "--api-base (most end in /v1)",
     Cause.UNREACHABLE: "the server cannot be reached. Check that it is running, and any --api-base",
 }
 
@@ -46,195 +53,237 @@ class Request:
     options: Mapping[str, Any] = field(default_factory=dict)
     """Parameters for this request alone, over the model's own."""
 
+    def parameters(self, route: Route) -> dict[str, Any]:
+        """Return the request in OpenAI's terms. Temperature and length are there only if asked for."""
+        model = route.model
+        chosen = {
+            "temperature": model.temperature,
+            "max_tokens": model.max_tokens,
+            SCHEMA: self.response_format,
+        }
+        given = {name: value for name, value in chosen.items() if value is not None}
+        return {"messages": list(self.messages), **model.all_params, **given, **self.options}
 
-def parameters(route: Route, request: Request) -> dict[str, Any]:
-    """The request in OpenAI's terms. Temperature and length are sent only if they were asked for."""
-    model = route.model
-    chosen = {
-        "temperature": model.temperature,
-        "max_tokens": model.max_tokens,
-        "response_format": request.response_format,
-    }
-    given = {name: value for name, value in chosen.items() if value is not None}
-    return {"messages": list(request.messages), **model.all_params, **given, **request.options}
+
+@dataclass
+class _Sending:
+    """One request over all its tries."""
+
+    key: str
+    asked: dict[str, Any]
+    refused: set[str]
+    limit: Limit
+    failures: Counter[Cause] = field(default_factory=Counter)
+
+    @property
+    def sent(self) -> dict[str, Any]:
+        imposed = {"max_tokens": self.limit.imposed} if self.limit.imposed else {}
+        return parameters.without(self.asked | imposed, self.refused)
 
 
 class Transport:
-    def __init__(self, route: Route, budget: Budget | None = None) -> None:
+    """The live connection to one model, with its limits, retries and budget."""
+
+    def __init__(self, route: Route, budget: Budget) -> None:
         self.route = route
         self._budget = budget
-        self.concurrency = Concurrency(1 if route.is_embedded else route.model.concurrency)
+        self._concurrency = Concurrency(1 if route.is_embedded else route.model.concurrency)
         self._requests = Pace(route.model.rpm)
         self._tokens = Pace(route.model.tpm)
-        self._address: asyncio.Future[dict[str, Any]] | None = None
-        self._completions = Completions(route)
-        self._refused: frozenset[str] = frozenset()
+        self._refused: set[str] = set()
+        self._is_slow = route.reasons
         self._has_answered = False
+        self._schema_has_worked = False
         self._failures_in_a_row = 0
         self._stopped: str | None = None
 
-    async def send(self, request: Request) -> Reply:
-        """RequestError if this request failed for good, ModelStoppedError if every request would."""
+    async def send(self, request: Request, key: str) -> Reply:
+        """Return the reply. RequestError if this request failed for good, ModelStoppedError if all would."""
         if problem := self.route.too_long(request.messages):
             raise RequestError(problem, Cause.TOO_LONG)
-        refused = self._refused
-        while True:
-            try:
-                reply = await self._with_retries(request, refused)
-            except RequestError as error:
-                if error.cause is Cause.POLICY:
-                    return Reply(
-                        finish_reason="content_filter",
-                        refusal=str(error),
-                        input_tokens=0,
-                        output_tokens=0,
-                        cost=0,
-                    )
-                if error.cause is Cause.REJECTED and (suspect := self._suspect(request, refused, error)):
-                    refused |= {suspect}
-                    continue
-                self._count_failure(error)
-                raise
-            self._refused |= refused
-            self._failures_in_a_row = 0
-            return reply
-
-    def _suspect(self, request: Request, refused: frozenset[str], error: RequestError) -> str | None:
-        """The parameter to try without. The prompt asks for JSON too, so a schema can be spared."""
-        sent = parameters(self.route, request).keys() - refused - {"messages"}
-        text = str(error).lower()
-        if "max_completion_tokens" in text and "max_tokens" in text and "max_tokens" not in refused:
-            return "max_tokens"
-        named = sorted(name for name in sent - {"max_tokens"} if name in text)
-        if named:
-            return named[0]
-        schema_has_worked = self._has_answered and "response_format" not in self._refused
-        return (
-            "response_format"
-            if "response_format" in sent and ("schema" in text or not schema_has_worked)
-            else None
-        )
-
-    def _count_failure(self, error: RequestError) -> None:
-        self._failures_in_a_row += error.cause is not Cause.TOO_LONG
-        if self._failures_in_a_row >= _FAILURES_TO_GIVE_UP:
-            raise self._stop(f"{_FAILURES_TO_GIVE_UP} calls in a row failed. Mend the cause", error)
-
-    def _stop(self, remedy: str, error: RequestError) -> ModelStoppedError:
-        self._stopped = self._stopped or (
-            f"{self.route.model.shown_name} was stopped: {remedy}, then run the same command to resume. "
-            f"({self.route.destination}: {error})"
-        )
-        return ModelStoppedError(self._stopped)
-
-    async def _with_retries(self, request: Request, refused: frozenset[str]) -> Reply:
-        """tenacity is set up only once a try has failed, so most calls are spared its cost."""
-        try:
-            return await self._in_turn(request, refused, 1)
-        except RequestError as error:
-            first = error
+        asked = request.parameters(self.route)
+        sending = _Sending(key, asked, set(), Limit(asked.get("max_tokens") or self.route.longest_reply))
         retrying = AsyncRetrying(
-            retry=retry_if_exception(
-                lambda error: isinstance(error, RequestError) and error.cause in _PASSING
-            ),
+            retry=retry_if_exception(lambda error: _is_retried(error, sending.failures)),
             stop=stop_after_attempt(self.route.model.retries + 1),
             wait=_pause,
             reraise=True,
         )
-        async for attempt in retrying:
-            with attempt:
-                if (number := attempt.retry_state.attempt_number) == 1:
-                    raise first
-                reply = await self._in_turn(request, refused, number)
+        guessed: set[str] = set()
+        while True:
+            try:
+                reply: Reply = await retrying(self._try, sending)
+            except RequestError as error:
+                if error.cause is Cause.POLICY:
+                    return error.as_refusal()
+                if not self._adapt(sending, error, guessed):
+                    self._count_failure(error)
+                    raise
+                continue
+            self._refused |= sending.refused - guessed
+            self._schema_has_worked |= reply.mode == "schema"
+            self._failures_in_a_row = 0
+            if not self._limits.has_cut(sending.limit, reply):
+                break
+            self._charge(sending, reply)
+        if reply.cost is None:
+            self._charge(sending, Reply(finish_reason="no usage"))
         return reply
 
-    async def _in_turn(self, request: Request, refused: frozenset[str], attempt: int) -> Reply:
-        entered = await self.concurrency.enter()
+    def _adapt(self, sending: _Sending, error: RequestError, guessed: set[str]) -> bool:
+        """Change a rejected request so that it may pass, and say whether there was anything to change."""
+        is_rejected = error.cause is Cause.REJECTED
+        name = parameters.blamed(sending.sent, error) if is_rejected else None
+        if name != "max_tokens" and self._limits.explains(sending.limit, error):
+            return True
+        if name and parameters.is_reasoning(name):
+            raise self._stop(
+                f"`{name}` was refused, and answers are not made without it. Change the settings", error
+            )
+        if is_rejected and not name and SCHEMA in sending.sent and not self._schema_has_worked:
+            # The prompt asks for JSON too. On a mere guess, later requests still try the schema first.
+            guessed.add(name := SCHEMA)
+        sending.refused |= {name} if name else set()
+        return bool(name)
+
+    def _count_failure(self, error: RequestError) -> None:
+        self._failures_in_a_row += error.cause is not Cause.TOO_LONG
+        if self._failures_in_a_row >= _FAILURES_TO_GIVE_UP:
+            raise self._stop(f"{_FAILURES_TO_GIVE_UP} calls in a row failed. Fix the cause", error)
+
+    def _stop(self, remedy: str, cause: object) -> ModelStoppedError:
+        self._stopped = self._stopped or (
+            f"{self.route.model.shown_name} was stopped: {remedy}, then run the same command to resume. "
+            f"({self.route.destination}: {cause})"
+        )
+        return ModelStoppedError(self._stopped)
+
+    async def _try(self, sending: _Sending) -> Reply:
+        """Make one try, once the limits on calls in flight, pace and spending allow it."""
+        address, messages = await asyncio.shield(self._address), sending.asked["messages"]
+        entered = await self._concurrency.enter()
         try:
-            if self._stopped:
-                raise ModelStoppedError(self._stopped)
-            expected = likely_tokens(request.messages) + LIKELY_REPLY_TOKENS
+            expected = likely_tokens(messages) + LIKELY_REPLY_TOKENS
             await self._tokens.take(expected)
             await self._requests.take(1)
-            reply = await self._within_budget(request, refused)
+            if not self._stopped:
+                await self._limits.hold(sending.key, messages, sending.limit)
+            if self._stopped:
+                self._charge(sending, None)
+                raise ModelStoppedError(self._stopped)
+            sending.refused |= self._refused | self._ignored
+            reply = await self._timed(address, sending)
             if reply.input_tokens is not None:
                 self._tokens.correct(reply.input_tokens + (reply.output_tokens or 0) - expected)
             self._has_answered = True
-            self.concurrency.succeeded()
+            self._concurrency.succeeded()
             return reply
         except RequestError as error:
-            if error.cause is Cause.RATE_LIMIT:
-                self.concurrency.refused(entered)
-            may_return = error.cause is Cause.UNREACHABLE and (
-                self._has_answered or attempt < _UNREACHABLE_TRIES
-            )
-            if error.cause in _REMEDIES and not may_return:
+            self._charge(sending, error.charged)
+            sending.failures[error.cause] += 1
+            self._is_slow |= error.cause is Cause.TIMEOUT
+            if error.cause is Cause.OVERLOAD:
+                self._concurrency.refused(entered)
+            # For a model that has answered, a 403 is about this request and an outage may end.
+            may_recover = self._has_answered and (error.status == 403 or error.cause is Cause.UNREACHABLE)
+            if (
+                error.cause in _REMEDIES
+                and not may_recover
+                and not 0 < sending.failures[Cause.UNREACHABLE] < _FEW_TRIES
+            ):
                 raise self._stop(_REMEDIES[error.cause], error) from None
             raise
         finally:
-            self.concurrency.leave()
+            self._concurrency.leave()
 
-    async def _within_budget(self, request: Request, refused: frozenset[str]) -> Reply:
-        sent, price = parameters(self.route, request), self.route.price
-        if self._budget is None or price is None or self.route.is_embedded:
-            return await self._request(sent, refused)
-        longest = sent.get("max_tokens") or self.route.max_output_tokens or _UNLISTED_MAX_TOKENS
-        hold = await self._budget.hold(price, most_tokens(request.messages), longest)
-        cost: float | None = None
+    async def _timed(self, address: dict[str, Any], sending: _Sending) -> Reply:
+        model, asked, sent = self.route.model, sending.asked, sending.sent
+        timeout = (
+            _PATIENT_SECONDS if self._is_slow and "timeout" not in model.model_fields_set else model.timeout
+        )
+        started = time.monotonic()
         try:
-            reply = await self._request(sent | {"max_tokens": hold.max_tokens}, refused)
-            cost = reply.cost
-        except RequestError as error:
-            # A request that timed out may still be charged for.
-            cost = None if error.timed_out else 0
+            with HOST_HOOKS.suspended() if self.route.is_confidential else nullcontext():
+                # litellm's limit is on silence; a server that trickles bytes needs one on the whole call.
+                async with asyncio.timeout(2 * timeout + 10):
+                    reply = await self._call({**address, **CALL_SETTINGS, "timeout": timeout}, sent)
+        except RequestError:
             raise
-        finally:
-            self._budget.settle(hold, cost)
-        if reply.finish_reason == "length" and hold.max_tokens < longest:
-            return reply.model_copy(update={"finish_reason": CUT_BY_BUDGET})
-        return reply
-
-    async def _request(self, sent: dict[str, Any], refused: frozenset[str]) -> Reply:
-        self._address = self._address or asyncio.ensure_future(asyncio.to_thread(self.route.address))
-        address = await asyncio.shield(self._address)
-        kept = {name: value for name, value in sent.items() if name not in refused}
-        if "max_tokens" in refused and "max_tokens" in sent:
-            kept["max_completion_tokens"] = sent["max_tokens"]
-        timeout = self.route.model.timeout
-        arguments = dict(**address, **_for_provider(self.route, kept), timeout=timeout)
-        try:
-            # litellm's limit is on silence; a server that trickles bytes needs one on the whole call.
-            async with asyncio.timeout(2 * timeout + 10):
-                response = await self._completions.make(arguments)
-            reply = read_completion(response.model_dump(warnings=False))
         except Exception as error:
             raise RequestError.of(error, [address["api_key"]]) from None
-        mode = "schema" if "response_format" in kept else "prompt" if "response_format" in sent else "text"
-        dropped = tuple(sorted((refused & sent.keys()) - {"response_format", "max_tokens"}))
-        update = {"cost": self._cost(reply, response), "mode": mode, "dropped": dropped}
-        return reply.model_copy(update=update | {"refusal": reply.refusal and redact(reply.refusal)})
+        return reply.model_copy(
+            update={
+                "mode": "schema" if SCHEMA in sent else "prompt" if SCHEMA in asked else "text",
+                "dropped": tuple(sorted((sending.refused & asked.keys()) - {SCHEMA, "max_tokens"})),
+                "seconds": round(time.monotonic() - started, 3),
+            }
+        )
 
-    def _cost(self, reply: Reply, response: Any) -> float | None:
+    async def _call(self, settings: dict[str, Any], sent: dict[str, Any]) -> Reply:
+        """Call litellm, and read the provider's own reply where its form is known.
+
+        litellm's translation loses some refusals and finish reasons, and fails on content in parts.
+        """
+        if self.route.uses_responses:
+            response = await litellm().aresponses(**parameters.for_responses(sent) | settings)
+            return self._priced(read_completion(response.model_dump(warnings=False)), response)
+        bodies: list[Any] = []
+
+        def keep_body(details: Mapping[str, Any]) -> None:
+            with suppress(TypeError, ValueError, RecursionError):
+                if is_completion(body := json.loads(details.get("original_response", ""))):
+                    bodies.append(body)
+
+        arguments = parameters.for_provider(self.route, sent) | settings
+        try:
+            response = await litellm().acompletion(**arguments, logger_fn=keep_body)
+        except Exception:
+            if not bodies or bodies[-1].get("error"):
+                raise
+            response = None
+        body = bodies[-1] if bodies else response.model_dump(warnings=False)
+        return self._priced(read_completion(body), response)
+
+    def _priced(self, reply: Reply, response: object) -> Reply:
+        """Add the cost: at the user's price, or else as the provider or proxy states it, or as listed."""
+        price, known = self.route.price, getattr(response, "_hidden_params", None) or {}
+        cost = reply.cost
+        if price and reply.input_tokens is not None and (cost is None or not price.listed):
+            cost = price.cost(reply.input_tokens, reply.output_tokens or 0)
+        by_proxy = known.get("additional_headers", {}).get("llm_provider-x-litellm-response-cost")
+        if reply.cost is None and (price is None or price.listed):
+            with suppress(TypeError, ValueError):
+                # litellm's own sum knows of caching and tiers, but misses tokens that only the total counts.
+                counted = getattr(getattr(response, "usage", None), "completion_tokens", None)
+                listed = known.get("response_cost") if price and counted == reply.output_tokens else None
+                cost = stated if 0 < (stated := float(by_proxy or listed or 0)) < 1e6 else cost
+        return reply.model_copy(update={"cost": 0 if self.route.is_embedded else cost})
+
+    def _charge(self, sending: _Sending, reply: Reply | None) -> None:
+        """Record what a try that gave no usable reply cost, or may have cost. None stands for nothing."""
         price = self.route.price
-        if self.route.is_embedded:
-            return 0
-        if price is None or reply.input_tokens is None:
-            return None
-        worked_out = price.listed and response._hidden_params.get("response_cost")
-        return float(worked_out or price.cost(reply.input_tokens, reply.output_tokens or 0))
+        if reply and (reply := reply if reply.cost else self._priced(reply, None)).cost is None and price:
+            most = price.most(most_tokens(sending.asked["messages"]), sending.limit.tokens)
+            reply = reply.model_copy(update={"cost": most})
+        self._budget.ledger.settle(sending.key, reply)
+
+    @cached_property
+    def _address(self) -> asyncio.Future[dict[str, Any]]:
+        return asyncio.ensure_future(asyncio.to_thread(self.route.address))
+
+    @cached_property
+    def _limits(self) -> ReplyLimits:
+        return ReplyLimits(self.route, self._budget, parameters.thinking_tokens(self.route))
+
+    @cached_property
+    def _ignored(self) -> set[str]:
+        return parameters.ignored(self.route, Request(()).parameters(self.route))
 
 
-def _for_provider(route: Route, sent: dict[str, Any]) -> dict[str, Any]:
-    if route.is_embedded:
-        sent = {"max_tokens": route.max_output_tokens, **route.params, **sent}
-        if form := sent.get("response_format"):
-            bounded = form["json_schema"] | {"schema": chat.bounded(form["json_schema"]["schema"])}
-            sent["response_format"] = form | {"json_schema": bounded}
-    elif route.provider.startswith("ollama"):
-        # Ollama silently cuts a prompt to its context, which is small by default.
-        needed = 2 * likely_tokens(sent["messages"]) + sent.get("max_tokens", 4096)
-        sent = {"num_ctx": 1 << max(needed - 1, 8191).bit_length(), **sent}
-    return sent
+def _is_retried(error: BaseException, failures: Counter[Cause]) -> bool:
+    return (
+        isinstance(error, RequestError) and error.cause in _RETRIED and failures[Cause.TIMEOUT] < _FEW_TRIES
+    )
 
 
 def _pause(state: RetryCallState) -> float:
@@ -242,5 +291,5 @@ def _pause(state: RetryCallState) -> float:
     assert isinstance(error, RequestError)
     if error.retry_after is not None:
         return min(error.retry_after, _LONGEST_WAIT) * random.uniform(1, 1.2)
-    first, longest = (0.5, 60.0) if error.cause is Cause.RATE_LIMIT else (0.1, 8.0)
+    first, longest = (0.5, 60.0) if error.cause is Cause.OVERLOAD else (0.1, 8.0)
     return float(min(first * 1.6 ** min(state.attempt_number - 1, 30), longest) * random.uniform(0.5, 1))

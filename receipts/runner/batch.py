@@ -1,27 +1,45 @@
-"""Runs whose requests travel in files. The runner works as ever, over a line that has no connection."""
+"""Requests that travel in files. The runner works as usual, with a sender that only collects them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from receipts.domain.call import Call, Reply, now
+from receipts.domain.base import Record
+from receipts.domain.call import Call, Message, Reply, now
 from receipts.domain.errors import Fault
+from receipts.domain.model import Model
+from receipts.domain.notes import Note
 from receipts.domain.run import Run
+from receipts.domain.settings import GradingSettings
+from receipts.files.output import Inputs, write_output
 from receipts.files.text import json_lines
-from receipts.llm.batch import read_result
+from receipts.llm.batch import in_parts, read_result, refused_parameters, request_line
 from receipts.llm.errors import Cause, RequestError
 from receipts.llm.routes import Route, find_route
+from receipts.llm.structured_output import Exchange, Form, T
 from receipts.llm.transport import Request
+from receipts.runner.client import CachedClient
 from receipts.runner.execute import NotYetError
+from receipts.runner.grading import judging_models
+from receipts.runner.jobs import Job, asking_job
+from receipts.runner.questions import Questions
+from receipts.runner.session import Session
 from receipts.store import Store
+
+_KIND = "batch"
 
 
 @dataclass
-class BatchLine:
+class Outbox:
+    """A sender that collects the requests which have no stored reply."""
+
     route: Route
     failures: Mapping[str, RequestError] = field(default_factory=dict)
+    """Requests that a batch service has failed, by key."""
+    role: str = "judge"
     wanted: dict[str, Request] = field(default_factory=dict)
-    """The requests that have no reply yet, by key."""
 
     async def send(self, request: Request, key: str) -> Reply:
         if problem := self.route.too_long(request.messages):
@@ -29,44 +47,171 @@ class BatchLine:
         if key in self.failures:
             raise self.failures[key]
         self.wanted[key] = request
-        raise NotYetError
+        if self.role == "answer":
+            raise NotYetError
+        raise RequestError("its reply is still to come from a batch service", Cause.TRANSIENT)
+
+    def write(self, out: str | Path, inputs: Inputs = ()) -> list[Path]:
+        """Write the requests to `out`, and what passes the service's limits to NAME-2, NAME-3 and so on."""
+        # The file leaves this machine, so it gets the parameters as they are stored, without keys.
+        model = self.route.model
+        route = replace(self.route, model=model.model_copy(update={"params": model.recorded().params}))
+        refused, path, inputs = refused_parameters(route), Path(out), list(inputs)
+        lines = (
+            json.dumps(request_line(route, self.wanted[key], key, refused)) + "\n"
+            for key in sorted(self.wanted)
+        )
+        return [
+            write_output(path.with_stem(f"{path.stem}-{number}") if number > 1 else path, part, inputs=inputs)
+            for number, part in enumerate(in_parts(route, lines), 1)
+        ]
+
+
+class Export(Record):
+    """What an import needs to know about the requests that one export wrote for one run."""
+
+    role: str = "answer"
+    model: Model
+    """As stored, with its prices."""
+    dropped: tuple[str, ...] = ()
+    grading: GradingSettings | None = None
+    """For a judge or reader."""
+    prompt_overrides: Mapping[str, str] = {}
+
+
+def store_export(session: Session, run: Run, outbox: Outbox, grading: GradingSettings | None = None) -> None:
+    """Keep an outbox's requests, so that their results can be imported later."""
+    model, calls = outbox.route.model, session.store.calls
+    export = Export(
+        role=outbox.role,
+        model=model.recorded().model_copy(update=model.model_dump(include={"input_price", "output_price"})),
+        dropped=tuple(sorted(refused_parameters(outbox.route))),
+        grading=grading and grading.recorded(),
+        prompt_overrides=session.templates.overrides if grading else {},
+    )
+    data: dict[str, Any] = {
+        "export": export.model_dump(mode="json", exclude_defaults=True),
+        "keys": [*outbox.wanted],
+    }
+    with calls.transaction():
+        calls.export(run.id, {key: request.messages for key, request in outbox.wanted.items()})
+        session.store.add_note(Note(kind=_KIND, subject=f"{_KIND}:{run.id}", at=now(), data=data))
+
+
+def use_outboxes(
+    session: Session, grading: GradingSettings, failures: Mapping[str, RequestError] | None = None
+) -> list[Outbox]:
+    """Make the judge and the reader collect their requests. Return the outboxes, the judge's first."""
+    outboxes: dict[str, Outbox] = {}
+    for role, model in judging_models(grading).items():
+        session.use_sender(
+            model, outboxes.setdefault(model.digest(), Outbox(find_route(model), failures or {}, role))
+        )
+    return list(outboxes.values())
+
+
+async def rehearse(session: Session, job: Job) -> None:
+    """Grade a run's answers and keep no grade, so that its outboxes hold what grading would send."""
+    for slot in session.store.runs.slots(job.run, errors=False):
+        await job.judging.grade(job.run, *session.store.runs.attempt(job.run, slot))
 
 
 @dataclass
 class Results:
     """What files of results held."""
 
-    runs: dict[str, Run] = field(default_factory=dict)
+    exports: dict[tuple[str, str], tuple[Run, Export]] = field(default_factory=dict)
+    """The exports that they answer, by run id and the export's digest."""
     failures: dict[str, RequestError] = field(default_factory=dict)
-    replies: int = 0
     faults: list[Fault] = field(default_factory=list)
 
 
-def store_results(store: Store, paths: list[Path]) -> Results:
-    """Every reply was paid for, so a faulty line does not keep the others out."""
-    results = Results()
-    routes: dict[str, Route] = {}
+def store_results(store: Store, paths: Iterable[Path]) -> Results:
+    """Store the replies in files of results. Each was paid for, so a faulty line keeps no other out."""
+    results, routes = Results(), dict[str, Route]()
+    known: dict[str, tuple[Run, dict[str, Export]]] = {}
     for path in paths:
         for number, line in json_lines(path, results.faults):
             key = str(line.get("custom_id"))
-            request = store.calls.exported(key)
-            if request is None:
+            if (request := store.calls.exported(key)) is None:
                 problem = f"no such request was exported from {store.connection.path}"
                 results.faults.append(Fault(str(path), number, "custom_id", problem))
                 continue
-            for run in map(store.runs.find, set(request.runs) - results.runs.keys()):
-                assert run.model_settings, "only a model's run has requests"
-                results.runs[run.id], routes[run.id] = run, find_route(run.model_settings)
+            known |= {name: _exports_of(store, name) for name in request.runs if name not in known}
+            # Version 0.1.0 exported only answers, and kept no note of an export.
+            pairs = [
+                (run, exports.get(key) or Export.model_validate({"model": run.model_settings}))
+                for run, exports in map(known.__getitem__, request.runs)
+            ]
+            run, export = pairs[0]
+            if (digest := export.digest()) not in routes:
+                routes[digest] = find_route(export.model)
             try:
-                found = read_result(line, routes[request.runs[0]])
+                found = read_result(line, routes[digest])
             except ValueError as error:
                 results.faults.append(Fault(str(path), number, "", str(error)))
                 continue
+            results.exports |= {(run.id, export.digest()): (run, export) for run, export in pairs}
             if isinstance(found, RequestError):
                 results.failures[key] = found
             else:
+                reply = found.model_copy(update={"dropped": export.dropped})
                 store.calls.put(
-                    Call(key=key, messages=request.messages, reply=found, at=now()), request.runs[0], "answer"
+                    Call(key=key, messages=request.messages, reply=reply, at=now()), run.id, export.role
                 )
-                results.replies += 1
     return results
+
+
+def _exports_of(store: Store, run_id: str) -> tuple[Run, dict[str, Export]]:
+    notes: Iterator[Any] = (note.data for note in store.notes(f"{_KIND}:{run_id}"))
+    exports = ((Export.model_validate(data["export"]), data["keys"]) for data in notes)
+    return store.runs.find(run_id), {key: export for export, keys in exports for key in keys}
+
+
+def importing_job(session: Session, run: Run, grading: GradingSettings, outbox: Outbox) -> Job:
+    """Plan the job that turns a run's imported replies into answers, even if the prompts have changed."""
+    corpus, exported = (
+        session.store.documents.corpus(run.corpus_hash),
+        session.store.calls.exported_for(run.id),
+    )
+    model = outbox.route.model.model_copy(update={"label": run.model})
+    job = asking_job(session, Questions(corpus, run.asking, session.templates), model, grading, line=outbox)
+    if job.run.id == run.id:
+        return job
+    # The schema lists the levers in the order in which the exported prompt shows them.
+    text, levers = next(iter(exported.values()))[0]["content"], corpus.info.levers
+    shown = dict(sorted(levers.items(), key=lambda lever: text.find(f"{lever[0]}: {lever[1]}")))
+    corpus = replace(corpus, info=corpus.info.model_copy(update={"levers": shown}))
+    job = asking_job(session, Questions(corpus, run.asking, session.templates), model, grading, line=outbox)
+    assert job.asked
+    if job.run.id != run.id:
+        session.progress.say(
+            f"Warning: run {run.id} was exported under other prompts. Its answers are read as they were "
+            "asked, but exporting again starts a new run."
+            + " Quotes are checked against the sources as they would be shown today."
+            * (run.asking.condition != "raw" or run.asking.evidence == "search")
+        )
+    for slot in session.store.runs.slots(run, errors=False):
+        for key in session.store.runs.attempt(run, slot)[0].calls:
+            exported.pop(key, None)
+    client = _AsExported(**vars(job.asked.client), exported=exported)
+    return Job(
+        run.model_copy(update={"grader": job.run.grader}), job.judging, replace(job.asked, client=client)
+    )
+
+
+@dataclass(frozen=True)
+class _AsExported(CachedClient):
+    """Asks with the messages that were exported for a case, in place of those that it would get today."""
+
+    exported: dict[str, list[Message]] = field(default_factory=dict)
+
+    async def ask(self, messages: Sequence[Message], form: Form[T], *, salt: object = None) -> Exchange[T]:
+        # A key is a digest of the case and repeat too, so only that case's request can reproduce it.
+        for key, earlier in self.exported.items():
+            if (
+                len(earlier) == len(messages)
+                and self.key(Request(earlier, form.response_format), salt) == key
+            ):
+                return await super().ask(self.exported.pop(key), form, salt=salt)
+        raise NotYetError

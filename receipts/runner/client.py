@@ -11,10 +11,9 @@ from receipts.domain.answer import Failure, FailureKind
 from receipts.domain.base import digest_of
 from receipts.domain.call import Call, Message, Reply, now
 from receipts.domain.model import Model
-from receipts.llm.budget import BudgetSpentError
 from receipts.llm.errors import Cause, RequestError
 from receipts.llm.structured_output import Exchange, Form
-from receipts.llm.transport import CUT_BY_BUDGET, Request
+from receipts.llm.transport import Request
 from receipts.local import chat
 from receipts.prompting.templates import Templates
 from receipts.store import Store
@@ -31,18 +30,18 @@ class Sender(Protocol):
 
 
 def weights_of(model: Model) -> str | None:
-    """The embedded model's files can change under one name."""
+    """Return the identity of an embedded model's files, which can change under one name."""
     return chat.identity(model.name) if chat.is_embedded(model.name) else None
 
 
 def identity_of(model: Model) -> str:
-    """A digest of all that shapes a model's replies."""
+    """Return a digest of all that shapes a model's replies."""
     return digest_of(model.recorded().digest(), weights_of(model))
 
 
 @dataclass(frozen=True)
 class CachedClient:
-    """ModelStoppedError and BudgetSpentError pass through: they end more than one question."""
+    """Asks one model, reusing stored replies. ModelStoppedError and BudgetSpentError pass through."""
 
     store: Store
     templates: Templates
@@ -55,7 +54,7 @@ class CachedClient:
     """Whether an invalid reply gets one request to repair its form."""
 
     async def ask(self, messages: Sequence[Message], form: Form[T], *, salt: object = None) -> Exchange[T]:
-        """With one repair, which speaks of form alone."""
+        """Ask for a reply in a form. An invalid one gets one repair request, which mentions only its form."""
         calls: list[Call] = []
         try:
             while True:
@@ -79,13 +78,14 @@ class CachedClient:
             return Exchange(None, Failure(kind=kind, detail=str(error)), tuple(calls))
 
     def key(self, request: Request, salt: object = None) -> str:
+        """Return the key under which the reply to a request is stored."""
         return digest_of(self.identity, request.messages, request.response_format, request.options, salt)
 
     async def call(self, request: Request, *, salt: object = None) -> Call:
-        """The raw reply. RequestError if the request failed for good."""
+        """Return the raw reply, stored or new. Raises RequestError if the request failed for good."""
         key = self.key(request, salt)
         calls = self.store.calls
-        while (stored := calls.get(key)) is None and not calls.lease(key):
+        while (stored := calls.get(key)) is None and not calls.lease(key, self.budget_id):
             await asyncio.sleep(_LEASE_POLL_SECONDS)
         if stored:
             return stored
@@ -95,10 +95,5 @@ class CachedClient:
             calls.release(key)
             raise
         call = Call(key=key, messages=tuple(request.messages), reply=reply, at=now())
-        if reply.finish_reason == CUT_BY_BUDGET:
-            # It was paid for, so it is kept; but under another key, so that a higher limit asks again.
-            calls.put(call.model_copy(update={"key": digest_of(key, call.at)}), self.budget_id, self.role)
-            calls.release(key)
-            raise BudgetSpentError
         calls.put(call, self.budget_id, self.role)
         return call

@@ -1,27 +1,32 @@
 """What the work of one command shares: the database, templates, budget, progress and model clients."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from dataclasses import replace
+from pathlib import Path
 
-from receipts.domain.call import Reply
+from receipts.corpus.info import read_info
 from receipts.domain.corpus import CorpusInfo
-from receipts.domain.errors import InputError
-from receipts.domain.hosts import require_allowed
+from receipts.domain.errors import Fault, FaultyInputError, InputError
+from receipts.domain.function import FunctionModel
+from receipts.domain.hosts import narrowed, require_allowed
 from receipts.domain.model import Model
+from receipts.files.text import find_file
+from receipts.llm import parameters
 from receipts.llm.budget import Budget, BudgetSpentError
 from receipts.llm.routes import Route, find_route
 from receipts.llm.transport import ModelStoppedError, Request, Transport
 from receipts.prompting.templates import Templates
 from receipts.runner.client import CachedClient, Sender, identity_of
+from receipts.runner.functions import FunctionConnection
 from receipts.store import Store
 
 
 class Progress:
-    """This one says nothing."""
+    """Receives notices and counts. This base class shows nothing."""
 
     def say(self, message: str) -> None:
-        """A notice or a warning."""
+        """Show a notice or a warning."""
 
     def start(self, task: str, total: int, done: int = 0) -> None:
         """Begin a count under this name."""
@@ -31,31 +36,38 @@ class Progress:
 
 
 class Session:
+    """The shared state of one command."""
+
     def __init__(
         self, store: Store, templates: Templates, progress: Progress, max_cost: float | None = None
     ) -> None:
         self.store = store
         self.templates = templates
         self.progress = progress
-        self.budget = None if max_cost is None else Budget(max_cost)
+        self.budget = Budget(store.calls, max_cost, progress.say)
         self.stops: list[str] = []
         """Why work was left undone."""
-        self._lines: dict[str, _LiveLine] = {}
+        self.newer_infos: list[CorpusInfo] = []
+        """Later versions of a stored corpus's settings, whose `allowed_hosts` bind too."""
+        self._connections: dict[tuple[str, bool], Transport | FunctionConnection] = {}
         self._senders: dict[str, Sender] = {}
-        self._budget_ids: set[str] = set()
+        self._current: dict[str, CorpusInfo] = {}
 
     def use_sender(self, model: Model, sender: Sender) -> None:
         """Make every later client of this model use `sender` in place of a live connection."""
         self._senders[model.digest()] = sender
 
     def check(self, model: Model, info: CorpusInfo, *, needs_key: bool = True) -> Route:
-        """Refuse, before any call, a model that is unknown, forbidden, without its key or without a price."""
-        route = self._line(model).route
-        if not route.is_embedded:
-            require_allowed(info, route.base_url, model.shown_name)
+        """Return a model's route. InputError if it is unknown, forbidden, or lacks its key or price."""
+        route = self._connection(model, info).route
+        # Receipts cannot see what a function calls.
+        if isinstance(model, FunctionModel) or route.is_embedded:
+            return route
+        require_allowed(self.current(info), route.base_url, model.shown_name)
         if needs_key:
             route.api_key()
-        if self.budget and route.price is None:
+            parameters.ignored(route, Request(()).parameters(route))
+        if self.budget.limit is not None and route.price is None:
             raise InputError(
                 f"--max-cost cannot be kept, because the price of {model.shown_name} is unknown. Give it "
                 "with --input-price and --output-price, or in receipts.toml, in dollars for a million tokens."
@@ -65,44 +77,48 @@ class Session:
     def client(
         self, model: Model, info: CorpusInfo, budget_id: str, role: str, line: Sender | None = None
     ) -> CachedClient:
-        """The key is looked for only when a reply is not already stored."""
+        """Return a client whose calls count against `budget_id`. It needs a key only for a new reply."""
         self.check(model, info, needs_key=False)
-        self.count_spending([budget_id])
-        sender = line or self._senders.get(model.digest()) or self._line(model)
+        self.budget.ids.add(budget_id)
+        sender = line or self._senders.get(model.digest()) or self._connection(model, info)
         return CachedClient(self.store, self.templates, sender, identity_of(model), budget_id, role)
 
-    def count_spending(self, budget_ids: Iterable[str]) -> None:
-        """What these runs cost before they were resumed counts against the budget too."""
-        new = set(budget_ids) - self._budget_ids
-        self._budget_ids |= new
-        if self.budget and new:
-            self.budget.spent += self.store.calls.spent(sorted(new))
+    def current(self, info: CorpusInfo) -> CorpusInfo:
+        """Return a corpus's settings, with any limit on hosts that its folder has gained since a run."""
+        if (digest := info.digest()) not in self._current:
+            runs = {(run.corpus_hash, run.corpus_folder) for run in self.store.runs.all(probes=True)}
+            folders = {
+                folder for corpus, folder in runs if folder and self.store.documents.info(corpus) == info
+            }
+            self._current[digest] = narrowed(info, filter(None, map(_info_in, folders)))
+        return narrowed(self._current[digest], self.newer_infos)
 
     @contextmanager
     def until_stopped(self) -> Iterator[None]:
-        """A stopped model or a spent budget ends the block, and is noted in `stops`."""
+        """End the block at a stopped model or a spent budget, and note that in `stops`."""
         try:
             yield
         except (ModelStoppedError, BudgetSpentError) as error:
-            if str(error) not in self.stops:
-                self.stops.append(str(error))
+            # Each call that finds the budget spent reports the sum as it then stood.
+            start = str(error).partition(". ")[0]
+            self.stops = [*(stop for stop in self.stops if not stop.startswith(start)), str(error)]
 
-    def _line(self, model: Model) -> "_LiveLine":
-        return self._lines.setdefault(model.digest(), _LiveLine(model, self.budget))
+    def _connection(self, model: Model, info: CorpusInfo) -> Transport | FunctionConnection:
+        key = model.digest(), self.current(info).allowed_hosts is not None
+        if key not in self._connections:
+            self._connections[key] = (
+                FunctionConnection(model)
+                if isinstance(model, FunctionModel)
+                else Transport(replace(find_route(model), is_confidential=key[1]), self.budget)
+            )
+        return self._connections[key]
 
 
-class _LiveLine:
-    def __init__(self, model: Model, budget: Budget | None) -> None:
-        self._model = model
-        self._budget = budget
-
-    @cached_property
-    def route(self) -> Route:
-        return find_route(self._model)
-
-    @cached_property
-    def _transport(self) -> Transport:
-        return Transport(self.route, self._budget)
-
-    async def send(self, request: Request, key: str) -> Reply:
-        return await self._transport.send(request)
+def _info_in(folder: str) -> CorpusInfo | None:
+    faults: list[Fault] = []
+    path = find_file(Path(folder), "corpus.toml")
+    if path and (info := read_info(path, Path(folder).name, faults)) and not faults:
+        return info
+    if faults:
+        raise FaultyInputError("the file that says where this corpus's text may go", faults)
+    return None

@@ -1,18 +1,21 @@
-"""Paid replies, and the leases that stop two processes paying for the same one."""
+"""Paid replies, what they cost, and the leases that stop two processes paying for the same one."""
 
 import json
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from receipts.domain.call import Call, Message, Reply, Usage
+from receipts.domain.call import Call, Message, Reply, Usage, now
 from receipts.store.connection import Connection
 
 _LEASE = "INSERT OR IGNORE INTO leases SELECT ?, ? WHERE NOT EXISTS (SELECT 1 FROM calls WHERE key = ?)"
+_PAID_BY = "payer IN (SELECT value FROM json_each(?))"
+_UNANSWERED = "unanswered"
+"""The role of a row that records only a cost: of a call in flight, or one that gave no usable reply."""
 
 
 class Exported(NamedTuple):
@@ -27,6 +30,9 @@ class Calls:
         self._connection = connection
         self._owner = uuid.uuid4().hex
         self._lock = FileLock(self._lock_path(self._owner))
+        self._payers: dict[str, str] = {}
+        self._holds: dict[str, str] = {}
+        self.transaction = connection.transaction
 
     def get(self, key: str) -> Call | None:
         for at, reply, messages in self._connection.rows(
@@ -36,18 +42,10 @@ class Calls:
         return None
 
     def put(self, call: Call, budget_id: str, role: str) -> None:
-        """`role` is `answer`, `judge`, `reader` or the like."""
-        row = [
-            call.key,
-            budget_id,
-            role,
-            call.reply.cost,
-            call.at,
-            call.reply.canonical(),
-            json.dumps(call.messages),
-        ]
-        with self._connection.transaction():
-            self._connection.write("INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        """Store a reply, and end its lease and its hold. `role` is `answer`, `judge` or the like."""
+        with self.transaction():
+            self._insert(call, budget_id, role)
+            self.settle(call.key, None)
             self.release(call.key)
 
     def has(self, key: str) -> bool:
@@ -61,34 +59,66 @@ class Calls:
                 self._connection.write("INSERT OR IGNORE INTO requests VALUES (?, ?, ?)", row)
 
     def exported(self, key: str) -> Exported | None:
+        """Return the messages of an exported request, and the runs that need it."""
         rows = self._connection.rows("SELECT run, messages FROM requests WHERE key = ? ORDER BY rowid", [key])
         return Exported([run for run, _ in rows], tuple(json.loads(rows[0][1]))) if rows else None
 
-    def spent(self, budget_ids: Sequence[str]) -> float:
-        sql = "SELECT total(cost) FROM calls WHERE payer IN (SELECT value FROM json_each(?))"
-        return float(self._connection.rows(sql, [json.dumps(list(budget_ids))])[0][0])
+    def exported_for(self, run: str) -> dict[str, list[Message]]:
+        """Return the messages of every request exported for a run, by key and oldest first."""
+        rows = self._connection.each("SELECT key, messages FROM requests WHERE run = ? ORDER BY rowid", [run])
+        return {key: json.loads(messages) for key, messages in rows}
 
     def usage_beside_answers(self, budget_id: str) -> Usage:
-        """What judges, readers and the like used on a run's behalf."""
-        rows = self._connection.rows(
-            "SELECT reply FROM calls WHERE payer = ? AND role != 'answer'", [budget_id]
-        )
+        """Return what judges, readers and the like used on a run's behalf."""
+        sql = "SELECT reply FROM calls WHERE payer = ? AND role NOT IN ('answer', ?)"
+        rows = self._connection.rows(sql, [budget_id, _UNANSWERED])
         return Usage.total(Usage.of(Reply.model_validate_json(reply)) for (reply,) in rows)
 
-    def lease(self, key: str) -> bool:
-        """True if the call is now this process's to make: it is not stored, and nobody alive is making it."""
+    def unanswered_cost(self, *budget_ids: str) -> float:
+        """Return the most that these runs may have paid for calls that no stored reply accounts for."""
+        sql = f"SELECT total(cost) FROM calls WHERE {_PAID_BY} AND role = ?"
+        return float(self._connection.rows(sql, [json.dumps(budget_ids), _UNANSWERED])[0][0])
+
+    def balance(self, budget_ids: Collection[str]) -> tuple[float, float]:
+        """Return what these runs have spent, and what living processes hold for calls in flight."""
+        payers = [json.dumps(list(budget_ids))]
+        [(total,)] = self._connection.rows(f"SELECT total(cost) FROM calls WHERE {_PAID_BY}", payers)
+        sql = (
+            f"SELECT owner, total(cost) FROM leases CROSS JOIN calls USING (key) WHERE {_PAID_BY} GROUP BY 1"
+        )
+        held = sum(cost for owner, cost in self._connection.rows(sql, payers) if self._is_alive(owner))
+        return total - held, held
+
+    def hold(self, key: str, amount: float) -> None:
+        """Set money aside for a leased request. If the process dies, it stays as a possible charge."""
+        self._holds[key] = self._add_charge(key, Reply(finish_reason="in flight", cost=amount))
+        self._connection.write("INSERT INTO leases VALUES (?, ?)", [self._holds[key], self._owner])
+
+    def settle(self, key: str, charged: Reply | None) -> None:
+        """End a request's hold, if it has one, and record what a try without a usable reply cost."""
+        with self.transaction():
+            if hold := self._holds.pop(key, None):
+                for table in ("calls", "leases"):
+                    self._connection.write(f"DELETE FROM {table} WHERE key = ?", [hold])
+            if charged and charged.cost:
+                self._add_charge(key, charged)
+
+    def lease(self, key: str, budget_id: str) -> bool:
+        """Try to become the one to make a call. False if it is stored, or a living process is making it."""
         if not self._lock.is_locked:
             self._lock.acquire()
-        if self._connection.write(_LEASE, [key, self._owner, key]):
-            return True
         for (owner,) in self._connection.rows("SELECT owner FROM leases WHERE key = ?", [key]):
-            if owner != self._owner and not self._is_alive(owner):
+            if not self._is_alive(owner):
                 self._forget(owner)
-                return bool(self._connection.write(_LEASE, [key, self._owner, key]))
-        return False
+        if is_leased := bool(self._connection.write(_LEASE, [key, self._owner, key])):
+            self._payers[key] = budget_id
+        return is_leased
 
     def release(self, key: str) -> None:
-        self._connection.write("DELETE FROM leases WHERE key = ? AND owner = ?", [key, self._owner])
+        """Give up a lease. Money that is still held for the request stays as a possible charge."""
+        self._payers.pop(key, None)
+        sql = "DELETE FROM leases WHERE key IN (?, ?) AND owner = ?"
+        self._connection.write(sql, [key, self._holds.pop(key, None), self._owner])
 
     def close(self) -> None:
         if self._lock.is_locked:
@@ -96,12 +126,24 @@ class Calls:
             with suppress(OSError):
                 self._lock_path(self._owner).unlink()
 
+    def _insert(self, call: Call, budget_id: str, role: str) -> None:
+        reply, messages = call.reply, json.dumps(call.messages)
+        row = [call.key, budget_id, role, reply.cost, call.at, reply.canonical(), messages]
+        self._connection.write("INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+
+    def _add_charge(self, key: str, reply: Reply) -> str:
+        charge = Call(key=f"{key}-{uuid.uuid4().hex}", messages=(), reply=reply, at=now())
+        self._insert(charge, self._payers[key], _UNANSWERED)
+        return charge.key
+
     def _forget(self, owner: str) -> None:
         self._connection.write("DELETE FROM leases WHERE owner = ?", [owner])
         with suppress(OSError):
             self._lock_path(owner).unlink()
 
     def _is_alive(self, owner: str) -> bool:
+        if owner == self._owner:
+            return True
         try:
             with FileLock(self._lock_path(owner), timeout=0):
                 return False

@@ -8,7 +8,7 @@ from typing import TypeVar, cast
 from receipts.domain.base import Record, digest_text
 from receipts.domain.case import Case
 from receipts.domain.context import CaseContext
-from receipts.domain.corpus import Corpus, CorpusInfo
+from receipts.domain.corpus import Corpus, CorpusInfo, Vocabulary
 from receipts.domain.errors import ReceiptsError
 from receipts.domain.source import Source
 from receipts.store.connection import Connection
@@ -42,29 +42,42 @@ class Documents:
             [info] = self.put([corpus.info])
             cases, sources = self.put(corpus.cases), self.put(corpus.sources.values())
             listing = {"info": info, "cases": cases, "sources": sources}
-            self._insert([(corpus.digest, json.dumps(listing))])
+            # A document's keys are sorted, but the order of the levers shows in the prompt.
+            body = json.dumps(listing | {"levers": list(corpus.info.levers)})
+            self._connection.write("INSERT OR REPLACE INTO documents VALUES (?, ?)", [corpus.digest, body])
         self._corpora[corpus.digest] = corpus
+
+    def info(self, digest: str) -> CorpusInfo:
+        """Return the settings of a stored corpus, without reading its cases."""
+        listing = json.loads(self._body(digest))
+        info = self._get(CorpusInfo, listing["info"])
+        order = listing.get("levers", info.levers)
+        return info.model_copy(update={"levers": {name: info.levers[name] for name in order}})
 
     def corpus(self, digest: str) -> Corpus:
         if digest not in self._corpora:
             listing = json.loads(self._body(digest))
             cases = tuple(self._hold(Case, listing["cases"]))
             sources = {each.id: each for each in self._hold(Source, listing["sources"])}
-            self._corpora[digest] = Corpus(self._get(CorpusInfo, listing["info"]), cases, sources)
+            self._corpora[digest] = Corpus(self.info(digest), cases, sources)
             # Its digest is the one that it was stored under, which also saves working it out.
             vars(self._corpora[digest])["digest"] = digest
         return self._corpora[digest]
 
     def put_context(self, context: CaseContext) -> str:
-        """The listing that `case context` reads back."""
+        """Store a case context, and return the listing from which `context` reads it back."""
         case, *sources = self.put([context.case, *context.shown, *context.later])
         shown = len(context.shown)
-        return json.dumps({"case": case, "shown": sources[:shown], "later": sources[shown:]})
+        listing = {"case": case, "shown": sources[:shown], "later": sources[shown:]}
+        if context.vocabulary:
+            [listing["vocabulary"]] = self.put([context.vocabulary])
+        return json.dumps(listing)
 
     def context(self, listing: str) -> CaseContext:
         keys = json.loads(listing)
         shown, later = (tuple(map(self.source, keys[part])) for part in ("shown", "later"))
-        return CaseContext(self._get(Case, keys["case"]), shown, later)
+        vocabulary = self._get(Vocabulary, keys["vocabulary"]) if "vocabulary" in keys else None
+        return CaseContext(self._get(Case, keys["case"]), shown, later, vocabulary)
 
     def _insert(self, documents: Iterable[tuple[str, str]]) -> None:
         self._connection.write_each("INSERT OR IGNORE INTO documents VALUES (?, ?)", documents)
