@@ -1,4 +1,4 @@
-"""A checker's error, as measured against labelled claims."""
+"""A judge's error, as measured against labelled claims and answers."""
 
 from collections.abc import Iterable
 from typing import Self
@@ -11,16 +11,18 @@ from receipts.stats.estimates import Estimate, Unit
 from receipts.stats.intervals import proportion, rate_and_n, wilson
 from receipts.store import Store
 
-KIND = "calibration"
+_CLAIMS, _ANSWERS = "calibration", "calibration on answers"
 LANDMARK_CLAIMS = "held-out landmark claims, labelled by a model"
 
 
 class Tally(Record):
+    """How many claims or answers passed."""
+
     passed: int
     total: int
     rate: Estimate | None
     effective_n: float
-    """How many independent claims these are worth."""
+    """How many independent ones these are worth."""
 
     @property
     def failure_rate(self) -> Estimate | None:
@@ -28,7 +30,7 @@ class Tally(Record):
 
     @classmethod
     def of(cls, outcomes: Iterable[tuple[str, bool]]) -> Self:
-        """From each claim's group and whether it passed. Claims of one group are not independent."""
+        """Count pairs of a group and whether an item passed. Items of one group are not independent."""
         units = [Unit(float(passed), group) for group, passed in outcomes]
         if not units:
             return cls.independent(0, 0)
@@ -42,6 +44,8 @@ class Tally(Record):
 
 
 class Measurement(Record):
+    """How often a judge passes labelled claims."""
+
     claims: str
     """What it was measured on."""
     honest: Tally
@@ -52,16 +56,38 @@ class Measurement(Record):
     """Only some of the claims were tried."""
 
 
-def log_measurement(store: Store, judge_version: str, measurement: Measurement) -> None:
-    data = measurement.model_dump(mode="json", include=set(Measurement.model_fields))
-    store.add_note(Note(kind=KIND, subject=_subject(judge_version), at=now(), data=data))
+class AnswerMeasurement(Record):
+    """How often a judge finds labelled whole answers defended."""
+
+    name: str
+    """What it was measured on."""
+    sound: Tally
+    flawed: Tally
+    partial: bool = False
+    """Only some of the answers were tried."""
+
+
+def log_measurement(store: Store, judge_version: str, measurement: Measurement | AnswerMeasurement) -> None:
+    """Keep a measurement for the reports on runs that this judge grades."""
+    on_claims = isinstance(measurement, Measurement)
+    fields = (Measurement if on_claims else AnswerMeasurement).model_fields
+    data, kind = measurement.model_dump(mode="json", include=set(fields)), _CLAIMS if on_claims else _ANSWERS
+    store.add_note(Note(kind=kind, subject=_subject(judge_version), at=now(), data=data))
 
 
 def measurement_of(store: Store, judge_version: str) -> Measurement | None:
-    """The latest that has honest claims, though a partial one never displaces a whole one."""
-    logged = [Measurement.model_validate(note.data) for note in store.notes(_subject(judge_version), KIND)]
+    """Return the latest measurement on claims that has sound ones, preferring a complete to a partial one."""
+    logged = [Measurement.model_validate(note.data) for note in store.notes(_subject(judge_version), _CLAIMS)]
     found = [each for each in (_shipped(judge_version), *logged) if each and each.honest.total]
     return max(reversed(found), key=lambda each: not each.partial, default=None)
+
+
+def answer_measurement_of(store: Store, judge_version: str) -> AnswerMeasurement | None:
+    """Return the latest measurement on whole answers, preferring a complete to a partial one."""
+    notes = store.notes(_subject(judge_version), _ANSWERS)
+    found = [AnswerMeasurement.model_validate(note.data) for note in reversed(notes)]
+    found = [each for each in found if each.sound.total or each.flawed.total]
+    return max(found, key=lambda each: not each.partial, default=None)
 
 
 def _subject(judge_version: str) -> str:
@@ -69,7 +95,7 @@ def _subject(judge_version: str) -> str:
 
 
 def _shipped(judge_version: str) -> Measurement | None:
-    """Figures measured on another version of the local check say nothing of this one."""
+    """Return the measurement that ships, if it is of this version of the local judge."""
     error = measured_error()
     if error.version != judge_version:
         return None

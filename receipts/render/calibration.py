@@ -1,97 +1,123 @@
-"""What `calibrate` gives back."""
+"""The result of `calibrate`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Self
+from typing import NamedTuple
 
 from receipts.domain.grade import ClaimStatus
 from receipts.domain.notes import Section, Table
-from receipts.grading.calibration import Measurement, Tally
+from receipts.grading.calibration import AnswerMeasurement, Measurement, Tally
 from receipts.render.result import Presented
-from receipts.render.wording import percent, tally
-from receipts.review.labelled import LabelledClaim
-from receipts.text.display import counted
+from receipts.render.wording import percent, table, tally
+from receipts.review.calibrate import JudgedAnswer
+from receipts.review.labelled_answers import FLAWED, OPEN, SOUND
 
-Ruled = tuple[LabelledClaim, ClaimStatus]
+_SHOULD = {SOUND: "pass", FLAWED: "fail", OPEN: "either"}
+
+
+class Judged(NamedTuple):
+    """A labelled claim or answer, with the status that the judge gave it."""
+
+    label: str
+    kind: str
+    group: str
+    status: str
 
 
 class KindFigures(Tally):
+    """How many claims or answers of one kind passed."""
+
     kind: str
+    label: str
     supported: bool
-    """By its label, and so whether it should pass."""
+    """Whether it is labelled sound."""
     statuses: dict[str, int]
 
 
+class AnswerCalibration(AnswerMeasurement):
+    """How many labelled whole answers were defended."""
+
+    open: Tally
+    """Answers without a firm label. They say nothing of the judge's error."""
+    kinds: tuple[KindFigures, ...]
+    unchecked: int
+    """Answers on which the judge failed. They are in no rate."""
+    rows: tuple[JudgedAnswer, ...]
+
+
 class Calibration(Measurement, Presented):
-    """Claims that could not be checked are counted, but are in no rate."""
+    """A judge's results: on whole answers under `answers`, and on claims in the other fields."""
 
     judge: str
     version: str
     kinds: tuple[KindFigures, ...]
     unchecked: int
+    """Claims on which the judge failed. They are in no rate."""
     caveats: tuple[str, ...]
-
-    @classmethod
-    def of(
-        cls,
-        ruled: Sequence[Ruled],
-        *,
-        claims: str,
-        judge: str,
-        version: str,
-        sampled: bool,
-        caveats: Sequence[str],
-    ) -> Self:
-        checked = [(claim, status) for claim, status in ruled if status is not ClaimStatus.UNCHECKED]
-        by_kind: dict[tuple[bool, str], list[Ruled]] = defaultdict(list)
-        for claim, status in checked:
-            by_kind[not claim.supported, claim.kind].append((claim, status))
-        if unchecked := len(ruled) - len(checked):
-            remedy = "they are in no rate, and the same command tries them again"
-            caveats = [*caveats, f"The judge gave no ruling on {counted(unchecked, 'claim')}: {remedy}."]
-        return cls(
-            claims=claims,
-            honest=_tally(each for each in checked if each[0].supported),
-            forged=_tally(each for each in checked if not each[0].supported),
-            partial=sampled or bool(unchecked),
-            judge=judge,
-            version=version,
-            kinds=tuple(_kind_figures(by_kind[key]) for key in sorted(by_kind)),
-            unchecked=unchecked,
-            caveats=tuple(caveats),
-        )
+    answers: AnswerCalibration | None = None
+    exported: int | None = None
+    """How many requests were written to a file."""
 
     @property
     def section(self) -> Section:
-        lines = [
-            f"{name} claims that pass: {percent(part.rate)}, {part.passed:,} of {part.total:,}."
-            for name, part in (("Sound", self.honest), ("Unsound", self.forged))
-            if part.total
-        ]
-        rows = tuple(
-            (
-                each.kind,
-                "pass" if each.supported else "fail",
-                f"{each.passed:,} of {each.total:,}",
-                percent(each.rate),
-                tally({name: count for name, count in each.statuses.items() if name != ClaimStatus.OK}),
-            )
-            for each in self.kinds
-        )
-        table = Table(columns=("Kind", "Should", "Passed", "Rate (95% interval)", "Failed as"), rows=rows)
+        lines, tables = [], []
+        if (answers := self.answers) and answers.kinds:
+            lines += _rates("answers defended", Sound=answers.sound, Flawed=answers.flawed, Open=answers.open)
+            tables.append(_by_kind(answers.kinds, f"Whole answers: {answers.name}"))
+        if self.kinds:
+            lines += _rates("claims that pass", Sound=self.honest, Unsound=self.forged)
+            tables.append(_by_kind(self.kinds, f"Claims: {self.claims}"))
+        if self.exported is not None:
+            lines.append(f"Requests written: {self.exported:,}. Give their results with --replies.")
         return Section(
-            title=f"--judge {self.judge} on {self.claims}",
+            title=f"Calibration of --judge {self.judge}",
             lines=tuple(lines),
             caveats=self.caveats,
-            tables=(table,),
+            tables=tuple(tables),
         )
 
 
-def _tally(ruled: Iterable[Ruled]) -> Tally:
-    return Tally.of((claim.group, status is ClaimStatus.OK) for claim, status in ruled)
+def pass_rate(judged: Iterable[Judged], label: str) -> Tally:
+    """Count what passed among the items with this label on which the judge ruled."""
+    ruled = (each for each in judged if each.label == label and each.status != ClaimStatus.UNCHECKED)
+    return Tally.of((each.group, each.status == ClaimStatus.OK) for each in ruled)
 
 
-def _kind_figures(ruled: Sequence[Ruled]) -> KindFigures:
-    first = ruled[0][0]
-    statuses = dict(Counter(status.value for _, status in ruled).most_common())
-    return KindFigures(**dict(_tally(ruled)), kind=first.kind, supported=first.supported, statuses=statuses)
+def by_kind(judged: Iterable[Judged]) -> tuple[KindFigures, ...]:
+    """Count what passed by kind: the sound kinds first, then the flawed, then the open."""
+    kinds = defaultdict(list)
+    for each in sorted(judged, key=lambda each: (list(_SHOULD).index(each.label), each.kind)):
+        if each.status != ClaimStatus.UNCHECKED:
+            kinds[each.label, each.kind].append(each)
+    return tuple(
+        KindFigures(
+            **dict(pass_rate(alike, label)),
+            kind=kind,
+            label=label,
+            supported=label == SOUND,
+            statuses=dict(Counter(each.status for each in alike).most_common()),
+        )
+        for (label, kind), alike in kinds.items()
+    )
+
+
+def _rates(what: str, **parts: Tally) -> list[str]:
+    return [
+        f"{name} {what}: {percent(part.rate)}, {part.passed:,} of {part.total:,}."
+        for name, part in parts.items()
+        if part.total
+    ]
+
+
+def _by_kind(kinds: Sequence[KindFigures], caption: str) -> Table:
+    rows = (
+        (
+            each.kind,
+            _SHOULD[each.label],
+            f"{each.passed:,} of {each.total:,}",
+            percent(each.rate),
+            tally({name: count for name, count in each.statuses.items() if name != ClaimStatus.OK}),
+        )
+        for each in kinds
+    )
+    return table(("Kind", "Should", "Passed", "Rate (95% interval)", "Failed as"), rows, caption)

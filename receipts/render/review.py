@@ -1,49 +1,28 @@
-"""The checker's error on each run, by people's rulings."""
+"""The results of a review by people, and of comparing judges."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from receipts.domain.base import Record
-from receipts.domain.case import group_of
-from receipts.domain.grade import ClaimStatus
-from receipts.domain.notes import Section, Table
-from receipts.domain.run import RunRecord
+from receipts.domain.notes import Section
 from receipts.grading.calibration import Tally
-from receipts.grading.overrides import Overrides
-from receipts.metrics.samples import is_proven
+from receipts.metrics.review import CorrectedGap, RunReview
 from receipts.render.result import Presented
-from receipts.render.wording import percent
-from receipts.review.rulings import Item, items_of
+from receipts.render.wording import decimal, percent, table
+from receipts.review.agreement import Concordance, JudgePair
+from receipts.text.display import counted
 
 _NOT_RANDOM = (
-    "Only some rows were ruled on. Close calls are not a random sample, so these rates may well overstate "
-    "the checker's error unless the sheet was exported with --shuffle."
+    "Only some rows were ruled on. Close calls are not a random sample, so these rates may overstate "
+    "the judge's error unless the sheet was exported with --shuffle."
 )
-
-
-class Agreement(Record):
-    """How often the checker passed what people ruled on. What it could not check is left out."""
-
-    sound: Tally
-    """People ruled these `ok`."""
-    unsound: Tally
-
-
-class RunReview(Record):
-    run: str
-    model: str
-    judge: str
-    claims: Agreement
-    arguments: Agreement
-    overruled: int
-    unruled: int
-    """Claims and arguments that called for judgement, and have no ruling."""
-    proven_before: int
-    """Answers, before this import."""
-    proven: int
+_WITHHELD = {
+    "outdated": "the run's right answers or rules have changed since the sample was drawn. Export it again",
+    "unreviewed": "it needs rulings on both proven and undefended answers. Fill in more of the sample",
+    "skipped": "too many rows of the sample were skipped for it to be random. Fill in the blank rows",
+}
 
 
 class Review(Presented):
-    """The figures count every ruling in force, not only those of this sheet."""
+    """What an import logged. Each run's metrics count every ruling in force, not only this sheet's."""
 
     logged: int
     """Rows that made, changed or withdrew a ruling."""
@@ -53,53 +32,96 @@ class Review(Presented):
 
     @property
     def section(self) -> Section:
-        rows = f"Rulings logged: {self.logged:,}. Unchanged: {self.unchanged:,}. Blank rows: {self.blank:,}."
-        changes = (
-            f"{run.model} ({run.run}): proven {run.proven_before:,} → {run.proven:,}" for run in self.runs
+        lines = [
+            f"Rulings logged: {self.logged:,}. Unchanged: {self.unchanged:,}. Blank rows: {self.blank:,}."
+        ]
+        for run in self.runs:
+            lines.append(f"{run.model} ({run.run}): proven {run.proven_before:,} → {run.proven:,}")
+            lines += [corrected_line(run.corrected)] if run.corrected else []
+        return review_section(self.runs).model_copy(update={"lines": tuple(lines)})
+
+
+class JudgeAgreement(Presented):
+    """The agreement of every two judges that graded a run."""
+
+    run: str
+    model: str
+    pairs: tuple[JudgePair, ...]
+
+    @property
+    def section(self) -> Section:
+        counts = table(
+            ("Judge A", "Judge B", "Both defend", "Only A", "Only B", "Neither", "No ruling"),
+            (
+                (
+                    pair.a,
+                    pair.b,
+                    *map(str, (pair.both, pair.only_a, pair.only_b, pair.neither, pair.unchecked)),
+                )
+                for pair in self.pairs
+            ),
         )
-        return review_section(self.runs).model_copy(update={"lines": (rows, *changes)})
+        differences = (
+            table(
+                ("Case", "Repeat", "Defended by", "The other's reason"),
+                (
+                    (each.case, str(each.repeat), each.defended_by, each.reasons[0])
+                    for each in pair.differences
+                ),
+                f"Where {pair.a} and {pair.b} differ",
+            )
+            for pair in self.pairs
+            if pair.differences
+        )
+        return Section(
+            title=f"Judges of {self.model} ({self.run})",
+            lines=tuple(map(_concordance, self.pairs)),
+            tables=(counts, *differences),
+        )
 
 
-def run_review(before: RunRecord, after: RunRecord, overrides: Overrides) -> RunReview:
-    items = [(item, overrides.on(item.result.attempt, item.claim)) for item in items_of(after)]
-    ruled = [(item, ruling.status) for item, ruling in items if ruling]
-    return RunReview(
-        run=after.run.id,
-        model=after.run.model,
-        judge=after.run.grader.settings.judge.shown_name,
-        claims=_agreement(each for each in ruled if each[0].claim is not None),
-        arguments=_agreement(each for each in ruled if each[0].claim is None),
-        overruled=sum(item.finding.status != status for item, status in ruled),
-        unruled=sum(not ruling and not item.is_mechanical for item, ruling in items),
-        proven_before=sum(map(is_proven, before.results)),
-        proven=sum(map(is_proven, after.results)),
+def corrected_line(corrected: CorrectedGap) -> str:
+    """Word the corrected gap with what it rests on, or say why there is none."""
+    if corrected.withheld:
+        return f"There is no corrected gap, because {_WITHHELD[corrected.withheld]}."
+    failed = " and ".join(
+        f"{each.failed:g} of {each.reviewed:,} {each.status.replace('error', 'unjudged')}"
+        for each in sorted(corrected.strata, key=lambda each: each.status)
+    )
+    skipped = sum(each.skipped for each in corrected.strata)
+    return " ".join(
+        [
+            f"Corrected for the judge's error, the gap is {percent(corrected.gap)}.",
+            f"In a random sample of right answers, people failed {failed}.",
+            *([f"The interval allows for {counted(skipped, 'skipped row')}."] if skipped else []),
+            *map(_concordance, corrected.agreement),
+        ]
     )
 
 
 def review_section(runs: Sequence[RunReview]) -> Section:
-    rows = tuple(
+    """Tabulate the judge's error on the claims and answers that people overruled or confirmed."""
+    rows = [
         (run.model, run.judge, name, _wrong(part.sound, passing=False), _wrong(part.unsound, passing=True))
         for run in runs
-        for name, part in (("claims", run.claims), ("arguments", run.arguments))
+        for name, part in (("claims", run.claims), ("answers", run.arguments))
         if part.sound.total or part.unsound.total
-    )
+    ]
     columns = ("Model", "Judge", "Ruled on", "Sound, but it failed them", "Unsound, but it passed them")
     return Section(
-        title="The checker against people's rulings",
-        lines=() if rows else ("No ruling in force is on anything that the checker ruled on.",),
-        tables=(Table(columns=columns, rows=rows),) if rows else (),
+        title="The judge against people's rulings",
+        lines=() if rows else ("No ruling in force is on a status that the judge gave.",),
+        tables=(table(columns, rows),) if rows else (),
         caveats=(_NOT_RANDOM,) if rows and any(run.unruled for run in runs) else (),
     )
 
 
-def _agreement(ruled: Iterable[tuple[Item, str | None]]) -> Agreement:
-    sound: list[tuple[str, bool]] = []
-    unsound: list[tuple[str, bool]] = []
-    for item, status in ruled:
-        if item.finding.status != ClaimStatus.UNCHECKED:
-            outcome = (group_of(item.result.case), item.finding.status == ClaimStatus.OK)
-            (sound if status == ClaimStatus.OK else unsound).append(outcome)
-    return Agreement(sound=Tally.of(sound), unsound=Tally.of(unsound))
+def _concordance(pair: Concordance) -> str:
+    a, b = (name or "an unnamed reviewer" for name in (pair.a, pair.b))
+    return (
+        f"Agreement of {a} and {b}: {pair.both + pair.neither:,} of {counted(pair.n, 'answer')}, "
+        f"{percent(pair.agreement)}, kappa {decimal(pair.kappa, 2)}."
+    )
 
 
 def _wrong(part: Tally, *, passing: bool) -> str:

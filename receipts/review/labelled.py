@@ -1,4 +1,4 @@
-"""Claims that someone has labelled as supported or not, to measure a checker against."""
+"""Claims that someone has labelled as supported or not, to measure a judge against."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -24,17 +24,17 @@ _CLAIM = ("claim", "text", "claim_text", "statement", "hypothesis")
 _LABEL = ("supported", "support", "label")
 _SOURCE_TEXT = ("source_text", "evidence", "passage", "context", "premise")
 _GROUP = ("group", "pmcid", "pmid", "doi", "source_id")
-_COLUMNS = (*_CLAIM, *_LABEL, *_SOURCE_TEXT, *_GROUP, "quote", "case", "source", "kind", "title", "question")
+COLUMNS = (*_CLAIM, *_LABEL, *_SOURCE_TEXT, *_GROUP, "quote", "case", "source", "kind", "title", "question")
 
-_YES = ("true", "yes", "y", "1", "1_0", "pass", "ok", "supported", "supports")
-_NO = ("false", "no", "n", "0", "0_0", "fail", "unsupported", "not_supported")
+YES = ("true", "yes", "y", "1", "1_0", "pass", "ok", "supported", "supports")
+NO = ("false", "no", "n", "0", "0_0", "fail", "unsupported", "not_supported")
 _SOUND_KINDS = (HONEST, "complete", "entailment", "entailed")
 _UNSOUND_KINDS = (
     *("forged", "number", "direction", "overreach", "swap", "unrelated", "hindsight"),
     *("contradicted", "contradiction", "refutes", "neutral", "not_enough_info"),
     *("partial", "incomplete", "missing"),
 )
-_LABELS = dict.fromkeys((*_YES, *_SOUND_KINDS), True) | dict.fromkeys((*_NO, *_UNSOUND_KINDS), False)
+_LABELS = dict.fromkeys((*YES, *_SOUND_KINDS), True) | dict.fromkeys((*NO, *_UNSOUND_KINDS), False)
 _ADDRESS_LINE = re.compile(r"\A(?:\[\d+\] *)?https?://\S+\s*\n")
 
 
@@ -50,43 +50,32 @@ class LabelledClaim:
     misquoted: bool = False
 
 
-@dataclass(frozen=True)
-class LabelledSet:
-    claims: Sequence[LabelledClaim]
-    notes: Sequence[str] = ()
-    """What was passed over."""
-
-
 def landmark_claims(corpus: Corpus, folder: Path) -> Iterator[LabelledClaim]:
-    """The claims of the example answers, which are honest, and the forged ones."""
+    """Yield the claims of the example answers, which are honest, and then the forged ones."""
     for attempts in read_answers(folder / "example-answers.jsonl", corpus, "example").values():
         for attempt in attempts:
             for claim in attempt.answer.claims if attempt.answer else ():
                 cells = {"case": attempt.case, "kind": HONEST} | claim.model_dump()
                 yield _labelled(Row(0, cells), HONEST, corpus)
-    yield from read_labelled(folder / "forged-claims.jsonl", corpus).claims
+    yield from read_labelled(read_table(folder / "forged-claims.jsonl", COLUMNS), corpus)
 
 
-def read_labelled(path: Path, corpus: Corpus) -> LabelledSet:
-    """`corpus` is for rows that cite a case's source instead of giving its text."""
-    table = read_table(path, _COLUMNS)
+def read_labelled(table: Table, corpus: Corpus) -> list[LabelledClaim]:
+    """Read every labelled row. `corpus` is for rows that cite a case's source instead of giving its text."""
     _require(table, _CLAIM, "the claims")
     label_column = _require(table, (*_LABEL, "kind"), "the labels")
-    claims, faults, unlabelled = [], [], 0
+    claims, faults = [], []
     for row in table.rows:
-        if not (label := row.text(label_column)):
-            unlabelled += 1
-            continue
         try:
-            claims.append(_labelled(row, label, corpus))
+            if label := row.text(label_column):
+                claims.append(_labelled(row, label, corpus))
         except ValueError as error:
             faults.append(Fault(table.file, row.line, "", str(error)))
     if faults:
         raise FaultyInputError(table.file, faults)
     if not claims:
         raise InputError(f"{table.file} holds no labelled claim")
-    skipped = [f"Rows left out for want of a label: {unlabelled:,}."] if unlabelled else []
-    return LabelledSet(claims, [*table.notes, *skipped])
+    return claims
 
 
 def _require(table: Table, names: Sequence[str], what: str) -> str:
@@ -114,7 +103,7 @@ def _labelled(row: Row, label: str, corpus: Corpus) -> LabelledClaim:
     return LabelledClaim(
         Receipt(claim, quote, source, spans, case.question if case else row.text("question")),
         supported,
-        kind=row.text("kind").casefold() or (plain_kind if key in (*_YES, *_NO) else label.casefold()),
+        kind=row.text("kind").casefold() or (plain_kind if key in (*YES, *NO) else label.casefold()),
         group=_first(row, _GROUP) or digest_text(source.text),
         context=context,
         misquoted=bool(quote and not spans and find_quote(quote, source.title).problem),
@@ -140,7 +129,7 @@ def _cited(citation: str, context: CaseContext, corpus: Corpus) -> Source:
 
 
 def _given(row: Row, quote: str) -> Source:
-    """A column `source` may hold the text or only name it. With no text, the quote is the whole source."""
+    """Return the row's own source. `source` may hold its text or only name it. By default, the quote."""
     named = row.text("source")
     holds_text = not quote or find_quote(quote, named).problem is None
     if not (text := _first(row, _SOURCE_TEXT) or (named if holds_text else quote)):
@@ -151,7 +140,7 @@ def _given(row: Row, quote: str) -> Source:
 
 
 def _first(row: Row, names: Sequence[str]) -> str:
-    """A list of passages is read as one text, less the web address that may head each."""
+    """Return the first filled cell. A list of passages is joined, without the address that may head each."""
     for cell in (row.cells[name] for name in names if name in row.cells):
         passages = cell if isinstance(cell, list) else [cell]
         if text := "\n\n".join(_ADDRESS_LINE.sub("", as_text(each)) for each in passages).strip():

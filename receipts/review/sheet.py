@@ -1,54 +1,163 @@
-"""The spreadsheet that a reviewer fills in. It shows no model's name, no outcome and no checker's status."""
+"""Write and read the spreadsheet that a reviewer fills in. It names no model and shows no outcome."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from receipts.domain.answer import NEITHER, choose
 from receipts.domain.context import label
 from receipts.domain.errors import Fault, FaultyInputError, InputError
-from receipts.domain.grade import ClaimGrade, ClaimStatus, ProseStatus
+from receipts.domain.grade import ClaimGrade, ClaimStatus
+from receipts.domain.run import Result, Run
 from receipts.domain.source import Source
-from receipts.files.rows import Row
-from receipts.files.tables import read_table
+from receipts.files.output import write_output
+from receipts.files.tables import read_table, write_table
 from receipts.files.values import column_key
 from receipts.grading.defence import PROSE_KINDS
-from receipts.grading.excerpts import windows
-from receipts.review.rulings import Item
+from receipts.grading.excerpts import excerpt
+from receipts.grading.overrides import judges_own
+from receipts.review import sample
+from receipts.review.rulings import EXACT_FAULTS, Item
 from receipts.store import Store
 
 COLUMNS = (
     *("id", "ruling", "note", "choices", "text", "quote", "objection"),
     *("source_title", "source_date", "source_text", "decision_date", "question"),
+    *("bearing", "bearing_choices", "verdict"),
 )
+"""A row on a whole answer adds a column for each of its claims."""
+SAMPLE_COLUMNS = (*COLUMNS[:4], "question", "decision_date", "verdict", "text", "source_text")
 WITHDRAW = "withdraw"
 
-_CLAIM_CHOICES = (ClaimStatus.OK, ClaimStatus.UNSUPPORTED, ClaimStatus.CONTRADICTED, ClaimStatus.HINDSIGHT)
-_PROSE_CHOICES = (ProseStatus.OK, *PROSE_KINDS)
-_OTHER_SPELLINGS = dict.fromkeys(("okay", "supported", "pass"), "ok") | {"not_supported": "unsupported"}
-_AROUND_A_QUOTE = 4_000
-_FOR_ALL_SOURCES = 24_000
-"""Characters, well within what a spreadsheet's cell holds."""
+_CHOICE_COLUMNS = {"ruling": "choices", "bearing": "bearing_choices"}
+_SPELLINGS = dict.fromkeys(("okay", "supported", "pass"), "ok")
+_SPELLINGS |= {"not_supported": "unsupported", "not_defended": "undefended", "none": NEITHER}
+_SOURCE_CHARACTERS = 700
+
+Cell = tuple[str, str]
+"""A row's id, and `ruling` or `bearing`."""
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A filled row."""
+    """A filled cell, with its row's note."""
 
-    id: str
-    status: str | None
+    choice: str | None
     """None withdraws an earlier ruling."""
     note: str
 
 
-@dataclass(frozen=True)
-class Sheet:
-    entries: Sequence[Entry]
-    blank: int
+@dataclass
+class SheetWriter:
+    """Collects rows. Sources too long for a cell go into a text file beside the sheet."""
+
+    store: Store
+    path: Path
+    models: Collection[str]
+    """The names to hide."""
+    rows: list[dict[str, str]] = field(default_factory=list)
+    _choices: list[Mapping[str, Sequence[str]]] = field(default_factory=list)
+    _evidence: dict[str, int] = field(default_factory=dict)
+
+    def add_item(self, item: Item, bearing: Item | None) -> None:
+        """Add a row on a claim, or on an answer as a whole."""
+        answer, finding = item.result.attempt.answer, item.finding
+        assert answer
+        sources = self._sources(item.run, item.result)
+        if isinstance(finding, ClaimGrade) and item.claim is not None:
+            claim = answer.claims[item.claim]
+            cells = {"text": claim.text, "quote": claim.quote}
+            for name, source in sources.items():
+                if source.id == finding.source_id:
+                    cells |= self._source_cells(name, claim.text, finding, sources)
+        else:
+            cells = self._answer_cells(item.result, sources)
+        # Nobody could find these faults afresh in fair time, so here the objection is shown.
+        if item.is_mechanical or (item.claim is None and finding.status in PROSE_KINDS):
+            cells["objection"] = finding.reason
+        choices = {each.column: each.choices for each in (item, bearing) if each}
+        self._add(item.id, item.run, item.result, cells, choices)
+
+    def add_sampled(self, run: Run, result: Result) -> None:
+        """Add a row on a sampled answer, which shows nothing that the judge found."""
+        cells = self._answer_cells(result, self._sources(run, result))
+        self._add(sample.sample_id(run, result.attempt.slot), run, result, cells, {"ruling": sample.CHOICES})
+
+    def write(self, columns: Sequence[str]) -> None:
+        used = {name for row in self.rows for name in row}
+        claims = [name for number in range(1, len(used)) if (name := f"claim_{number}") in used]
+        choices = {
+            name: [each.get(name, ()) for each in self._choices]
+            for name in _CHOICE_COLUMNS
+            if name in columns
+        }
+        if self._evidence:
+            parts = (
+                f"===== Evidence {number} =====\n\n{text}\n\n" for text, number in self._evidence.items()
+            )
+            write_output(sources_file(self.path), parts)
+        write_table(self.path, [*columns, *claims], self.rows, choices=choices)
+
+    def _add(
+        self, key: str, run: Run, result: Result, cells: dict[str, str], choices: Mapping[str, Sequence[str]]
+    ) -> None:
+        context = self.store.runs.attempt(run, result.attempt.slot)[1]
+        case = context.case
+        evidence = " ".join([case.question, *(each.text for each in self._sources(run, result).values())])
+        for name in cells:
+            if not name.startswith("source"):
+                cells[name] = without_names(cells[name], self.models, evidence)
+        cells |= {_CHOICE_COLUMNS[name]: " / ".join(values) for name, values in choices.items()}
+        self.rows.append(
+            cells | {"id": key, "decision_date": str(case.decision_date), "question": case.question}
+        )
+        self._choices.append(choices)
+
+    def _sources(self, run: Run, result: Result) -> dict[str, Source]:
+        """Return the sources that were shown or cited, by label."""
+        slot, runs = result.attempt.slot, self.store.runs
+        sources = [*runs.attempt(run, slot)[1].shown, *runs.cited(run, slot)]
+        return {label(place): source for place, source in enumerate(sources)}
+
+    def _source_cells(
+        self, name: str, claim: str, grade: ClaimGrade, sources: Mapping[str, Source]
+    ) -> dict[str, str]:
+        source = sources[name]
+        text = excerpt(source.text, grade.spans, [claim], _SOURCE_CHARACTERS)
+        if text != source.text:
+            text += f"\n\nIn full: {name} of {self._filed(sources)}"
+        date = str(source.published or "unknown")
+        return {"source_title": source.title, "source_date": date, "source_text": text}
+
+    def _answer_cells(self, result: Result, sources: Mapping[str, Source]) -> dict[str, str]:
+        answer = result.attempt.answer
+        assert answer
+        labels, evidence = {source.id: name for name, source in sources.items()}, _in_full(sources)
+        cells = {
+            "verdict": answer.verdict,
+            "text": "\n\n".join(f"{part.capitalize()}: {text}" for part, text in answer.prose.items()),
+            "source_text": evidence if len(evidence) <= _SOURCE_CHARACTERS else self._filed(sources),
+        }
+        grades = map(judges_own, result.grade.claims)
+        for number, (claim, grade) in enumerate(zip(answer.claims, grades, strict=True), 1):
+            fault = f"\n\nFound by code: {grade.reason}" if grade.status in EXACT_FAULTS else ""
+            cited = labels.get(grade.source_id or "", claim.source)
+            cells[f"claim_{number}"] = f"{claim.text}\n\nQuote from {cited}: {claim.quote}{fault}"
+        return cells
+
+    def _filed(self, sources: Mapping[str, Source]) -> str:
+        """Put the sources in the text file, and return where to find them."""
+        number = self._evidence.setdefault(_in_full(sources), len(self._evidence) + 1)
+        return f"Evidence {number} in {sources_file(self.path).name}"
+
+
+def sources_file(sheet: Path) -> Path:
+    return sheet.with_name(f"{sheet.name}.sources.txt")
 
 
 def distance_from_doubt(item: Item) -> float:
-    """Smaller is a closer call. Passes and failures lie mixed, so a row's place does not give its status."""
+    """Return a sort key that puts close calls first, with passes and failures mixed."""
     finding = item.finding
     if item.is_mechanical:
         return 0.7
@@ -56,41 +165,13 @@ def distance_from_doubt(item: Item) -> float:
         return 0
     if isinstance(finding, ClaimGrade) and finding.support is not None:
         return abs(finding.support - 0.5)
-    if finding.status != ClaimStatus.OK:
-        return 0.25  # A rule gives no score, and its objections are often worth a look.
+    if finding.status != ClaimStatus.OK or finding.doubts:
+        return 0.25  # A finding without a score is often worth a look.
     return 0.6 if item.claim is None else 0.5
 
 
-def sheet_row(store: Store, item: Item, models: Collection[str]) -> dict[str, str]:
-    """`models` are the names to hide."""
-    slot, finding = item.result.attempt.slot, item.finding
-    attempt, context = store.runs.attempt(item.run, slot)
-    assert attempt.answer
-    sources = [*context.shown, *store.runs.cited(item.run, slot)]
-    if isinstance(finding, ClaimGrade) and item.claim is not None:
-        claim = attempt.answer.claims[item.claim]
-        source = next((each for each in sources if each.id == finding.source_id), None)
-        cells = {"text": claim.text, "quote": claim.quote, **_source_cells(source, finding)}
-        objects = item.is_mechanical
-    else:
-        text = "\n\n".join(f"{part.capitalize()}: {text}" for part, text in attempt.answer.prose.items())
-        cells = {"text": text, "source_text": _all_sources(sources)}
-        objects = finding.status in PROSE_KINDS
-    # Nobody could find these faults afresh in fair time, so here the objection is shown.
-    cells["objection"] = finding.reason if objects else ""
-    evidence = " ".join([context.case.question, *(source.text for source in sources)])
-    for name in cells.keys() & {"text", "quote", "objection"}:
-        cells[name] = without_names(cells[name], models, evidence)
-    return cells | {
-        "id": item.id,
-        "choices": " / ".join(_offered(item)),
-        "decision_date": str(context.case.decision_date),
-        "question": context.case.question,
-    }
-
-
 def without_names(text: str, models: Iterable[str], evidence: str) -> str:
-    """Hide a model's name where it gives it. A name that is a plain word goes only after "I am" or "as"."""
+    """Hide the models' names in a text. A name that is a plain word is hidden only after "I am" or "as"."""
     for model in sorted(models, key=len, reverse=True):
         short = model.rpartition("/")[2]
         for name in (model, short):
@@ -102,59 +183,49 @@ def without_names(text: str, models: Iterable[str], evidence: str) -> str:
     return text
 
 
-def read_sheet(path: Path, items: Mapping[str, Item]) -> Sheet:
-    """FaultyInputError lists every row that cannot be applied."""
-    table = read_table(path, COLUMNS)
+def read_sheet(
+    path: Path, choices: Mapping[Cell, Sequence[str]], encoding: str | None
+) -> tuple[dict[Cell, Entry], int]:
+    """Return a sheet's filled cells and its number of blank rows, given what each cell may hold.
+
+    Raises FaultyInputError, listing every row that cannot be applied.
+    """
+    table = read_table(path, COLUMNS, encoding=encoding)
     if missing := [name for name in ("id", "ruling") if name not in table.columns]:
         raise InputError(
             f"{table.file} has no column {missing[0]}; `receipts review export` writes the sheet"
         )
-    entries: dict[str, Entry] = {}
+    entries: dict[Cell, Entry] = {}
     faults = []
-    filled = [row for row in table.rows if row.text("ruling")]
-    for row in filled:
-        try:
-            entry = _entry(row, items)
-            if entries.setdefault(entry.id, entry).status != entry.status:
-                raise ValueError(f"an earlier row rules otherwise on {entry.id}")
-        except ValueError as error:
-            faults.append(Fault(table.file, row.line, "", str(error)))
+    for row in table.rows:
+        for column in filter(row.text, _CHOICE_COLUMNS):
+            cell = (row.text("id").casefold(), column)
+            try:
+                entry = Entry(_choice(row.text(column), cell, choices), row.text("note"))
+                if entries.setdefault(cell, entry).choice != entry.choice:
+                    raise ValueError(f"an earlier row rules otherwise on {cell[0]}")
+            except ValueError as error:
+                faults.append(Fault(table.file, row.line, "", str(error)))
     if faults:
         raise FaultyInputError(f"Nothing was imported: {table.file}", faults)
-    return Sheet(list(entries.values()), len(table.rows) - len(filled))
+    return entries, sum(not any(map(row.text, _CHOICE_COLUMNS)) for row in table.rows)
 
 
-def _entry(row: Row, items: Mapping[str, Item]) -> Entry:
-    key, ruling = row.text("id").casefold(), row.text("ruling")
-    if key not in items:
-        raise ValueError(f"no claim or argument in this database has the id {key!r}")
-    status = _OTHER_SPELLINGS.get(column_key(ruling), column_key(ruling))
-    if status not in (*_offered(items[key]), WITHDRAW):
-        raise ValueError(f"the ruling {ruling!r} is not one of {', '.join(_offered(items[key]))}")
-    return Entry(key, None if status == WITHDRAW else status, row.text("note"))
+def _choice(text: str, cell: Cell, choices: Mapping[Cell, Sequence[str]]) -> str | None:
+    key, column = cell
+    if (key, "ruling") not in choices:
+        raise ValueError(f"no claim or answer in this database has the id {key!r}")
+    if cell not in choices:
+        raise ValueError("only a claim in an answer with a verdict has a bearing")
+    spelled = _SPELLINGS.get(column_key(text), column_key(text))
+    choice = choose(text, choices[cell]) or choose(spelled, choices[cell])
+    if choice is None and spelled != WITHDRAW:
+        raise ValueError(f"the {column} {text!r} is not one of {', '.join(choices[cell])}")
+    return choice
 
 
-def _offered(item: Item) -> Sequence[str]:
-    if item.claim is None:
-        return _PROSE_CHOICES
-    stands = item.is_mechanical and item.finding.status != ClaimStatus.UNCHECKED
-    return (*_CLAIM_CHOICES, item.finding.status) if stands else _CLAIM_CHOICES
-
-
-def _source_cells(source: Source | None, grade: ClaimGrade) -> dict[str, str]:
-    if source is None:
-        return {}
-    size = _AROUND_A_QUOTE if grade.spans else _FOR_ALL_SOURCES
-    return {
-        "source_title": source.title,
-        "source_date": str(source.published or "unknown"),
-        "source_text": windows(source.text, grade.spans, size)[0],
-    }
-
-
-def _all_sources(sources: Sequence[Source]) -> str:
+def _in_full(sources: Mapping[str, Source]) -> str:
     return "\n\n".join(
-        f"{label(place)} ({source.published or 'undated'}) {source.title}\n"
-        + windows(source.text, (), max(_FOR_ALL_SOURCES // len(sources), 200))[0]
-        for place, source in enumerate(sources)
+        f"{name} ({source.published or 'undated'}) {source.title}\n{source.text}"
+        for name, source in sources.items()
     )
