@@ -122,7 +122,10 @@ def load_settings(
         if isinstance(entry, str):
             table = next((each for each in tables if entry == each.get("label", each.get("name"))), table)
         top, flags = _only(filed, shared), _only(given, shared)
-        merged = _merge([top, flags, table] if isinstance(entry, Model) else [top, table, flags])
+        merged = top | (flags | table if isinstance(entry, Model) else table | flags)
+        added = dict(map(_parameter, _as_list(merged.pop("param", ()))))
+        if added and isinstance(params := merged.get("params", {}), Mapping):
+            merged["params"] = {**params, **added}
         name = str(merged.get("name"))
         if name == NO_JUDGE or is_embedded(name):
             merged |= {"api_base": None, "api_key_env": None}
@@ -155,22 +158,6 @@ def _own_objects(settings: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(judge, str | dict | Model):
         raise InputError("a judge is a model, or has a `name`, a `version` and a method `judge(submission)`")
     return found
-
-
-def _merge(layers: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """Merge a model's settings, later layers winning. `param` adds to `params`."""
-    merged: dict[str, Any] = {}
-    added: dict[str, Any] = {}
-    for layer in map(dict, layers):
-        own = layer.get("params")
-        added = {
-            name: value for name, value in added.items() if not (isinstance(own, Mapping) and name in own)
-        }
-        added |= dict(map(_parameter, _as_list(layer.pop("param", ()))))
-        merged |= layer
-    if added and isinstance(params := merged.get("params", {}), Mapping):
-        merged["params"] = {**params, **added}
-    return merged
 
 
 def _parameter(text: object) -> tuple[str, JsonValue]:

@@ -4,7 +4,7 @@ from receipts.api.audit import audit_corpus, audit_run
 from receipts.api.batch import export_batch, import_batch
 from receipts.api.build import build_corpus
 from receipts.api.calibrate import calibrate
-from receipts.api.corpus import check_corpus, generate_corpus, import_corpus, init_corpus
+from receipts.api.corpus import check_corpus, draft_manifest, generate_corpus, import_corpus, init_corpus
 from receipts.api.export import export
 from receipts.api.grade import grade, grade_answer, regrade
 from receipts.api.inspect_ai import inspect_task
@@ -37,57 +37,17 @@ from receipts.runner.functions import Prompt
 for _name in USED_BY:
     globals()[_name] = warning_of_unused(globals()[_name])
 
-__all__ = [
-    "Answer",
-    "Case",
-    "Check",
-    "Claim",
-    "Corpus",
-    "InputError",
-    "Judge",
-    "Judgement",
-    "Model",
-    "Options",
-    "Prompt",
-    "ReceiptsError",
-    "Report",
-    "Ruling",
-    "Source",
-    "Submission",
-    "UnfinishedError",
-    "arun",
-    "audit_corpus",
-    "audit_run",
-    "build_corpus",
-    "calibrate",
-    "check_corpus",
-    "compare",
-    "export",
-    "export_batch",
-    "export_review",
-    "generate_corpus",
-    "grade",
-    "grade_answer",
-    "import_batch",
-    "import_corpus",
-    "import_review",
-    "init_corpus",
-    "inspect_task",
-    "load_corpus",
-    "load_report",
-    "make_sequels",
-    "mark",
-    "merge",
-    "overlap",
-    "plan",
-    "probe",
-    "prompts",
-    "regrade",
-    "run",
-    "runs",
-    "seal",
-    "show",
-    "source",
-    "split_corpus",
-    "weigh",
-]
+# Grouped as in docs/python.md.
+__all__ = [  # noqa: RUF022
+    "Answer", "Case", "Claim", "Corpus", "Model", "Options", "Report", "Source",
+    "InputError", "ReceiptsError", "UnfinishedError",
+    "run", "arun", "plan", "prompts", "export_batch", "import_batch",
+    "grade", "regrade", "grade_answer",
+    "load_report", "compare", "show", "runs",
+    "audit_corpus", "audit_run", "probe", "overlap", "weigh", "source",
+    "calibrate", "export_review", "import_review",
+    "load_corpus", "check_corpus", "init_corpus", "draft_manifest", "import_corpus",
+    "build_corpus", "generate_corpus", "make_sequels", "split_corpus",
+    "export", "seal", "mark", "merge",
+    "Prompt", "Judge", "Check", "Submission", "Judgement", "Ruling", "inspect_task",
+]  # fmt: skip
