@@ -28,7 +28,7 @@ from receipts.runner.execute import execute
 from receipts.runner.exported import Export, read_export
 from receipts.runner.jobs import Job, export_job, imported_job, regrading_job
 from receipts.runner.loop import run_blocking
-from receipts.runner.outcomes import with_outcomes
+from receipts.runner.outcomes import FutureOutcomeError, with_outcomes
 from receipts.runner.questions import Questions, select_cases
 from receipts.runner.seal import latest_seal
 from receipts.runner.session import Session
@@ -277,6 +277,8 @@ def _outcomes(session: Session, run: Run, newer: Corpus | None) -> Corpus:
         return stored
     try:
         return with_outcomes(stored, load_corpus(run.corpus_folder), unresolved)
+    except FutureOutcomeError:
+        raise
     except InputError as error:
         session.progress.say(
             f"Warning: no outcomes were read for run {run.id}; give them with --corpus. {error}"

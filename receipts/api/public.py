@@ -15,13 +15,14 @@ from receipts.api.overlap import overlap
 from receipts.api.plan import plan
 from receipts.api.probe import probe
 from receipts.api.report import compare, load_report, mark
-from receipts.api.review import export_review, import_review
+from receipts.api.review import compare_judges, export_review, import_review
 from receipts.api.run import arun, prompts, run
+from receipts.api.seal import seal
 from receipts.api.sequels import make_sequels
 from receipts.api.sessions import UnfinishedError
 from receipts.api.sources import source
 from receipts.api.split import split_corpus
-from receipts.api.stored import runs, seal, show
+from receipts.api.stored import runs, show
 from receipts.api.weigh import weigh
 from receipts.corpus.read import load_corpus
 from receipts.domain.answer import Answer, Claim
@@ -45,7 +46,7 @@ __all__ = [  # noqa: RUF022
     "grade", "regrade", "grade_answer",
     "load_report", "compare", "show", "runs",
     "audit_corpus", "audit_run", "probe", "overlap", "weigh", "source",
-    "calibrate", "export_review", "import_review",
+    "calibrate", "compare_judges", "export_review", "import_review",
     "load_corpus", "check_corpus", "init_corpus", "draft_manifest", "import_corpus",
     "build_corpus", "generate_corpus", "make_sequels", "split_corpus",
     "export", "seal", "mark", "merge",

@@ -22,7 +22,7 @@ from receipts.domain.function import names_function
 from receipts.domain.grade import CaseStatus, ClaimStatus, Grade
 from receipts.domain.model import Model
 from receipts.domain.notes import Note, Section
-from receipts.domain.run import Result, Run, Slot
+from receipts.domain.run import Attempt, Result, Run, Slot
 from receipts.domain.settings import GradingSettings, RunSettings
 from receipts.domain.validation import describe
 from receipts.files.text import read_text
@@ -52,6 +52,9 @@ class ExportedAnswer(Record):
         if self.answer and not (self.rulings and len(self.rulings.claims) == len(self.answer.claims)):
             raise ValueError(f"the answer to {self.case} does not have one ruling for each claim")
         return self
+
+    def attempt(self) -> Attempt:
+        return Attempt(**{key: value for key, value in self if key not in ("found", "rulings")}, at=now())
 
 
 class ExportedRun(Record):

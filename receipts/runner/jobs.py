@@ -1,6 +1,6 @@
 """A job is what is left to do on one run. Planning one calls no model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -9,7 +9,6 @@ from receipts.audit.conditions import apply_condition
 from receipts.corpus.info import read_info
 from receipts.domain.base import digest_of
 from receipts.domain.call import now
-from receipts.domain.context import CaseContext
 from receipts.domain.corpus import Corpus
 from receipts.domain.errors import Fault, FaultyInputError
 from receipts.domain.hosts import allows, require_allowed
@@ -100,8 +99,7 @@ def imported_job(
     run_id = _run_id(model, corpus.digest, asking.digest(), contents)
     judging = judging_for(session, corpus, asking, grading, run_id)
     run = _new_run(run_id, model, judging, asking, len(attempts), folder)
-    contexts = {each.slot: case_context(corpus.cases_by_id[each.case], corpus, asking) for each in attempts}
-    return _stored(session, Job(run, judging), attempts, contexts)
+    return _stored(session, Job(run, judging), ((each, ()) for each in attempts))
 
 
 def export_job(
@@ -115,17 +113,6 @@ def export_job(
 ) -> Job:
     """Store the answers of an export, and plan their grading: with its own rulings, if `replay`."""
     asking, run_id = exported.settings, _run_id(corpus.digest, exported.digest())
-    attempts, contexts = [], {}
-    for each in exported.answers:
-        case = corpus.cases_by_id[each.case]
-        given = {name: getattr(each, name) for name in ("case", "repeat", "answer", "failure", "usage")}
-        attempts.append(Attempt(**given, at=now()))
-        found = replace(
-            CaseContext.of(case, corpus), shown=tuple(map(corpus.sources.__getitem__, each.found))
-        )
-        contexts[attempts[-1].slot] = (
-            apply_condition(found, asking.condition) if each.found else case_context(case, corpus, asking)
-        )
     judging = judging_for(session, corpus, asking, _unjudged(grading) if replay else grading, run_id)
     if replay:
         original = GraderInfo(version=exported.grader_version, settings=exported.grading, corpus_hash="")
@@ -133,7 +120,7 @@ def export_job(
     run = _new_run(run_id, exported.model, judging, asking, exported.planned, folder).model_copy(
         update={"model_settings": exported.model_settings, "prompt_hash": exported.prompt_hash}
     )
-    job = _stored(session, Job(run, judging), attempts, contexts)
+    job = _stored(session, Job(run, judging), ((each.attempt(), each.found) for each in exported.answers))
     if not session.store.notes(run.id, (note := exported.note(run.id)).kind):
         session.store.add_note(note)
         for mark in exported.marks:
@@ -167,15 +154,18 @@ def _unjudged(grading: GradingSettings) -> GradingSettings:
     return grading.recorded().model_copy(update={"judge": Model(name=NO_JUDGE), "reader": None})
 
 
-def _stored(
-    session: Session, job: Job, attempts: Sequence[Attempt], contexts: Mapping[Slot, CaseContext]
-) -> Job:
+def _stored(session: Session, job: Job, answers: Iterable[tuple[Attempt, Sequence[str]]]) -> Job:
+    """Store a job's run and its answers, each with the ids of any sources that its searches found."""
+    corpus, asking = job.judging.corpus, job.run.asking
     warn_before_calls(session, job.run)
     with session.store.connection.transaction():
-        session.store.documents.put_corpus(job.judging.corpus)
+        session.store.documents.put_corpus(corpus)
         session.store.runs.put(job.run)
-        for attempt in attempts:
-            session.store.runs.put_attempt(job.run, attempt, contexts[attempt.slot])
+        for attempt, found in answers:
+            context = case_context(corpus.cases_by_id[attempt.case], corpus, asking)
+            if shown := tuple(corpus.sources[name] for name in found):
+                context = apply_condition(replace(context, shown=shown), asking.condition)
+            session.store.runs.put_attempt(job.run, attempt, context)
     return job
 
 
