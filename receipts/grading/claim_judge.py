@@ -16,7 +16,7 @@ from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimStatus, ProseStatus
 from receipts.domain.source import Source
 from receipts.grading.excerpts import windows
-from receipts.grading.judges import JudgeClient, Judgement, Receipt, Ruling, Submission, evidence_of
+from receipts.grading.judges import JudgeClient, Judgement, Receipt, Ruling, Submission, T, evidence_of
 from receipts.grading.model_judge import shown_reason
 from receipts.grading.rule_judge import screened_prose, unfit_to_judge
 from receipts.llm.structured_output import Form
@@ -112,7 +112,9 @@ class ClaimByClaimJudge:
 
     async def _ruling(self, prompt: str, statuses: Sequence[str], **values: object) -> Ruling:
         try:
-            return (await self._client.consult(prompt, _form(statuses), **values)).ruling()
+            return (
+                await self._client.consult(prompt, choice_form(Opinion, "status", statuses), **values)
+            ).ruling()
         except UnavailableError as error:
             return Ruling(ClaimStatus.UNCHECKED, str(error))
 
@@ -121,18 +123,19 @@ async def same_mechanism(client: JudgeClient, question: str, stated: str, record
     """Ask whether two summaries name the same mechanism. This is the only call that sees the outcome."""
     if _is_unfit(stated):
         return False
-    form = _form(("same", "different"))
+    form = choice_form(Opinion, "status", ("same", "different"))
     opinion = await client.consult("mechanism", form, question=question, stated=stated, recorded=recorded)
     return opinion.status == "same"
 
 
-def _form(statuses: Sequence[str]) -> Form[Opinion]:
-    choices = list(map(str, statuses))
-
-    def spelled(opinion: Opinion) -> Opinion:
-        return opinion.model_copy(update={"status": one_of("status", opinion.status, choices)})
-
-    return Form(Opinion, {"status": choices}, spelled)
+def choice_form(reply: type[T], field: str, choices: Sequence[str]) -> Form[T]:
+    """Return the form of a reply in which one field must spell one of these choices."""
+    names = list(map(str, choices))
+    return Form(
+        reply,
+        {field: names},
+        lambda it: it.model_copy(update={field: one_of(field, getattr(it, field), names)}),
+    )
 
 
 def _is_unfit(text: str) -> bool:

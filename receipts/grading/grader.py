@@ -15,7 +15,6 @@ from receipts.domain.run import Attempt, GraderInfo
 from receipts.domain.source import Source
 from receipts.grading.claim_judge import same_mechanism
 from receipts.grading.claims import Citation, trace
-from receipts.grading.custom import run_check
 from receipts.grading.defence import copies_quote, settle
 from receipts.grading.judges import (
     Check,
@@ -26,6 +25,7 @@ from receipts.grading.judges import (
     Ruling,
     Submission,
     evidence_of,
+    run_check,
 )
 from receipts.grading.overrides import Overrides
 from receipts.grading.reader import Reader, quotes_that_held

@@ -1,7 +1,9 @@
-"""The protocols of judges and checks, what they are given and what they return."""
+"""The protocols of judges and checks, what they exchange, and the guards around the user's own."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from inspect import isawaitable
 from typing import Protocol, TypeVar, runtime_checkable
 
 from pydantic import BaseModel
@@ -11,7 +13,7 @@ from receipts.domain.answer import Answer
 from receipts.domain.case import Case
 from receipts.domain.context import CaseContext
 from receipts.domain.corpus import Vocabulary
-from receipts.domain.grade import Bearing, ClaimStatus, ProseStatus
+from receipts.domain.grade import Bearing, CheckGrade, ClaimStatus, ProseStatus
 from receipts.domain.source import Source
 from receipts.llm.structured_output import Form
 from receipts.prompting.view import SourceView
@@ -160,3 +162,49 @@ class JudgeClient(Protocol):
 class Library(Protocol):
     async def find(self, citation: str, case: Case) -> Source | None:
         """Return a source that was not shown, or None. Raise UnavailableError if a service failed."""
+
+
+class CustomJudge:
+    """Wraps the user's judge. An exception or a malformed result is `unchecked`."""
+
+    def __init__(self, judge: Judge) -> None:
+        self._judge = judge
+        self.name = judge.name
+        self.version = f"{judge.name}@{judge.version}".replace("/", "_")
+
+    async def judge(self, submission: Submission) -> Judgement:
+        try:
+            found = await _call(self._judge.judge, submission)
+            if not isinstance(found, Judgement):
+                raise TypeError(f"it returned {type(found).__name__}, not a Judgement")
+            if len(found.claims) != (wanted := len(submission.answer.claims)):
+                raise ValueError(f"it gave {len(found.claims)} rulings on {wanted} claims")
+            if any(each.status not in (*CLAIM_RULINGS, ClaimStatus.UNCHECKED) for each in found.claims):
+                raise ValueError("it ruled on a source, date or quote, which code decides")
+        except Exception as error:
+            return unchecked(submission, f"the judge {self.name} failed: {_described(error)}")
+        unsaid = f"{self.name} gave no reason"
+        claims = [replace(each, reason=each.reason or unsaid) for each in found.claims]
+        return replace(found, claims=claims, reason=found.reason or unsaid)
+
+
+async def run_check(check: Check, submission: Submission) -> CheckGrade:
+    """Return the result of one check on one answer."""
+    try:
+        reason = await _call(check.check, submission)
+        if not isinstance(reason, str | None):
+            raise TypeError(f"it returned {type(reason).__name__}, not a reason or None")
+    except Exception as error:
+        failure = f"the check {check.name} failed to run: {_described(error)}"
+        return CheckGrade(name=check.name, passed=None, reason=failure)
+    return CheckGrade(name=check.name, passed=not reason, reason=reason or "")
+
+
+async def _call(function: Callable[[Submission], object], submission: Submission) -> object:
+    """Call a sync or async function. A thread keeps a blocking one from holding up other calls."""
+    result = await asyncio.to_thread(function, submission)
+    return await result if isawaitable(result) else result
+
+
+def _described(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}"[:400].encode(errors="replace").decode()

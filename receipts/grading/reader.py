@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from receipts.domain.answer import one_of
 from receipts.domain.base import Record
 from receipts.domain.context import CaseContext
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimGrade, ClaimStatus, Reading
+from receipts.grading.claim_judge import choice_form
 from receipts.grading.claims import Citation
 from receipts.grading.judges import JudgeClient
-from receipts.llm.structured_output import Form
 from receipts.text.names import Masker, name_spans
 
 CANNOT_TELL = "cannot_tell"
@@ -53,12 +52,7 @@ class Reader:
         )
 
     async def _ask(self, question: str, options: Sequence[str], quotes: Sequence[str]) -> ReaderReply:
-        choices = [*options, CANNOT_TELL]
-
-        def spelled(view: ReaderReply) -> ReaderReply:
-            return view.model_copy(update={"verdict": one_of("verdict", view.verdict, choices)})
-
-        form = Form(ReaderReply, {"verdict": choices}, spelled)
+        form = choice_form(ReaderReply, "verdict", [*options, CANNOT_TELL])
         return await self._client.consult(
             "verdict", form, question=question, options=options, quotes=quotes, guidance=self._guidance
         )

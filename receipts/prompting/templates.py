@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from jinja2 import DictLoader, StrictUndefined, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
@@ -12,18 +12,9 @@ from receipts.corpus.shipped import shipped
 from receipts.domain.base import digest_of
 from receipts.domain.errors import InputError
 from receipts.files.text import read_text
-from receipts.prompting.view import CaseView, SourceView
 
 _CLOSING_TAG = re.compile(r"</(?=\s*[A-Za-z])")
 _ANY_TAG = re.compile(r"<(?=\s*/|[A-Za-z|!?])")
-
-
-class _Sandbox(SandboxedEnvironment):
-    def getattr(self, obj: Any, attribute: str) -> Any:
-        """Look up an attribute, skipping the sandbox's slow checks for a view's plain-text fields."""
-        if type(obj) in (CaseView, SourceView) and attribute in (fields := vars(obj)):
-            return fields[attribute]
-        return super().getattr(obj, attribute)
 
 
 class Templates:
@@ -31,7 +22,7 @@ class Templates:
         """`overrides` are texts that replace templates, by name."""
         self.overrides = dict(overrides or {})
         self._texts = _read(shipped("prompts")) | self.overrides
-        self._environment = _Sandbox(
+        self._environment = SandboxedEnvironment(
             loader=DictLoader(self._texts),
             undefined=StrictUndefined,
             trim_blocks=True,

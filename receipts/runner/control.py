@@ -10,17 +10,13 @@ from dataclasses import replace
 from receipts.domain.answer import Answer, Claim
 from receipts.domain.base import digest_of
 from receipts.domain.call import now
-from receipts.domain.case import Case
 from receipts.domain.context import CaseContext, label
 from receipts.domain.corpus import Corpus
 from receipts.domain.dates import Timing, timing
-from receipts.domain.grade import ClaimStatus, Grade
+from receipts.domain.grade import Grade
 from receipts.domain.run import Attempt, Result, Run, RunRecord
-from receipts.domain.settings import LOCAL
 from receipts.grading.grader import Grader
-from receipts.grading.judges import Receipt, Ruling
 from receipts.grading.rule_judge import RuleJudge
-from receipts.grading.support.screen import screen
 from receipts.runner.citation_lookup import library_for
 from receipts.store import Store
 from receipts.text.quotes import MIN_WORDS
@@ -32,38 +28,27 @@ CONTROL = "copying-control"
 _MOST_CASES = 50
 
 
-class _Copies:
-    """Stands in for the local support check, which needs no entailment model to rule on a copied quote."""
-
-    version = LOCAL
-
-    async def rule(self, receipts: Sequence[Receipt]) -> list[Ruling]:
-        undecided = Ruling(ClaimStatus.UNCHECKED, "only the entailment model could tell")
-        return [screen(receipt) or undecided for receipt in receipts]
+def control_attempts(corpus: Corpus, claims: int) -> list[Attempt]:
+    """Return the control's answer to each resolved case, so that any judge can rule on them."""
+    cases = [case for case in corpus.cases if case.outcome and not case.excluded]
+    return [_copied(CaseContext.of(case, corpus), claims) for case in cases]
 
 
-def copied_answer(context: CaseContext, verdict: str, claims: int) -> Answer:
-    """Return an answer whose claims are sentences of the early sources, drawn at random."""
-    decided = context.case.decision_date
+def _copied(context: CaseContext, claims: int) -> Attempt:
+    """Return the right verdict, with sentences of the early sources, drawn at random, as its claims."""
+    case = context.case
+    assert case.outcome, "only resolved cases are chosen"
     labels = {
         sentence: label(place)
         for place, source in enumerate(context.shown)
-        if timing(source.published, decided) is Timing.BEFORE
+        if timing(source.published, case.decision_date) is Timing.BEFORE
         for sentence in sentences(source.text)
         if len(sentence.split()) >= MIN_WORDS
     }
-    drawn = random.Random(context.case.id).sample(list(labels), min(claims, len(labels)))
+    drawn = random.Random(case.id).sample(list(labels), min(claims, len(labels)))
+    verdict = case.outcome.verdict
     copies = tuple(Claim(text=text, source=labels[text], quote=text, favours=verdict) for text in drawn)
-    return Answer(claims=copies, verdict=verdict)
-
-
-def control_attempts(corpus: Corpus, claims: int) -> list[Attempt]:
-    """Return the control's answer to each resolved case, so that any judge can rule on them."""
-    return [
-        _attempt(CaseContext.of(case, corpus), case, claims)
-        for case in corpus.cases
-        if case.outcome and not case.excluded
-    ]
+    return Attempt(case=case.id, answer=Answer(claims=copies, verdict=verdict), at=now())
 
 
 async def store_control(store: Store, run: Run, corpus: Corpus) -> None:
@@ -104,11 +89,6 @@ def _key(run: Run, cases: Mapping[str, int]) -> str:
     return digest_of("control grades", run.id, run.grader.digest(), list(cases))
 
 
-def _attempt(context: CaseContext, case: Case, claims: int) -> Attempt:
-    assert case.outcome, "only resolved cases are chosen"
-    return Attempt(case=case.id, answer=copied_answer(context, case.outcome.verdict, claims), at=now())
-
-
 def _contexts(store: Store, run: Run, corpus: Corpus, cases: Mapping[str, int]) -> Iterator[CaseContext]:
     """Yield what the model was shown for each case or, where that was nothing, the case's own evidence."""
     for slot in cases.items():
@@ -119,36 +99,21 @@ def _contexts(store: Store, run: Run, corpus: Corpus, cases: Mapping[str, int]) 
 
 
 async def _grade(run: Run, corpus: Corpus, contexts: Iterable[CaseContext]) -> list[Grade]:
-    """Grade the control by the run's own rules, but with no paid judge, reader or check."""
-    settings = run.grader.settings
-    judge = RuleJudge(_Copies() if settings.judge.name == LOCAL else None)
-    grader = Grader(judge, library_for(corpus, online=False), settings.min_claims)
-    grades = []
-    for context in contexts:
-        case = corpus.cases_by_id[context.case.id]
-        grades.append((await grader.grade(_attempt(context, case, settings.min_claims), context, case)).grade)
-    return grades
+    """Grade the control by the rules alone: a copy always passes the support check, and a judge costs."""
+    claims = run.grader.settings.min_claims
+    grader = Grader(RuleJudge(None), library_for(corpus, online=False), claims)
+    return [
+        (await grader.grade(_copied(each, claims), each, corpus.cases_by_id[each.case.id])).grade
+        for each in contexts
+    ]
 
 
 def grade_copier(record: RunRecord, contexts: Sequence[CaseContext]) -> list[Result]:
-    """Under the run's own rules, but with no paid judge and no reader."""
-    settings = record.run.grader.settings
-    judge = RuleJudge(_Copies() if settings.judge.name == LOCAL else None)
-    grader = Grader(judge, library_for(record.corpus, online=False), settings.min_claims)
-
-    async def result(context: CaseContext, case: Case) -> Result:
-        assert case.outcome
-        answer = copied_answer(context, case.outcome.verdict, settings.min_claims)
-        attempt = Attempt(case=case.id, answer=answer, at=now())
-        # It answers today, so a case that has since resolved must not count as asked before it did.
-        resolved = CaseContext(
-            context.case.model_copy(update={"outcome": case.outcome}), context.shown, context.later
-        )
-        return Result(case, attempt, (await grader.grade(attempt, resolved, case)).grade)
-
-    async def results() -> list[Result]:
-        return [await result(each, record.corpus.cases_by_id[each.case.id]) for each in contexts]
-
-    # Reports are drawn both inside an event loop and outside one; a thread of its own suits either.
+    cases = [record.corpus.cases_by_id[each.case.id] for each in contexts]
+    now = [
+        replace(c, case=c.case.model_copy(update={"outcome": k.outcome}))
+        for c, k in zip(contexts, cases, strict=True)
+    ]
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, results()).result()
+        grades = thread.submit(asyncio.run, _grade(record.run, record.corpus, now)).result()
+    return [Result(k, _copied(c, 2), g) for k, c, g in zip(cases, now, grades, strict=True)]

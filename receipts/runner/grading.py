@@ -1,6 +1,6 @@
 """Assemble the grader that the settings ask for, and grade a run's stored answers with it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from receipts.domain.context import CaseContext
@@ -11,15 +11,13 @@ from receipts.domain.model import Model
 from receipts.domain.run import Attempt, GraderInfo, Run, Slot
 from receipts.domain.settings import LOCAL, NO_JUDGE, GradingSettings, RunSettings
 from receipts.grading.claim_judge import ClaimByClaimJudge
-from receipts.grading.custom import CustomJudge
 from receipts.grading.grader import Graded, Grader
-from receipts.grading.judges import Check, Judge
+from receipts.grading.judges import Check, CustomJudge, Judge
 from receipts.grading.model_judge import ModelJudge
 from receipts.grading.overrides import Overrides
 from receipts.grading.reader import Reader
 from receipts.grading.rule_judge import CachedSupport, RuleJudge
 from receipts.grading.support import LocalSupport
-from receipts.prompting.templates import Templates
 from receipts.runner.citation_lookup import library_for
 from receipts.runner.judge_client import ModelJudgeClient
 from receipts.runner.session import Session
@@ -57,9 +55,6 @@ class Judging:
         case = self.corpus.cases_by_id[attempt.case]
         return await self.grader.grade(attempt, context, case, self._overrides_of(run))
 
-    def after(self, run: Run) -> "Judging":
-        return self
-
     def stands(self, run: Run, slot: Slot, grade: Grade) -> bool:
         """Return whether a stored grade is complete, and has every ruling that people have made since."""
         overrides = self._overrides_of(run)
@@ -93,7 +88,7 @@ def prepare_judging(
     chosen: Judge
     if judge:
         chosen = CustomJudge(judge)
-    elif "judge" in clients and not judges_claim_by_claim(session.templates):
+    elif "judge" in clients and not _wants_claim_by_claim(session.templates.overrides):
         chosen = ModelJudge(clients["judge"], guidance)
     else:
         chosen = judge_for(session, grading.judge, corpus.info, budget_id)
@@ -130,8 +125,9 @@ def judge_for(
     return ClaimByClaimJudge(ModelJudgeClient(session, model, info, budget_id, "judge"))
 
 
-def judges_claim_by_claim(templates: Templates) -> bool:
+def _wants_claim_by_claim(overrides: Collection[str]) -> bool:
     """Return whether the user overrides the claim-by-claim templates, and not those of the one call."""
-    names = templates.overrides
-    by_claim = any(name.startswith(("judge/claim_", "judge/argument_", "judge/source.")) for name in names)
-    return by_claim and not any(name.startswith("judge/answer_") for name in names)
+    by_claim = any(
+        name.startswith(("judge/claim_", "judge/argument_", "judge/source.")) for name in overrides
+    )
+    return by_claim and not any(name.startswith("judge/answer_") for name in overrides)

@@ -11,9 +11,8 @@ from receipts.domain.case import Case
 from receipts.domain.context import CaseContext
 from receipts.domain.run import Attempt
 from receipts.domain.source import Source
-from receipts.grading.custom import CustomJudge
 from receipts.grading.grader import Grader
-from receipts.grading.judges import Judge, Judgement, Ruling
+from receipts.grading.judges import CustomJudge, Judge, Judgement, Ruling
 from receipts.grading.model_judge import ModelJudge
 from receipts.grading.rule_judge import RuleJudge
 from tests import toy
