@@ -34,10 +34,9 @@ def control_attempts(corpus: Corpus, claims: int) -> list[Attempt]:
     return [_copied(CaseContext.of(case, corpus), claims) for case in cases]
 
 
-def _copied(context: CaseContext, claims: int) -> Attempt:
-    """Return the right verdict, with sentences of the early sources, drawn at random, as its claims."""
+def copied_answer(context: CaseContext, verdict: str, claims: int) -> Answer:
+    """Return an answer whose claims are sentences of the early sources, drawn at random."""
     case = context.case
-    assert case.outcome, "only resolved cases are chosen"
     labels = {
         sentence: label(place)
         for place, source in enumerate(context.shown)
@@ -46,9 +45,14 @@ def _copied(context: CaseContext, claims: int) -> Attempt:
         if len(sentence.split()) >= MIN_WORDS
     }
     drawn = random.Random(case.id).sample(list(labels), min(claims, len(labels)))
-    verdict = case.outcome.verdict
     copies = tuple(Claim(text=text, source=labels[text], quote=text, favours=verdict) for text in drawn)
-    return Attempt(case=case.id, answer=Answer(claims=copies, verdict=verdict), at=now())
+    return Answer(claims=copies, verdict=verdict)
+
+
+def _copied(context: CaseContext, claims: int) -> Attempt:
+    case = context.case
+    assert case.outcome, "only resolved cases are chosen"
+    return Attempt(case=case.id, answer=copied_answer(context, case.outcome.verdict, claims), at=now())
 
 
 async def store_control(store: Store, run: Run, corpus: Corpus) -> None:
