@@ -8,21 +8,14 @@ from typing_extensions import TypedDict
 from receipts.api.audit import screen_prompts
 from receipts.api.options import Models, Options, load_settings
 from receipts.api.sessions import check_judges, conclude, folder_of, questions_of, with_session
-from receipts.audit.cases import find_leaks
-from receipts.audit.quick import quick_warnings
 from receipts.corpus.read import CorpusLike
 from receipts.domain.call import Message
-from receipts.domain.errors import ReceiptsError
 from receipts.domain.settings import Settings
 from receipts.render.report import Report
 from receipts.runner.execute import execute
 from receipts.runner.jobs import asking_job
 from receipts.runner.loop import run_awaited, run_blocking
-from receipts.runner.questions import Questions
-from receipts.runner.session import Progress, Session
-from receipts.text.display import counted
-
-_WARNINGS_SHOWN = 5
+from receipts.runner.session import Session
 
 
 class CasePrompt(TypedDict):
@@ -89,30 +82,3 @@ def prompts(corpus: CorpusLike | None = None, **options: Unpack[Options]) -> lis
         CasePrompt(case=case, messages=(questions.searcher or questions).messages(context))
         for case, context in questions.contexts.items()
     ]
-
-
-def screen(settings: Settings, questions: Questions, progress: Progress) -> None:
-    """Warn of leaks that cost almost nothing to find. As a gate, make every check and refuse to go on."""
-    if settings.condition == "anon":
-        by_id = questions.corpus.cases_by_id
-        if bare := sum(not by_id[name].entities for name in questions.contexts):
-            progress.say(
-                f"Warning: anon has no listed names to mask in {counted(bare, 'case')}; fill in `entities`"
-            )
-    if settings.evidence == "ungated" and not settings.fail_on_contamination:
-        return
-    contexts = questions.contexts.values()
-    if settings.fail_on_contamination:
-        leaks = [leak for context in contexts for leak in find_leaks(context)]
-    else:
-        leaks = quick_warnings(contexts)
-    if not leaks:
-        return
-    cases = len({leak.case for leak in leaks})
-    heading = (
-        f"the prompts of {cases} of {len(questions.contexts)} cases may leak; `receipts audit` shows all"
-    )
-    message = "\n  ".join([heading, *(leak.line for leak in leaks[:_WARNINGS_SHOWN])])
-    if settings.fail_on_contamination:
-        raise ReceiptsError(f"no model was called, because {message}")
-    progress.say(f"Warning: {message}")

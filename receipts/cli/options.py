@@ -48,7 +48,7 @@ def with_flags(*names: tuple[str, ...]) -> Callable[[Command], Command]:
     """Give a command that ends in `**options` the flags of these settings."""
 
     def register(command: Command) -> Command:
-        _FLAGS[command] = [str(name) for group in names for name in group if name not in _NOT_FLAGS]
+        _FLAGS[command] = [name for group in names for name in group if name not in _NOT_FLAGS]
         return command
 
     return register
@@ -91,24 +91,3 @@ def _flag(name: str) -> inspect.Parameter:
     kind = list[str] if get_origin(field.annotation) is tuple else kind
     annotation = Annotated[kind | None, option]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-
-
-class _Name(str):
-    name = property(str)
-
-
-STUDY, VIEW, RULES, SELECTION, ASKING, SAMPLING, PACE, REACH, JUDGING, RUN_ONLY = (
-    tuple(map(_Name, group))
-    for group in (
-        groups.FILES,
-        groups.VIEW,
-        groups.RULES,
-        groups.SELECTION,
-        groups.ASKING,
-        (*groups.PARAMETERS, *groups.PRICES),
-        groups.PACE,
-        (*groups.CONNECTION, "max_cost"),
-        groups.JUDGING,
-        ("shard", "fail_on_contamination"),
-    )
-)

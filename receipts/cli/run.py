@@ -5,13 +5,10 @@ from typing import Annotated, Any
 import typer
 
 from receipts.api.option_groups import USED_BY
-from receipts.cli import options as flags
 from receipts.cli.app import app
 from receipts.cli.options import CorpusName, Json, ModelNames, with_flags
 from receipts.cli.output import emit, print_json, resumable
 from receipts.text.display import printable
-
-ASK = (flags.VIEW, flags.SELECTION, flags.ASKING, flags.RULES)
 
 
 @app.command()
