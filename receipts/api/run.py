@@ -6,10 +6,12 @@ from typing import Unpack
 from typing_extensions import TypedDict
 
 from receipts.api.audit import screen_prompts
+from receipts.api.option_groups import PACE, PARAMETERS
 from receipts.api.options import Models, Options, load_settings
 from receipts.api.sessions import check_judges, conclude, folder_of, questions_of, with_session
 from receipts.corpus.read import CorpusLike
 from receipts.domain.call import Message
+from receipts.domain.function import FunctionModel
 from receipts.domain.settings import Settings
 from receipts.render.report import Report
 from receipts.runner.execute import execute
@@ -55,6 +57,7 @@ async def _run(settings: Settings) -> Report:
         screen_prompts(session, settings, questions)
         for model in settings.models:
             session.check(model, questions.corpus.info)
+        _warn_of_functions(session, settings)
         check_judges(session, settings, questions.corpus.info)
         jobs = [
             asking_job(
@@ -65,6 +68,16 @@ async def _run(settings: Settings) -> Report:
         return conclude(session, await execute(session, jobs))
 
     return await with_session(settings, work)
+
+
+def _warn_of_functions(session: Session, settings: Settings) -> None:
+    """Warn of the settings that would be taken to bind a function, and do not."""
+    functions = [model for model in settings.models if isinstance(model, FunctionModel)]
+    unused = {"max_cost"} if functions and settings.max_cost is not None else set()
+    if len(functions) == len(settings.models):
+        unused |= {name for each in functions for name in each.model_fields_set & {*PARAMETERS, *PACE}}
+    if unused:
+        session.progress.say(f"Warning: a function's own calls are not bound by {', '.join(sorted(unused))}")
 
 
 def prompts(corpus: CorpusLike | None = None, **options: Unpack[Options]) -> list[CasePrompt]:

@@ -82,6 +82,11 @@ def test_a_function_that_exits_or_hangs_is_an_error():
             receipts.run(write_toy(n=1), function, timeout=0.5, **QUIET)
 
 
+def test_settings_that_cannot_bind_a_function_are_warned_of(capsys):
+    receipts.run(write_toy(n=1), right, judge="none", max_cost=1, temperature=0)
+    assert "not bound by max_cost, temperature" in capsys.readouterr().err
+
+
 def test_calls_overlap_up_to_the_concurrency():
     together, running, most = threading.Barrier(12, timeout=30), [], []
 
