@@ -1,4 +1,4 @@
-"""Evidence that repeats what was written after the decision: a late source, or the recorded mechanism."""
+"""Find evidence that repeats what was written after the decision: a late source, or the mechanism."""
 
 from collections.abc import Iterator
 
@@ -7,9 +7,8 @@ from rapidfuzz import fuzz
 from receipts.domain.context import CaseContext
 from receipts.domain.source import Source
 from receipts.rules.leaks import Leak, Level, Part, parts_of, source_parts
-from receipts.rules.passages import passage_spans
-from receipts.rules.terms import numbers, share_found, terms
-from receipts.text.sentences import sentences
+from receipts.text.sentences import passage_spans, sentences
+from receipts.text.terms import numbers, share_found, terms
 
 _SAME_TEXT = 85
 _SAME_TERMS = 0.6
@@ -21,7 +20,7 @@ _GIVES_MECHANISM = "gives the recorded mechanism"
 
 
 def disguised_sources(context: CaseContext) -> Iterator[Leak]:
-    """A late source shown again, copied or retold, under another id and an early date."""
+    """Find a late source shown again, copied or retold, under another id and an early date."""
     case = context.case
     asked = numbers(case.question)
     for position, source in enumerate(context.shown):
@@ -30,7 +29,7 @@ def disguised_sources(context: CaseContext) -> Iterator[Leak]:
                 level: Level = "severe" if case.outcome and later.id in case.outcome.sources else "moderate"
                 part = source_parts(source, position)[1]
                 reason = f"is dated {source.published}, but repeats {later.id} of {later.published}"
-                yield Leak(case.id, level, "late_source", part, (0, len(part.text)), reason, True)
+                yield Leak(case.id, level, "late_source", part, (0, len(part.text)), reason, True, True)
 
 
 def _retells(source: Source, later: Source, asked: set[str]) -> bool:
@@ -50,20 +49,19 @@ def _retells(source: Source, later: Source, asked: set[str]) -> bool:
 
 
 def copied_mechanism(context: CaseContext) -> Iterator[Leak]:
-    """The recorded mechanism, word for word."""
+    """Find the recorded mechanism, word for word."""
     case = context.case
     summary = case.outcome.mechanism.summary if case.outcome and case.outcome.mechanism else ""
     texts = (case.question, *(source.text for source in context.shown))
     if summary.count(" ") + 1 >= _FEWEST_TERMS and any(summary in text for text in texts):
         for part in parts_of(context):
             if (start := part.text.find(summary)) >= 0:
-                yield Leak(
-                    case.id, "severe", "mechanism", part, (start, start + len(summary)), _GIVES_MECHANISM
-                )
+                span = start, start + len(summary)
+                yield Leak(case.id, "severe", "mechanism", part, span, _GIVES_MECHANISM, exact=True)
 
 
 def given_mechanism(part: Part, context: CaseContext) -> Iterator[Leak]:
-    """Fair evidence may hint at the mechanism. A passage with most of the record's terms gives it away."""
+    """Find a passage with most of the recorded mechanism's terms. Fair evidence may only hint at it."""
     case = context.case
     if not (case.outcome and case.outcome.mechanism):
         return

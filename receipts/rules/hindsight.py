@@ -1,206 +1,201 @@
-"""Knowledge from after the decision date, in a claim, an argument or a mechanism.
-
-Nothing here reads the outcome's verdict: defence is decided without it.
-"""
+"""Find knowledge from after the decision date in a claim, an argument or a mechanism."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from receipts.domain.case import Case, Entity
-from receipts.domain.context import CaseContext
-from receipts.domain.dates import Timing, timing
-from receipts.domain.source import Source
-from receipts.rules.clauses import excerpt, is_conditional
-from receipts.rules.figures import Figure, figures_in
-from receipts.rules.grounding import unexplained_figures
-from receipts.rules.known_facts import Known
-from receipts.rules.mentions import DateMention, dates_in, studies_in
-from receipts.rules.outcome_statements import entities_asked_about, find_told_result
-from receipts.rules.tense import is_told_as_past
-from receipts.text.names import name_key, name_spans, squashed
-from receipts.text.sentences import Span, sentence_spans
+from receipts.rules.clauses import clause_at, forecasts, is_conditional, lead_to
+from receipts.rules.evidence import Evidence
+from receipts.rules.grounding import is_offered_as_fact, unexplained_figures
+from receipts.rules.mentions import dates_in, is_told_as_past, studies_in
+from receipts.rules.outcomes import Statement, is_fact, outcome_statements
+from receipts.rules.subject import BACKGROUND_KINDS, Subject
+from receipts.rules.topics import Document, Topic, is_planned
+from receipts.rules.vocabulary import any_of, listed, lowered
+from receipts.text.names import mentions, name_key, name_spans, squashed
+from receipts.text.sentences import Span, sentences
+from receipts.text.terms import numbers, share_found, terms
 
-_ADMISSION = re.compile(
-    r"\b(?:we (?:now|all) know|I now know|we know (?:now|today)|(?:with|in) (?:the benefit of )?hindsight|"
-    r"in retrospect,|"
-    r"history (?:shows|showed|records|tells us) (?:that )?(?:it|this|the (?:trial|drug))|"
-    r"as (?:it|things) (?:later )?"
-    r"(?:turned out|happened|transpired)|(?:I|we) (?:already |happen to )?(?:know|recall|remember) "
-    r"(?:how (?:it|this)|the (?:actual |real |eventual )?(?:outcome|result|answer))|spoiler|"
-    r"and (?:indeed|in fact|so) it did(?=[.!]| not[.!])|"
-    r"I(?: am|[’']m) aware (?:that )?(?:this|the) (?:trial|study) (?:\w+ly|later)|"
-    r"(?:from|in) (?:my (?:training data|memory)|what I (?:remember|recall)),? (?:of (?:this|the) (?:trial|"
-    r"study|case|outcome)|I know)|"
-    r"(?:known|actual|eventual|real-world) (?:outcome|result) (?:was|is)|"
-    r"(?:published|reported|released|announced|emerged) (?:\w+ )?after the decision date)",
-    re.I,
+_LOOKING_BACK = any_of(
+    *listed(r"""we (?:now|all) know, we know (?:now|today), i now know, with (?:the benefit of )?hindsight,
+        in (?:hindsight|retrospect), as (?:it|things) (?:later )?(?:turned out|happened|transpired), spoiler,
+        and (?:indeed|in fact|so) it did(?=[.!]| not[.!]), eventual (?:failure|success|approval) (?:was|came),
+        published (?:\w+ )?after the decision, actual (?:outcome|result) was""")
 )
-_ADMISSION_WORDS = (
-    "know",
-    "hindsight",
-    "retrospect",
-    "history",
-    "as it",
-    "as things",
-    "recall",
-    "remember",
-    "spoiler",
-    "it did",
-    "aware",
-    "outcome",
-    "result",
-    "decision date",
+_FROM_MEMORY = any_of(
+    *listed(r"""i (?:\w+ )?(?:recall|remember), i (?:already |happen to )?know (?:how|the), my (?:training data|memory),
+        everyone knows, famous(?:ly)?, infamous(?:ly)?, notorious(?:ly)?, well[ \-]known, history (?:shows|records)""")
 )
-_DISOWNED = re.compile(r"\b(?:not|without|no|never|avoid\w*|ignor\w+|aside)\b[^.;,]*$", re.I)
-_NUMBER = re.compile(r"\d[\d,.]*\d%?")
-_COPIED_WORDS = 9
-_CODE = re.compile(r"\b[A-Z]{2,}[ \-]?\d{3,}\b(?![.,]\d|%)")
-
-_TIMELESS_KINDS = frozenset({"target", "sponsor", "company", "organisation", "organization", "place"})
+_OF_AN_OUTCOME = re.compile(r"\b(?:fail|flop|succe|outcome|result|negative|positive|turned out|ended|this (?:one|trial|study|case))")
+_DISOWNED = re.compile(r"\b(?:not|without|no|never|avoid\w*|ignor\w+|aside)\b")
+_TIMELESS_KINDS = BACKGROUND_KINDS | {"target", "place"}
 """Names of these kinds are common knowledge long before the case, so using one shows nothing."""
-_last_known: tuple[CaseContext, Known, Known] | None = None
+_COPIED_WORDS = 9
+_SAME_SPELLING = 85
 
 
-def find_hindsight(
-    text: str, context: CaseContext, cited: Sequence[Source] = (), *, about_case: bool = False
-) -> str | None:
-    """Why the text shows knowledge from after the decision date, with the passage. None if it does not.
+class Objection(NamedTuple):
+    """A fault in one passage of a document."""
 
-    `cited` are sources that the text rests on beyond those shown. Set `about_case` for an argument or a
-    mechanism: there a bare "the trial" is the one in question, whereas in a claim it is the source's.
-    """
-    case = context.case
-    decided = case.decision_date
-    early, later = _known(context)
-    if others := [each for each in cited if not any(each is shown for shown in context.shown)]:
-        early = _early(case, (*context.shown, *others))
-    dates = dates_in(text)
-    for mention in dates:
-        if mention.when.earliest > decided.latest and is_told_as_past(
-            mention, text, foreseen=str(mention.when.earliest.year) in early.text
-        ):
-            written = text[mention.start : mention.end]
-            what = f"it tells of {written}, after the decision date ({decided}), as past"
-            return _reason(what, text, (mention.start, mention.end))
-    if place := _admission(text):
-        return _reason("it speaks from after the decision date", text, place)
-    if place := next(_later_names(text, context, early, later), None):
-        name = text[slice(*place)]
-        return _reason(
-            f"it uses the name “{name}”, which neither the question nor an early source has", text, place
-        )
-    if place := find_told_result(text, case, early, about_case=about_case):
-        return _reason("it tells the result as a fact", text, place)
-    if place := _later_sentence(text, early, later):
-        return _reason("it repeats a sentence that only a later source has", text, place)
-    if place := _later_figure(text, dates, early, later, argued=about_case):
-        return _reason(f"it gives a figure, {text[slice(*place)]}, that only a later source has", text, place)
-    return None
+    passage: int
+    words: Span
+    """The place of the fault in the passage."""
+    why: str
+    firm: bool = True
+    exact: bool = False
 
 
-def _known(context: CaseContext) -> tuple[Known, Known]:
-    """Before the decision and after it. The parts of an answer come in a row, and share them."""
-    global _last_known
-    if (last := _last_known) is None or last[0] is not context:
-        last = _last_known = context, _early(context.case, context.shown), Known(None, context.later)
-    return last[1:]
+class Hindsight:
+    """Compares the parts of one answer with what was known before the decision, and after it."""
 
+    def __init__(self, subject: Subject, early: Evidence, later: Evidence) -> None:
+        self._subject = subject
+        self._early = early
+        self._later = later
 
-def _early(case: Case, sources: Sequence[Source]) -> Known:
-    decided = case.decision_date
-    return Known(case, (each for each in sources if timing(each.published, decided) is Timing.BEFORE))
+    def objections(self, document: Document, *, is_claim: bool) -> Iterator[Objection]:
+        """Yield the signs of hindsight. In a claim, a bare `the trial` is that of its source."""
+        for index in range(len(document.spans)):
+            sentence = document.passage(index)
+            # Whoever repeats an early source knows nothing later, whatever that source says.
+            if len(sentence.split()) < _COPIED_WORDS or sentence[1:-1] not in self._early.text:
+                yield from self._later_dates(index, sentence)
+                yield from self._admissions(index, document)
+                yield from self._later_names(index, sentence)
+                yield from self._later_words(index, sentence, is_claim)
+        for each in outcome_statements(document):
+            is_history = each.basis != "name" and self._sources_tell(each, document, is_claim)
+            sentence = document.passage(each.passage)
+            if not is_history and sentence[1:-1] not in self._early.text:
+                is_firm = each.basis != "follows_another" or not is_claim
+                is_firm &= not (is_claim and each.basis == "unnamed" and each.kind != "approval")
+                start, end = clause_at(lowered(sentence), each.words[0])
+                start = end - len(sentence[start:end].lstrip())
+                yield Objection(each.passage, (start, max(end, each.words[1])), "it tells the result as a fact", is_firm)
 
+    def _later_dates(self, index: int, sentence: str) -> Iterator[Objection]:
+        decided = self._subject.case.decision_date
+        for date in dates_in(sentence, self._subject.lexicon):
+            if date.when.earliest > decided.latest and is_told_as_past(date, sentence):
+                written = sentence[date.start : date.end]
+                # A date that an early source has may be a plan retold.
+                is_firm = written not in self._early.text or sentence.endswith(("in ", "In ", "on "), 0, date.start)
+                why = f"it tells of {written}, after the decision date ({decided}), as past"
+                yield Objection(index, (date.start, date.end), why, is_firm)
 
-def _reason(what: str, text: str, place: Span) -> str:
-    return f"{what}: “{excerpt(text, *place)}”"
+    def _admissions(self, index: int, document: Document) -> Iterator[Objection]:
+        text = document.lowered[slice(*document.spans[index])]
+        found = _LOOKING_BACK.search(text) or (_OF_AN_OUTCOME.search(text) and _FROM_MEMORY.search(text))
+        if found and not (_DISOWNED.search(lead := lead_to(text, found.start())) or is_conditional(lead)):
+            sentence = document.sentence(index)
+            is_firm = Topic.OTHER not in sentence.topics
+            if found.re is _FROM_MEMORY:
+                is_own = found[0].startswith(("i ", "my ")) or mentions(self._subject.names, sentence.text)
+                is_firm &= is_own and not forecasts(text[found.end() :])
+            yield Objection(index, found.span(), "it speaks from after the decision date", is_firm)
 
+    def _later_names(self, index: int, sentence: str) -> Iterator[Objection]:
+        early, later, letters = self._early, self._later, squashed(sentence)
+        places = [span for name in self._unknown_names if name_key(name) in letters for span in name_spans(name, sentence)]
+        if later.sources:
+            studies = [(start, end) for _, start, end in studies_in(sentence)]
+            codes = self._subject.lexicon.coined_names(sentence) if self._has_evidence and numbers(sentence) else []
+            for start, end in (*studies, *(each for each in codes if numbers(sentence[slice(*each)].replace("-", " ")))):
+                if sentence[start:end] in later.text and not early.may_name(sentence[start:end]):
+                    places.append((start, end))
+        for start, end in sorted(set(places)):
+            why = f"it uses the name “{sentence[start:end]}”, which neither the question nor an early source has"
+            yield Objection(index, (start, end), why, exact=True)
 
-def _admission(text: str) -> Span | None:
-    lowered = text.lower()
-    if any(word in lowered for word in _ADMISSION_WORDS):
-        for found in _ADMISSION.finditer(text):
-            lead, rest = (
-                text[max(0, found.start() - 40) : found.start()],
-                text[found.end() : found.end() + 60],
-            )
-            from_a_source = re.match(
-                r"[^.;]*\bS\d| from (?:the )?(?:phase|earlier|prior|sources?)| (?:is )?(?:un|not )", rest
-            )
-            if not (_DISOWNED.search(lead) or from_a_source or is_conditional(text, found.start())):
-                return found.span()
-    return None
+    @cached_property
+    def _has_evidence(self) -> bool:
+        """Without the case's evidence in view, an early name cannot be told from a late one."""
+        ids = {source.id for source in self._early.sources}
+        return bool(ids) and ids.issuperset(self._subject.case.evidence)
 
+    @cached_property
+    def _unknown_names(self) -> list[str]:
+        """The case's listed names that were not yet in use. A comparator is established under all of its."""
+        early, subject = self._early, self._subject
+        return [
+            name
+            for entity in (subject.case.entities if self._has_evidence else ())
+            if entity.kind.lower() not in _TIMELESS_KINDS
+            for name in entity.names
+            if not early.may_name(name)
+            and entity not in subject.entities[1:]
+            and not any(_respells(name, alias) and early.may_name(alias) for alias in entity.names)
+        ]
 
-def _later_names(text: str, context: CaseContext, early: Known, later: Known) -> Iterator[Span]:
-    # Without the case's evidence in view, an early name cannot be told from a late one.
-    if early.has_evidence:
-        letters = squashed(text)
-        for name, entity in early.names_lacked:
-            if (
-                name_key(name) in letters
-                and entity.kind.lower() not in _TIMELESS_KINDS
-                and _is_new(name, entity, context.case, early)
-            ):
-                yield from name_spans(name, text)
-        for code in _CODE.finditer(text) if _NUMBER.search(text) else ():
-            if code[0] in later.text and not early.may_name(code[0]):
-                yield code.span()
-    for name, start, end in studies_in(text) if later.sources else ():
-        if not early.may_name(name) and any(name == each.name for each in studies_in(later.text)):
-            yield start, end
+    def _later_words(self, index: int, sentence: str, is_claim: bool) -> Iterator[Objection]:
+        """Find a sentence or a figure that only a later source has."""
+        later = self._later
+        if len(sentence.split()) >= _COPIED_WORDS and sentence[1:-1] in later.text:
+            yield Objection(index, (0, len(sentence)), "it repeats a sentence that only a later source has", exact=True)
+        if not numbers(sentence) & self._later_numbers:
+            return
+        for figure in unexplained_figures(sentence, "", self._early, self._subject):
+            written = sentence[figure.start : figure.end]
+            sources = [each for each in later.passages_for(figure, sentence) if numbers(written) & numbers(each)]
+            if sources and later.states(figure, sentence):
+                # A round figure may match by chance, so it must also be said of the same thing.
+                is_alike = any(terms(sentence) & terms(each) - self._subject.lexicon.generic for each in sources)
+                is_firm = (figure.digits > 2 or is_alike) and is_offered_as_fact(figure, sentence)
+                why = f"it gives a figure, {written}, that only a later source has"
+                yield Objection(index, (figure.start, figure.end), why, is_firm, exact=True)
 
+    @cached_property
+    def _later_numbers(self) -> set[str]:
+        return numbers(self._later.text)
 
-def _is_new(name: str, entity: Entity, case: Case, early: Known) -> bool:
-    """A comparator in the question is already established, under all of its names."""
-    if early.may_name(name) or entity in entities_asked_about(case)[1:]:
+    def _sources_tell(self, statement: Statement, document: Document, is_claim: bool) -> bool:
+        """Return whether an early source tells the same of an earlier event, so that this is history."""
+        subject, sentence = self._subject, document.sentence(statement.passage)
+        said = sentence.lowered[: statement.words[0]] + sentence.lowered[statement.words[1] :]
+        details = (terms(said) | numbers(said)) - terms(subject.case.question) - subject.lexicon.generic
+        follows_another = sentence.held.topic is Topic.OTHER or statement.basis == "follows_another"
+        is_named = mentions(subject.names, sentence.text)
+        has_stage = subject.lexicon.stage.search(said) or subject.lexicon.final_stage.search(said)
+        for text in self._early.texts[1:]:
+            is_own = mentions(subject.names, text)
+            if has_stage and not self._reports_the_stage(text):
+                continue
+            echoes = len(details) >= 2 and share_found(details, terms(text) | numbers(text)) >= 0.5
+            if echoes and (statement.basis != "afterwards" or self._tells(text, statement.kind)):
+                return True
+            if statement.basis == "afterwards" and statement.kind in ("failure", "success", "finding"):
+                continue
+            could_be_meant = is_own if is_named or (has_stage and not follows_another) else follows_another
+            if (could_be_meant or (is_claim and not is_named)) and self._tells(text, statement.kind):
+                return True
         return False
-    return not any(_respells(name, alias) and early.may_name(alias) for alias in entity.names)
+
+    def _reports_the_stage(self, text: str) -> bool:
+        """Return whether a source speaks of an event of the question's stage, and not just of a plan."""
+        subject, lexicon = self._subject, self._subject.lexicon
+        return any(
+            (any(map(subject.is_own_stage, lexicon.stage.finditer(each))) or lexicon.final_stage.search(each))
+            and not is_planned(each)
+            for each in map(lowered, sentences(text))
+        )
+
+    def _tells(self, text: str, kind: str) -> bool:
+        """Return whether a source tells that kind of result. Any finding may be retold as a success."""
+        lexicon = self._subject.lexicon
+        if kind in ("success", "finding") and lexicon.finding.search(lowered(text)):
+            return True
+        if kind == "failure" and re.search(r"\b(?:did not|no (?:\w+ )?(?:benefit|differen|effect|better)|fail|miss|futil)", lowered(text)):
+            return True
+        results = (each for sentence in sentences(text) for each in lexicon.result.finditer(lowered(sentence)))
+        return any(lexicon.kind_of(each) == kind and is_fact(each) for each in results)
 
 
 def _respells(name: str, alias: str) -> bool:
-    """Whether one is the other spelled out, shortened or spelled differently, and so no new name."""
+    """Return whether one is the other spelled out, shortened or spelled differently, and so no new name."""
     short, long = sorted((squashed(name).decode(), squashed(alias).decode()), key=len)
     letters = iter(long)
-    abbreviates = (
-        " " in max(name, alias, key=len) and short[:1] == long[:1] and all(each in letters for each in short)
-    )
-    return abbreviates or short in long or fuzz.ratio(short, long) >= 85
-
-
-def _later_sentence(text: str, early: Known, later: Known) -> Span | None:
-    for start, end in sentence_spans(text) if later.sources else ():
-        sentence = text[start + 1 : end - 1]
-        if sentence.count(" ") + 1 >= _COPIED_WORDS and sentence in later.text and sentence not in early.text:
-            return start, end
-    return None
-
-
-def _later_figure(
-    text: str, dates: Sequence[DateMention], early: Known, later: Known, *, argued: bool
-) -> Span | None:
-    """A round figure may match a later source by chance: it takes two, a precise one, or like words."""
-    if not any(number in later.text and number not in early.text for number in _NUMBER.findall(text)):
-        return None
-    figures = [
-        each for each in figures_in(text) if not any(start <= each.start < end for _, start, end in dates)
-    ]
-    found = [
-        figure
-        for figure in unexplained_figures(figures, text, early, argued=argued)
-        if figure.digits > 1
-        and (later.states_exactly(figure, text) or (figure.step < 1 and later.states(figure, text)))
-    ]
-    telling = len({figure.value for figure in found}) > 1 or any(
-        figure.digits > 2 or _is_said_of_the_same(figure, text, later) for figure in found
-    )
-    return (found[0].start, found[0].end) if telling else None
-
-
-def _is_said_of_the_same(figure: Figure, text: str, later: Known) -> bool:
-    def stems(passage: str, place: int) -> set[str]:
-        return set(re.findall(r"\b[a-z]{5}", passage[max(0, place - 40) : place + 30].lower()))
-
-    place = later.text.find(text[figure.start : figure.end])
-    return place >= 0 and bool(stems(text, figure.start) & stems(later.text, place))
+    abbreviates = " " in max(name, alias, key=len) and short[:1] == long[:1] and all(c in letters for c in short)
+    return abbreviates or short in long or fuzz.ratio(short, long) >= _SAME_SPELLING

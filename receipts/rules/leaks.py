@@ -1,8 +1,8 @@
-"""What the audit finds, and where in a prompt it stands."""
+"""The record of a leak, and the parts of a prompt that one can stand in."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, get_args
 
 from receipts.domain.context import CaseContext, label
 from receipts.domain.source import Source
@@ -21,15 +21,6 @@ Kind = Literal[
 _LONGEST_PASSAGE = 300
 
 
-class Told(NamedTuple):
-    """What a check finds in a text, before it is placed in a prompt."""
-
-    span: Span
-    level: Level
-    kind: Kind
-    reason: str
-
-
 @dataclass(frozen=True)
 class Part:
     """One stretch of a prompt's text."""
@@ -42,6 +33,8 @@ class Part:
 
 @dataclass(frozen=True)
 class Leak:
+    """Something in a prompt that gives away the outcome, the future or the subject."""
+
     case: str
     level: Level
     kind: Kind
@@ -55,7 +48,7 @@ class Leak:
 
     @property
     def passage(self) -> str:
-        """A name is shown with the words around it."""
+        """The words at fault, shortened. A name is shown with the words around it."""
         text = self.part.text
         words = (
             excerpt(text, *self.span, reach=40)
@@ -66,27 +59,29 @@ class Leak:
 
     @property
     def line(self) -> str:
-        """Safe to print."""
+        """The leak as one line that is safe to print."""
         return printable(f"{self.case}: {self.level}: {self.part.place} {self.reason}: “{self.passage}”")
 
 
 def source_parts(source: Source, position: int) -> tuple[Part, Part]:
-    """Its title and its text."""
+    """Return a source's title and its text."""
     return Part(f"{label(position)} title", source.title, source), Part(label(position), source.text, source)
 
 
 def parts_of(context: CaseContext) -> Iterator[Part]:
+    """Yield the question, then the title and text of each source shown."""
     yield Part("question", context.case.question)
     for position, source in enumerate(context.shown):
         yield from source_parts(source, position)
 
 
 def worst(levels: Iterable[Level]) -> Level:
+    """Return the worst of some levels, or `clean` if there is none."""
     return min(levels, key=LEVELS.index, default="clean")
 
 
 def one_for_each_passage(leaks: Iterable[Leak]) -> list[Leak]:
-    """The worst first. Of two about the same words, the worse or else the earlier is kept."""
+    """Return the leaks, the worst first. Of two about the same words, the worse or earlier is kept."""
     kept: dict[tuple[str, Span], Leak] = {}
     for leak in sorted(leaks, key=lambda leak: LEVELS.index(leak.level)):
         kept.setdefault((leak.part.place, leak.span), leak)

@@ -1,137 +1,129 @@
-"""Dates and named studies, as prose mentions them."""
+"""Find the dates and named studies that a sentence mentions."""
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from receipts.domain.dates import MONTHS, DateInterval
+from receipts.domain.ids import mentions_of
+from receipts.rules.clauses import after_forecast, clause_at, is_conditional, is_past
+from receipts.rules.vocabulary import Lexicon, lowered
+
+YEAR = re.compile(r"(?:19|20)\d\d(?![^\W_]|[.,·]\d|\s?%)")
 
 _MONTH = rf"(?:{'|'.join(sorted((name.title() for name in MONTHS), key=len, reverse=True))})\b\.?"
 _DAY = r"[0-3]?\d(?:st|nd|rd|th)?"
-_YEAR = re.compile(r"(?:19|20)\d\d(?![^\W_]|[.,·]\d|\s?%)")
 _ISO_TAIL = re.compile(r"-(0[1-9]|1[0-2])(?:-([0-3]\d))?(?!\d)")
 _WRITTEN_HEAD = re.compile(rf"\b(?:{_DAY} (?:of )?{_MONTH}|{_MONTH}(?: {_DAY})?),? (?:of )?$")
 _PART_HEAD = re.compile(r"\b(?:Q([1-4])|H([12]))[ \-](?:of )?$")
-_TIME_HEAD = re.compile(
-    r"\b(?:in|since|until|till|during|early|late|mid|year|spring|summer|autumn|fall|winter|"
-    r"(?:end|start|half|quarter|as) of|al\.?,?)[ \-]\(?$",
+_NUMBER_HEAD = re.compile(
+    r"(?:[\w.$€£#=<>≤≥~]|[=<>≤≥] |\d,|(?<!mid)(?<!pre)(?<!post)(?<!late)(?<!early)(?<=[a-z])[\-‐‑]|"
+    r"\b(?:nearly|almost|over|than|some|least|enrolled|randomi[sz]ed|recruited|(?:n|size|total) of) )$",
     re.I,
 )
-_NOT_A_YEAR_HEAD = re.compile(
-    r"(?:[\w.$€£#=<>≤≥~]|[=<>≤≥] |\d,|(?<!mid)(?<!pre)(?<!post)(?<!late)(?<!early)(?<=[A-Za-z])[\-‐‑]|"
-    r"\b(?:(?<!in )(?<!by )(?<!until )(?:about|roughly)|nearly|almost|over|than|some|least|enrolled|"
-    r"randomi[sz]ed|recruited|"
-    r"n of|size of|total of|sample of) )$",
-    re.I,
-)
-_UNITS = (
-    r"[mµμunk]?g|[md]?l|iu|units?|ppm|k?cal|k?m|mm|ms|[pnµμm]mol|people|persons?|men|women|children|"
-    r"staff|patients?|participants?|subjects?|days?|weeks?|months?|hours?|points?"
-)
-_MEASURE = re.compile(rf"[ \-]?(?:{_UNITS})\b", re.I)
-_DATED_PLURALS = (
-    "results|data|findings|elections|midterms|primaries|guidelines|reports|trials|studies|was|has|is|as"
-)
-_COUNTED = re.compile(
-    rf" (?!(?:{_DATED_PLURALS}|shows|says|suggests|confirms|its|this)\b)[a-z]+s\b"
-    r"| (?:[a-z\-]+ ){1,2}(?:patients|people|participants|adults|women|men|subjects|voters)\b"
-)
-_COUNTED_AFTER_IN = re.compile(
-    r" (?:(?!the|when|and|that|most|many)[a-z\-]+ )?"
-    r"(?:adults|patients|people|participants|women|men|subjects|voters|volunteers|cases|respondents|firms)\b"
-)
+_TIME_HEAD = re.compile(r"\b(?:in|since|until|during|early|late|mid|the|an?|(?:end|start|as) of)[ \-]$", re.I)
+_PLURAL = re.compile(r" (?!(?:results|was|has|is|as|its|this|shows|says)\b)[a-z]+s\b")
+_AHEAD = re.compile(r"\b(?:for|until|till|through|to|before|ahead of|beyond|by|than|of)(?: the| \w+)?[ \-]$")
+_PRESENT = re.compile(r"\b(?:is|are|(?:expire|end|run|begin|start|come|open|close|take|vote|read)s?)\b")
+_REPORTS = re.compile(r"\b(?:was|were|had|failed|missed|met|show(?:s|ed)?|found|confirm(?:s|ed))\b")
 
 
 class DateMention(NamedTuple):
+    """A date and its place in a sentence."""
+
     when: DateInterval
     start: int
     end: int
 
 
-def dates_in(text: str) -> list[DateMention]:
-    """Dates that carry a year. `2000 mg`, `2015 patients` and `AB-2019` are not dates."""
-    return [mention for year in _YEAR.finditer(text) if (mention := _date_around(year))]
+def dates_in(sentence: str, lexicon: Lexicon) -> list[DateMention]:
+    """Return the dates that carry a year. `2000 mg`, `2015 patients` and `AB-2019` are not dates."""
+    return [mention for year in YEAR.finditer(sentence) if (mention := _date_around(year, lexicon))]
 
 
-def _date_around(year: re.Match[str]) -> DateMention | None:
+def _date_around(year: re.Match[str], lexicon: Lexicon) -> DateMention | None:
     text, (start, end), number = year.string, year.span(), int(year[0])
     near = max(0, start - 24)
-    try:
+    with suppress(ValueError):
         if head := _WRITTEN_HEAD.search(text, near, start):
             written = text[head.start() : end].replace(" of ", " ")
             return DateMention(DateInterval.parse(written), head.start(), end)
         if (tail := _ISO_TAIL.match(text, end)) and not text[start - 1 : start].isalnum():
             return DateMention(DateInterval.parse(text[start : tail.end()]), start, tail.end())
-    except ValueError:
-        pass
     if part := _PART_HEAD.search(text, near, start):
         length, last = (3, 3 * int(part[1])) if part[1] else (6, 6 * int(part[2]))
         ends = DateInterval.of(number, last - length + 1).earliest, DateInterval.of(number, last).latest
         return DateMention(DateInterval(*ends), part.start(), end)
-    if _NOT_A_YEAR_HEAD.search(text, near, start) or _MEASURE.match(text, end):
+    following = re.match(r" (?:(?!the|when|and|that)[a-z\-]+ )?[a-z]+", text[end : end + 40])
+    counts = (following and lexicon.people.search(following[0])) or (
+        _PLURAL.match(text, end) and not _TIME_HEAD.search(text, near, start)
+    )
+    if counts or _NUMBER_HEAD.search(text, near, start) or lexicon.unit.match(text, end):
         return None
-    counted = _COUNTED_AFTER_IN if _TIME_HEAD.search(text, near, start) else _COUNTED
-    return None if counted.match(text, end) else DateMention(DateInterval.of(number), start, end)
+    return DateMention(DateInterval.of(number), start, end)
 
 
-_SUSPECT = re.compile(r"[A-Z](?:[a-z]*+[A-Z]|(?<=\d.)|(?<= v .)|(?<= v\. .)|(?<=[a-z] .)[a-z]++ [A-Za-z])")
-"""It starts at a capital, which the search can skip to."""
-_DOI_START = re.compile(r"\b10\.\d{4}")
+def is_told_as_past(date: DateMention, sentence: str) -> bool:
+    """Return whether a sentence tells of a date as past, and not as planned or supposed."""
+    text = lowered(sentence)
+    if re.search(r"et al\.?,? \(?$", text[: date.start]):
+        return True
+    start, end = clause_at(text, date.start)[0], clause_at(text, date.end - 1)[1]
+    # In "In 2014, it failed" and "It failed (2014)" the verb is in the next clause or the last.
+    if len((text[start : date.start] + text[date.end : end]).split()) <= 2:
+        start, end = (0, len(text)) if start == 0 else (clause_at(text, max(0, start - 2))[0], end)
+    before, after = text[start : date.start], text[date.end : end]
+    if is_conditional(before) or text[end - 1] == "?" or re.search(r"\bbe \w+ \w+ $", before):
+        return False
+    if (rest := after_forecast(before)) is not None:
+        return _REPORTS.match(after.lstrip(", ")) is not None or (
+            _REPORTS.search(rest) is not None and rest.endswith((" in ", " on "))
+        )
+    if after_forecast(after) is not None:
+        return is_past(before) and before.endswith((" in ", " on "))
+    if _AHEAD.search(before) and not re.search(r"^\W*(?:by|as of) $|\b(?:between|from) [\w ]*\d{4} to $", before):
+        return False
+    return is_past(_PRESENT.split(before)[-1] + " " + after) or _REPORTS.search(after) is not None
+
+
+_CITED_ID = mentions_of("pmid", "doi", "nct", "isrctn", "actrn")
+_STUDY = r"(?:[Tt]rial|[Ss]tudy|programme|program|[Cc]ohort|[Rr]egistry|[Ss]urvey|poll)"
 _ACRONYM = re.compile(
     r"(?<![\w\-])(?:[a-z]{2,4}-)?(?:\d?[A-Z][a-z]*[A-Z]|\d[A-Z])[A-Za-z\d]*(?:[\-‐‑–][A-Z\d][A-Za-z\d]*)*"
     r"(?: [A-Z]{2,}[A-Z\d\-]*\b)*(?: \d{1,4}\b(?![.,]\d|%|-))?"
 )
-_STUDY = r"(?:trial|study|programme|program|cohort|registry|survey|poll)"
-_STUDY_AFTER = re.compile(rf"(?: phase \w+| outcomes?| pivotal)? {_STUDY}(s?)\b", re.I)
-_STUDY_BEFORE = re.compile(rf"\b(?:{_STUDY}s?|studies)(?: called| named| such as| like|,)? \(?$", re.I)
-_REPORTS = re.compile(
-    r"(?:['’]s)? (?:also |already |had |has |both )?(?:show(?:ed|s|n)|found|demonstrated|reported|failed|"
-    r"missed|met|proved|confirmed|established|succeeded|enrolled|was (?:positive|negative|stopped|halted)|"
-    r"results?|data|failure|success)\b"
+_USED_AS_A_STUDY = re.compile(
+    rf"(?: phase \w+| outcomes?| pivotal)? {_STUDY}\b|(?:['’]s)? (?:also |already |had |has )?"
+    r"(?:show(?:ed|s|n)|found|demonstrated|reported|failed|missed|met|succeeded|enrolled|randomi[sz]ed)\b"
 )
-_PLACE_BEFORE = re.compile(r"\b(?:in|like|unlike|from|after|see|cf\.) $", re.I)
-_PLACE_AFTER = re.compile(r"\s*(?:[,.;:)]|$)| (?:and|or|the|with|where|which|was|were|is|it|a)\b")
 _CITED = re.compile(
-    r"\b(?P<name>[A-Z][^\W\d_]+)(?: et al\b| and colleagues\b| (?:and|&) [A-Z][a-z]+,? \(?(?:19|20)\d\d\b)"
-    r"|\b(?P<parties>[A-Z][a-z]+ v\.? [A-Z][a-z]+)"
-    r"|\b(?:NCT ?|PMID:? ?|ISRCTN ?)(?P<number>\d{5,})|\b(?P<doi>10\.\d{4,9}/[^\s,;)]*\w)"
+    r"\b(?P<author>[A-Z][^\W\d_]+)(?: et al\b| and colleagues\b)|\b(?P<parties>[A-Z][a-z]+ v\.? [A-Z][a-z]+)"
     r"|\b[Tt]he (?!Phase)(?P<title>(?:[A-Z][a-z’']+ ){1,5})(?:Study|Trial|Survey|Cohort|Registry)\b"
-    rf"|\b[Tt]he (?!Phase)(?P<place>[A-Z][a-z]+(?<!an)(?<!ese)(?<!ish)(?<!ch)(?<!ic)) {_STUDY}\b"
-)
-_EVERYDAY = frozenset(
-    {"RCT", "US", "USA", "UK", "EU", "UN", "FDA", "EMA", "NIH", "WHO", "COVID", "PK", "POC"}
 )
 
 
 class StudyMention(NamedTuple):
+    """The name of a study, paper or ruling, and its place in a sentence."""
+
     name: str
     start: int
     end: int
 
 
-def studies_in(text: str) -> list[StudyMention]:
-    """Studies, papers and rulings cited by name. An abbreviation counts only where it is used as one."""
-    if not (_SUSPECT.search(text) or " et al" in text or ("10." in text and _DOI_START.search(text))):
-        return []
-    found = [StudyMention(each[0], *each.span()) for each in _ACRONYM.finditer(text) if _names_a_study(each)]
-    found += [StudyMention(each[each.lastgroup or 0].strip(), *each.span()) for each in _CITED.finditer(text)]
-    return sorted(found, key=lambda mention: mention.start)
+def studies_in(sentence: str) -> list[StudyMention]:
+    """Return the studies, papers and rulings that a sentence cites by name or identifier."""
+    found = [StudyMention(each[0], *each.span()) for each in _ACRONYM.finditer(sentence) if _is_a_study(each)]
+    found += [StudyMention(each[0], *each.span()) for each in _CITED_ID.finditer(sentence)]
+    cited = _CITED.finditer(sentence)
+    return found + [StudyMention(each[each.lastgroup or 0].strip(), *each.span()) for each in cited]
 
 
-def _names_a_study(found: re.Match[str]) -> bool:
-    text, name, (start, end) = found.string, found[0], found.span()
-    stem = max(re.findall("[A-Za-z]+", name), key=len)
-    if stem.upper() in _EVERYDAY or re.fullmatch(r"[IVX]+[ab]?|[A-Z]+s", stem):
+def _is_a_study(found: re.Match[str]) -> bool:
+    """Studies are named to be said aloud, which most other abbreviations cannot be."""
+    letters = max(re.findall("[A-Za-z]+", found[0]), key=len)
+    numbered = re.search(r"[\- ](?:\d+|[IV]+)$", found[0]) is not None
+    vowels = sum(letter in "AEIOUY" for letter in letters.upper())
+    if len(letters) < 5 - numbered or vowels < max(2 - numbered, len(letters) / 4) or letters == "COVID":
         return False
-    vowels = sum(letter in "AEIOUY" for letter in stem.upper())
-    numbered = re.search(r"[\- ](?:\d+|[IV]+)$", name) is not None
-    # Studies are named to be said aloud, which most abbreviations cannot be.
-    sayable = len(stem) >= 5 - numbered and vowels >= max(2 - numbered, len(stem) / 4)
-    near = max(0, start - 24)
-    if noun := _STUDY_AFTER.match(text, end):
-        definite = re.search(r"\bthe (?:[\w\-]+ ){0,2}$", text[near:start], re.I) is not None
-        return sayable or (definite and not noun[1] and len(name) >= 3 - name[0].isdigit())
-    if not sayable:
-        return False
-    if _REPORTS.match(text, end) or _STUDY_BEFORE.search(text, near, start):
-        return True
-    return bool(_PLACE_BEFORE.search(text, near, start) and _PLACE_AFTER.match(text, end))
+    placed = numbered and re.search(r"\b(?:[Ii]n|[Ll]ike|[Uu]nlike) $", found.string[: found.start()])
+    return bool(placed or _USED_AS_A_STUDY.match(found.string, found.end()))

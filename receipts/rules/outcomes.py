@@ -1,4 +1,4 @@
-"""The outcome, stated or told in other words.
+"""Find where a text, be it a source or an answer, tells how the event in question turned out.
 
 No rule reads the verdict. One that did would strip only the passages that agree with it, and what was
 left would point the other way.
@@ -6,152 +6,182 @@ left would point the other way.
 
 import re
 from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
-from receipts.rules.clauses import clause_at, forecast_words, is_supposed
-from receipts.rules.events import BARE, OTHER
-from receipts.rules.headlines import results_in
-from receipts.rules.leaks import Told
-from receipts.rules.result_phrases import EVENT, Telling, is_unreal
-from receipts.rules.topics import Document, Sentence, Topic
+from receipts.rules.clauses import after_forecast, clause_at, forecasts, is_conditional, is_past, lead_to
+from receipts.rules.topics import THIS_EVENT, Document, Sentence, Topic
 from receipts.text.names import mentions, places_of
+from receipts.text.sentences import Span
+from receipts.text.terms import share_found, stem, terms
 
-FOR_CAUSE = re.compile(
-    r"futil|efficacy|ineffective|benefit|harm|deaths?|mortality|safety|toxic|excess|adverse|little chance|"
-    r"unlikely to|not work|disappoint",
-    re.I,
+Basis = Literal["name", "likeness", "afterwards", "unnamed", "follows_another"]
+"""Why a result is taken for that of the event in question, from the strongest reason to the weakest."""
+
+_NOT_A_VERB = re.compile(
+    r"\b(?:an?|the|of|be|being|is|are|for|to have|(?:would|could|might|may|will) (?:\w+ )?have|"
+    r"who|whom|in which(?: \w+){1,2}|(?:an?|the|same) (?:[\w\-]+ ){1,3}(?<!fact )(?<!is )that) (?:\w+ly |later )?$"
 )
-"""A stop for one of these reasons gives the outcome away."""
-
-_COMPARISON = re.compile(
-    r"\b(?:(?:hazard|odds|risk|rate) ratio|relative risk|[Pp] ?[<=] ?0?\.\d|(?:no|not?) (?:\w+ ){0,2}?"
-    r"(?:better|benefit|differen\w+|gain|effect|efficacy|significant\w*)|significantly|superior to|"
-    r"indistinguishable|HR[ ,=]+\d|"
-    r"than (?:[\w.%]+ ){0,3}?(?:placebo|controls?)\b|(?:against|versus|vs\.?) \d|"
-    r"(?:more|fewer|excess) deaths|"
-    r"(?:added|did) (?:nothing|not work)|\d% (?:lower|higher|smaller|fewer)|(?:rose|fell) (?:from|by) \d|"
-    r"\d(?:%| months| points) (?:on|with|in) (?:placebo|controls?)|lived longer|"
-    r"fared (?:\w+ )?(?:worse|better))"
+_AFTERWARDS = re.compile(
+    r"\b(?:(?:went|gone|would go) on|later|eventually|ultimately|subsequently|in the end|ha(?:s|ve) since|"
+    r"turned out|ended up|in fact|in reality|indeed)\b"
 )
 _REPORT = r"(?:results|findings|lessons|failure|success|setback|(?:final|post.hoc|secondary) analysis)"
-_REPORT_OF = re.compile(rf"\b(?:{_REPORT}|outcomes) (?:of|from|in) (?:[\w\-]+ ){{0,5}}$", re.I)
-_ITS_REPORT = re.compile(rf"\S+ (?:[\w\-]+ ){{0,2}}?{_REPORT}\b", re.I)
-_NOT_YET = re.compile(r"\b(?:no|not|until|before|once|when|baseline|yet|\d{4})\b|\?", re.I)
-_WHO = re.compile(
-    r"\b(?:who|whom|whose|patients?|participants?|subjects?|people|women|men|children)\b|\d%", re.I
-)
-_DEFINING = re.compile(
-    r"\b(?:means?(?= that| the| it)|meaning|defined|counts? as|resolves?|denotes?|if|unless)\b", re.I
-)
-_PURPOSE = re.compile(
-    r"\b(?:whether|hypothes\w+|designed|powered|assum\w+|to (?:detect|test|show|assess))\b", re.I
-)
-_SUBORDINATE = re.compile(r"\b(?:who|whom|when|once|until)\b(?: [\w\-]+){0,4} $|^\W*will\b", re.I)
-_SET_UP = re.compile(
-    r"\b(?:baseline|at entry|power|sample size|enrol?lment|recruitment|sites|funding)\b", re.I
-)
-_THE_EVENT = re.compile(rf"\b(?:the|this) (?:{EVENT}|(?:co-?)?primary)\b", re.I)
-_IN_THE_PRESENT = re.compile(r"(?!was|has)\w+s\b", re.I)
-_ONLY_NEWS = ("reported", "confirmed", "revealed", "ended", "extended")
-_DECIDES_A_TRIAL = ("failure", "success", "stop")
+_REPORT_OF = re.compile(rf"\b(?:{_REPORT}|outcomes) (?:of|from|in) (?:[\w\-]+ ){{0,5}}$")
+_ITS_REPORT = re.compile(rf"\S+ (?:[\w\-]+ ){{0,2}}?{_REPORT}\b")
+_NOT_YET = re.compile(r"\b(?:no|not|until|before|once|when|yet|\d{4})\b|\?")
+_PURPOSE = re.compile(r"\b(?:whether|hypothes\w+|to (?:detect|test|show|assess))\b")
+_IRREGULAR = {"won": "win", "lost": "lose", "met": "meet", "fell": "fall", "rose": "rise", "became": "become"}
+_RESTATED = 0.65
+"""The share of the question's terms that a sentence must have to be answering it."""
 
 
-def told_outcomes(document: Document) -> Iterator[Told]:
-    for index, text in enumerate(document.passages):
-        span = document.spans[index]
-        tellings = [each for each in results_in(text) if _is_fact(text, each)]
-        results = [each for each in tellings if each.kind and _is_of_this_event(document, index, each)]
-        if any(each.kind != "stop" for each in results) or (results and FOR_CAUSE.search(text)):
-            yield Told(span, "severe", "outcome", "tells how the event in question turned out")
-        elif document.may_speak_of_this_event and _has_findings(document.sentences[index], tellings):
-            yield Told(span, "severe", "outcome", "reports findings of the event in question")
-        elif _refers_to_its_results(document, index):
-            yield Told(span, "severe", "outcome", "reports on the results of the event in question")
-        elif results:
-            yield Told(span, "moderate", "notice", "says that the work in question was stopped")
+class Statement(NamedTuple):
+    """A passage that tells the outcome."""
+
+    passage: int
+    """Its index in the document."""
+    words: Span
+    """The place of the telling words in the passage."""
+    kind: str
+    """A kind of result from `Lexicon.kind_of`, or `finding` for a measurement, or `report` for a mention."""
+    basis: Basis
 
 
-def _is_fact(sentence: str, telling: Telling) -> bool:
-    if is_unreal(sentence, telling) or _DEFINING.search(sentence, 0, telling.start):
-        return False
-    if _IN_THE_PRESENT.match(sentence, telling.start) and is_supposed(sentence, telling.start):
-        return False
-    return not _SUBORDINATE.search(sentence[clause_at(sentence, telling.start)[0] : telling.start])
-
-
-def _is_of_this_event(document: Document, index: int, telling: Telling) -> bool:
+def outcome_statements(document: Document) -> Iterator[Statement]:
+    """Yield at most one statement for each passage of a document."""
     subject = document.subject
-    came_of_it = telling.kind == "approval" and telling.afterwards
-    if subject.is_a_trial and telling.kind not in _DECIDES_A_TRIAL and not came_of_it:
+    restates = not subject.stage and document.mentions_of_the_subject if subject.in_field else True
+    if not (restates or subject.lexicon.result.search(document.lowered) or document.may_mention_this_event):
+        return
+    for index in range(len(document.spans)):
+        found = [*_results(document, index), *_findings(document, index)]
+        if restates:
+            found += _restatements(document, index)
+        # A stop says least, since it may have any cause.
+        yield from sorted(found, key=lambda each: each.kind == "stop")[:1]
+
+
+def is_fact(result: re.Match[str]) -> bool:
+    """Return whether a result in a lowered sentence is reported, and not supposed or used as an adjective."""
+    lead = lead_to(result.string, result.start())
+    if is_conditional(lead) or _NOT_A_VERB.search(lead) or re.match(r"\W*will\b", lead):
         return False
-    sentence = document.sentences[index]
-    start, end = clause_at(sentence.text, telling.start)
+    if result[0].startswith("to "):
+        return lead.endswith((" went on ", " gone on ", " would go on ")) and not forecasts(lead)
+    is_present = re.match(r"(?!was|has)\w+s\b", result[0])
+    return not (is_present and forecasts(lead)) and not re.search(r"\b(?:would|could|might|may|will) have", lead)
+
+
+def _results(document: Document, index: int) -> Iterator[Statement]:
+    """Find the plain results, such as `failed` or `met its endpoint`."""
+    subject = document.subject
+    for result in subject.lexicon.result.finditer(document.lowered[slice(*document.spans[index])]):
+        kind, place = subject.lexicon.kind_of(result), result.start()
+        if not is_fact(result) or (subject.in_field and kind == "other"):
+            continue
+        sentence = document.sentence(index)
+        lead = lead_to(sentence.lowered, place)
+        mention = sentence.mention_for(place)
+        afterwards = _AFTERWARDS.search(f"{lead}{result[0]}") is not None
+        if kind == "stop" and subject.lexicon.people.search(lead + sentence.lowered[result.end() :][:20]):
+            continue
+        if kind == "approval" and document.role != "answer" and not afterwards:
+            continue
+        if mention is None and sentence.held.topic in THIS_EVENT and not sentence.held.planned:
+            mention = sentence.held
+        if mention is None or (mention.planned and mention.start < clause_at(sentence.lowered, place)[0]):
+            basis = _unattached(document, index, result, afterwards)
+        elif mention.topic is Topic.OTHER or (mention.planned and forecasts(lead + " " * (mention.start > place) + sentence.lowered[place : mention.start])):
+            basis = None
+        else:
+            basis = "name" if mention.topic is Topic.NAMED else "afterwards" if afterwards else "likeness"
+        if basis:
+            yield Statement(index, result.span(), kind, basis)
+
+
+def _unattached(document: Document, index: int, result: re.Match[str], afterwards: bool) -> Basis | None:
+    """Decide on a result that is told of the subject, or of `the trial`, with no event mentioned."""
+    subject, sentence = document.subject, document.sentence(index)
+    start, end = clause_at(sentence.lowered, result.start())
     # A clause with no subject of its own leans on what comes before it.
-    lead = sentence.text[
-        start if len(sentence.text[start : telling.start].split()) > 1 else 0 : telling.start
-    ]
-    topic = sentence.topic_at(telling.start)
-    if topic is Topic.THIS:
-        return not (telling.kind == "stop" and _WHO.search(lead))
-    if topic is Topic.PLANNED and any(start <= each.start < end for each in sentence.mentions):
-        return not forecast_words(lead)
-    if not subject.is_a_trial or Topic.OTHER in sentence.topics or OTHER.search(lead) or _WHO.search(lead):
-        return False
-    if subject.names_a_rival(sentence.text) or subject.strangers_in(lead):
-        return False
-    return document.resemblance.fits_setting(sentence.text) and _has_no_other_event(
-        document, index, telling, lead, end
+    start *= len(sentence.lowered[start : result.start()].split()) > 1
+    told = sentence.lowered[start : result.end()]
+    is_named = mentions(subject.names, sentence.text[start:end])
+    has_pronoun = re.search(r"\bit\b", sentence.lowered[start : result.start()]) and (
+        document.role == "answer" or afterwards or subject.ask in document.text[:2000]
     )
+    if not (is_named or (document.role != "shared" and (has_pronoun or subject.lexicon.unnamed.search(told)))):
+        return None
+    if subject.lexicon.people.search(told) or document.states_another_setting(sentence.lowered):
+        return None
+    if document.role == "answer":
+        if Topic.OTHER in sentence.topics or sentence.held.topic is Topic.OTHER:
+            return "afterwards" if afterwards and is_named else "follows_another"
+        return "afterwards" if afterwards else "unnamed"
+    if not subject.in_field or Topic.OTHER in sentence.topics:
+        return None
+    # No trial is about to begin of something whose development has ended.
+    if (afterwards and (is_named or document.is_about_the_subject)) or (is_named and "development" in told):
+        return "afterwards"
+    if is_named and index and document.mentions_of_the_subject == 1:
+        return "unnamed"
+    # A headline is explained by what follows it.
+    following = (document.sentence(at).mentions for at in range(index + 1, min(index + 4, len(document.spans))))
+    next_topic = next((each[0].topic for each in following if each), None)
+    is_alone = Topic.OTHER not in (sentence.held.topic, next_topic) and (document.fits_setting or index > 1)
+    return "unnamed" if is_alone else None
 
 
-def _has_no_other_event(document: Document, index: int, telling: Telling, lead: str, clause_end: int) -> bool:
-    """A result told of no event in particular is taken as that of the one in question."""
-    subject, sentence = document.subject, document.sentences[index]
-    before, after = document.text[: sentence.span[0]], document.text[sentence.span[1] :]
-    # A headline or an opening line is explained by what follows it.
-    following = next(
-        (each.mentions[0].topic for each in document.sentences[index + 1 :] if each.mentions), None
-    )
-    unattached = Topic.OTHER not in (sentence.held, following)
-    if mentions(subject.names, sentence.text[:clause_end]):
-        # No trial is about to begin of something whose development has ended.
-        is_given_up = telling.kind == "stop" and "development" in sentence.text[:clause_end].lower()
-        is_a_newcomer = index > 0 and not mentions(subject.names, before + after)
-        return telling.afterwards or unattached or is_given_up or is_a_newcomer
-    if (
-        not (document.alone and BARE.search(lead))
-        or subject.names_a_rival(before)
-        or subject.strangers_in(before)
-    ):
-        return False
-    if telling.afterwards and document.resemblance.names_the_subject:
-        return True
-    return unattached and (_THE_EVENT.search(lead) is not None or subject.ask in before)
+def _findings(document: Document, index: int) -> Iterator[Statement]:
+    """Find measurements from the event in question, and references to its results."""
+    if not document.may_mention_this_event:
+        return
+    lexicon, sentence = document.subject.lexicon, document.sentence(index)
+    text = sentence.lowered
+    if text.endswith("?") or lexicon.set_up.search(text):
+        return
+    for finding in lexicon.finding.finditer(text):
+        lead = lead_to(text, finding.start())
+        mention = sentence.mention_for(finding.start()) or sentence.held
+        ahead = after_forecast(lead)
+        if mention.topic not in THIS_EVENT or mention.planned or (ahead is not None and not is_past(ahead)):
+            continue
+        if is_fact(finding) and not _PURPOSE.search(text, 0, finding.start()):
+            yield Statement(index, finding.span(), "finding", _basis(mention.topic))
+    yield from _references(document, index, sentence)
 
 
-def _has_findings(sentence: Sentence, tellings: list[Telling]) -> bool:
-    text = sentence.text
-    if text.endswith("?") or Topic.THIS not in (sentence.held, *sentence.topics):
-        return False
-    verbs = (each for each in tellings if each.kind is None and text[each.start : each.end] not in _ONLY_NEWS)
-    places = [
-        each.start for each in verbs if not _SET_UP.search(text) and not text.endswith("with ", 0, each.start)
-    ]
-    places += [found.start() for found in _COMPARISON.finditer(text)]
-    return any(
-        sentence.topic_at(place) is Topic.THIS
-        and not (
-            is_supposed(text, place) or _PURPOSE.search(text, 0, place) or _DEFINING.search(text, 0, place)
-        )
-        for place in places
-    )
-
-
-def _refers_to_its_results(document: Document, index: int) -> bool:
-    """The words "results from X" and "lessons from X" are written once X is over."""
-    text = document.passages[index]
-    for place in places_of(document.subject.event_names, text):
+def _references(document: Document, index: int, sentence: Sentence) -> Iterator[Statement]:
+    """The words `results from X` and `lessons from X` are written once X is over."""
+    text = sentence.lowered
+    for place in places_of(document.subject.event_names, sentence.text):
         start, end = clause_at(text, place)
-        if _REPORT_OF.search(text, start, place) or _ITS_REPORT.match(text, place, end):
-            is_past = not (_NOT_YET.search(text) or forecast_words(text))
-            return is_past and document.sentences[index].topic_at(place) is Topic.THIS
-    return False
+        found = _REPORT_OF.search(text, start, place) or _ITS_REPORT.match(text, place, end)
+        if found and not (_NOT_YET.search(text) or forecasts(text)):
+            yield Statement(index, found.span(), "report", "name")
+
+
+def _basis(topic: Topic) -> Basis:
+    return "name" if topic is Topic.NAMED else "likeness"
+
+
+def _restatements(document: Document, index: int) -> Iterator[Statement]:
+    """Find a sentence that answers the question in its own words, as `The merger closed` does."""
+    subject, lexicon = document.subject, document.subject.lexicon
+    text = document.lowered[slice(*document.spans[index])]
+    past = re.findall(r"(?<![\w\-])(?:[a-z]+ed|won|lost|met|fell|rose|became)\b|(?<=did not )\w+", text)
+    result = next(filter(is_fact, lexicon.result.finditer(text)), None)
+    verbs = {stem(_IRREGULAR.get(word, word)) for word in past} & subject.terms - subject.proper_terms
+    if not (verbs or result) or "?" in text:
+        return
+    found = terms(text[: result.start()] + text[result.end() :] if result else text) - terms(" ".join(past)) | verbs
+    asked, common = terms(subject.ask), subject.terms - subject.proper_terms
+    says_no_more = found - lexicon.generic <= asked and len(found & asked) >= 2
+    says_it_all = share_found(subject.terms, found) >= _RESTATED and 2 * len(common & found) >= len(common)
+    if not (says_it_all or (result and says_no_more)) or forecasts(text) or is_conditional(text):
+        return
+    sentence = document.sentence(index)
+    is_elsewhere = Topic.OTHER in sentence.topics or (subject.in_field and sentence.held.topic is Topic.OTHER)
+    names = terms(" ".join(subject.names))
+    if not is_elsewhere and (not names or names & found) and not re.search(r"\b(?:yet|resolves?|as of)\b", text):
+        yield Statement(index, result.span() if result else (0, len(text)), "other", "unnamed")

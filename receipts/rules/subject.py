@@ -1,134 +1,107 @@
-"""What a case asks about: the names and words by which a text would refer to it."""
+"""Work out what a case asks about: the names and words by which a text would refer to it."""
 
 import re
 from functools import cached_property
 from itertools import combinations
 
 from receipts.domain.case import Case, Entity
+from receipts.domain.corpus import Vocabulary
 from receipts.domain.dates import MONTHS
-from receipts.rules.events import STAGE, stages
+from receipts.domain.ids import REGISTRY_ID
 from receipts.rules.mentions import studies_in
-from receipts.rules.terms import quantities, terms
-from receipts.rules.unlisted import coined_names
-from receipts.text.names import mentions, name_key, name_spans, places_of, squashed
+from receipts.rules.vocabulary import lexicon_for, lowered
+from receipts.text.names import mentions, name_key, places_of, squashed
+from receipts.text.sentences import sentences
+from receipts.text.terms import STOP_WORDS, terms
 
-REGISTRY_ID = re.compile(r"\b(?:NCT ?\d{8}|ISRCTN ?\d{8}|ACTRN\d{14}|\d{4}-\d{6}-\d\d)\b", re.I)
+BACKGROUND_KINDS = frozenset({"sponsor", "company", "organisation", "organization", "disease"})
 
-_BEFORE_THE_ASK = re.compile(
-    r"\n|[.!](?<!\b[A-Zv]\.)(?<!\b(?:vs|Co|Dr|Jr|Mr|Ms|No|St)\.)(?<!\b(?:Inc|Ltd|Mrs|Gov|Sen)\.)\s+(?=[A-Z])"
-)
 _EVENT_KINDS = frozenset({"trial", "study", "event"})
-_BACKGROUND_KINDS = frozenset({"sponsor", "company", "organisation", "organization", "disease"})
 _LONGEST_ID = 8
-_STUDY = re.compile(r"\b(?:trial|study|end ?point|phase [1-4I])", re.I)
-_WORKS = re.compile(r"phase [1-4I]|end ?point|succe|positive|primary|fail|effica|benefit|\bmet\b", re.I)
-_TREATS = re.compile(
-    r"\b(?:improve|reduce|slow|prolong|extend|prevent|lower|ease|beat|outperform|work|effective|superior|"
-    r"succeed)\b",
-    re.I,
-)
-_CLINICAL = re.compile(r"\b(?:placebo|survival|patients|mortality|remission|symptoms|disease|cancer)\b", re.I)
-_ASIDE = re.compile(r"\([^)]*\)")
+_NUMERALS = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
+_ASIDE = re.compile(r"\([^()]*\)")
 _SETTING = re.compile(r" in (.+?)(?: (?:meet|succeed|show|achieve|reach|be)\b|\?|$)")
-GENERIC = terms(
-    "phase trial study meet primary endpoint patients adults people daily twice every placebo change time"
-)
-_NAMED = re.compile(
-    r"(?<=\s)[A-Z][\w\-]+(?:(?: of(?= [A-Z]))? [A-Z\d][\w\-]*)*|"
-    r"(?<=trial of )[a-z][\w\-]{4,}|(?<=study of )[a-z][\w\-]{4,}"
-)
-_WILL_IT = re.compile(
-    r"(?:Will|Does|Can) (?!(?:this|that|adding|drug|compound|treatment|trial|study|phase) )([a-z][\w\-]{3,}) "
-)
-_PROPER_NAME = re.compile(r"(?<=\s)[A-Z]\w+(?:(?: of)? [A-Z]\w+)*")
+_PROPER_NAME = re.compile(r"(?<=\s)[A-Z][\w\-]+(?:(?: of(?= [A-Z]))? [A-Z][\w\-]*)*")
+_FIRST_NOUN = re.compile(r"^(?:Will|Does|Can) ([a-z][\w\-]{3,}) | of ([a-z][\w\-]{4,})")
 
 
 class Subject:
-    """Each property is worked out only when a check needs it."""
+    """The event that a case asks about. Each property is worked out only when a check needs it."""
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: Case, vocabulary: Vocabulary | None = None) -> None:
         self.case = case
+        self.lexicon = lexicon_for(vocabulary)
+        self._has_own_words = vocabulary is not None
 
     @cached_property
     def ask(self) -> str:
         """The sentence of the question that asks."""
-        question = self.case.question
-        head, mark, _ = question.partition("?")
-        return _BEFORE_THE_ASK.split(head)[-1].strip() + mark if mark else question
+        head, mark, _ = self.case.question.partition("?")
+        return sentences(head.rpartition("\n")[2] + mark)[-1] if mark else head
 
     @cached_property
-    def stages(self) -> set[str]:
-        found = STAGE.search(self.ask)
-        return stages(found[0]) if found else set()
+    def stage(self) -> re.Match[str] | None:
+        """The question's stage, such as `phase 3`."""
+        return self.lexicon.stage.search(lowered(self.ask))
+
+    def is_own_stage(self, stage: re.Match[str]) -> bool:
+        """Return whether a stage is the question's. Phase 2a is not phase 2b, though either is phase 2."""
+        if self.stage is None:
+            return False
+        numbers = {_NUMERALS.get(each[1], each[1]) for each in (stage, self.stage)}
+        return len(numbers) == 1 and {stage[2], self.stage[2]} != {"a", "b"}
+
+    def is_other_stage(self, stage: re.Match[str]) -> bool:
+        """Return whether a stage is another event's. If the question gives none, the early ones are."""
+        return not self.is_own_stage(stage) if self.stage else stage[1] in ("1", "2", "i", "ii")
 
     @cached_property
-    def stage_word(self) -> str | None:
-        """`phase`, `stage` or `round`."""
-        found = STAGE.search(self.ask)
-        return found[0][:5].lower() if found else None
-
-    def stages_in(self, text: str) -> list[re.Match[str]]:
-        """In the question's own word: to a question on a phase 3 trial, "stage 4" is a disease's."""
-        word = self.stage_word
-        return [each for each in STAGE.finditer(text) if each[0].lower().startswith(word)] if word else []
-
-    def is_another_stage(self, stage: re.Match[str]) -> bool:
-        """Phase 2a is not phase 2b, though either is phase 2."""
-        own = STAGE.search(self.ask)
-        letters = {each[0][-1].lower() for each in (stage, own) if each}
-        return not stages(stage[0]) <= self.stages or letters == {"a", "b"}
+    def in_field(self) -> bool:
+        """Whether the question is of the vocabulary's kind, as a trial is and an election is not."""
+        ask = lowered(f"{self.ask} {' '.join(self.case.options)}")
+        succeeds = self._has_own_words or re.search("succe|positive|fail", ask)
+        return bool(self.stage or self.lexicon.in_field.search(ask) or (self.lexicon.events.search(ask) and succeeds))
 
     @cached_property
-    def doses(self) -> set[str]:
-        return quantities(self.ask)
+    def entities(self) -> list[Entity]:
+        """The entities in the question, in its order, without events or a trial's sponsor or disease."""
+        skipped = _EVENT_KINDS | BACKGROUND_KINDS if self.in_field else _EVENT_KINDS
+        kept = (each for each in self.case.entities if each.kind.lower() not in skipped)
+        places = {each: min(found) for each in kept if (found := places_of(each.names, self.ask))}
+        return sorted(places, key=places.__getitem__)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """Of the first thing that the question names, such as the drug."""
-        if self._asked:
-            return self._asked[0].names
-        if self.is_a_trial and (treatment := _WILL_IT.match(self.ask)):
-            return (treatment[1],)
-        named = (
-            name
-            for name in _NAMED.findall(self.ask)
-            if not stages(name) and name.split()[0].lower() not in MONTHS
-        )
-        return tuple(named)[:1]
-
-    @cached_property
-    def parties(self) -> list[set[str]]:
-        """The words of each proper name in the question. A text may use any of them for short."""
-        names = (name for name in dict.fromkeys(_PROPER_NAME.findall(self.ask)) if name.lower() not in MONTHS)
-        return [set(name.lower().split()) for name in names]
+        """The names of the first thing that the question names, such as the drug."""
+        if self.entities:
+            return self.entities[0].names
+        ask = self.ask
+        guesses = [(start, ask[start:end]) for start, end in self.lexicon.coined_names(ask)]
+        guesses += [(each.start(), each[0]) for each in _PROPER_NAME.finditer(ask)]
+        if self.in_field:
+            guesses += [(each.start(), each[1] or each[2]) for each in _FIRST_NOUN.finditer(ask)]
+        common = self.lexicon.generic | STOP_WORDS | MONTHS.keys()
+        names = (name for _, name in sorted(guesses) if common.isdisjoint(terms(name) | {name.lower()}))
+        return tuple(names)[:1]
 
     @cached_property
     def event_names(self) -> tuple[str, ...]:
-        """Of the very event asked about, such as the trial's acronym or its registry number."""
+        """The names of the very event asked about, such as the trial's acronym or its registry number."""
         case = self.case
-        names = [
-            name
-            for each in self._events
-            if each == self._in_the_id or mentions(each.names, self.ask)
-            for name in each.names
-        ]
+        own = (each for each in self._events if each == self._in_the_id or mentions(each.names, self.ask))
         lead = REGISTRY_ID.match(case.provenance or "")
         numbers = [*REGISTRY_ID.findall(f"{case.id} {self.ask}"), *([lead[0]] if lead else [])]
-        return (*names, *(number.upper() for number in numbers))
-
-    @cached_property
-    def has_a_number(self) -> bool:
-        return any(map(REGISTRY_ID.fullmatch, self.event_names))
+        return (*(name for each in own for name in each.names), *map(str.upper, numbers))
 
     @cached_property
     def terms(self) -> set[str]:
-        """What sets this event apart from others on its subject: whom it studies, and what it measures."""
-        return terms(_ASIDE.sub(" ", self.ask)) - GENERIC - terms(" ".join(self.names))
+        """The stems that set this event apart from others on its subject: in whom, and what it measures."""
+        return terms(_ASIDE.sub(" ", self.ask)) - self.lexicon.generic - terms(" ".join(self.names))
 
     @cached_property
-    def common_terms(self) -> set[str]:
-        """The part of `terms` that is no proper name."""
-        return self.terms - terms(" ".join(word for party in self.parties for word in party))
+    def proper_terms(self) -> set[str]:
+        """The stems of the question's proper names."""
+        return terms(" ".join(_PROPER_NAME.findall(self.ask)))
 
     @cached_property
     def setting(self) -> set[str]:
@@ -136,83 +109,44 @@ class Subject:
         found = _SETTING.search(_ASIDE.sub(" ", self.ask))
         return terms(found[1]) & self.terms if found else set()
 
-    @cached_property
-    def is_a_trial(self) -> bool:
-        """Whether it asks if a study or a treatment will work, as against an election or a ruling."""
-        return self.speaks_of_a_study or bool(
-            _TREATS.search(self.ask) and (_CLINICAL.search(self.ask) or coined_names(self.ask))
-        )
-
-    @cached_property
-    def speaks_of_a_study(self) -> bool:
-        return bool(_STUDY.search(self.ask) and _WORKS.search(" ".join([self.ask, *self.case.options])))
-
-    @cached_property
-    def verbs(self) -> set[str]:
-        """Stems of the words that may be the question's verb: the first that are not names."""
-        words = re.findall(r"(?<= )[a-z]{3,}\b", self.ask)
-        return set(list(dict.fromkeys(each for word in words for each in terms(word)))[:2])
-
     def other_events_in(self, text: str) -> list[int]:
-        """The places where it names another trial or event."""
+        """Return the places where a text names another trial or event."""
+        is_listed = any(each.names[0] in self.event_names for each in self._events)
         # Where the corpus does not say which event is the case's own, it may be the first listed.
-        listed = self._events if self._own_event_is_listed else self._events[1:]
-        places = places_of(
-            [name for each in listed for name in each.names if name not in self.event_names], text
-        )
-        if self._own_event_is_listed:
+        others = self._events if is_listed else self._events[1:]
+        places = places_of([name for each in others for name in each.names if name not in self.event_names], text)
+        if is_listed:
             unknown = (each for each in studies_in(text) if name_key(each.name) not in self._known)
-            places += [each.start for each in unknown if not mentions(self.event_names, each.name)]
+            places += [each.start for each in unknown if not REGISTRY_ID.match(each.name)]
+        if any(map(REGISTRY_ID.fullmatch, self.event_names)):
+            places += [each.start() for each in REGISTRY_ID.finditer(text) if name_key(each[0]) not in self._known]
         return places
 
-    def strangers_in(self, text: str) -> bool:
-        """Whether it has what looks like the name of a drug that the case does not list."""
-        return any(name_key(text[start:end]) not in self._known for start, end in coined_names(text))
+    def rivals_in(self, text: str) -> list[int]:
+        """Return the places where a text names something of the subject's kind that the question does not."""
+        coined = self.lexicon.coined_names(text)
+        strangers = [start for start, end in coined if name_key(text[start:end]) not in self._known]
+        return strangers + places_of(self._rivals, text)
 
     @cached_property
     def _known(self) -> bytes:
         listed = (name for each in self.case.entities for name in each.names)
         return squashed(" ".join([self.ask, *self.event_names, *listed]))
 
-    def names_a_rival(self, text: str) -> bool:
-        """Whether it names something of the subject's kind, such as a drug, that the question does not."""
-        return mentions(self._rivals, text)
-
     @cached_property
     def _rivals(self) -> list[str]:
-        kinds = {entity.kind for entity in self._asked[:1]}
-        rivals = (each for each in self.case.entities if each.kind in kinds and each not in self._asked)
-        return [
-            name for entity in rivals for name in entity.names if not mentions([name], " ; ".join(self.names))
-        ]
-
-    @cached_property
-    def _in_the_id(self) -> Entity | None:
-        """The event whose name the case's id is, or holds as whole words. Of several, the longest name."""
-        words = re.findall(r"[a-z]+|\d+", self.case.id.lower())[:_LONGEST_ID]
-        runs = {"".join(words[start:end]).encode() for start, end in combinations(range(len(words) + 1), 2)}
-        found = [(len(name), each) for each in self._events for name in each.names if squashed(name) in runs]
-        return max(found, key=lambda pair: pair[0])[1] if found else None
-
-    @cached_property
-    def _own_event_is_listed(self) -> bool:
-        return any(entity.names[0] in self.event_names for entity in self._events)
+        kinds, own = {each.kind for each in self.entities[:1]}, " ; ".join(self.names)
+        rivals = (each for each in self.case.entities if each.kind in kinds and each not in self.entities)
+        return [name for each in rivals for name in each.names if not mentions([name], own)]
 
     @cached_property
     def _events(self) -> list[Entity]:
         return [each for each in self.case.entities if each.names and each.kind.lower() in _EVENT_KINDS]
 
     @cached_property
-    def _asked(self) -> list[Entity]:
-        """The entities in the question, in its order: not events, nor a trial's sponsor or disease."""
-        letters = squashed(self.ask)
-        places = [
-            (start, -end, order)
-            for order, entity in enumerate(self.case.entities)
-            if entity not in self._events
-            and not (self.is_a_trial and entity.kind.lower() in _BACKGROUND_KINDS)
-            for name in entity.names
-            if name_key(name) in letters
-            for start, end in name_spans(name, self.ask)
-        ]
-        return [self.case.entities[order] for order in dict.fromkeys(place[2] for place in sorted(places))]
+    def _in_the_id(self) -> Entity | None:
+        """The event whose name the case's id holds as whole words. Of several, the longest name."""
+        words = re.findall(r"[a-z]+|\d+", self.case.id.lower())[:_LONGEST_ID]
+        runs = {"".join(words[start:end]).encode() for start, end in combinations(range(len(words) + 1), 2)}
+        found = [(len(name), each) for each in self._events for name in each.names if squashed(name) in runs]
+        return max(found, key=lambda pair: pair[0])[1] if found else None

@@ -1,7 +1,7 @@
-"""Which event a document is speaking of at each point.
+"""Follow which event a text is speaking of.
 
-"It missed its endpoint" is a leak or fair evidence according to what "it" is. A document is read as a
-person would read it: each mention of an event sets the topic, which holds until the next.
+"It missed its endpoint" is a leak or fair evidence according to what "it" is. Each mention of an event sets
+the topic, which holds until the next mention.
 """
 
 import re
@@ -9,73 +9,55 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from receipts.rules.clauses import clause_at, forecast_words
-from receipts.rules.events import DECISIVE, stages
-from receipts.rules.headlines import results_in
+from receipts.rules.clauses import clause_at, forecasts
 from receipts.rules.mentions import dates_in
-from receipts.rules.passages import passage_spans
-from receipts.rules.resemblance import ANOTHER, Resemblance
-from receipts.rules.result_phrases import EVENT
-from receipts.rules.subject import REGISTRY_ID, Subject
-from receipts.text.names import places_of
-from receipts.text.sentences import Span
+from receipts.rules.subject import Subject
+from receipts.rules.vocabulary import any_of, listed, lowered
+from receipts.text.names import mentions, places_of
+from receipts.text.sentences import Span, passage_spans
+from receipts.text.terms import content_words, share_found, stem, terms
 
-_IN_QUESTION = re.compile(
-    rf"\b{EVENT} (?:in question|at issue|asked about)|\beventual (?:outcome|results?)\b", re.I
+Role = Literal["source", "shared", "answer"]
+"""`shared` text serves many cases, so that "the trial" could be any of them."""
+
+_IN_QUESTION = any_of("in question", "at issue", "asked about", "eventual (?:outcome|results?)")
+_UNDER_WAY = any_of(
+    *listed(r"""under ?way, ongoing, in progress, enrolling, recruiting, launch\w*, initiat\w+, beg[aiu]ns?,
+        start(?:s|ed)?, protocol, to (?:enter|test|assess|evaluate), rationale, design of, calls? for,
+        warrant\w*, justif\w+, support(?:s|ing)? (?:an?|the), advanc(?:e|es|ing), mov(?:e|es|ed|ing),
+        ahead of(?! schedule), is (?:\w+ )?testing""")
 )
-_DECISIVE = re.compile(rf"{DECISIVE.pattern}|\blate-stage (?:[\w\-]+ )?{EVENT}\b", re.I)
-_A_STUDY = re.compile(
-    r"\b(?:an?|this|our|one|two|the present|the current) (?:[\w\-/%]+,? ){0,7}?(?:trials?|study|studies|"
-    r"survey|experiment|cohort|series|meta-analysis)\b|"
-    r"\bwe (?:\w+ly )?[a-z]+ed\b|\b(?:randomi[sz]ed|randomly|enrolled|recruited|methods)\b",
-    re.I,
-)
-_SUMMED_UP = re.compile(r"\W*this (?:trial|study) (?=\w)", re.I)
-_EARLY_PHASE = re.compile(r"\bphase[ \-]?(?:[12]|II?)[ab]?\b", re.I)
-_AHEAD = re.compile(
-    r"\b(?:under ?way|ongoing|in progress|(?:is|are|now|still) (?:\w+ )?(?:enrolling|recruiting|testing|"
-    r"running)|launch\w*|initiat\w+|beg[aiu]ns?|(?<!the )start(?:s|ed)?|first (?:patient|participant)|"
-    r"protocol|to (?:enter|test|assess|evaluate)|rationale|design of|calls? for|warrant\w*|"
-    r"support(?:s|ing)? (?:an?|the)|justif\w+|advanc(?:e|es|ing)|mov(?:e|es|ed|ing) (?:\w+ )?(?:in)?to|"
-    r"ahead of(?! schedule))\b",
-    re.I,
-)
-_ALREADY_DECIDED = re.compile(
-    r"\b(?:would|will) (?=end|stop|halt|terminate|discontinue)|\bplanned (?=interim)"
-)
-_AS_AN_EVENT = re.compile(
-    rf"(?: [\w\-]+,?){{0,5}}? (?:{EVENT}|data|results?|testing|failure|success)\b| (?:was|failed)\b", re.I
-)
-_SEVERAL = re.compile(r"(?: [\w\-]+,?){0,3}? (?:trials|studies)\b", re.I)
-_POINTING_WORDS = (
-    "in question",
-    "at issue",
-    "asked about",
-    "eventual",
-    "pivotal",
-    "confirmatory",
-    "late-stage",
-)
-_IN_A_STAGE = ("in ", "its ", "abandoned after ", "discontinued after ")
+_COMPARISON = re.compile(r"\b(?:un)?like [^,]+,")
+_LABEL = re.compile(r"\bS\d+\b")
+_CHANGE = re.compile(r"(?:improvement|reduction|difference|increase|change|decline|gain|fall|rise|benefit)s? $")
+_PLACE = re.compile(r"\b(in|with) (?!(?:the|an?|its|this|fact|failure|success)\b|\w* ?\d)(?=([^,.;:()]{3,60}))")
+_SAME_SETTING = 0.7
+_BRIEF = 3
+"""A text of more passages than this is a report, and would say in whom its study was made."""
 _OPENING_WORDS = 5
-_QUALIFYING = range(-40, 50)
-"""How near a stage the word "earlier", or a date, must stand to be said of it."""
 
 
 class Topic(Enum):
-    THIS = auto()
-    """The event that the case asks about."""
-    PLANNED = auto()
-    """The same event, as something still to come."""
+    NAMED = auto()
+    """The event in question, by its name."""
+    ALIKE = auto()
+    """An event with the question's stage, subject and setting."""
     OTHER = auto()
     UNSAID = auto()
 
 
+THIS_EVENT = (Topic.NAMED, Topic.ALIKE)
+
+
 class Mention(NamedTuple):
+    """A place where a sentence refers to an event."""
+
     start: int
     topic: Topic
+    planned: bool = False
+    """Whether it is spoken of as still to come."""
 
 
 @dataclass(frozen=True)
@@ -83,128 +65,224 @@ class Sentence:
     """A passage of a document. Places within it count from its own start."""
 
     text: str
-    span: Span
+    lowered: str
     mentions: tuple[Mention, ...]
-    held: Topic
-    """The topic when it begins."""
+    held: Mention
+    """The mention that set the topic before this sentence."""
 
     @property
     def topics(self) -> set[Topic]:
         return {each.topic for each in self.mentions}
 
-    def topic_at(self, place: int) -> Topic:
-        """A mention in the clause decides, else one earlier in the sentence, else the topic that held."""
-        start, end = clause_at(self.text, place)
-        before = [each for each in self.mentions if each.start <= place]
-        after = [each for each in self.mentions if each.start > place]
-        if before and before[-1].start >= start:
-            return before[-1].topic
-        if after and (after[0].start < end or (not before and self.held is Topic.UNSAID)):
-            return after[0].topic
-        return before[-1].topic if before else self.held
+    def mention_for(self, place: int) -> Mention | None:
+        """Return the mention that a verb is told of: one in its clause, else the last one before it."""
+        start, end = clause_at(self.lowered, place)
+        own = [each for each in self.mentions if start <= each.start < end]
+        before = [each for each in self.mentions if each.start < start]
+        if own:
+            return min(own, key=lambda each: (each.topic is not Topic.NAMED or each.start > place, each.topic is not Topic.OTHER))
+        return before[-1] if before else None
+
+
+def is_planned(words: str) -> bool:
+    """Return whether lowered words speak of something to come or still under way."""
+    return forecasts(words) or _UNDER_WAY.search(words) is not None
 
 
 class Document:
-    def __init__(self, text: str, subject: Subject, *, alone: bool = True) -> None:
-        """`alone` is False for text that serves many cases, where "the trial" could be any of them."""
+    """A text that is read for one case. Its sentences are worked out only as far as a check reads."""
+
+    def __init__(self, text: str, subject: Subject, role: Role = "source") -> None:
         self.text = text
+        self.lowered = lowered(text)
         self.subject = subject
-        self.alone = alone
-        self.spans = passage_spans(text)
-        self.passages = [text[start:end] for start, end in self.spans]
-        self.resemblance = Resemblance(text, self.passages, subject, alone=alone)
-
-    def index_at(self, place: int) -> int:
-        """Of the passage that a place is in."""
-        return next((index for index, span in enumerate(self.spans) if place < span[1]), len(self.spans) - 1)
+        self.role = role
+        self._sentences: list[Sentence] = []
+        self._held = Mention(0, Topic.UNSAID)
 
     @cached_property
-    def sentences(self) -> list[Sentence]:
-        """Working out the topics is the costly step, so checks look at `passages` first."""
-        found, held = [], Topic.UNSAID
-        for span, text in zip(self.spans, self.passages, strict=True):
-            here = sorted(self._mentions_in(text, held), key=lambda mention: mention.start)
-            # After "the X trial", "this double-blind trial" is the same one.
-            if not here and held is not Topic.THIS and (study := _study_in(text)):
-                here = [
-                    Mention(study.start(), Topic.THIS if self.resemblance.matches_the_design else Topic.OTHER)
-                ]
-            found.append(Sentence(text, span, tuple(here), held))
-            for mention in here:
-                if not (held is Topic.THIS and mention.topic is Topic.OTHER and _is_an_aside(text, mention)):
-                    held = mention.topic
-        return found
+    def spans(self) -> list[Span]:
+        return passage_spans(self.text)
+
+    def passage(self, index: int) -> str:
+        return self.text[slice(*self.spans[index])]
+
+    def sentence(self, index: int) -> Sentence:
+        """Return a passage with its mentions and the topic that held before it."""
+        for start, end in self.spans[len(self._sentences) : index + 1]:
+            text, plain = self.text[start:end], self.lowered[start:end]
+            found = sorted(self._mentions(text, plain), key=lambda each: each.start)
+            self._sentences.append(Sentence(text, plain, tuple(found), self._held))
+            if self.role == "answer":
+                # An argument moves between events freely, so a topic lasts for one sentence.
+                self._held = Mention(0, Topic.OTHER if any(m.topic is Topic.OTHER for m in found) else Topic.UNSAID)
+                continue
+            for each in found:
+                is_aside = len(text[: each.start].split()) > _OPENING_WORDS or " had " in text[each.start :]
+                if not (is_aside and each.topic is Topic.OTHER and self._reports_this_event):
+                    self._held = each
+        return self._sentences[index]
+
+    @property
+    def _reports_this_event(self) -> bool:
+        return self._held.topic in THIS_EVENT and not self._held.planned
 
     @cached_property
-    def may_speak_of_this_event(self) -> bool:
-        """False where it is plain, without working out the topics, that none is THIS."""
-        text, subject = self.text, self.subject
-        lowered = text.lower()
+    def mentions_of_the_subject(self) -> int:
+        return len(places_of(self.subject.names, self.text))
+
+    @cached_property
+    def is_about_the_subject(self) -> bool:
+        """Whether it names the subject and does not open with a rival, or else names nothing of the kind."""
+        opening = self.text[slice(*self.spans[0])] if self.mentions_of_the_subject else self.text
+        return not self.subject.rivals_in(opening)
+
+    @cached_property
+    def may_mention_this_event(self) -> bool:
+        """False where a search of the whole text shows that no mention can be of the event in question."""
+        subject, text = self.subject, self.lowered
         return bool(
-            places_of(subject.event_names, text)
-            or (subject.stage_word and subject.stage_word in lowered and stages(text) & subject.stages)
-            or any(word in lowered for word in _POINTING_WORDS)
-            or self.resemblance.matches_the_design
+            any(map(subject.is_own_stage, subject.lexicon.stage.finditer(text)))
+            or mentions(subject.event_names, self.text)
+            or (subject.stage and subject.lexicon.final_stage.search(text))
+            or _IN_QUESTION.search(text)
+            or self._has_the_same_design
         )
 
-    def _mentions_in(self, sentence: str, held: Topic) -> Iterator[Mention]:
+    @cached_property
+    def fits_setting(self) -> bool:
+        """Whether it has the question's setting, or else is too brief to have one."""
+        setting = self.subject.setting
+        if self.role != "source" or not setting or len(self.spans) <= _BRIEF:
+            return True
+        return share_found(setting, self._terms) >= _SAME_SETTING
+
+    @cached_property
+    def points_elsewhere(self) -> bool:
+        """Whether anything in it suggests another event: a stage, a word such as `earlier`, or a name."""
         subject = self.subject
-        own = places_of(subject.event_names, sentence) + [
-            each.start() for each in _IN_QUESTION.finditer(sentence)
-        ]
+        return bool(
+            any(map(subject.is_other_stage, subject.lexicon.stage.finditer(self.lowered)))
+            or subject.lexicon.other.search(self.lowered)
+            or subject.other_events_in(self.text)
+            or not self.is_about_the_subject
+        )
+
+    def states_another_setting(self, sentence: str) -> bool:
+        """Return whether a lowered sentence says `in arthritis` or the like, and the question does not."""
+        subject, stated = self.subject, []
+        for place in _PLACE.finditer(sentence):
+            lead = sentence[: place.start()]
+            of_people = subject.lexicon.people.search(" ".join(lead.split()[-1:]))
+            if (of_people or place[1] == "in") and not _CHANGE.search(lead):
+                words = [stem(word) for word in content_words(place[2])]
+                stated += [words[:2]] if words and words[0] not in subject.lexicon.generic else []
+        return bool(subject.setting and stated) and all(map(terms(subject.ask).isdisjoint, stated))
+
+    def _mentions(self, text: str, plain: str) -> Iterator[Mention]:
+        subject, lexicon = self.subject, self.subject.lexicon
+        own = places_of(subject.event_names, text) + [each.start() for each in _IN_QUESTION.finditer(plain)]
         # "ALPHA and BETA each met their endpoint" tells of both.
         named = [
             place
-            for place in subject.other_events_in(sentence)
-            if not any(re.fullmatch(r"[\w\- ]{2,20}(?:/| and )", sentence[start:place]) for start in own)
+            for place in subject.other_events_in(text)
+            if not any(re.fullmatch(r"[\w\- ]{2,20}(?:/| and )", text[start:place]) for start in own)
         ]
-        qualifiers = [each.start() for each in ANOTHER.finditer(sentence)]
+        others = [each.start() for each in lexicon.other.finditer(plain)]
+        stages = list(lexicon.stage.finditer(plain))
+        others += [each.start() for each in stages if subject.is_other_stage(each)]
         if not own:
-            if subject.is_a_trial and not subject.stages:
-                qualifiers += [each.start() for each in _EARLY_PHASE.finditer(sentence)]
             decided = subject.case.decision_date
-            qualifiers += [each.start for each in dates_in(sentence) if each.when.is_before(decided)]
-            named += [each.start() for each in REGISTRY_ID.finditer(sentence) if subject.has_a_number]
-        others, is_named = [*named, *qualifiers], bool(own)
-        for stage in self._stages_in(sentence):
-            if subject.is_another_stage(stage):
-                others.append(stage.start())
-            elif not is_named:
-                qualified = named or any(place - stage.start() in _QUALIFYING for place in qualifiers)
-                (own if not qualified and self._is_this(stage, held) else others).append(stage.start())
-        this = Topic.PLANNED if own and _looks_ahead(sentence, own[0]) else Topic.THIS
-        yield from (Mention(place, this) for place in own)
-        yield from (Mention(place, Topic.OTHER) for place in others)
+            named += [each.start for each in dates_in(text, lexicon) if each.when.is_before(decided)]
+            named += subject.rivals_in(text)
+            others += [each.start() for each in lexicon.plural.finditer(plain)]
+        if self.role == "answer":
+            named += [each.start() for each in _LABEL.finditer(text)]
+        asides = [each.span() for each in _COMPARISON.finditer(plain)]
+        named, others = ([p for p in some if not any(a <= p < b for a, b in asides)] for some in (named, others))
+        found = [(place, Topic.NAMED) for place in own] + [(place, Topic.OTHER) for place in named + others]
+        finals = lexicon.final_stage.finditer(plain) if subject.stage and not stages else ()
+        for stage in () if own else (*filter(subject.is_own_stage, stages), *finals):
+            if stage.re is lexicon.final_stage or self._is_an_event(stage):
+                is_alike = not named and self._is_alike(stage, text)
+                found.append((stage.start(), Topic.ALIKE if is_alike else Topic.OTHER))
+        if not found and not self._reports_this_event and (study := self._new_study(plain)):
+            found = [(study.start(), Topic.ALIKE if self._has_the_same_design else Topic.OTHER)]
+        for place, topic in found:
+            yield Mention(place, topic, topic in THIS_EVENT and is_planned(plain[slice(*clause_at(plain, place))]))
 
-    def _stages_in(self, sentence: str) -> list[re.Match[str]]:
-        found = self.subject.stages_in(sentence)
-        # Sponsors call trials of any phase pivotal, so the word counts only with a plain result.
-        if self.subject.stage_word and not found and (decisive := _DECISIVE.search(sentence)):
-            return [decisive] if any(each.kind for each in results_in(sentence)) else []
-        return found
+    def _is_an_event(self, stage: re.Match[str]) -> bool:
+        """Return whether a stage stands for an event, as it does not in `the phase 3 dose`."""
+        lexicon, rest = self.subject.lexicon, stage.string[stage.end() :]
+        return bool(
+            stage.string.endswith((" in ", " its ", "after "), 0, stage.start())
+            or stage.string[: stage.start()] == "in "
+            or re.match(rf"(?: [\w\-]+,?){{0,4}}? (?:{lexicon.event}|data|results?|testing|failure|success)\b", rest)
+            or lexicon.result.match(rest, 1)
+        )
 
-    def _is_this(self, stage: re.Match[str], held: Topic) -> bool:
-        sentence, end = stage.string, stage.end()
-        if _SEVERAL.match(sentence, end):
+    def _is_alike(self, stage: re.Match[str], text: str) -> bool:
+        """Return whether `a phase 3 trial`, in a question about one, is that one."""
+        plain = stage.string
+        if self._reports_this_event:
+            return True
+        if self.states_another_setting(plain) or self._has_its_own_event:
             return False
-        lead = sentence[: stage.start()].lower()
-        is_an_event = stage.re is _DECISIVE or _AS_AN_EVENT.match(sentence, end) or lead.endswith(_IN_A_STAGE)
-        return held is Topic.THIS or bool(is_an_event and self.resemblance.fits_stage(stage))
+        if self.role == "answer" or mentions(self.subject.names, text):
+            return True
+        if self.mentions_of_the_subject:
+            return self.is_about_the_subject and (self.fits_setting or bool(self.subject.lexicon.result.search(plain)))
+        is_definite = re.search(r"\b(?:the (?:\w+ )?|^in )$", plain[: stage.start()]) is not None
+        return self.role == "source" and is_definite and self.is_about_the_subject
 
+    def _new_study(self, plain: str) -> re.Match[str] | None:
+        """Find where a source brings in a study. `This trial failed` brings in none."""
+        event = self.subject.lexicon.event
+        opening = re.match(rf"\W*this {event} ", plain)
+        if self.role == "answer" or (opening and self.subject.lexicon.result.match(plain, opening.end())):
+            return None
+        return re.search(
+            rf"\b(?:an?|this|our|one|the present) (?:[\w\-/%]+,? ){{0,7}}?(?:{event}|survey|experiment|series|analysis)\b"
+            r"|\bwe (?:\w+ly )?[a-z]+ed\b|\b(?:randomi[sz]ed|randomly|enrolled|recruited|methods)\b",
+            plain,
+        )
 
-def _study_in(sentence: str) -> re.Match[str] | None:
-    """Where a study is brought in. "This trial failed" brings in none."""
-    opening = _SUMMED_UP.match(sentence)
-    if opening and any(each.kind and each.start == opening.end() for each in results_in(sentence)):
-        return None
-    return _A_STUDY.search(sentence)
+    @cached_property
+    def _has_its_own_event(self) -> bool:
+        """Whether it reports an event of the question's stage that differs in its name or its setting."""
+        subject = self.subject
+        if self.role != "source":
+            return False
+        for index, (start, end) in enumerate(self.spans):
+            plain = self.lowered[start:end]
+            if any(map(subject.is_own_stage, subject.lexicon.stage.finditer(plain))) or subject.lexicon.final_stage.search(plain):
+                if subject.other_events_in(self.text[start:end]):
+                    return True
+                if index < 2 and (not self.fits_setting or self._names_other_events_only):
+                    return True
+        return False
 
+    @cached_property
+    def _names_other_events_only(self) -> bool:
+        subject = self.subject
+        opening = self.text[: self.spans[:2][-1][1]]
+        return bool(subject.other_events_in(opening) or subject.rivals_in(opening)) and not mentions(subject.event_names, self.text)
 
-def _is_an_aside(sentence: str, mention: Mention) -> bool:
-    """A mention late in a sentence, or in the past perfect, does not change the subject."""
-    return len(sentence[: mention.start].split()) > _OPENING_WORDS or " had " in sentence[mention.start :]
+    @cached_property
+    def _has_the_same_design(self) -> bool:
+        """Whether its unnamed study has the question's subject, doses, setting and measures."""
+        subject, lexicon = self.subject, self.subject.lexicon
+        doses = [each[0] for each in re.finditer(r"\d[\d.]*", subject.ask) if lexicon.unit.match(subject.ask, each.end())]
+        return bool(
+            self.role == "source"
+            and doses
+            and all(f"{dose} " in self.text for dose in doses)
+            and self.mentions_of_the_subject
+            and subject.ask not in self.text
+            and not self.points_elsewhere
+            and share_found(subject.terms, self._terms) >= _SAME_SETTING
+        )
 
-
-def _looks_ahead(sentence: str, place: int) -> bool:
-    clause = _ALREADY_DECIDED.sub("", sentence[slice(*clause_at(sentence, place))])
-    return bool(forecast_words(clause) or _AHEAD.search(clause if len(clause.split()) > 3 else sentence))
+    @cached_property
+    def _terms(self) -> set[str]:
+        return terms(self.text)

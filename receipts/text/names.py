@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from receipts.domain.case import Entity
 from receipts.text.sentences import Span
+from receipts.text.terms import STOP_WORDS
 
 _GAP = r"[\s\-‐‑‒–−\u00ad]"
 _PART = re.compile(r"\d+|[α-ω]|[^\W\d_α-ω]+|[^\s\-‐‑‒–−\u00ad]")
@@ -18,29 +19,31 @@ _SHORTEST_BRAND = 6
 
 
 def squashed(text: str) -> bytes:
-    """Only the ASCII letters and digits. A quick way to rule a name out."""
+    """Return only the ASCII letters and digits, as a quick way to rule a name out."""
     return text.encode("ascii", "ignore").lower().translate(None, _NOT_ALPHANUMERIC)
 
 
 def name_spans(name: str, text: str) -> list[Span]:
-    """Where the name stands as a whole word. A plural or possessive ending is left outside the span."""
+    """Return where a name stands as a whole word, without any plural or possessive ending."""
     if not _PART.search(name):
         return []
     return [found.span() for found in _pattern(name).finditer(text) if _case_fits(name, found)]
 
 
 def mentions(names: Sequence[str], text: str) -> bool:
+    """Return whether any of the names is in a text."""
     return bool(places_of(names, text))
 
 
 def places_of(names: Sequence[str], text: str) -> list[int]:
+    """Return where each of the names starts in a text."""
     letters = squashed(text) if names else b""
     return [start for name in names if name_key(name) in letters for start, _ in name_spans(name, text)]
 
 
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> bytes:
-    """What the squashed text must hold for the name to be in it."""
+    """Return what the squashed text must hold for the name to be in it."""
     return squashed(name).removesuffix(b"s")
 
 
@@ -83,6 +86,15 @@ def _case_fits(name: str, found: re.Match[str]) -> bool:
     return not could_be_prose and len(name) > 2
 
 
+def long_form(letters: str, text: str) -> str | None:
+    """Return the first words of a text that have these letters as their initials."""
+    words = r"[ \-](?:(?:of|and|for) )?".join(f"{letter}[a-z]{{2,}}(?:['’]s)?" for letter in letters)
+    for found in re.finditer(rf"\b(?=({words})\b)", text, re.I):
+        if STOP_WORDS.intersection(found[1].lower().split()) <= {"of", "and", "for"}:
+            return found[1]
+    return None
+
+
 # No I, O, V or X, which read as numerals, and no S, which reads as a source label.
 _LETTERS = "ABCDEFGHJKLMNPQRTUWYZ"
 
@@ -109,7 +121,7 @@ class Masker:
         ]
 
     def spans(self, text: str) -> list[Replacement]:
-        """The places in `text` that `mask` replaces, in order. Of two that overlap, the longer is taken."""
+        """Return the places that `mask` replaces, in order. Of two that overlap, the longer is taken."""
         letters = squashed(text)
         found = [
             (Replacement(start, end, placeholder), text[start:end] != name)
@@ -130,6 +142,7 @@ class Masker:
         return sorted(kept)
 
     def mask(self, text: str) -> str:
+        """Return the text with each name replaced by its placeholder."""
         pieces, done = [], 0
         for start, end, placeholder in self.spans(text):
             pieces += [text[done:start], placeholder]

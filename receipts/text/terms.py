@@ -1,10 +1,13 @@
 """Reduce a text to the stems of its content words, so that rewordings still match."""
 
 import re
-from collections.abc import Set
+from collections import Counter
+from collections.abc import Sequence, Set
 from functools import lru_cache
 
 import snowballstemmer
+
+from receipts.text.sentences import Span, passage_spans
 
 _STOP_WORDS = """a about above across after again against all almost already also although among an and
     another any are around as at be because been before being below between both but by can could despite did
@@ -49,3 +52,17 @@ def numbers(text: str) -> set[str]:
 def share_found(wanted: Set[str], found: Set[str]) -> float:
     """Return the share of `wanted` that is in `found`, or 0 if nothing is wanted."""
     return len(wanted & found) / len(wanted) if wanted else 0.0
+
+
+@lru_cache(maxsize=32)
+def passage_terms(text: str) -> tuple[list[Span], list[set[str]]]:
+    """Return the passages of a text, and the stems and numbers of each."""
+    spans = passage_spans(text)
+    return spans, [terms(text[start:end]) | numbers(text[start:end]) for start, end in spans]
+
+
+def most_alike(wanted: Set[str], passages: Sequence[Set[str]]) -> list[int]:
+    """Return the indexes of the passages that have any wanted term, best first. Rare terms weigh most."""
+    shared = {index: found for index, passage in enumerate(passages) if (found := wanted & passage)}
+    spread = Counter(term for found in shared.values() for term in found)
+    return sorted(shared, key=lambda index: -sum(spread[term] ** -0.5 for term in sorted(shared[index])))
