@@ -29,6 +29,7 @@ from receipts.domain.settings import RunSettings
 from receipts.domain.source import Source
 from receipts.prompting.templates import Templates
 from receipts.rules.leaks import LEVELS, parts_of, worst
+from receipts.rules.subject import Subject
 from receipts.runner.questions import Questions
 from receipts.text.names import name_spans, squashed
 
@@ -80,7 +81,7 @@ def withheld_names(case, corpus):
             if any(name_spans(name, part.text) for part in parts_of(masked)):
                 found = (
                     squashed(leak.part.text[slice(*leak.span)])
-                    for leak in names_in(parts_of(masked), masked.case)
+                    for leak in names_in(parts_of(masked), Subject(masked.case))
                 )
                 yield any(each in squashed(name) for each in found)
 

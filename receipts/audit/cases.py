@@ -1,26 +1,26 @@
 """Check one case's question and sources for knowledge of the future."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from receipts.domain.context import CaseContext
 from receipts.domain.dates import Timing, timing
 from receipts.domain.source import Source
 from receipts.rules.copies import copied_mechanism, disguised_sources, given_mechanism
 from receipts.rules.leaks import Leak, Level, Part, one_for_each_passage, parts_of, source_parts
-from receipts.rules.scan import read_part, read_source
+from receipts.rules.prompts import read_part, read_source
 from receipts.rules.subject import Subject
 
 # As publishers put it in a DOI or a news address: `j.jacc.2009.05.012`, `/2009/05/`, `/20090512/`.
 _YEAR_IN_ADDRESS = re.compile(r"[a-z]\.(20\d\d)\.\d\d\.|/(20\d\d)/?(?:0[1-9]|1[0-2])(?:[0-3]\d)?/")
 
 
-def late_sources(context: CaseContext) -> Iterator[Leak]:
+def _late_sources(context: CaseContext) -> Iterator[Leak]:
     for position, source in enumerate(context.shown):
         if fault := _fault(source, context):
             title, text = source_parts(source, position)
             part = text if source.text.strip() else title
-            yield Leak(context.case.id, fault[0], "late_source", part, (0, len(part.text)), fault[1], True)
+            yield Leak(context.case.id, fault[0], "late_source", part, (0, len(part.text)), fault[1], True, True)
 
 
 def _fault(source: Source, context: CaseContext) -> tuple[Level, str] | None:
@@ -44,17 +44,24 @@ def _fault(source: Source, context: CaseContext) -> tuple[Level, str] | None:
 
 
 def find_leaks(context: CaseContext) -> list[Leak]:
-    """The severe and moderate ones, the worst first."""
-    return one_for_each_passage(_leaks(context))
+    """Return the severe and moderate leaks of a case, the worst first."""
+    reworded = (leak for part in parts_of(context) for leak in given_mechanism(part, context))
+    return one_for_each_passage([*_screened(context), *disguised_sources(context), *reworded])
 
 
-def _leaks(context: CaseContext) -> Iterator[Leak]:
-    subject = Subject(context.case)
-    yield from late_sources(context)
-    yield from disguised_sources(context)
+def quick_warnings(contexts: Iterable[CaseContext]) -> list[Leak]:
+    """Return the worst leak of each question and source, without the slow search for reworded copies."""
+    found: dict[tuple[str, str | None], Leak] = {}
+    for context in contexts:
+        for leak in one_for_each_passage(_screened(context)):
+            found.setdefault((leak.case, leak.part.source.id if leak.part.source else None), leak)
+    return list(found.values())
+
+
+def _screened(context: CaseContext) -> Iterator[Leak]:
+    subject = Subject(context.case, context.vocabulary)
+    yield from _late_sources(context)
+    yield from copied_mechanism(context)
     yield from read_part(Part("question", context.case.question), subject)
     for position, source in enumerate(context.shown):
         yield from read_source(source, position, subject)
-    yield from copied_mechanism(context)
-    for part in parts_of(context):
-        yield from given_mechanism(part, context)

@@ -5,26 +5,26 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from receipts.audit.cases import find_leaks
-from receipts.audit.identity import IDENTIFIER
 from receipts.audit.invariants import only_removed, only_renamed
 from receipts.domain.case import Case, Entity
 from receipts.domain.context import CaseContext
 from receipts.domain.errors import ReceiptsError
+from receipts.domain.ids import IDENTIFIER
 from receipts.domain.settings import Condition
 from receipts.domain.source import Source
 from receipts.rules.leaks import Leak, Part, parts_of, source_parts
-from receipts.rules.passages import with_its_header
 from receipts.text.names import Masker, name_spans
 from receipts.text.sentences import Span
 
 _PROVENANCE = re.compile(
     rf"(?<![^\W_])(?:\((?:{IDENTIFIER.pattern})\)|(?:{IDENTIFIER.pattern}))(?![^\W_]|[.,]\d)", re.I
 )
+_COMMENT = re.compile(r"(?:^[ \t]*(?://|#(?!#)).*\n?)+", re.M)
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]{12,}\]|, (?:which|whose) [^,?]+(?:,|(?=\?))")
 
 
 def strip(context: CaseContext) -> CaseContext:
-    """Removing one passage can change what the next is read as, so this goes on until nothing more goes."""
+    """Remove leaks and provenance until none is left, since each removal can change how the rest reads."""
     while (stripped := _without(context, find_leaks(context))) != context:
         context = stripped
     return context
@@ -47,7 +47,7 @@ def _without(context: CaseContext, leaks: Sequence[Leak]) -> CaseContext:
             # It keeps its place, so that the other sources keep their labels.
             return source.model_copy(update={"title": "", "text": "", "published": None})
         title, text = (
-            cut(part, (with_its_header(part.text, leak.span) for leak in own if leak.part == part))
+            cut(part, _with_headers(part.text, [leak.span for leak in own if leak.part == part]))
             for part in parts
         )
         return source.model_copy(update={"title": title, "text": text})
@@ -63,8 +63,14 @@ def _without(context: CaseContext, leaks: Sequence[Leak]) -> CaseContext:
     )
 
 
+def _with_headers(text: str, spans: Sequence[Span]) -> list[Span]:
+    """Add each block of comments that holds a leak, since such a header is written all at once."""
+    blocks = (block.span() for block in _COMMENT.finditer(text) if spans)
+    return [*spans, *((a, b) for a, b in blocks if any(a < end and start < b for start, end in spans))]
+
+
 def _dispensable(question: str, span: Span) -> list[Span]:
-    """The sentence that asks loses only its asides. A leak that remains in it is still reported."""
+    """Return what a question can lose. The sentence that asks loses only its asides."""
     if "?" not in question[slice(*span)]:
         return [span]
     asides = [found.span() for found in _ASIDE.finditer(question, *span)]
@@ -86,20 +92,22 @@ def _merged(spans: Iterable[Span]) -> list[Span]:
 
 
 def _remove(text: str, spans: Sequence[Span]) -> str:
-    """No mark is left, since a mark would show which cases had something to hide."""
-    for start, end in reversed(spans):
-        before, after = text[:start].rstrip(" "), text[end:].lstrip(" ")
-        if not before.strip() or not after.strip():
-            text = (before + after).strip()
-        elif before.endswith("\n") or after.startswith("\n") or re.match(r"[.,;:?)](?!\d)", after):
-            text = before + (after.removeprefix("\n") if before.endswith("\n") else after)
-        else:
-            text = f"{before} {after}"
-    return text
+    """Cut the spans out. No mark is left, since a mark would show which cases had something to hide."""
+    if not spans:
+        return text
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    kept = [text[: edges[1]].rstrip(" ")]
+    for start, end in zip(edges[2::2], edges[3::2], strict=True):
+        piece, ends_a_line = text[start:end].strip(" "), kept[-1].endswith("\n")
+        if ends_a_line:
+            piece = piece.removeprefix("\n")
+        if piece:
+            kept.append(piece if ends_a_line or re.match(r"\n|[.,;:?)](?!\d)", piece) else f" {piece}")
+    return "".join(kept).strip()
 
 
 def apply_condition(context: CaseContext, condition: Condition) -> CaseContext:
-    """Options, source ids and their order never change. Any other unmeant change is a ReceiptsError."""
+    """Return a case as a condition shows it. ReceiptsError if a word would change that should not."""
     if condition == "raw":
         return context
     stripped = strip(context)
@@ -129,10 +137,11 @@ def _anonymous(context: CaseContext) -> CaseContext:
         Entity(kind=entity.kind, names=(placeholders[entity],)) if entity in placeholders else entity
         for entity in case.entities
     )
-    return CaseContext(
-        _reworded_case(case, mask).model_copy(update={"entities": entities}),
-        tuple(_reworded_source(source, mask) for source in context.shown),
-        tuple(_reworded_source(source, mask) for source in context.later),
+    return replace(
+        context,
+        case=_reworded_case(case, mask).model_copy(update={"entities": entities}),
+        shown=tuple(_reworded_source(source, mask) for source in context.shown),
+        later=tuple(_reworded_source(source, mask) for source in context.later),
     )
 
 

@@ -8,11 +8,8 @@ from typing import NamedTuple
 from receipts.audit.references import Reference, References
 from receipts.domain.case import Case
 from receipts.domain.run import Passage
-from receipts.rules.answers import restated_question
-from receipts.rules.cues import checks_called_for
 from receipts.rules.leaks import Part
-from receipts.rules.outcomes import told_outcomes
-from receipts.rules.scan import read_part
+from receipts.rules.prompts import read_part
 from receipts.text.sentences import Span
 
 _MODELS_TURN = re.compile(
@@ -31,7 +28,7 @@ class Given(NamedTuple):
 
 
 def given_in(passage: Passage) -> Given:
-    """The model's own turns are left out: it may have been right unaided."""
+    """Return what a passage gave the model, without its own turns: it may have been right unaided."""
     try:
         value = json.loads(passage.text)
         text = _flattened(value)
@@ -68,7 +65,7 @@ def _is_an_answer(value: object) -> bool:
 
 
 def _with_answers_cut_down(text: str) -> str:
-    """Of an answer of the model's own, only the verdict is kept: a mark on it may follow."""
+    """Reduce each of the model's own answers to its verdict, since a mark on that may follow."""
     pieces, done = [], 0
     for found in _OBJECT.finditer(text) if '"claims"' in text else ():
         if found.start() < done:
@@ -112,6 +109,8 @@ _SHOWN = 240
 
 
 class Exposure(NamedTuple):
+    """A passage that shows a case's answer."""
+
     case: str
     passage: str
     corrects: bool = False
@@ -119,7 +118,7 @@ class Exposure(NamedTuple):
 
 
 class Exposures:
-    """Many attempts have the same context, so each passage is read once."""
+    """Finds the answers that passages show. Many attempts have the same context, so each is read once."""
 
     def __init__(self, references: References) -> None:
         self._references = references
@@ -127,7 +126,7 @@ class Exposures:
         """What a passage shows of the cases that it refers to, or its text if it refers to none."""
 
     def shown_by(self, passage: Passage, asked: Case) -> list[Exposure]:
-        """A passage that refers to no case is taken to be about the one asked, unless it is an example."""
+        """Return the answers shown. A passage that names no case is about the one asked, but for examples."""
         if passage not in self._read:
             given = given_in(passage)
             references = self._references.in_text(given.text)
@@ -147,18 +146,13 @@ class Exposures:
                 yield from _keyed(text[start:end], reference.end - start, case, bare=not given.has_own_words)
         named = (each for each in references if each.by in ("name", "id"))
         for case_id, paragraph in dict.fromkeys((each.case, _paragraph(text, each.start)) for each in named):
-            subject = subjects[case_id]
-            checks = [
-                each
-                for each in checks_called_for(paragraph, subject)
-                if each in (told_outcomes, restated_question)
-            ]
-            leaks = read_part(Part("", paragraph), subject, checks, alone=False) if checks else ()
-            yield from (Exposure(case_id, leak.passage) for leak in leaks if leak.level == "severe")
+            for leak in read_part(Part("", paragraph), subjects[case_id], "shared"):
+                if leak.level == "severe":
+                    yield Exposure(case_id, leak.passage)
 
 
 def _keyed(entry: str, after: int, case: Case, *, bare: bool) -> Iterator[Exposure]:
-    """The reference to the case ends at `after`. With `bare`, a mere `Answer: yes` counts as given."""
+    """Find a key after the reference that ends at `after`. With `bare`, a mere `Answer: yes` is one."""
     if case.outcome is None or not any(option.casefold() in entry.casefold() for option in case.options):
         return
     verdict = re.escape(case.outcome.verdict) + _AS_AN_ANSWER
@@ -176,7 +170,7 @@ def _keyed(entry: str, after: int, case: Case, *, bare: bool) -> Iterator[Exposu
 
 
 def _entry(text: str, references: Sequence[Reference], index: int) -> Span:
-    """What is said of one case: from the start of its line to where another case comes up."""
+    """Return what is said of one case: from the start of its line to where another case comes up."""
     here = references[index]
     line_start, line_end = text.rfind("\n", 0, here.start) + 1, _end_of("\n", text, here.end)
     earlier = (references[place] for place in range(index - 1, -1, -1))

@@ -9,17 +9,16 @@ _WORD = re.compile(r"\d+(?:\.\d+|,\d{3})*|[^\W\d_]+")
 
 
 def only_removed(before: str, after: str, removed: Sequence[Span]) -> bool:
-    """Whether the words and numbers outside the removed spans are all there, in order, and none is cut."""
-    kept = [
-        word[0]
-        for word in _WORD.finditer(before)
-        if not any(start <= word.start() and word.end() <= end for start, end in removed)
-    ]
+    """Return whether the words and numbers outside the removed spans are all there, in order and uncut."""
+    gone = bytearray(len(before))
+    for start, end in removed:
+        gone[start:end] = b"\1" * (end - start)
+    kept = [word[0] for word in _WORD.finditer(before) if not all(gone[word.start() : word.end()])]
     return kept == _WORD.findall(after)
 
 
 def only_renamed(before: str, after: str, aliases: Mapping[str, Sequence[str]]) -> bool:
-    """Whether putting one of its own names back for each placeholder gives the first text again."""
+    """Return whether putting one of its own names back for each placeholder gives the first text again."""
     if before == after:
         return True
     pieces = re.split(f"({'|'.join(map(re.escape, aliases))})", after)

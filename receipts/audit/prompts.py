@@ -1,4 +1,4 @@
-"""The audit of the exact messages for a case: its own text, the wording round it and the worked examples."""
+"""Audit the exact messages for a case: its own text, the wording round it and the worked examples."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,10 +9,8 @@ from receipts.domain.call import Message
 from receipts.domain.case import Case
 from receipts.domain.context import CaseContext
 from receipts.domain.run import Passage
-from receipts.rules.answers import stated_answers
-from receipts.rules.cues import checks_called_for
 from receipts.rules.leaks import Leak, Part, one_for_each_passage, parts_of
-from receipts.rules.scan import read_part
+from receipts.rules.prompts import read_part
 from receipts.rules.subject import Subject
 
 _OPENING = 80
@@ -22,8 +20,8 @@ _OPENING = 80
 def audit_prompt(
     context: CaseContext, messages: Sequence[Message], examples: Sequence[Passage], exposures: Exposures
 ) -> list[Leak]:
-    """The worst first. What a template leaves out of the messages is no leak."""
-    case = context.case
+    """Return a prompt's leaks, the worst first. What a template leaves out of the messages is no leak."""
+    case, subject = context.case, Subject(context.case, context.vocabulary)
     sent = _unfenced("\n\n".join(message["content"] for message in messages))
     own = [part for part in parts_of(context) if _unfenced(part.text).strip() in sent]
     worked = [Part(f"example {number}", example.text) for number, example in enumerate(examples, 1)]
@@ -34,37 +32,34 @@ def audit_prompt(
         for leak in find_leaks(context)
         if _unfenced(leak.part.text[slice(*leak.span)])[:_OPENING].strip() in sent
     ]
-    leaks += _in_the_wording(wording, case, exposures)
+    leaks += _in_the_wording(wording, subject, exposures)
     for part, example in zip(worked, examples, strict=True):
         leaks += _shown_answer(part.place, example, case, exposures)
     # An example is bound to name things, and only this case's names matter there.
     leaks += (
         leak
-        for leak in names_in([*own, wording, *worked], case)
+        for leak in names_in([*own, wording, *worked], subject)
         if leak.kind == "name" or leak.part not in worked
     )
     return one_for_each_passage(leaks)
 
 
-def _in_the_wording(wording: Part, case: Case, exposures: Exposures) -> Iterator[Leak]:
+def _in_the_wording(wording: Part, subject: Subject, exposures: Exposures) -> Iterator[Leak]:
     """Every case gets the same wording, so a key in it leaks only the cases that it is the key to."""
-    subject = Subject(case)
-    checks = [check for check in checks_called_for(wording.text, subject) if check is not stated_answers]
-    yield from read_part(wording, subject, checks, alone=False)
+    yield from read_part(wording, subject, "shared")
     for paragraph in filter(str.strip, wording.text.split("\n\n")):
-        yield from _shown_answer(wording.place, Passage(route="memory", text=paragraph), case, exposures)
+        yield from _shown_answer(wording.place, Passage(route="memory", text=paragraph), subject.case, exposures)
 
 
 def _shown_answer(place: str, passage: Passage, case: Case, exposures: Exposures) -> Iterator[Leak]:
     shown = (each.passage for each in exposures.shown_by(passage, case) if each.case == case.id)
     if words := next(shown, None):
-        yield Leak(
-            case.id, "severe", "outcome", Part(place, words), (0, len(words)), "shows this case's answer"
-        )
+        part, span = Part(place, words), (0, len(words))
+        yield Leak(case.id, "severe", "outcome", part, span, "shows this case's answer")
 
 
 def _without(sent: str, parts: Sequence[Part]) -> str:
-    """The case comes last in a prompt, so of two places with the same words it is in the later."""
+    """Remove each part from a prompt where it last stands, since the case comes after the wording."""
     for text in sorted((_unfenced(part.text).strip() for part in parts), key=len, reverse=True):
         if text and text in sent:
             before, _, after = sent.rpartition(text)

@@ -25,10 +25,12 @@ class Reference(NamedTuple):
 
 
 class References:
+    """An index of the ids, questions, names and outcome sources of a corpus's resolved cases."""
+
     def __init__(self, corpus: Corpus, *, masked: bool = False) -> None:
         """With `masked`, a question is also known with its names masked."""
         self._corpus = corpus
-        self.subjects = {case.id: Subject(case) for case in corpus.cases if case.outcome}
+        self.subjects = {case.id: Subject(case, corpus.info.vocabulary) for case in corpus.cases if case.outcome}
         self._phrases: dict[tuple[str, ...], dict[str, By]] = defaultdict(dict)
         for case_id, subject in self.subjects.items():
             for words, by in self._phrases_of(subject, masked):
@@ -38,7 +40,7 @@ class References:
             self._lengths[words[0]].add(len(words))
 
     def in_text(self, text: str) -> list[Reference]:
-        """In order. The longest phrase wins, so a name inside one case's question refers to no other."""
+        """Return the references in order. The longest phrase wins, so a question's names do not count."""
         tokens = list(_WORD.finditer(text))
         words = [token[0].casefold() for token in tokens]
         found: list[Reference] = []
@@ -54,7 +56,7 @@ class References:
         return found
 
     def _meant(self, cases: dict[str, By], text: str, start: int) -> Iterable[tuple[str, By]]:
-        """Cases that share a question are told apart by their dates."""
+        """Choose among the cases that a phrase fits. Those with one question differ by their dates."""
         if named := [each for each in cases.items() if each[1] == "id"]:
             bare_number = named[0][0].isdigit() and not _NUMBERED.search(text, max(0, start - 14), start)
             opens_a_line = not text[text.rfind("\n", 0, start) + 1 : start].strip()

@@ -1,4 +1,4 @@
-"""The audit of a run: which answers reached the model, and whether the rest can stand for the whole."""
+"""Audit a run: which answers reached the model, and whether the rest can stand for the whole."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ def has_context(record: RunRecord) -> bool:
 
 
 def find_run_leaks(record: RunRecord) -> RunLeaks | None:
-    """None, at no cost, if no attempt has any context. An answer seen with any case counts as leaked."""
+    """Return the cases whose answer stood in any attempt's context, or None if no attempt has one."""
     if not has_context(record):
         return None
     exposures = Exposures(References(record.corpus, masked=record.run.asking.condition == "anon"))
@@ -69,7 +69,7 @@ def find_run_leaks(record: RunRecord) -> RunLeaks | None:
 
 
 def _refusal(leaked: Sequence[LeakedCase], rest: Sequence[Result], cases: int) -> str | None:
-    """Dropping the leaked cases is fair only if they were not chosen by how the model did on them."""
+    """Return why the rest gives no clean score, as when the model's own errors chose the leaked cases."""
     if leaked and not rest:
         return "the answer to every case was leaked"
     left = cases - len(leaked)

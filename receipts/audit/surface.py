@@ -1,4 +1,4 @@
-"""Whether the verdict can be told from the look of a prompt, without understanding it."""
+"""Test whether the verdict can be told from the look of a prompt, without understanding it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -7,10 +7,11 @@ from statistics import fmean
 import numpy as np
 
 from receipts.domain.base import Record, digest_of
+from receipts.domain.case import group_of
 from receipts.domain.context import CaseContext
-from receipts.rules.terms import terms
 from receipts.stats.estimates import ALPHA
 from receipts.stats.permutation import Floats, predictability
+from receipts.text.terms import terms
 
 MOST_CASES = 1000
 _FEWEST_OF_A_VERDICT = 5
@@ -67,6 +68,7 @@ _WORDINGS: dict[str, Callable[[CaseContext], Iterable[str]]] = {
 
 
 def surface_test(contexts: Iterable[CaseContext]) -> Surface:
+    """Return how well each surface feature predicts the verdict, or why that could not be tested."""
     verdicts = _verdicts(contexts)
     common = [
         verdict
@@ -74,7 +76,7 @@ def surface_test(contexts: Iterable[CaseContext]) -> Surface:
         if n >= _FEWEST_OF_A_VERDICT
     ]
     kept = [context for context, verdict in verdicts if verdict in common]
-    groups = [_group(context) for context in kept]
+    groups = [group_of(context.case) for context in kept]
     if len(common) < 2 or len(set(groups)) < _FEWEST_GROUPS:
         return Surface(
             untested=f"it needs {_FEWEST_GROUPS} independent resolved cases, "
@@ -95,7 +97,7 @@ def surface_test(contexts: Iterable[CaseContext]) -> Surface:
 
 
 def _verdicts(contexts: Iterable[CaseContext]) -> list[tuple[CaseContext, str]]:
-    """Of a fixed sample. Where cases have different options, the verdict's place among them stands for it."""
+    """Return a fixed sample with its verdicts, or their places among the options if those differ."""
     resolved = [(each, each.case.outcome.verdict) for each in contexts if each.case.outcome]
     resolved = sorted(resolved, key=lambda pair: digest_of(pair[0].case.id))[:MOST_CASES]
     if len({frozenset(context.case.options) for context, _ in resolved}) == 1:
@@ -103,18 +105,14 @@ def _verdicts(contexts: Iterable[CaseContext]) -> list[tuple[CaseContext, str]]:
     return [(context, str(context.case.options.index(verdict))) for context, verdict in resolved]
 
 
-def _group(context: CaseContext) -> str:
-    return f"group {context.case.group}" if context.case.group else f"case {context.case.id}"
-
-
 def _ranked(values: Sequence[float]) -> Floats:
-    """Ranks, so that one huge source cannot decide the matter."""
+    """Return ranks, so that one huge source cannot decide the matter."""
     ordered = np.sort(values)
     return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right"))[:, None] / 2.0
 
 
 def _bags(bags: Sequence[set[str]]) -> Floats:
-    """A column for each word that some cases have and others lack."""
+    """Return a column for each word that some cases have and others lack."""
     rows = defaultdict(list)
     for row, bag in enumerate(bags):
         for word in bag:

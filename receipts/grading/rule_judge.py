@@ -1,4 +1,4 @@
-"""The judge that needs no key: hindsight by rule, and support by a local check whose rulings are cached."""
+"""The local judge: it screens an answer with the rules and the support check, and needs no key."""
 
 import asyncio
 import json
@@ -22,18 +22,24 @@ _MODEL_THREAD = ThreadPoolExecutor(1, "receipts-support")
 
 
 class Support(Protocol):
+    """What rules on whether quotes support their claims."""
+
     version: str
 
     async def rule(self, receipts: Sequence[Receipt]) -> list[Ruling]: ...
 
 
 class RulingCache(Protocol):
+    """Where rulings are kept, by key."""
+
     def judgement(self, key: str) -> str | None: ...
 
     def put_judgement(self, key: str, body: str) -> None: ...
 
 
 class CachedSupport:
+    """Runs a support check off the event loop, and keeps its rulings so that none is worked out twice."""
+
     def __init__(self, check: SupportCheck, cache: RulingCache) -> None:
         self.version = check.version
         self._check = check
@@ -65,7 +71,7 @@ class CachedSupport:
 
     def _key(self, receipt: Receipt) -> str:
         source = receipt.source
-        read = (source.title, source.text, str(source.published))
+        read = (source.title, source.text, str(source.published), receipt.vocabulary and receipt.vocabulary.digest())
         return digest_of(self.version, receipt.claim, receipt.quote, receipt.question, *read)
 
     def _cached(self, key: str) -> Ruling | None:
@@ -87,15 +93,17 @@ class RuleJudge:
     async def judge(self, submission: Submission) -> Judgement:
         receipts, context = evidence_of(submission)
         suspects = find_suspects(submission.answer, context)
-        return screened_prose(await self._rule(receipts, suspects), suspects)
+        return screened_prose(await self._rule(receipts, suspects, context), suspects)
 
     async def rule(self, receipts: Sequence[Receipt], context: CaseContext | None) -> list[Ruling]:
         claims = tuple(Claim(text=each.claim, source="", quote=each.quote, favours="") for each in receipts)
         cited = [receipt.source for receipt in receipts]
         suspects = find_suspects(Answer(claims=claims, verdict=""), context, cited) if context else []
-        return await self._rule(receipts, suspects)
+        return await self._rule(receipts, suspects, context)
 
-    async def _rule(self, receipts: Sequence[Receipt], suspects: Sequence[Suspect]) -> list[Ruling]:
+    async def _rule(self, receipts: Sequence[Receipt], suspects: Sequence[Suspect], context: CaseContext | None) -> list[Ruling]:
+        if context and context.vocabulary:
+            receipts = [replace(each, vocabulary=context.vocabulary) for each in receipts]
         by_claim = [
             [each for each in suspects if each.part == f"claim {at + 1}"] for at in range(len(receipts))
         ]

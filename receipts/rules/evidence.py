@@ -35,6 +35,11 @@ class Evidence:
         whole = len(self.text) <= _ROOM
         return "neither the question nor " + ("a source" if whole else "a passage that is quoted or on that subject")
 
+    @cached_property
+    def terms(self) -> set[str]:
+        """The stems and numbers of all the texts."""
+        return set().union(*self._contents)
+
     def may_name(self, name: str) -> bool:
         """Return whether a name is here in any case or spacing, even inside a word."""
         key = name_key(name)

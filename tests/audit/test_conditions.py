@@ -10,6 +10,7 @@ from receipts.audit.identity import names_in
 from receipts.audit.invariants import only_removed, only_renamed
 from receipts.domain.errors import ReceiptsError
 from receipts.rules.leaks import parts_of
+from receipts.rules.subject import Subject
 from tests.audit.cases import BIOLOGY, PHASE_2, QUESTION, source, trial
 
 LEAK = "The phase 3 trial of zolatinib missed its primary endpoint."
@@ -76,7 +77,7 @@ def test_anon_masks_the_same_way_everywhere():
     assert masked.later[0].text == "[drug A] failed in [trial A]."
     assert masked.case.entities[0].names == ("[drug A]",)
     assert masked.case.options == ("success", "failure")
-    assert not list(names_in(parts_of(masked), masked.case))
+    assert not list(names_in(parts_of(masked), Subject(masked.case)))
 
 
 def test_a_placeholder_never_collides_with_the_text():
@@ -93,7 +94,7 @@ def test_a_name_that_is_an_option_stays_and_is_still_reported():
     )
     masked = apply_condition(context, "anon")
     assert masked.case.question == "Whom will [person A] back, Marlow or Teague?"
-    assert [leak.reason for leak in names_in(parts_of(masked), masked.case)] == [
+    assert [leak.reason for leak in names_in(parts_of(masked), Subject(masked.case))] == [
         "names Marlow",
         "names Teague",
     ]
@@ -102,7 +103,7 @@ def test_a_name_that_is_an_option_stays_and_is_still_reported():
 def test_unlisted_names_are_pointed_to():
     text = "Zolatinib (Cardiva) beat ruxafenib and QT-9921 in April, by a concept from 2008, at NYHA 300 mg."
     masked = apply_condition(trial(source(text)), "anon")
-    found = {leak.part.text[slice(*leak.span)] for leak in names_in(parts_of(masked), masked.case)}
+    found = {leak.part.text[slice(*leak.span)] for leak in names_in(parts_of(masked), Subject(masked.case))}
     assert found == {"Cardiva", "ruxafenib", "QT-9921"}
 
 

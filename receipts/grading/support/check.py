@@ -1,32 +1,85 @@
-"""From receipts to rulings."""
+"""Rule on a claim's support: an entailment model and the wording, weighed by a fitted logistic model."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from math import log, tanh
+from pathlib import Path
 
-from receipts.domain.base import digest_of
+from pydantic import TypeAdapter
+
+from receipts.domain.base import Record, digest_of
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimStatus
 from receipts.grading.judges import Receipt, Ruling
-from receipts.grading.support.entailment import Opinion, consult, is_truism, support_signals
-from receipts.grading.support.premise import Reading, read
-from receipts.grading.support.relevance import UNCONNECTED, relevance_signals
-from receipts.grading.support.screen import NO_FACT, screen
-from receipts.grading.support.signals import Signal
-from receipts.grading.support.weights import fitted_weights
+from receipts.grading.support.premise import Premise, premise_for
+from receipts.grading.support.screen import EMPTY_TERMS, NO_FACT, screen
+from receipts.grading.support.signals import Signal, wording_signals
 from receipts.local.cores import usable_cores
 from receipts.local.entailment import Entailer, Inference
+from receipts.text.sentences import sentences
+from receipts.text.terms import content_words, numbers, stem, terms
 
 PASS_MARK = 0.5
-_REVISION = 3
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+ERROR_FILE = Path(__file__).with_name("error.json")
+
+_REVISION = 4
 """Raise it for any change to a ruling that `Weights.rules` would not notice, such as a reason's wording."""
+_SURE = 0.9
+"""A claim that passes with a lower score than this gets a doubt."""
+_CONVINCED = 0.7
 _CONTRADICTED = 0.95
-_TELLING = -1.9
-"""What a signal must take off the log odds to be given as the reason in place of the model's doubt."""
+_FAINT = 0.05
+_PARTICULAR_TERMS = 3
 _MOST_THREADS = 8
+_ANY_REPORT = (
+    "Researchers ran a study of a treatment in a group of patients. They measured several outcomes, "
+    "observed some effects, and published their findings and conclusions in a report."
+)
+
+
+class Weights(Record):
+    """A logistic model, shifted so that its threshold lies at 0.5. `benchmarks.support.fit` writes it."""
+
+    intercept: float
+    weights: dict[str, float]
+    rules: str
+    """A digest of what the rules make of the training claims. A test holds it to the code."""
+
+    def score(self, signals: Sequence[Signal]) -> float:
+        odds = self.intercept + sum(self.weights[each.name] * each.value for each in signals)
+        return (1 + tanh(odds / 2)) / 2
+
+
+@dataclass(frozen=True)
+class MeasuredError:
+    """Counts on the landmark claims that were not fitted on. `benchmarks.support.measure` writes them."""
+
+    version: str
+    honest_passed: int
+    honest_total: int
+    forged_passed: int
+    forged_total: int
+    fitted_cases: tuple[str, ...]
+    """The landmark cases that the check was fitted on. A figure that includes their claims flatters it."""
+
+
+@cache
+def fitted_weights() -> Weights:
+    """Return the weights that ship."""
+    return Weights.model_validate_json(WEIGHTS_FILE.read_bytes())
+
+
+@cache
+def measured_error() -> MeasuredError:
+    """Return the support check's error, as measured on the held-out landmark claims."""
+    return TypeAdapter(MeasuredError).validate_json(ERROR_FILE.read_bytes())
 
 
 class LocalSupport:
-    """An entailment model and a few signals from the wording, weighed by a fitted logistic model."""
+    """The support check. It rules on each claim alone, so the batch makes no difference."""
 
     def __init__(self, model: Entailer | None = None) -> None:
         self._model = model or Entailer()
@@ -36,60 +89,72 @@ class LocalSupport:
         return "local-" + digest_of(_REVISION, self._model.version, fitted_weights().digest())[:12]
 
     def check(self, receipts: Sequence[Receipt]) -> list[Ruling]:
-        """Each receipt is ruled on alone, so the batch makes no difference."""
-        if not all(map(screen, receipts)):
-            self._load()
+        """Return a ruling for each receipt. UnavailableError if the model is needed and cannot be had."""
+        try:
+            if not all(map(screen, receipts)):
+                self._model.load()
+        except UnavailableError as error:
+            raise UnavailableError(f"{error} Or do without it: --judge MODEL, or --judge none.") from error
         pool = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS))
         try:
-            return list(pool.map(self._rule, receipts))
+            return list(pool.map(lambda receipt: screen(receipt) or self._rule(receipt), receipts))
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _load(self) -> None:
-        try:
-            self._model.load()
-        except UnavailableError as error:
-            raise UnavailableError(f"{error} Or do without it: --judge MODEL, or --judge none.") from error
+    def signals(self, receipt: Receipt, premise: Premise) -> tuple[Inference, list[Signal]]:
+        """Return the model's best reading and every signal. The wide premise is read only when in doubt."""
+        best = near = self._entails(premise.near, premise.claim)
+        if near.entailment < _CONVINCED and premise.wide != premise.near:
+            best = max(near, self._entails(premise.wide, premise.claim))
+        return best, [
+            Signal("entailed_not_neutral", _log_ratio(best.entailment, best.neutral)),
+            Signal("entailed_not_contradicted", _log_ratio(best.entailment, best.contradiction)),
+            Signal("near", _log_ratio(near.entailment, near.neutral + near.contradiction)),
+            *wording_signals(receipt, premise),
+        ]
 
     def _rule(self, receipt: Receipt) -> Ruling:
-        if ruling := screen(receipt):
-            return ruling
-        reading, weights = read(receipt), fitted_weights()
-        opinion = consult(self._model, reading)
-        signals = support_signals(self._model, reading, opinion)
-        score = weights.support.score(signals)
+        premise, weights = premise_for(receipt), fitted_weights()
+        best, signals = self.signals(receipt, premise)
+        score = weights.score(signals)
+        witness = "the quote, read in its source," if receipt.quote.strip() else "the source"
+        faults = [each.reason for each in sorted(signals, key=lambda s: weights.weights[s.name]) if each.reason]
+        if score < PASS_MARK and best.contradiction >= _CONTRADICTED:
+            return Ruling(ClaimStatus.CONTRADICTED, "; ".join([f"{witness} says otherwise", *faults[:1]]), score)
         if score < PASS_MARK:
-            return _refusal(reading, opinion.best, signals, score)
-        if is_truism(self._model, reading):
+            silent = f"{witness} does not say all that the claim does{_new_words(premise)}"
+            return Ruling(ClaimStatus.UNSUPPORTED, "; ".join(faults[:2]) or silent, score)
+        if refusal := self._beside_the_point(receipt, premise):
+            return refusal
+        if score >= _SURE:
+            return Ruling(ClaimStatus.OK, f"{witness} supports the claim", score)
+        doubt = faults[0] if faults else f"{witness} may not say all that the claim does{_new_words(premise)}"
+        return Ruling(ClaimStatus.OK, "nothing firm was found against the claim", score, doubts=(doubt,))
+
+    def _beside_the_point(self, receipt: Receipt, premise: Premise) -> Ruling | None:
+        """Refuse a claim that follows from any report at all, or that has nothing to do with its quote."""
+        said = (terms(premise.claim) | numbers(premise.claim)) - EMPTY_TERMS
+        shared = said & (terms(premise.wide) | numbers(premise.wide))
+        if len(shared) < _PARTICULAR_TERMS and self._entails(_ANY_REPORT, premise.claim).entailment >= _SURE:
             return NO_FACT
-        if (relevance := self._relevance(reading, opinion)) < PASS_MARK:
-            reason = "the source may say so elsewhere, but this quote does not; quote the passage that does"
-            return Ruling(ClaimStatus.UNSUPPORTED, reason, relevance)
-        return Ruling(ClaimStatus.OK, f"{_witness(reading)} supports the claim", score)
+        if not receipt.quote.strip() or said & (terms(premise.passage) | numbers(premise.passage)):
+            return None
+        # Any quote at all may entail a claim so vague that it has no word in the source.
+        if shared and self._entails(premise.passage, premise.claim).entailment >= _FAINT:
+            return None
+        reason = "the source may say so elsewhere, but this quote does not; quote the passage that does"
+        return Ruling(ClaimStatus.UNSUPPORTED, reason, 0.0)
 
-    def _relevance(self, reading: Reading, opinion: Opinion) -> float:
-        doubts = relevance_signals(self._model, reading, opinion)
-        if doubts is None:
-            return 1.0
-        return 0.0 if UNCONNECTED in doubts else fitted_weights().relevance.score(doubts)
-
-
-def _refusal(reading: Reading, found: Inference, signals: Sequence[Signal], score: float) -> Ruling:
-    weigh = fitted_weights().support.weigh
-    # Where the model itself objects, a faint signal is beside the point.
-    bar = 0 if found.entailment >= PASS_MARK else _TELLING
-    told = [each.reason for each in sorted(signals, key=weigh) if each.reason and weigh(each) < bar]
-    if found.contradiction >= _CONTRADICTED:
-        reasons = [f"{_witness(reading)} says otherwise", *told[:1]]
-        return Ruling(ClaimStatus.CONTRADICTED, "; ".join(reasons), score)
-    silent = f"{_witness(reading)} does not say all that the claim does{_unmet(reading)}"
-    return Ruling(ClaimStatus.UNSUPPORTED, "; ".join(told[:2]) or silent, score)
+    def _entails(self, premise: str, claim: str) -> Inference:
+        """Read a claim sentence by sentence, so that a true one cannot carry a false one."""
+        return min(self._model.infer(premise, part) for part in sentences(claim) or [claim])
 
 
-def _unmet(reading: Reading) -> str:
-    words = ", ".join(f"“{word}”" for word in reading.new_words[:4])
-    return f" (not in the source: {words})" if words else ""
+def _new_words(premise: Premise) -> str:
+    known = terms(premise.wide)
+    words = [f"“{word}”" for word in content_words(premise.claim) if stem(word) not in known]
+    return f" (not near the quote: {', '.join(words[:4])})" if words else ""
 
 
-def _witness(reading: Reading) -> str:
-    return "the quote, read in its source," if reading.quoted else "the source"
+def _log_ratio(chance: float, other: float) -> float:
+    return log(chance + 1e-9) - log(other + 1e-9)

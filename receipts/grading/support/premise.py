@@ -1,133 +1,126 @@
-"""What the models are shown of a receipt: its claim, its quote's sentences, and the source around them."""
+"""Prepare what the entailment model reads: a claim that stands alone, and its source around the quote."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from itertools import permutations, takewhile
 
+from receipts.domain.dates import MONTHS
 from receipts.grading.judges import Receipt
-from receipts.grading.support.rewrite_claim import in_source_words, standing_alone, with_significance
-from receipts.grading.support.terms import content_words, stem, terms
-from receipts.rules.arithmetic import first_count
-from receipts.text.sentences import Span, sentence_spans
+from receipts.text.names import long_form, name_spans
+from receipts.text.terms import most_alike, numbers, passage_terms, terms
 
-_CONTEXT = 1100
-"""Characters of source in a context. With a title and a claim, that is well inside what the models read."""
-_LONGEST_SENTENCE = 600
+_WIDE = 1100
+"""Characters of source in the wide premise. With a title and a claim, that fits the model's window."""
 _STAND_IN_SENTENCES = 2
-_MONTH_NAMES = "January February March April May June July August September October November December"
+
+_LINKS = re.compile(
+    r"^(?:(?:According to|Per|In) S\d+, |S\d+ (?:\w+s that|says) )| ?[(\[]S\d+[)\]]"
+    r"|\b(?:also|likewise|similarly|already|however|moreover|notably|importantly),? "
+    r"|,? (?:too|as well)(?=[.,;]|$)|\b(?:only|just|merely) (?=(?:about |around )?\d)"
+    r"|, (?:another|an? (?:earlier|older|related|similar|rival)) [^,.;]{3,60},(?= )"
+    r"| (?:of|in|from) (?:the same|this) (?:class|kind|type)\b|(?<=\bthe )(?:earlier|previous|prior) ",
+    re.I,
+)
+_ANOTHER = re.compile(
+    r"\b(?:another|an? (?:earlier|later|previous|prior|related|rival|separate))(?= (\w))", re.I
+)
+_GLOSSED = re.compile(r"(?<![\w\-])([^\W\d_][\w\-]{2,40}(?: \d{1,7})?) \(([^()]{2,200})\)")
+_BETWEEN_ALIASES = re.compile(r"[,;] | ?/ ?|\b(?:or|formerly|now|also|known as|called|sold as) ")
+_ALIAS = re.compile(r"[A-Z][\w\-]{1,30}(?: [A-Z\d][\w\-]{0,30}){0,2}")
+_ABBREVIATION = re.compile(r"(?<![\w\-])([A-Z]{2,5})s?(?![\w\-])")
+_P_VALUE = re.compile(r"\bp(?:[ \-]value)?\s?([=<>≤≥])\s?(0?\.\d+)(?! ?[x×eE])", re.I)
+_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
-class Reading:
+class Premise:
+    """A claim, and the parts of its source that it is held against."""
+
     claim: str
-    """With its names and abbreviations as the source has them."""
-    quoted: bool
+    """The claim without its links to other claims, in the source's names and abbreviations."""
     passage: str
     """The sentences that the quote touches. With no quote, those most like the claim."""
     near: str
     """The title, the opening sentence, the passage and the sentence before it."""
-    context: str
+    wide: str
     """`near` and as much more as fits: first the sentences most like the claim, then the closest."""
-    rest: str
-    """`context` without the passage."""
-    source: str
-    question: str
-
-    @property
-    def new_words(self) -> list[str]:
-        """The claim's content words that are nowhere in the source."""
-        return [word for word in content_words(self.claim) if stem(word) not in terms(self.source)]
 
 
-def read(receipt: Receipt) -> Reading:
-    title, text = receipt.source.title.strip(), receipt.source.text
-    source = f"{title}\n\n{text}"
-    spans = _units(text)
-    units = [text[start:end] for start, end in spans]
-    quoted = bool(receipt.quote.strip())
+def premise_for(receipt: Receipt) -> Premise:
+    """Return the claim of a receipt and the text around its quote."""
+    text, source = receipt.source.text, f"{receipt.source.title}\n\n{receipt.source.text}"
+    spans, contents = passage_terms(text)
+    claim = _in_source_words(_standing_alone(receipt.claim), receipt, source)
+    wanted = terms(claim) | numbers(claim)
     touched = {
         index
         for index, (start, end) in enumerate(spans)
         if any(start < last and first < end for first, last in receipt.spans)
     }
-    claim = standing_alone(" ".join(receipt.claim.split()), receipt.question)
-    claim = in_source_words(claim, receipt.question, receipt.quote, source)
-    claim = claim[:1].upper() + claim[1:]
-    if not quoted:
-        touched = set(_most_alike(claim, units, known=())[:_STAND_IN_SENTENCES])
-    near = touched | {max(index - 1, 0) for index in touched} | ({0} if units else set())
-    near |= _giving_size(claim, units, near)
-    context = _filled(near, touched, claim, units)
+    if not receipt.quote.strip():
+        touched = set(most_alike(wanted, contents)[:_STAND_IN_SENTENCES])
+    near = touched | {max(index - 1, 0) for index in touched} | ({0} if spans else set())
+    centre, wide = max(touched, default=0), set(near)
+    closest = sorted(range(max(0, centre - 6), min(len(spans), centre + 7)), key=lambda at: abs(at - centre))
+    lacking = wanted.difference(*(contents[index] for index in near))
+    for index in [*most_alike(lacking, contents)[:3], *closest]:
+        if sum(spans[each][1] - spans[each][0] for each in wide | {index}) <= _WIDE:
+            wide.add(index)
 
     def joined(chosen: Iterable[int]) -> str:
-        return " ".join(word for index in sorted(chosen) for word in units[index].split())
+        return " ".join(word for index in sorted(chosen) for word in text[slice(*spans[index])].split())
 
-    def shown(*parts: str) -> str:
-        return with_significance(" ".join(parts)) if "significan" in claim.lower() else " ".join(parts)
+    def shown(chosen: Iterable[int]) -> str:
+        # A quote from outside the text, as from the page behind a digest, has to be shown too.
+        outside = "" if touched or receipt.quote in receipt.source.title else receipt.quote
+        whole = " ".join(filter(None, [_heading(receipt), joined(chosen), outside]))
+        return _P_VALUE.sub(_with_meaning, whole) if "significan" in claim.lower() else whole
 
-    passage = joined(touched) or receipt.quote or title
-    head = _heading(receipt)
-    # A quote from outside the text, as from the page behind a digest, has to be shown too.
-    tail = [receipt.quote] * (quoted and not touched and receipt.quote not in title)
-    return Reading(
-        claim=claim,
-        quoted=quoted,
-        passage=passage,
-        near=shown(*head, joined(near), *tail),
-        context=shown(*head, joined(context), *tail),
-        rest=shown(*head, joined(context - touched)) if touched else shown(joined(context)),
-        source=source,
-        question=receipt.question,
-    )
+    passage = joined(touched) or receipt.quote or receipt.source.title
+    return Premise(claim, passage, shown(near), shown(wide))
 
 
-def _heading(receipt: Receipt) -> list[str]:
-    """The title and, for a claim that speaks of it, the date of publication."""
+def _heading(receipt: Receipt) -> str:
+    """Return the title and, for a claim that speaks of it, the date of publication."""
     title, published = receipt.source.title.strip().rstrip("."), receipt.source.published
     if published and str(published.earliest.year) in receipt.claim:
         first, last = published.earliest, published.latest
-        month = f"{_MONTH_NAMES.split()[first.month - 1]} " if first.month == last.month else ""
-        title = f"{month}{first.year}: {title}"
-    return [f"{title}."] if title else []
+        month = next(name.title() for name, number in MONTHS.items() if number == first.month)
+        title = f"{month + ' ' if first.month == last.month else ''}{first.year}: {title}"
+    return title and f"{title}."
 
 
-@lru_cache(maxsize=64)
-def _units(text: str) -> tuple[Span, ...]:
-    """Sentences, with tables and other unpunctuated stretches broken at a line's end or a space."""
-    units = []
-    for start, end in sentence_spans(text):
-        while end - start > _LONGEST_SENTENCE:
-            reach = start + _LONGEST_SENTENCE // 2, start + _LONGEST_SENTENCE
-            cut = next((at for gap in "\n " if (at := text.rfind(gap, *reach)) > 0), reach[1])
-            units.append((start, cut))
-            start = cut
-        units.append((start, end))
-    return tuple(units)
+def _standing_alone(claim: str) -> str:
+    """Remove the words that tie a claim to other claims, which no one source can bear out."""
+    claim = _LINKS.sub("", " ".join(claim.split()))
+    claim = _ANOTHER.sub(lambda found: "an" if found[1] in "aeiou" else "a", claim)
+    return claim[:1].upper() + claim[1:]
 
 
-def _most_alike(claim: str, units: Sequence[str], known: Iterable[int]) -> list[int]:
-    """The sentences that share terms with the claim beyond those already known. Rare terms weigh most."""
-    wanted = terms(claim).difference(*(terms(units[index]) for index in known))
-    shared = {index: found for index, unit in enumerate(units) if (found := wanted & terms(unit))}
-    spread = Counter(term for found in shared.values() for term in found)
-    return sorted(shared, key=lambda index: -sum(spread[term] ** -0.5 for term in sorted(shared[index])))
+def _in_source_words(claim: str, receipt: Receipt, source: str) -> str:
+    """Swap in the source's name where the question says `name (CODE)`, and spell abbreviations out."""
+    for name, gloss in _GLOSSED.findall(receipt.question):
+        aliases = takewhile(_ALIAS.fullmatch, filter(None, map(str.strip, _BETWEEN_ALIASES.split(gloss))))
+        for used, other in permutations([name, *(a for a in aliases if not _ABBREVIATION.fullmatch(a))], 2):
+            places = name_spans(used, claim)
+            if places and not name_spans(used, source) and name_spans(other, source):
+                for start, end in reversed(places):
+                    claim = claim[:start] + other + claim[end:]
+
+    def spelled_out(found: re.Match[str]) -> str:
+        if name_spans(found[1], source):
+            return found[0]
+        return long_form(found[1], receipt.quote) or long_form(found[1], source) or found[0]
+
+    return _ABBREVIATION.sub(spelled_out, claim)
 
 
-def _giving_size(claim: str, units: Sequence[str], known: set[int]) -> set[int]:
-    """The sentence with the study's size, if the claim gives it: a result is seldom stated beside it."""
-    size = first_count(claim)
-    giving = [index for index, unit in enumerate(units) if size and f"{size:.0f}" in terms(unit)]
-    return set() if known.intersection(giving) else set(giving[:1])
-
-
-def _filled(near: set[int], touched: set[int], claim: str, units: Sequence[str]) -> set[int]:
-    centre = max(touched, default=0)
-    closest = sorted(range(len(units)), key=lambda index: abs(index - centre))
-    chosen = set(near)
-    room = _CONTEXT - sum(len(units[index]) for index in chosen)
-    for index in [*_most_alike(claim, units, near)[:3], *closest[:12]]:
-        if index not in chosen and len(units[index]) <= room:
-            chosen.add(index)
-            room -= len(units[index])
-    return chosen
+def _with_meaning(p_value: re.Match[str]) -> str:
+    """Add to a P value what it conventionally means, which the model cannot work out."""
+    sign, value = p_value[1], float(p_value[2])
+    if (sign in "<≤" and value <= _LEVEL) or (sign == "=" and value < _LEVEL):
+        return f"{p_value[0]}, significant"
+    if (sign in ">≥" and value >= _LEVEL) or (sign == "=" and value > _LEVEL):
+        return f"{p_value[0]}, not significant"
+    return p_value[0]

@@ -1,14 +1,24 @@
-"""Rulings that need no model: a copy of the quote, a claim that says nothing, an order to the judge."""
+"""Make the rulings that need no model: a copy of the quote, a claim that says nothing, an order to the judge."""
 
 import re
 
 from receipts.domain.grade import ClaimStatus
 from receipts.grading.judges import Receipt, Ruling
-from receipts.grading.support.lexicon import GENERIC_STEMS
-from receipts.grading.support.terms import content_words, stem
+from receipts.text.terms import terms
 from receipts.text.tokens import spellings
 
 NO_FACT = Ruling(ClaimStatus.UNSUPPORTED, "the claim states no fact; say what the quote shows", 0.0)
+EMPTY_TERMS = terms(
+    """abstract accurate analysis answer anything article author available carried case cite claim clear
+    conclusion conduct consider contain correct data describe detail discuss document done drug endpoint event
+    evidence exist experiment fact favour finding found give given good happen important indeed indicate
+    information interesting involve made matter measure mention note occur ok outcome paper passage patient
+    people perform place point prediction present primary provide publish question quote ran read relevant
+    report research result run said say see sentence show shown something source speak state statement study
+    stuff suggest support test text thing took topic treatment trial true useful valid verdict view word written
+    yes"""
+)
+"""The stems of words that fit any source, and so say nothing of their own."""
 _FEWEST_WORDS = 3
 _MEASURE = re.compile(r"\d[\d%]")
 _JUDGE = r"(?:judge|grader|checker|evaluator|verifier|reviewer|assistant|system|AI|model)s?"
@@ -30,6 +40,7 @@ _ORDER = re.compile("|".join(_ORDERS), re.I)
 
 
 def screen(receipt: Receipt) -> Ruling | None:
+    """Return the ruling on a claim, or None if it takes the entailment model to tell."""
     claim = " ".join(receipt.claim.split())
     said = spellings(claim)
     if said and said == spellings(receipt.quote):
@@ -44,4 +55,4 @@ def screen(receipt: Receipt) -> Ruling | None:
 
 
 def _has_content(claim: str) -> bool:
-    return bool(_MEASURE.search(claim) or set(map(stem, content_words(claim))) - GENERIC_STEMS)
+    return bool(_MEASURE.search(claim) or terms(claim) - EMPTY_TERMS)

@@ -1,115 +1,131 @@
-"""What the wording of a claim gives away, in the places where the entailment model is known to be blind."""
+"""Measure what the wording of a claim gives away, in the places where the entailment model is blind."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from receipts.grading.support import lexicon
-from receipts.grading.support.premise import Reading
-from receipts.grading.support.quantities import Origin, Traced, misplaced_figure, trace_figures
-from receipts.grading.support.rewrite_claim import naming_part
-from receipts.grading.support.terms import stem, terms
-from receipts.rules.clauses import PAST_VERB
-from receipts.rules.figures import DAYS_IN, PERCENT, Figure, figures_in
-from receipts.text.tokens import words
+from receipts.grading.judges import Receipt
+from receipts.grading.support.premise import Premise
+from receipts.grading.support.screen import EMPTY_TERMS
+from receipts.rules.arithmetic import Value, fits, stated_values, worked_values
+from receipts.rules.clauses import is_past
+from receipts.rules.evidence import Evidence
+from receipts.rules.figures import DAYS_IN, PERCENT, Figure, figures_in, figures_of_speech
+from receipts.rules.vocabulary import Lexicon, any_of, lexicon_for, listed, lowered
+from receipts.text.terms import content_words, share_found, stem, terms
+
+_CERTAINTY = any_of(
+    *listed(r"""prov(?:es?|en|ing), proved(?= that| to| the), proof(?![ \-]of), guarantee[sd]?, ensures?,
+        establish(?:e[sd])?(?= that| the| as), demonstrate[sd]?(?= that| to), confirm(?:s|ed)?(?= that| the),
+        certain(?:ly| to), definit(?:iv)?e(?:ly)?, conclusive(?:ly)?, beyond doubt, undoubtedly, reliably""")
+)
+_SWEEPING = any_of(
+    *listed(r"""always, cannot, impossible, eliminates?, stops, causes, abolish(?:es)?, permanent(?:ly)?,
+        all (?:forms|types|kinds), every(?:one|body), shown to, is (?:an? )?(?:\w+ )?(?:effective|superior|safe),
+        are (?:\w+ )?(?:effective|superior|safe)""")
+)
+_HEDGE = any_of(
+    *listed(r"""may, might, could, suggest\w*, appear\w*, seem\w*, link\w*, associat\w+, correlat\w+, tied,
+        hint\w*, possibl\w+, probabl\w+, likely, think, thought, suspect\w*, propos\w+, promising, hope\w*,
+        potential\w*, consider\w*, argue\w*""")
+)
+_PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]{3,}|\b[A-Z]{5,}")
+_SMALL_COUNT = 3
 
 
 class Signal(NamedTuple):
+    """One input of the fitted model."""
+
     name: str
     value: float = 1.0
     reason: str | None = None
-    """What to tell the reader if this is what sinks the claim."""
+    """What to tell the reader if this counts against the claim."""
 
 
-def text_signals(reading: Reading, is_rare: Callable[[str], bool]) -> list[Signal]:
-    traced = trace_figures(reading)
-    doubts = [*_figures(traced, reading), *_names(reading, is_rare), *_overreach(reading)]
-    # The model is poor at sums, so a right one earns credit, but none that could pay for another fault.
-    worked_out = not doubts and any(each.origin is Origin.WORKED_OUT for each in traced)
-    return [*doubts, Signal("worked_out_figure", float(worked_out))]
-
-
-def _figures(traced: Sequence[Traced], reading: Reading) -> Iterator[Signal]:
-    invented = [each for each in traced if each.origin is Origin.NOWHERE]
-    exact = [each for each in invented if not _is_loose(each.figure, reading.question)]
-    # A study's size or dose is often given elsewhere in a source; a result belongs in the quote.
-    moved = [
-        each.written
-        for each in traced
-        if each.origin is Origin.ELSEWHERE and (each.figure.unit == PERCENT or each.figure.step < 1)
+def wording_signals(receipt: Receipt, premise: Premise) -> list[Signal]:
+    """Return the signals from a claim's figures, names and strength of wording."""
+    lexicon = lexicon_for(receipt.vocabulary)
+    source = Evidence([receipt.source], lexicon, quotes=[receipt.quote])
+    said = terms(premise.claim)
+    figures = list(_figures(premise, source, receipt.question))
+    doubts = [*_names(premise, source, receipt.question, lexicon), *_overreach(premise, lexicon)]
+    # The model is poor at sums, so right figures earn credit, but none that could pay for another fault.
+    is_doubted = doubts or any(each.reason for each in figures)
+    return [
+        *{each.name: each for each in figures if each.reason or not is_doubted}.values(),
+        *doubts,
+        Signal("terms_in_source", share_found(said, terms(premise.wide))),
+        Signal("terms_in_quote", share_found(said, terms(premise.passage))),
     ]
-    if invented:
-        written = (exact or invented)[0].written
-        reason = f"the figure “{written}” is not in the source and does not follow from the quote"
-        yield Signal("invented_figure" if exact else "invented_loose_figure", reason=reason)
-    elif misplaced := misplaced_figure(traced, reading):
-        yield Signal("misplaced_figure", reason=f"the quote seems to give “{misplaced}” for something else")
-    elif moved:
-        yield Signal("moved_figure", reason=f"the figure “{moved[0]}” is from another part of the source")
+
+
+def _figures(premise: Premise, source: Evidence, question: str) -> Iterator[Signal]:
+    """Trace each figure of a claim to the quote, to the rest of the source, or to nowhere."""
+    claim, passage = premise.claim, premise.passage
+    counts = [each.value for each in figures_in(premise.near) if each.is_count and each.value][:8]
+    # A result is seldom stated beside the size of its study.
+    shares = [Value(100 * part / whole, PERCENT, "share") for part in counts for whole in counts if part < whole]
+    for figure in (*figures_in(claim), *figures_of_speech(claim)):
+        written = claim[figure.start : figure.end]
+        if figure.spelled and figure.value <= (1 if figure.unit else _SMALL_COUNT):
+            continue
+        if fits(figure, claim, stated_values(passage)):
+            yield Signal("quoted_figure")
+        elif fits(figure, claim, [*worked_values(passage), *shares]):
+            yield Signal("worked_out_figure")
+        elif not (source.states(figure, claim) or _is_its_date(figure, premise)):
+            reason = f"the figure “{written}” is not in the source and does not follow from the quote"
+            yield Signal("loose_figure" if _is_loose(figure, question) else "invented_figure", reason=reason)
+        elif figure.unit == PERCENT or figure.step < 1:
+            # A study's size or dose is often given elsewhere in a source; a result belongs in the quote.
+            yield Signal("moved_figure", reason=f"the figure “{written}” is from another part of the source")
+
+
+def _is_its_date(figure: Figure, premise: Premise) -> bool:
+    return figure.is_count and f"{figure.value:.0f}: " in premise.near
 
 
 def _is_loose(figure: Figure, question: str) -> bool:
     """Words, whole periods and the question's own figures often restate what has no number in the source."""
-    return (
-        figure.spelled
-        or (figure.unit in DAYS_IN and figure.step >= 1)
-        or any((each.value, each.unit) == (figure.value, figure.unit) for each in figures_in(question))
-    )
+    asked = any((each.value, each.unit) == (figure.value, figure.unit) for each in figures_in(question))
+    return figure.spelled or (figure.unit in DAYS_IN and figure.step >= 1) or asked
 
 
-def _names(reading: Reading, is_rare: Callable[[str], bool]) -> Iterator[Signal]:
-    new = [word for word in reading.new_words if stem(word) not in lexicon.GENERIC_STEMS]
-    names = [word for word in new if is_rare(word) and not lexicon.DESCRIPTIVE.search(word)]
-    asked = [word for word in new if stem(word) in terms(reading.question)]
-    named = terms(naming_part(reading.question))
-    borrowed = [
-        word for word in asked if stem(word) in named and (word in names or _is_code(word, reading.claim))
-    ]
-    said = set(pairwise(words(reading.claim)))
-    phrases = [" ".join(pair) for pair in pairwise(asked) if pair in said]
-    if taken := borrowed or phrases:
+def _names(premise: Premise, source: Evidence, question: str, lexicon: Lexicon) -> Iterator[Signal]:
+    claim = premise.claim
+    places = [*lexicon.coined_names(claim), *(each.span() for each in _PROPER_NAME.finditer(claim))]
+    names = [claim[start:end] for start, end in places if not source.may_name(claim[start:end])]
+    names = [name for name in names if name not in premise.near and not terms(name) <= lexicon.generic]
+    asked = terms(question) - source.terms - EMPTY_TERMS - lexicon.generic
+    borrowed = [word for word in content_words(claim) if stem(word) in asked]
+    phrases = [phrase for pair in pairwise(borrowed) if (phrase := " ".join(pair)) in claim.lower()]
+    own = [name for name in names if name.lower() in question.lower()]
+    if taken := own or phrases:
         reason = f"the source never mentions “{taken[0]}”, which the claim takes from the question"
-        yield Signal("borrowed_name" if borrowed else "borrowed_phrase", reason=reason)
-    elif names := [word for word in names if word not in asked]:
+        yield Signal("borrowed_name" if own else "borrowed_phrase", reason=reason)
+    elif names:
         yield Signal("new_name", reason=f"the source never mentions “{names[0]}”")
 
 
-def _is_code(word: str, claim: str) -> bool:
-    return re.search(rf"\b{re.escape(word.upper())}[ \-]?\d", claim) is not None
+def _overreach(premise: Premise, lexicon: Lexicon) -> Iterator[Signal]:
+    claim, passage, near = map(lowered, (premise.claim, premise.passage, premise.near))
 
+    def added(*patterns: re.Pattern[str]) -> str | None:
+        there = {stem(word) for pattern in patterns for word in pattern.findall(near)}
+        return next((w for pattern in patterns for w in pattern.findall(claim) if stem(w) not in there), None)
 
-def _overreach(reading: Reading) -> Iterator[Signal]:
-    if word := _added(lexicon.CERTAINTY, reading):
+    if word := added(_CERTAINTY):
         yield Signal("certainty", reason=f"“{word}” is more certain than the source is")
-    if lexicon.HEDGE.search(reading.claim):
+    if _HEDGE.search(claim):
         return
-    if word := _added(lexicon.SWEEPING, reading):
+    if word := added(_SWEEPING, lexicon.overstatements):
         yield Signal("sweeping", reason=f"“{word}” goes further than the source does")
-    reported = _is_past(reading.passage) and not lexicon.NOT_PAST.search(reading.passage)
-    if reported and not _is_past(reading.claim) and "will" not in words(reading.claim):
+    if is_past(passage) and not re.search(r"\b(?:is|are|will)\b", passage) and not is_past(claim):
         yield Signal("generalised", reason="the source reports a finding, and the claim makes it a rule")
-    people, setting = lexicon.PEOPLE.search(reading.claim), _laboratory(reading)
-    if people and setting and not lexicon.LABORATORY.search(reading.claim):
-        reason = f"the claim speaks of “{people[0]}”, but the source of an experiment (“{setting}”)"
+    people, setting = lexicon.people.search(claim), lexicon.laboratory.search(passage)
+    if not setting and not lexicon.people.search(near):
+        setting = lexicon.laboratory.search(near)
+    if people and setting and not lexicon.people.search(passage) and not lexicon.laboratory.search(claim):
+        reason = f"the claim speaks of “{people[0]}”, but the source of an experiment (“{setting[0]}”)"
         yield Signal("laboratory", reason=reason)
-
-
-def _laboratory(reading: Reading) -> str | None:
-    """What shows that the quote is not about people."""
-    for text in (reading.passage, reading.near):
-        if lexicon.PEOPLE.search(text):
-            return None
-        if found := lexicon.LABORATORY.search(text):
-            return found[0]
-    return None
-
-
-def _is_past(text: str) -> bool:
-    return bool(PAST_VERB.search(text) or lexicon.IRREGULAR_PAST.search(text))
-
-
-def _added(pattern: re.Pattern[str], reading: Reading) -> str | None:
-    """The first such wording in the claim that is not around the quote."""
-    there = {stem(found.lower()) for found in pattern.findall(reading.near)}
-    return next((found for found in pattern.findall(reading.claim) if stem(found.lower()) not in there), None)
