@@ -68,7 +68,9 @@ def combined(figures: Sequence[Figure]) -> Iterator[Value]:
     groups: dict[tuple[str, bool], list[float]] = {}
     for figure in figures:
         groups.setdefault((figure.unit, figure.is_count), []).append(figure.value)
-        if figure.unit == PERCENT:
+        if figure.unit in DAYS_IN:
+            yield Value(figure.value * DAYS_IN[figure.unit], "day", "total")
+        elif figure.unit == PERCENT:
             yield Value(100 - figure.value, PERCENT, "rest")
             yield Value(1 - figure.value / 100, FOLD, "quotient")
         elif figure.unit == FOLD or (not figure.unit and figure.step < 1 and figure.value < 3):

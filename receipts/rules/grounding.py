@@ -32,6 +32,7 @@ _WORKING = any_of(
         absolute, gaps?, differ\w*, margin, adjusted, per \w+, an? (?:arm|group), each (?:arm|group), ranges?,
         standard deviations?, separat\w+, leav\w+, counting, so""")
 )
+_RANGE = re.compile(r"(?<!from )(?<![\d.])\d[\d.]*%?(?:[\-–]| to )\d")
 _DEFINITE = re.compile(r"\b(?:the|its|their|that) $")
 
 
@@ -80,14 +81,16 @@ def is_offered_as_fact(figure: Figure, sentence: str) -> bool:
     clause = text[start:end] if len(text[start:end].split()) > 3 else text
     if _CONFIRMED.search(text):
         return True
-    if _WORKING.search(text, 0, end) or figure.spelled and figure.unit:
+    # A span of values sums several results up, and words or a plus sign mark a rough amount.
+    is_vague = _RANGE.search(text, max(0, figure.start - 12), figure.end + 6) or text.startswith("+", figure.end)
+    if _WORKING.search(text, 0, end) or is_vague or (figure.spelled and figure.unit):
         return False
     if _DEFINITE.search(text, 0, figure.start):
         return True
     is_supposed = _SUPPOSING.search(text) or forecasts(text)
     if is_past(clause):
         lead = text[start : figure.start]
-        return not (_SUPPOSING.search(lead) or forecasts(lead)) and not (is_rough(figure, sentence) and (is_supposed or text[start - 1 : start] == "("))
+        return not (_SUPPOSING.search(lead) or forecasts(lead)) and not (is_rough(figure, sentence) and (_SUPPOSING.search(text) or text[start - 1 : start] == "("))
     return not (is_supposed or is_rough(figure, sentence))
 
 

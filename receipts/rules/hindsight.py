@@ -34,6 +34,7 @@ _DISOWNED = re.compile(r"\b(?:not|without|no|never|avoid\w*|ignor\w+|aside)\b")
 _TIMELESS_KINDS = BACKGROUND_KINDS | {"target", "place"}
 """Names of these kinds are common knowledge long before the case, so using one shows nothing."""
 _COPIED_WORDS = 9
+_MANY_DETAILS = 3
 _SAME_SPELLING = 85
 
 
@@ -70,8 +71,9 @@ class Hindsight:
             is_history = each.basis != "name" and self._sources_tell(each, document, is_claim)
             sentence = document.passage(each.passage)
             if not is_history and sentence[1:-1] not in self._early.text:
-                is_firm = each.basis != "follows_another" or not is_claim
-                is_firm &= not (is_claim and each.basis == "unnamed" and each.kind != "approval")
+                # A result of no named event may be an earlier one's, unless it is flatly told in an argument.
+                is_vague = each.basis in ("unnamed", "follows_another") and each.kind != "approval"
+                is_firm = not is_vague or not (is_claim or each.kind == "finding" or self._may_retell(each, document))
                 start, end = clause_at(lowered(sentence), each.words[0])
                 start = end - len(sentence[start:end].lstrip())
                 yield Objection(each.passage, (start, max(end, each.words[1])), "it tells the result as a fact", is_firm)
@@ -154,16 +156,15 @@ class Hindsight:
     def _sources_tell(self, statement: Statement, document: Document, is_claim: bool) -> bool:
         """Return whether an early source tells the same of an earlier event, so that this is history."""
         subject, sentence = self._subject, document.sentence(statement.passage)
-        said = sentence.lowered[: statement.words[0]] + sentence.lowered[statement.words[1] :]
-        details = (terms(said) | numbers(said)) - terms(subject.case.question) - subject.lexicon.generic
+        said, details = sentence.lowered, self._details(statement, document)
         follows_another = sentence.held.topic is Topic.OTHER or statement.basis == "follows_another"
         is_named = mentions(subject.names, sentence.text)
-        has_stage = subject.lexicon.stage.search(said) or subject.lexicon.final_stage.search(said)
+        has_stage = subject.lexicon.stage.search(said) or subject.lexicon.pointer.search(said)
         for text in self._early.texts[1:]:
             is_own = mentions(subject.names, text)
             if has_stage and not self._reports_the_stage(text):
                 continue
-            echoes = len(details) >= 2 and share_found(details, terms(text) | numbers(text)) >= 0.5
+            echoes = share_found(details, terms(text) | numbers(text)) >= 0.5
             if echoes and (statement.basis != "afterwards" or self._tells(text, statement.kind)):
                 return True
             if statement.basis == "afterwards" and statement.kind in ("failure", "success", "finding"):
@@ -173,11 +174,21 @@ class Hindsight:
                 return True
         return False
 
+    def _may_retell(self, statement: Statement, document: Document) -> bool:
+        """Return whether a result comes with details, and some early source tells one of its kind."""
+        return bool(self._details(statement, document)) and any(self._tells(text, statement.kind) for text in self._early.texts[1:])
+
+    def _details(self, statement: Statement, document: Document) -> set[str]:
+        """Return what a sentence says after its result and beyond the question, if that is much."""
+        said = document.sentence(statement.passage).lowered[statement.words[1] :]
+        details = (terms(said) | numbers(said)) - terms(self._subject.case.question) - self._subject.lexicon.generic
+        return details if len(details) >= _MANY_DETAILS else set()
+
     def _reports_the_stage(self, text: str) -> bool:
         """Return whether a source speaks of an event of the question's stage, and not just of a plan."""
         subject, lexicon = self._subject, self._subject.lexicon
         return any(
-            (any(map(subject.is_own_stage, lexicon.stage.finditer(each))) or lexicon.final_stage.search(each))
+            (any(map(subject.is_own_stage, lexicon.stage.finditer(each))) or lexicon.pointer.search(each))
             and not is_planned(each)
             for each in map(lowered, sentences(text))
         )

@@ -75,9 +75,11 @@ def is_told_as_past(date: DateMention, sentence: str) -> bool:
     before, after = text[start : date.start], text[date.end : end]
     if is_conditional(before) or text[end - 1] == "?" or re.search(r"\bbe \w+ \w+ $", before):
         return False
-    if (rest := after_forecast(before)) is not None:
+    # A plan or a condition governs the dates that follow it, unless the sentence goes on to report.
+    rest = after_forecast(text[: date.start])
+    if rest is not None or is_conditional(text[:start]):
         return _REPORTS.match(after.lstrip(", ")) is not None or (
-            _REPORTS.search(rest) is not None and rest.endswith((" in ", " on "))
+            _REPORTS.search(rest or before) is not None and before.endswith((" in ", " on "))
         )
     if after_forecast(after) is not None:
         return is_past(before) and before.endswith((" in ", " on "))

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from receipts.rules.clauses import after_forecast, clause_at, forecasts, is_conditional, is_past, lead_to
-from receipts.rules.topics import THIS_EVENT, Document, Sentence, Topic
-from receipts.text.names import mentions, places_of
+from receipts.rules.topics import THIS_EVENT, Document, Topic
+from receipts.text.names import mentions
 from receipts.text.sentences import Span
 from receipts.text.terms import share_found, stem, terms
 
@@ -19,15 +19,18 @@ Basis = Literal["name", "likeness", "afterwards", "unnamed", "follows_another"]
 
 _NOT_A_VERB = re.compile(
     r"\b(?:an?|the|of|be|being|is|are|for|to have|(?:would|could|might|may|will) (?:\w+ )?have|"
-    r"who|whom|in which(?: \w+){1,2}|(?:an?|the|same) (?:[\w\-]+ ){1,3}(?<!fact )(?<!is )that) (?:\w+ly |later )?$"
+    r"who(?: ha\w+)?|whom|(?:an?|the|same) (?:[\w\-]+ ){1,3}(?<!fact )(?<!is )that) (?:\w+ly |later )?$"
 )
 _AFTERWARDS = re.compile(
     r"\b(?:(?:went|gone|would go) on|later|eventually|ultimately|subsequently|in the end|ha(?:s|ve) since|"
     r"turned out|ended up|in fact|in reality|indeed)\b"
 )
-_REPORT = r"(?:results|findings|lessons|failure|success|setback|(?:final|post.hoc|secondary) analysis)"
-_REPORT_OF = re.compile(rf"\b(?:{_REPORT}|outcomes) (?:of|from|in) (?:[\w\-]+ ){{0,5}}$")
-_ITS_REPORT = re.compile(rf"\S+ (?:[\w\-]+ ){{0,2}}?{_REPORT}\b")
+_ENDING = re.compile(r"failure|success|setback|disappointment|failed|negative|positive")
+_REPORT = re.compile(rf"(?:{_ENDING.pattern}|results|findings|lessons|outcomes|(?:final|post.hoc|secondary) analysis)")
+_REPORT_OF = re.compile(
+    rf"\b(?:{_REPORT.pattern}(?<!ed|ve) (?:of|from|in) (?:[\w\-]+ ){{0,5}}|the (?:failed|negative|positive) )$"
+)
+_ITS_REPORT = re.compile(rf"\S+ (?:[\w\-]+ ){{0,2}}?(?!outcomes){_REPORT.pattern}\b")
 _NOT_YET = re.compile(r"\b(?:no|not|until|before|once|when|yet|\d{4})\b|\?")
 _PURPOSE = re.compile(r"\b(?:whether|hypothes\w+|to (?:detect|test|show|assess))\b")
 _IRREGULAR = {"won": "win", "lost": "lose", "met": "meet", "fell": "fall", "rose": "rise", "became": "become"}
@@ -50,13 +53,15 @@ class Statement(NamedTuple):
 def outcome_statements(document: Document) -> Iterator[Statement]:
     """Yield at most one statement for each passage of a document."""
     subject = document.subject
-    restates = not subject.stage and document.mentions_of_the_subject if subject.in_field else True
-    if not (restates or subject.lexicon.result.search(document.lowered) or document.may_mention_this_event):
-        return
-    for index in range(len(document.spans)):
-        found = [*_results(document, index), *_findings(document, index)]
-        if restates:
-            found += _restatements(document, index)
+    rules = [_results] if subject.lexicon.result.search(document.lowered) else []
+    if document.may_report_this_event:
+        rules += [_findings, _references]
+    if not subject.in_field or (not subject.stage and document.mentions_of_the_subject):
+        rules.append(_restatements)
+    if document.role == "answer" and _AFTERWARDS.search(document.lowered):
+        rules.append(_sequels)
+    for index, (start, end) in enumerate(document.spans if rules else ()):
+        found = [each for rule in rules for each in rule(document, index, document.lowered[start:end])]
         # A stop says least, since it may have any cause.
         yield from sorted(found, key=lambda each: each.kind == "stop")[:1]
 
@@ -64,18 +69,21 @@ def outcome_statements(document: Document) -> Iterator[Statement]:
 def is_fact(result: re.Match[str]) -> bool:
     """Return whether a result in a lowered sentence is reported, and not supposed or used as an adjective."""
     lead = lead_to(result.string, result.start())
-    if is_conditional(lead) or _NOT_A_VERB.search(lead) or re.match(r"\W*will\b", lead):
+    which = result.string[: result.start() - len(lead)].endswith("in which")
+    if which or is_conditional(lead) or _NOT_A_VERB.search(lead) or re.match(r"\W*will\b", lead):
         return False
+    if result[0].startswith("later be"):
+        return lead.endswith("would ")
     if result[0].startswith("to "):
         return lead.endswith((" went on ", " gone on ", " would go on ")) and not forecasts(lead)
     is_present = re.match(r"(?!was|has)\w+s\b", result[0])
     return not (is_present and forecasts(lead)) and not re.search(r"\b(?:would|could|might|may|will) have", lead)
 
 
-def _results(document: Document, index: int) -> Iterator[Statement]:
+def _results(document: Document, index: int, text: str) -> Iterator[Statement]:
     """Find the plain results, such as `failed` or `met its endpoint`."""
     subject = document.subject
-    for result in subject.lexicon.result.finditer(document.lowered[slice(*document.spans[index])]):
+    for result in subject.lexicon.result.finditer(text):
         kind, place = subject.lexicon.kind_of(result), result.start()
         if not is_fact(result) or (subject.in_field and kind == "other"):
             continue
@@ -85,13 +93,13 @@ def _results(document: Document, index: int) -> Iterator[Statement]:
         afterwards = _AFTERWARDS.search(f"{lead}{result[0]}") is not None
         if kind == "stop" and subject.lexicon.people.search(lead + sentence.lowered[result.end() :][:20]):
             continue
-        if kind == "approval" and document.role != "answer" and not afterwards:
+        if kind == "approval" and (re.search(r"\b(?:not|never) $", lead) or not (afterwards or document.role == "answer")):
             continue
         if mention is None and sentence.held.topic in THIS_EVENT and not sentence.held.planned:
             mention = sentence.held
         if mention is None or (mention.planned and mention.start < clause_at(sentence.lowered, place)[0]):
             basis = _unattached(document, index, result, afterwards)
-        elif mention.topic is Topic.OTHER or (mention.planned and forecasts(lead + " " * (mention.start > place) + sentence.lowered[place : mention.start])):
+        elif mention.topic is Topic.OTHER or (mention.planned and forecasts(lead + text[place : mention.start])):
             basis = None
         else:
             basis = "name" if mention.topic is Topic.NAMED else "afterwards" if afterwards else "likeness"
@@ -132,50 +140,62 @@ def _unattached(document: Document, index: int, result: re.Match[str], afterward
     return "unnamed" if is_alone else None
 
 
-def _findings(document: Document, index: int) -> Iterator[Statement]:
-    """Find measurements from the event in question, and references to its results."""
-    if not document.may_mention_this_event:
-        return
-    lexicon, sentence = document.subject.lexicon, document.sentence(index)
-    text = sentence.lowered
-    if text.endswith("?") or lexicon.set_up.search(text):
-        return
-    for finding in lexicon.finding.finditer(text):
-        lead = lead_to(text, finding.start())
+def _findings(document: Document, index: int, text: str) -> Iterator[Statement]:
+    """Find measurements from the event in question."""
+    lexicon = document.subject.lexicon
+    for finding in filter(is_fact, lexicon.finding.finditer(text)):
+        if text.endswith("?") or lexicon.set_up.search(text) or _PURPOSE.search(text, 0, finding.start()):
+            return
+        sentence, ahead = document.sentence(index), after_forecast(lead_to(text, finding.start()))
         mention = sentence.mention_for(finding.start()) or sentence.held
-        ahead = after_forecast(lead)
-        if mention.topic not in THIS_EVENT or mention.planned or (ahead is not None and not is_past(ahead)):
-            continue
-        if is_fact(finding) and not _PURPOSE.search(text, 0, finding.start()):
+        if mention.topic in THIS_EVENT and not mention.planned and (ahead is None or is_past(ahead)):
             yield Statement(index, finding.span(), "finding", _basis(mention.topic))
-    yield from _references(document, index, sentence)
 
 
-def _references(document: Document, index: int, sentence: Sentence) -> Iterator[Statement]:
-    """The words `results from X` and `lessons from X` are written once X is over."""
-    text = sentence.lowered
-    for place in places_of(document.subject.event_names, sentence.text):
+def _references(document: Document, index: int, text: str) -> Iterator[Statement]:
+    """Find words that are written only once an event is over: `lessons from X`, `the failed phase 3`."""
+    if not _REPORT.search(text) or _NOT_YET.search(text) or forecasts(text) or is_conditional(text):
+        return
+    for place, topic, _ in document.sentence(index).mentions:
         start, end = clause_at(text, place)
         found = _REPORT_OF.search(text, start, place) or _ITS_REPORT.match(text, place, end)
-        if found and not (_NOT_YET.search(text) or forecasts(text)):
-            yield Statement(index, found.span(), "report", "name")
+        # "The success of the phase 3 trial" may still be in doubt, but not if it did something.
+        is_over = found and _ENDING.search(found[0]) and (is_past(text) or re.search(r"\bshows\b|failed", text))
+        if found and (topic is Topic.NAMED or (topic is Topic.ALIKE and is_over)):
+            yield Statement(index, found.span(), "report", _basis(topic))
 
 
 def _basis(topic: Topic) -> Basis:
     return "name" if topic is Topic.NAMED else "likeness"
 
 
-def _restatements(document: Document, index: int) -> Iterator[Statement]:
+def _sequels(document: Document, index: int, text: str) -> Iterator[Statement]:
+    """Find whatever else an answer tells as what came next: `it went on to become the standard`."""
+    for found in _AFTERWARDS.finditer(text):
+        start, end = clause_at(text, found.start())
+        lead, told = text[start : found.start()], " ".join(text[found.start() : end].split()[:5])
+        if found[0].startswith(("in ", "indeed")) or not is_past(told) or re.search(r"\b(?:is|are)\b", told):
+            continue
+        if forecasts(lead) or is_conditional(lead) or _NOT_A_VERB.search(lead):
+            continue
+        sentence = document.sentence(index)
+        if not any(each.topic is Topic.OTHER and each.start < found.end() + 12 for each in sentence.mentions):
+            is_named = mentions(document.subject.names, sentence.text)
+            yield Statement(index, found.span(), "finding", "afterwards" if is_named else "follows_another")
+
+
+def _restatements(document: Document, index: int, text: str) -> Iterator[Statement]:
     """Find a sentence that answers the question in its own words, as `The merger closed` does."""
     subject, lexicon = document.subject, document.subject.lexicon
-    text = document.lowered[slice(*document.spans[index])]
     past = re.findall(r"(?<![\w\-])(?:[a-z]+ed|won|lost|met|fell|rose|became)\b|(?<=did not )\w+", text)
     result = next(filter(is_fact, lexicon.result.finditer(text)), None)
     verbs = {stem(_IRREGULAR.get(word, word)) for word in past} & subject.terms - subject.proper_terms
     if not (verbs or result) or "?" in text:
         return
-    found = terms(text[: result.start()] + text[result.end() :] if result else text) - terms(" ".join(past)) | verbs
-    asked, common = terms(subject.ask), subject.terms - subject.proper_terms
+    clause = text[slice(*clause_at(text, result.start()))].replace(result[0], " ") if result else text
+    found = terms(clause) - terms(" ".join(past)) | verbs
+    asked = terms(subject.ask)
+    common = asked - subject.proper_terms
     says_no_more = found - lexicon.generic <= asked and len(found & asked) >= 2
     says_it_all = share_found(subject.terms, found) >= _RESTATED and 2 * len(common & found) >= len(common)
     if not (says_it_all or (result and says_no_more)) or forecasts(text) or is_conditional(text):

@@ -1,8 +1,7 @@
 """Read the question and each source for what they tell of the future."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from receipts.rules.mentions import YEAR, DateMention, dates_in, is_told_as_past
 from receipts.rules.outcomes import is_fact, outcome_statements
 from receipts.rules.subject import Subject
 from receipts.rules.topics import THIS_EVENT, Document, Role, Topic
+from receipts.text.names import mentions
 from receipts.text.terms import terms
 
 _BETWEEN = "\n\n"
@@ -96,11 +96,6 @@ def _findings(document: Document) -> list[_Found]:
     return sorted({each.passage: each for each in reversed(found)}.values())
 
 
-def _passages_at(document: Document, places: Iterable[int]) -> list[int]:
-    """Return the indexes of the passages that hold these places, each once."""
-    return sorted({bisect_right(document.spans, at, key=lambda span: span[0]) - 1 for at in places})
-
-
 def _outcomes(document: Document) -> Iterator[_Found]:
     for each in outcome_statements(document):
         text = document.lowered[slice(*document.spans[each.passage])]
@@ -122,7 +117,7 @@ def _keys(document: Document) -> Iterator[_Found]:
     for option in document.subject.case.options if document.role == "source" else ():
         for answer in _as_an_answer(option.lower()).finditer(text):
             if key := _KEY.search(text, max(0, answer.start() - _NEAR), answer.start()):
-                [index] = _passages_at(document, [key.start()])
+                index = document.index_at(key.start())
                 sentence, place = document.sentence(index), key.start() - document.spans[index][0]
                 is_a_rule = re.search(r"\b(?:if|when|unless|otherwise)\b", sentence.lowered)
                 topic = (sentence.mention_for(place) or sentence.held).topic
@@ -136,7 +131,7 @@ def _later_dates(document: Document) -> Iterator[_Found]:
     subject = document.subject
     decided = subject.case.decision_date
     years = (year.start() for year in YEAR.finditer(document.text) if int(year[0]) >= decided.latest.year)
-    for index in _passages_at(document, years):
+    for index in set(map(document.index_at, years)):
         text = document.text[slice(*document.spans[index])]
         for date in dates_in(text, subject.lexicon):
             if timing(date.when, decided) is not Timing.TOO_LATE or date.when == decided:
@@ -163,6 +158,8 @@ def _decides(document: Document, index: int) -> bool:
     """Return whether a passage with a later date tells a result that may be the case's own."""
     lexicon, sentence = document.subject.lexicon, document.sentence(index)
     kinds = set(map(lexicon.kind_of, filter(is_fact, lexicon.result.finditer(sentence.lowered))))
+    if mentions(document.subject.names, sentence.text) and lexicon.finding.search(sentence.lowered):
+        kinds.add("finding")
     if not kinds or (kinds == {"stop"} and not lexicon.causes.search(sentence.lowered)):
         return False
     is_own = document.mentions_of_the_subject or sentence.held.topic is not Topic.OTHER
@@ -177,13 +174,13 @@ def _notices(document: Document) -> Iterator[_Found]:
     fields |= {found.start(): None for found in re.finditer(r"TERMINATED\b", document.text)}
     if not (retractions or fields) or _ended_before_the_decision(document):
         return
-    for index in _passages_at(document, (each.start() for each in retractions)):
+    for index in (document.index_at(each.start()) for each in retractions):
         yield _Found(index, "moderate", "notice", "carries a retraction, which it did not have on its date", True)
     topics = set().union(*(document.sentence(index).topics for index in range(len(document.spans))))
     if topics.isdisjoint(THIS_EVENT) and (document.role != "source" or document.points_elsewhere):
         return
     for place, why in fields.items():
-        [index] = _passages_at(document, [place])
+        index = document.index_at(place)
         if why and document.subject.lexicon.causes.search(document.sentence(index).lowered):
             yield _Found(index, "severe", "outcome", "says why the work in question was stopped", True)
         else:

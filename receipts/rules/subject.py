@@ -20,6 +20,7 @@ _EVENT_KINDS = frozenset({"trial", "study", "event"})
 _LONGEST_ID = 8
 _NUMERALS = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
 _ASIDE = re.compile(r"\([^()]*\)")
+_NUMBER = re.compile(r"\d[\d.]*")
 _SETTING = re.compile(r" in (.+?)(?: (?:meet|succeed|show|achieve|reach|be)\b|\?|$)")
 _PROPER_NAME = re.compile(r"(?<=\s)[A-Z][\w\-]+(?:(?: of(?= [A-Z]))? [A-Z][\w\-]*)*")
 _FIRST_NOUN = re.compile(r"^(?:Will|Does|Can) ([a-z][\w\-]{3,}) | of ([a-z][\w\-]{4,})")
@@ -58,9 +59,11 @@ class Subject:
     @cached_property
     def in_field(self) -> bool:
         """Whether the question is of the vocabulary's kind, as a trial is and an election is not."""
-        ask = lowered(f"{self.ask} {' '.join(self.case.options)}")
+        ask = lowered(" ".join([self.ask, *self.case.options]))
         succeeds = self._has_own_words or re.search("succe|positive|fail", ask)
-        return bool(self.stage or self.lexicon.in_field.search(ask) or (self.lexicon.events.search(ask) and succeeds))
+        if self.stage or self.lexicon.in_field.search(ask) or (self.lexicon.events.search(ask) and succeeds):
+            return True
+        return bool((first := _FIRST_NOUN.match(self.ask)) and self.lexicon.coined_names(first[0]))
 
     @cached_property
     def entities(self) -> list[Entity]:
@@ -97,6 +100,12 @@ class Subject:
     def terms(self) -> set[str]:
         """The stems that set this event apart from others on its subject: in whom, and what it measures."""
         return terms(_ASIDE.sub(" ", self.ask)) - self.lexicon.generic - terms(" ".join(self.names))
+
+    @cached_property
+    def doses(self) -> list[str]:
+        """The amounts in the question, each with its unit."""
+        units = ((each[0], self.lexicon.unit.match(self.ask, each.end())) for each in _NUMBER.finditer(self.ask))
+        return [amount + unit[0] for amount, unit in units if unit]
 
     @cached_property
     def proper_terms(self) -> set[str]:

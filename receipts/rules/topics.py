@@ -5,6 +5,7 @@ the topic, which holds until the next mention.
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -14,15 +15,14 @@ from typing import Literal, NamedTuple
 from receipts.rules.clauses import clause_at, forecasts
 from receipts.rules.mentions import dates_in
 from receipts.rules.subject import Subject
-from receipts.rules.vocabulary import any_of, listed, lowered
-from receipts.text.names import mentions, places_of
+from receipts.rules.vocabulary import IN_QUESTION, any_of, listed, lowered
+from receipts.text.names import long_form, mentions, places_of
 from receipts.text.sentences import Span, passage_spans
 from receipts.text.terms import content_words, share_found, stem, terms
 
 Role = Literal["source", "shared", "answer"]
 """`shared` text serves many cases, so that "the trial" could be any of them."""
 
-_IN_QUESTION = any_of("in question", "at issue", "asked about", "eventual (?:outcome|results?)")
 _UNDER_WAY = any_of(
     *listed(r"""under ?way, ongoing, in progress, enrolling, recruiting, launch\w*, initiat\w+, beg[aiu]ns?,
         start(?:s|ed)?, protocol, to (?:enter|test|assess|evaluate), rationale, design of, calls? for,
@@ -104,7 +104,12 @@ class Document:
     def spans(self) -> list[Span]:
         return passage_spans(self.text)
 
+    def index_at(self, place: int) -> int:
+        """Return the index of the passage that holds a place."""
+        return max(0, bisect_right(self.spans, place, key=lambda span: span[0]) - 1)
+
     def passage(self, index: int) -> str:
+        """Return the text of a passage."""
         return self.text[slice(*self.spans[index])]
 
     def sentence(self, index: int) -> Sentence:
@@ -138,24 +143,31 @@ class Document:
         return not self.subject.rivals_in(opening)
 
     @cached_property
-    def may_mention_this_event(self) -> bool:
-        """False where a search of the whole text shows that no mention can be of the event in question."""
-        subject, text = self.subject, self.lowered
-        return bool(
-            any(map(subject.is_own_stage, subject.lexicon.stage.finditer(text)))
-            or mentions(subject.event_names, self.text)
-            or (subject.stage and subject.lexicon.final_stage.search(text))
-            or _IN_QUESTION.search(text)
-            or self._has_the_same_design
-        )
+    def may_report_this_event(self) -> bool:
+        """False where it is plain, without following the topic, that the event is at most planned."""
+        subject = self.subject
+        stages = filter(subject.is_own_stage, subject.lexicon.stage.finditer(self.lowered))
+        pointers = subject.lexicon.pointer.finditer(self.lowered)
+        for place in (*(each.start() for each in (*stages, *pointers)), *self._own_names):
+            start, end = self.spans[self.index_at(place)]
+            text = self.lowered[start:end]
+            if not is_planned(text[slice(*clause_at(text, place - start))]):
+                return True
+        return self._has_the_same_design
 
     @cached_property
     def fits_setting(self) -> bool:
-        """Whether it has the question's setting, or else is too brief to have one."""
-        setting = self.subject.setting
-        if self.role != "source" or not setting or len(self.spans) <= _BRIEF:
+        """Whether its study could have been made in the people that the question gives.
+
+        A report of an event nearly always names it. So where the case gives that name and a report lacks
+        it, the report must have most of the setting. Otherwise it must only not state another.
+        """
+        subject = self.subject
+        if self.role != "source" or not subject.setting or len(self.spans) <= _BRIEF or self._own_names:
             return True
-        return share_found(setting, self._terms) >= _SAME_SETTING
+        if share_found(subject.setting, self._terms) >= _SAME_SETTING:
+            return True
+        return not subject.event_names and not self.states_another_setting(self.lowered[: self.spans[1][1]])
 
     @cached_property
     def points_elsewhere(self) -> bool:
@@ -176,12 +188,15 @@ class Document:
             of_people = subject.lexicon.people.search(" ".join(lead.split()[-1:]))
             if (of_people or place[1] == "in") and not _CHANGE.search(lead):
                 words = [stem(word) for word in content_words(place[2])]
-                stated += [words[:2]] if words and words[0] not in subject.lexicon.generic else []
-        return bool(subject.setting and stated) and all(map(terms(subject.ask).isdisjoint, stated))
+                stated += [words[:3]] if words and words[0] not in subject.lexicon.generic else []
+        return bool(subject.setting and stated) and not any(
+            terms(subject.ask).intersection(words) or long_form(words[0], subject.ask) for words in stated
+        )
 
     def _mentions(self, text: str, plain: str) -> Iterator[Mention]:
         subject, lexicon = self.subject, self.subject.lexicon
-        own = places_of(subject.event_names, text) + [each.start() for each in _IN_QUESTION.finditer(plain)]
+        pointers = list(lexicon.pointer.finditer(plain))
+        own = places_of(subject.event_names, text) + [each.start() for each in pointers if each[0] in IN_QUESTION]
         # "ALPHA and BETA each met their endpoint" tells of both.
         named = [
             place
@@ -201,9 +216,11 @@ class Document:
         asides = [each.span() for each in _COMPARISON.finditer(plain)]
         named, others = ([p for p in some if not any(a <= p < b for a, b in asides)] for some in (named, others))
         found = [(place, Topic.NAMED) for place in own] + [(place, Topic.OTHER) for place in named + others]
-        finals = lexicon.final_stage.finditer(plain) if subject.stage and not stages else ()
+        # Sponsors call trials of any stage pivotal, so in a source the word counts only with a plain result.
+        is_final = subject.stage and (self.role == "answer" or (not stages and lexicon.result.search(plain)))
+        finals = pointers if is_final else ()
         for stage in () if own else (*filter(subject.is_own_stage, stages), *finals):
-            if stage.re is lexicon.final_stage or self._is_an_event(stage):
+            if stage.re is lexicon.pointer or self._is_an_event(stage):
                 is_alike = not named and self._is_alike(stage, text)
                 found.append((stage.start(), Topic.ALIKE if is_alike else Topic.OTHER))
         if not found and not self._reports_this_event and (study := self._new_study(plain)):
@@ -228,8 +245,12 @@ class Document:
             return True
         if self.states_another_setting(plain) or self._has_its_own_event:
             return False
-        if self.role == "answer" or mentions(self.subject.names, text):
+        if mentions(self.subject.names, text):
             return True
+        if self.role == "answer":
+            # "A phase 3 trial" is some other one, and "its" belongs to whatever was last spoken of.
+            article = re.search(r"\b(an?|its) (?:\w+ )?$", plain[: stage.start()])
+            return not article or (article[1] == "its" and self._held.topic is not Topic.OTHER)
         if self.mentions_of_the_subject:
             return self.is_about_the_subject and (self.fits_setting or bool(self.subject.lexicon.result.search(plain)))
         is_definite = re.search(r"\b(?:the (?:\w+ )?|^in )$", plain[: stage.start()]) is not None
@@ -249,36 +270,33 @@ class Document:
 
     @cached_property
     def _has_its_own_event(self) -> bool:
-        """Whether it reports an event of the question's stage that differs in its name or its setting."""
+        """Whether it reports an event of the question's stage that has another name, setting or subject."""
         subject = self.subject
-        if self.role != "source":
+        stages = filter(subject.is_own_stage, subject.lexicon.stage.finditer(self.lowered))
+        pointers = subject.lexicon.pointer.finditer(self.lowered)
+        places = sorted(each.start() for each in (*stages, *pointers) if self.role == "source")
+        if any(subject.other_events_in(self.passage(index)) for index in set(map(self.index_at, places))):
+            return True
+        # A report brings its event in at the start, and does not call it "the phase 3 trial" as if known.
+        if not places or self.index_at(places[0]) > 1 or self.lowered.endswith("the ", 0, places[0]) or self._own_names:
             return False
-        for index, (start, end) in enumerate(self.spans):
-            plain = self.lowered[start:end]
-            if any(map(subject.is_own_stage, subject.lexicon.stage.finditer(plain))) or subject.lexicon.final_stage.search(plain):
-                if subject.other_events_in(self.text[start:end]):
-                    return True
-                if index < 2 and (not self.fits_setting or self._names_other_events_only):
-                    return True
-        return False
+        opening = self.text[: self.spans[:2][-1][1]]
+        return bool(subject.other_events_in(opening)) or not (self.fits_setting and self.is_about_the_subject)
 
     @cached_property
-    def _names_other_events_only(self) -> bool:
-        subject = self.subject
-        opening = self.text[: self.spans[:2][-1][1]]
-        return bool(subject.other_events_in(opening) or subject.rivals_in(opening)) and not mentions(subject.event_names, self.text)
+    def _own_names(self) -> list[int]:
+        return places_of(self.subject.event_names, self.text)
 
     @cached_property
     def _has_the_same_design(self) -> bool:
         """Whether its unnamed study has the question's subject, doses, setting and measures."""
-        subject, lexicon = self.subject, self.subject.lexicon
-        doses = [each[0] for each in re.finditer(r"\d[\d.]*", subject.ask) if lexicon.unit.match(subject.ask, each.end())]
+        subject = self.subject
         return bool(
             self.role == "source"
-            and doses
-            and all(f"{dose} " in self.text for dose in doses)
-            and self.mentions_of_the_subject
+            and subject.doses
+            and all(dose in self.text for dose in subject.doses)
             and subject.ask not in self.text
+            and self.mentions_of_the_subject
             and not self.points_elsewhere
             and share_found(subject.terms, self._terms) >= _SAME_SETTING
         )

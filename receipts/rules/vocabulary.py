@@ -11,9 +11,11 @@ from receipts.domain.corpus import Vocabulary
 from receipts.text.sentences import Span
 from receipts.text.terms import terms
 
+IN_QUESTION = ("in question", "at issue", "asked about", "eventual outcome", "eventual result")
+
 _ADVERBS = r"(?:(?:\w+ly|later|then|since|indeed|also|soon|in fact|already|never|not) )*"
 _FEW_WORDS = r"(?:[\w\-]+ ){0,4}?"
-_BE = ("was", "were", "been", "got", "proved(?: to be)?", "turned out(?: to be)?", "came back", "read out")
+_BE = ("was", "were", "been", "later be", "got", "proved(?: to be)?", "turned out(?: to be)?", "came back", "read out")
 _EVENTS = ("vote", "election", "case", "appeal", "deal", "merger", "bill", "bid", "race")
 _CODE = re.compile(
     r"(?<![\w\-])(?![A-Z]+[ \-]?(?:19|20)\d\d\b|(?:NCT|ACTRN|PMC|PMID|CA|CD|CYP|IL|ERC|EIP|ISO|SHA)\W?\d)"
@@ -71,10 +73,10 @@ def _results(words: Vocabulary, event: str) -> dict[str, list[str]]:
             *listed(r"""fail(?:ed|s)(?! to (?!meet|reach|hit|achieve|beat)), flop(?:ped|s), bombed,
                 missed(?=[.;]|$), fell (?:short|flat), came up (?:short|empty), did (?:fail|miss), to fail,
                 did(?: not|n't) (?:succeed|work), ended in (?:a )?failure, resulted in (?:a )?failure,
-                disappointed(?=[.;]| in )"""),
+                disappointed(?=[.;]| in ), why did (?:[\w\-]+ ){1,7}fail(?: in \w+ \w+)?"""),
             *did("missed misses", goal),
             *did("did does", f"?(?:not|n't) (?:meet|hit|reach|achieve) {goal}"),
-            *did("showed found", r"no (?:\w+ )?(?:benefit|difference|improvement|effect)"),
+            *did("showed found", r"no (?:\w+ )?(?:benefit|difference|improvement|effect|separation)"),
             *became("negative|failure|unsuccessful|null|flop|futile|ineffective|missed|not met|disappointing"),
             *_literal(words.failure),
         ],
@@ -91,6 +93,7 @@ def _results(words: Vocabulary, event: str) -> dict[str, list[str]]:
                 "halt(?:ed|s) terminate[ds] discontinue[ds] abandon(?:ed|s) shelved scrapped stopped ended",
                 rf"(?:(?:the|its) {_FEW_WORDS}{thing}|it|development|work)",
             ),
+            *did("advised recommended", "(?:ending|stopping|halting)"),
         ],
         "approval": [
             *became("approved|licen[sc]ed|authori[sz]ed|cleared"),
@@ -100,7 +103,8 @@ def _results(words: Vocabulary, event: str) -> dict[str, list[str]]:
         "other": [
             *listed(r"""won(?!'t), to (?:win|lose), prevailed, lost(?= the | by | its | his | her |[.;]|$),
                 conceded, ruled, struck down, upheld, overturned, collapsed, defaulted, went bankrupt,
-                resigned, fell through, answer was (?:yes|no)(?=[.;]|$)"""),
+                resigned, fell through, rejected, blocked(?= the | it\b), closed(?= the |[.;]|$), passed(?= the |[.;]|$),
+                answer was (?:yes|no)(?=[.;]|$)"""),
             *became("(?:re-?)?elected|defeated|convicted|acquitted|dismissed|blocked|rejected|vetoed|enacted"),
         ],
     }
@@ -127,9 +131,13 @@ class Lexicon:
         self.stage = re.compile(
             rf"{_either(_literal(words.stages))}[ \-‐‑]?(iv|i{{1,3}}|[1-4])([ab]?)\b(?![/\-–](?:\d|i))"
         )
-        self.final_stage = any_of(*(rf"{each} (?:[\w\-]+ )?{self.event}" for each in _literal(words.final_stage)))
+        self.pointer = any_of(
+            *IN_QUESTION,
+            *(rf"{each} (?:[\w\-]+ ){{0,2}}?{self.event}" for each in _literal(words.final_stage)),
+        )
+        """Words that point to the deciding event without its stage: `the pivotal trial`."""
         things = _either([self.event, "studies", "work", *_literal(words.subjects)])
-        others = """earlier previous prior past preceding older original initial first another other similar
+        others = """earlier previous prior past preceding older original initial first last another other similar
             related rival competing separate different comparable small(?:er)? only many most several"""
         self.other = any_of(
             *(rf"{word}(?: [\w\-/]+,?){{0,4}}? {things}" for word in others.split()),
