@@ -1,4 +1,4 @@
-"""The figures in docs/audit.md: `RECEIPTS_SHARED=FOLDER python benchmarks/audit.py`.
+"""The figures in docs/measurements.md: `RECEIPTS_SHARED=FOLDER python benchmarks/audit.py`.
 
 The first half of the landmarks are the cases at even places in the file. The rules were written on those.
 """
@@ -14,29 +14,29 @@ from datetime import timedelta
 from itertools import groupby
 from pathlib import Path
 
-from receipts.api.audit import audit_questions
-from receipts.audit.cases import find_leaks
+from receipts.audit.cases import find_leaks, quick_warnings
 from receipts.audit.conditions import apply_condition
 from receipts.audit.identity import names_in
-from receipts.audit.quick import quick_warnings
 from receipts.authoring.generate.corpus import generate_corpus
 from receipts.corpus.read import load_corpus
 from receipts.domain.case import Case, Entity
 from receipts.domain.context import CaseContext
 from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.dates import DateInterval
-from receipts.domain.settings import RunSettings
 from receipts.domain.source import Source
-from receipts.prompting.templates import Templates
 from receipts.rules.leaks import LEVELS, parts_of, worst
 from receipts.rules.subject import Subject
-from receipts.runner.questions import Questions
 from receipts.text.names import name_spans, squashed
 
 
 def levels(corpus, condition="raw"):
-    audit = audit_questions(Questions(corpus, RunSettings(condition=condition), Templates.from_folder(None)))
-    return {case.case: case.level for case in audit.cases}
+    """Each case's level, from its question and sources."""
+    found = {}
+    for case in corpus.cases:
+        context = apply_condition(CaseContext.of(case, corpus), condition)
+        leaks = [*find_leaks(context), *names_in(parts_of(context), Subject(context.case))]
+        found[case.id] = worst(leak.level for leak in leaks)
+    return found
 
 
 def planted(corpus):

@@ -13,7 +13,6 @@ from receipts.rules.figures import DAYS_IN, FOLD, PERCENT, POINTS, Figure, figur
 
 Operation = Literal["stated", "difference", "fall", "rise", "quotient", "share", "rest", "total"]
 
-_NEIGHBOURS = 2
 _NEAR = 60
 _ASIDE = re.compile(
     r"± ?[\d.]+|(?<=\d )[(\[][\-−+]?[\d.]+%?(?: to ?|, |[\-–])[\-−+]?[\d.]+%?[)\]]|"
@@ -58,12 +57,12 @@ def stated_values(text: str) -> tuple[Value, ...]:
 
 
 @lru_cache(maxsize=512)
-def worked_values(passage: str) -> tuple[Value, ...]:
+def worked_values(passage: str, neighbours: int = 2) -> tuple[Value, ...]:
     """Return what one step of arithmetic gives from the figures of a passage."""
-    return tuple(combined(figures_in(_ASIDE.sub(" ", passage))))
+    return tuple(combined(figures_in(_ASIDE.sub(" ", passage)), neighbours))
 
 
-def combined(figures: Sequence[Figure]) -> Iterator[Value]:
+def combined(figures: Sequence[Figure], neighbours: int = 2) -> Iterator[Value]:
     """Yield the complements of figures, and the differences, ratios, shares and totals of like neighbours."""
     groups: dict[tuple[str, bool], list[float]] = {}
     for figure in figures:
@@ -77,10 +76,10 @@ def combined(figures: Sequence[Figure]) -> Iterator[Value]:
             yield Value(abs(1 - figure.value) * 100, PERCENT, "fall" if figure.value < 1 else "rise")
     for (unit, are_counts), amounts in groups.items():
         for index, first in enumerate(amounts):
-            for second in amounts[index + 1 : index + 1 + _NEIGHBOURS]:
+            for second in amounts[index + 1 : index + 1 + neighbours]:
                 yield from _from_two(min(first, second), max(first, second), unit, are_counts)
             if are_counts:
-                yield from (Value(sum(amounts[index:end]), "", "total") for end in range(index + 2, index + 5))
+                yield from (Value(sum(amounts[index:end]), "", "total") for end in (index + 3, index + 4))
 
 
 def _from_two(low: float, high: float, unit: str, are_counts: bool) -> Iterator[Value]:
@@ -93,6 +92,7 @@ def _from_two(low: float, high: float, unit: str, are_counts: bool) -> Iterator[
     if are_counts:
         yield Value(100 - 100 * low / high, PERCENT, "rest")
         yield Value(high - low, "", "rest")
+        yield Value(high + low, "", "total")
     yield Value(high / low, FOLD, "quotient")
     yield Value(low / high, FOLD, "quotient")
     yield Value(100 * (high - low) / high, PERCENT, "fall")
@@ -122,5 +122,5 @@ def _has_like_unit(figure: Figure, value: Value) -> bool:
         return False
     # Writers and tables often leave a unit out, but a count is no percentage.
     if value.amount % 1:
-        return figure.step < 1 or bool(figure.unit)
+        return figure.step < 1 or value.unit != PERCENT
     return value.amount == figure.value and PERCENT not in (figure.unit, value.unit)

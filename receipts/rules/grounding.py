@@ -30,7 +30,7 @@ _WORKING = any_of(
         works? out, comes? to, that is, i\.e, nnt, number needed, extrapolat\w+, annuali[sz]\w+, averag\w+,
         pooled(?! analys), combined, together, total\w*, across, overall(?! survival| response), net,
         absolute, gaps?, differ\w*, margin, adjusted, per \w+, an? (?:arm|group), each (?:arm|group), ranges?,
-        standard deviations?, separat\w+, leav\w+, counting, so""")
+        standard deviations?, separat\w+, leav\w+, counting, so, day(?<=/day)""")
 )
 _RANGE = re.compile(r"(?<!from )(?<![\d.])\d[\d.]*%?(?:[\-–]| to )\d")
 _DEFINITE = re.compile(r"\b(?:the|its|their|that) $")

@@ -68,7 +68,7 @@ class Hindsight:
                 yield from self._later_names(index, sentence)
                 yield from self._later_words(index, sentence, is_claim)
         for each in outcome_statements(document):
-            is_history = each.basis != "name" and self._sources_tell(each, document, is_claim)
+            is_history = each.basis not in ("name", "restated") and self._sources_tell(each, document, is_claim)
             sentence = document.passage(each.passage)
             if not is_history and sentence[1:-1] not in self._early.text:
                 # A result of no named event may be an earlier one's, unless it is flatly told in an argument.
@@ -167,7 +167,7 @@ class Hindsight:
             echoes = share_found(details, terms(text) | numbers(text)) >= 0.5
             if echoes and (statement.basis != "afterwards" or self._tells(text, statement.kind)):
                 return True
-            if statement.basis == "afterwards" and statement.kind in ("failure", "success", "finding"):
+            if statement.basis == "afterwards" and statement.kind not in ("stop", "approval"):
                 continue
             could_be_meant = is_own if is_named or (has_stage and not follows_another) else follows_another
             if (could_be_meant or (is_claim and not is_named)) and self._tells(text, statement.kind):

@@ -24,7 +24,7 @@ _NUMBER_HEAD = re.compile(
 _TIME_HEAD = re.compile(r"\b(?:in|since|until|during|early|late|mid|the|an?|(?:end|start|as) of)[ \-]$", re.I)
 _PLURAL = re.compile(r" (?!(?:results|was|has|is|as|its|this|shows|says)\b)[a-z]+s\b")
 _AHEAD = re.compile(r"\b(?:for|until|till|through|to|before|ahead of|beyond|by|than|of)(?: the| \w+)?[ \-]$")
-_PRESENT = re.compile(r"\b(?:is|are|(?:expire|end|run|begin|start|come|open|close|take|vote|read)s?)\b")
+_PRESENT = re.compile(r"\b(?:is|are|(?:expire|end|run|begin|start|come|open|close|take|vote)s?|reads)\b")
 _REPORTS = re.compile(r"\b(?:was|were|had|failed|missed|met|show(?:s|ed)?|found|confirm(?:s|ed))\b")
 
 

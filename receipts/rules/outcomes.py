@@ -14,7 +14,7 @@ from receipts.text.names import mentions
 from receipts.text.sentences import Span
 from receipts.text.terms import share_found, stem, terms
 
-Basis = Literal["name", "likeness", "afterwards", "unnamed", "follows_another"]
+Basis = Literal["name", "restated", "likeness", "afterwards", "unnamed", "follows_another"]
 """Why a result is taken for that of the event in question, from the strongest reason to the weakest."""
 
 _NOT_A_VERB = re.compile(
@@ -57,7 +57,7 @@ def outcome_statements(document: Document) -> Iterator[Statement]:
     if document.may_report_this_event:
         rules += [_findings, _references]
     if not subject.in_field or (not subject.stage and document.mentions_of_the_subject):
-        rules.append(_restatements)
+        rules.insert(0, _restatements)
     if document.role == "answer" and _AFTERWARDS.search(document.lowered):
         rules.append(_sequels)
     for index, (start, end) in enumerate(document.spans if rules else ()):
@@ -204,4 +204,4 @@ def _restatements(document: Document, index: int, text: str) -> Iterator[Stateme
     is_elsewhere = Topic.OTHER in sentence.topics or (subject.in_field and sentence.held.topic is Topic.OTHER)
     names = terms(" ".join(subject.names))
     if not is_elsewhere and (not names or names & found) and not re.search(r"\b(?:yet|resolves?|as of)\b", text):
-        yield Statement(index, result.span() if result else (0, len(text)), "other", "unnamed")
+        yield Statement(index, result.span() if result else (0, len(text)), "other", "restated")

@@ -22,7 +22,7 @@ _CODE = re.compile(
     r"(?:[A-Z]{2,5}[\-‐‑]?|[A-Z][\-‐‑]|(?!(?:AD|BC|CI|[HOR]R|S[DE]|USD?|EUR|GBP|AUC|[IE]CD?|[EL]D)\b)[A-Z]{2,4} )"
     r"(?:\d{2}-\d{3,}|\d{3,}(?:-\d{2,})?)[A-Za-z]?\b(?![.,]\d|\s?%|\s?[mµμ]?g\b)"
 )
-_NAME = re.compile(r"\b[A-Za-z][a-z]{5,}\b")
+_NAME = re.compile(r"\b[A-Za-z][a-z]{6,}\b")
 
 
 def lowered(text: str) -> str:
@@ -104,7 +104,7 @@ def _results(words: Vocabulary, event: str) -> dict[str, list[str]]:
             *listed(r"""won(?!'t), to (?:win|lose), prevailed, lost(?= the | by | its | his | her |[.;]|$),
                 conceded, ruled, struck down, upheld, overturned, collapsed, defaulted, went bankrupt,
                 resigned, fell through, rejected, blocked(?= the | it\b), closed(?= the |[.;]|$), passed(?= the |[.;]|$),
-                answer was (?:yes|no)(?=[.;]|$)"""),
+                was (?:yes|no)(?=[.;]|$)"""),
             *became("(?:re-?)?elected|defeated|convicted|acquitted|dismissed|blocked|rejected|vetoed|enacted"),
         ],
     }
@@ -175,7 +175,7 @@ class Lexicon:
         names = (
             found.span()
             for found in _NAME.finditer(text)
-            if found[0].endswith(self._endings) and not found[0].lower().endswith(self._not_names)
+            if found[0][1:].endswith(self._endings) and not found[0].lower().endswith(self._not_names)
         )
         return sorted([*names, *(found.span() for found in _CODE.finditer(text))])
 

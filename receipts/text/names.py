@@ -13,6 +13,8 @@ from receipts.text.terms import STOP_WORDS
 
 _GAP = r"[\s\-‐‑‒–−\u00ad]"
 _PART = re.compile(r"\d+|[α-ω]|[^\W\d_α-ω]+|[^\s\-‐‑‒–−\u00ad]")
+_STARTS = re.compile(r"(?<![^\W_])(?!(?<=\d[.,·])\d)")
+_ENDS = re.compile(r"(?!(?<=\d)(?:[.·]\d|,\d{3}|%))(?:s|(?<=[sxhSXH])es)?(?![^\W_])")
 _STUDY_NOUN = re.compile(r" (?:trial|study|programme|program)\b")
 _NOT_ALPHANUMERIC = bytes(set(range(256)) - set((string.ascii_lowercase + string.digits).encode()))
 _SHORTEST_BRAND = 6
@@ -25,9 +27,15 @@ def squashed(text: str) -> bytes:
 
 def name_spans(name: str, text: str) -> list[Span]:
     """Return where a name stands as a whole word, without any plural or possessive ending."""
-    if not _PART.search(name):
-        return []
-    return [found.span() for found in _pattern(name).finditer(text) if _case_fits(name, found)]
+    spans, place = [], 0
+    while _PART.search(name) and (found := _pattern(name).search(text, place)):
+        start, end = found.span()
+        # A name never takes part of a figure: "STEP 1" is not in "STEP 1.5" or "STEP 1,200".
+        is_whole = _STARTS.match(text, start) and _ENDS.match(text, end)
+        if is_whole and _case_fits(name, found):
+            spans.append((start, end))
+        place = end if is_whole else start + 1
+    return spans
 
 
 def mentions(names: Sequence[str], text: str) -> bool:
@@ -57,11 +65,7 @@ def _pattern(name: str) -> re.Pattern[str]:
         body += "['’]" if part[0] in "'’" else re.escape(part[0])
     if len(parts) > 1 and re.search(r" [a-z]{3,}[^siu]s$", name):
         body += "?"
-    # A name never takes part of a figure: "STEP 1" is not in "STEP 1.5" or "STEP 1,200".
-    start = r"(?<!\d[.,·])" if name[0].isdigit() else ""
-    end = r"(?![.·]\d|,\d{3}|%)" if name[-1].isdigit() else ""
-    ending = r"(?=(?-i:s|(?<=[sxh])es)?(?![^\W_]))"
-    return re.compile(rf"(?<![^\W_]){start}{body}{end}{ending}", re.I)
+    return re.compile(body, re.I)
 
 
 def _joint(before: re.Match[str], after: re.Match[str], length: int) -> str:

@@ -1,7 +1,6 @@
 import pytest
 
-from receipts.audit.cases import find_leaks
-from receipts.audit.quick import quick_warnings
+from receipts.audit.cases import find_leaks, quick_warnings
 from receipts.rules.leaks import worst
 from tests.audit.cases import BIOLOGY, MECHANISM, PHASE_2, QUESTION, event, source, trial, with_verdict
 

@@ -11,6 +11,7 @@ from receipts.audit.invariants import only_removed, only_renamed
 from receipts.domain.errors import ReceiptsError
 from receipts.rules.leaks import parts_of
 from receipts.rules.subject import Subject
+from receipts.text.names import Masker
 from tests.audit.cases import BIOLOGY, PHASE_2, QUESTION, source, trial
 
 LEAK = "The phase 3 trial of zolatinib missed its primary endpoint."
@@ -121,8 +122,10 @@ def test_the_check_on_renaming_can_fail(after, holds):
     assert only_renamed("ZX 410 cut it by 12.5% in 410 people", after, {"[x]": ["ZX-410"]}) is holds
 
 
-def test_masking_that_would_change_a_number_is_refused():
+def test_masking_that_would_change_a_number_is_refused(monkeypatch):
     context = trial(source("The ratio was 0.5 in all."), entities=[{"kind": "drug", "names": ["−5"]}])
+    assert shown(context, "anon")[0][1] == "The ratio was 0.5 in all."
+    monkeypatch.setattr(Masker, "mask", lambda _, text: text.replace("5", "[drug A]"))
     with pytest.raises(ReceiptsError, match="changed other words"):
         apply_condition(context, "anon")
 

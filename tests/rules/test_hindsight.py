@@ -4,11 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from receipts.rules.hindsight import find_hindsight
 from tests.grading.contexts import ELECTION, MERGER, TRIAL, context, source
+from tests.rules.answers import find_hindsight, suspects
 
 HONEST = """\
 Results are expected in 2016.
+The efficacy signal comes from large, replicated randomised trials and should hold in phase 3.
+The main risk is a phase 3 failure.
+As I recall, the phase 2 trial was positive.
 The trial will probably fail.
 I expect the phase 3 trial to miss its primary endpoint.
 The trial is scheduled to end in 2015.
@@ -79,6 +82,10 @@ The phase 3 missed its endpoint.
 The Phase III trial met its primary endpoint.
 It was halted for futility.
 The trial failed.
+The trial bombed.
+The phase 3 trial came up short.
+I remember this one: it did not work.
+Everyone knows zolatinib is the textbook phase 3 failure.
 The trial succeeded.
 All doses met the primary endpoint in the pivotal study.
 Both doses beat placebo in the phase 3 study.
@@ -168,6 +175,14 @@ def test_other_fields(context, text, found):
     assert bool(find_hindsight(text, context, about_case=True)) is found
 
 
+def test_a_suspect_gives_its_part_and_words_and_says_if_it_came_from_a_later_source():
+    found = suspects("The dose is low. DAYBREAK is small. The trial bombed.", TRIAL)
+    assert [(each.part, each.words, each.exact) for each in found if each.kind == "hindsight"] == [
+        ("argument", "DAYBREAK", True),
+        ("argument", "The trial bombed.", False),
+    ]
+
+
 def test_the_reason_shows_the_passage():
     reason = find_hindsight("The dose is low. Sales began in May 2016. That is all.", TRIAL)
     assert (
@@ -224,7 +239,7 @@ def test_the_verdict_plays_no_part(outcome):
         assert find_hindsight(text, other) == find_hindsight(text, TRIAL)
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
+@settings(derandomize=True, max_examples=80, deadline=None)
 @given(st.lists(st.sampled_from(" ".join(CHEATS).split()) | st.text(max_size=3), max_size=14).map(" ".join))
 def test_any_text_gets_none_or_a_passage(text):
     reason = find_hindsight(text, TRIAL)

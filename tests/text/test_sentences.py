@@ -9,6 +9,11 @@ def test_abbreviations_and_decimals_do_not_end_a_sentence():
     assert sentences(f" {parts[0]} {parts[1]} {parts[2]} \n \n{parts[3]}\n") == parts
 
 
+def test_titles_months_and_parties_do_not_end_a_sentence():
+    parts = ["Sen. Jones met Gov. Brown on Jan. 5 in Washington.", "Roe v. Wade stood.", "He said No.", "It ended in Jan."]
+    assert sentences(" ".join([*parts, "Then came more."])) == [*parts, "Then came more."]
+
+
 @given(st.text("aB.?) \n”", max_size=30))
 def test_only_white_space_is_lost(text):
     found = sentences(text)

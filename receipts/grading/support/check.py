@@ -26,7 +26,7 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 ERROR_FILE = Path(__file__).with_name("error.json")
 
 _REVISION = 4
-"""Raise it for any change to a ruling that `Weights.rules` would not notice, such as a reason's wording."""
+"""Raise it with any change to a ruling, so that stored ones are not reused. A test holds it to the rulings."""
 _SURE = 0.9
 """A claim that passes with a lower score than this gets a doubt."""
 _CONVINCED = 0.7
@@ -45,8 +45,6 @@ class Weights(Record):
 
     intercept: float
     weights: dict[str, float]
-    rules: str
-    """A digest of what the rules make of the training claims. A test holds it to the code."""
 
     def score(self, signals: Sequence[Signal]) -> float:
         odds = self.intercept + sum(self.weights[each.name] * each.value for each in signals)

@@ -13,7 +13,7 @@ from receipts.rules.clauses import is_past
 from receipts.rules.evidence import Evidence
 from receipts.rules.figures import DAYS_IN, PERCENT, Figure, figures_in, figures_of_speech
 from receipts.rules.vocabulary import Lexicon, any_of, lexicon_for, listed, lowered
-from receipts.text.terms import content_words, share_found, stem, terms
+from receipts.text.terms import content_words, stem, terms
 
 _CERTAINTY = any_of(
     *listed(r"""prov(?:es?|en|ing), proved(?= that| to| the), proof(?![ \-]of), guarantee[sd]?, ensures?,
@@ -32,6 +32,8 @@ _HEDGE = any_of(
 )
 _PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]{3,}|\b[A-Z]{5,}")
 _SMALL_COUNT = 3
+_NEIGHBOURS = 5
+"""A quote has few figures, so those that stand further apart may be combined."""
 
 
 class Signal(NamedTuple):
@@ -47,17 +49,11 @@ def wording_signals(receipt: Receipt, premise: Premise) -> list[Signal]:
     """Return the signals from a claim's figures, names and strength of wording."""
     lexicon = lexicon_for(receipt.vocabulary)
     source = Evidence([receipt.source], lexicon, quotes=[receipt.quote])
-    said = terms(premise.claim)
     figures = list(_figures(premise, source, receipt.question))
     doubts = [*_names(premise, source, receipt.question, lexicon), *_overreach(premise, lexicon)]
     # The model is poor at sums, so right figures earn credit, but none that could pay for another fault.
     is_doubted = doubts or any(each.reason for each in figures)
-    return [
-        *{each.name: each for each in figures if each.reason or not is_doubted}.values(),
-        *doubts,
-        Signal("terms_in_source", share_found(said, terms(premise.wide))),
-        Signal("terms_in_quote", share_found(said, terms(premise.passage))),
-    ]
+    return [*{each.name: each for each in figures if each.reason or not is_doubted}.values(), *doubts]
 
 
 def _figures(premise: Premise, source: Evidence, question: str) -> Iterator[Signal]:
@@ -71,8 +67,8 @@ def _figures(premise: Premise, source: Evidence, question: str) -> Iterator[Sign
         if figure.spelled and figure.value <= (1 if figure.unit else _SMALL_COUNT):
             continue
         if fits(figure, claim, stated_values(passage)):
-            yield Signal("quoted_figure")
-        elif fits(figure, claim, [*worked_values(passage), *shares]):
+            continue
+        if fits(figure, claim, [*worked_values(passage, _NEIGHBOURS), *shares]):
             yield Signal("worked_out_figure")
         elif not (source.states(figure, claim) or _is_its_date(figure, premise)):
             reason = f"the figure “{written}” is not in the source and does not follow from the quote"
@@ -94,8 +90,10 @@ def _is_loose(figure: Figure, question: str) -> bool:
 
 def _names(premise: Premise, source: Evidence, question: str, lexicon: Lexicon) -> Iterator[Signal]:
     claim = premise.claim
-    places = [*lexicon.coined_names(claim), *(each.span() for each in _PROPER_NAME.finditer(claim))]
-    names = [claim[start:end] for start, end in places if not source.may_name(claim[start:end])]
+    coined = (claim[start:end] for start, end in lexicon.coined_names(claim))
+    # "Russian" is no new name beside "Russia".
+    names = [name for name in coined if not source.may_name(name)]
+    names += [name for name in _PROPER_NAME.findall(claim) if not source.may_name(name[: max(5, len(name) - 3)])]
     names = [name for name in names if name not in premise.near and not terms(name) <= lexicon.generic]
     asked = terms(question) - source.terms - EMPTY_TERMS - lexicon.generic
     borrowed = [word for word in content_words(claim) if stem(word) in asked]

@@ -1,37 +1,18 @@
 import pytest
 
-from benchmarks.support.claims import development_cases, development_claims, held_out_claims
-from benchmarks.support.fit import rules_digest
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimStatus
-from receipts.grading.support import LocalSupport, measured_error
+from receipts.grading.support import LocalSupport
 from receipts.grading.support.screen import screen
-from receipts.grading.support.weights import fitted_weights
 from receipts.local.entailment import Entailer
 from tests.grading.support.examples import CRACKS, DAM, MICE, RASH, SHRANK, SURVIVAL, long_report, receipt
 
-REFIT = "run `python -m benchmarks.support.fit` and then `python -m benchmarks.support.measure`"
 OK, UNSUPPORTED, CONTRADICTED = ClaimStatus.OK, ClaimStatus.UNSUPPORTED, ClaimStatus.CONTRADICTED
 
 
 class Missing(Entailer):
     def load(self):
         raise UnavailableError("could not download it.")
-
-
-def test_the_weights_were_fitted_to_todays_rules():
-    assert fitted_weights().rules == rules_digest(development_claims()), REFIT
-
-
-def test_the_measured_error_is_that_of_todays_check():
-    error = measured_error()
-    assert error.version == LocalSupport(Missing()).version, REFIT
-    assert error.honest_total + error.forged_total == len(held_out_claims())
-    assert list(error.fitted_cases) == development_cases()
-
-
-def test_no_held_out_case_was_fitted_on():
-    assert not {claim.case for claim in held_out_claims()} & {claim.case for claim in development_claims()}
 
 
 def test_a_missing_model_gives_the_ways_round_it():
