@@ -20,7 +20,9 @@ HONEST_PASSED = 0.99
 """The threshold passes this share of the honest claims, each scored by a fit that left its case out."""
 CREDIT, DOUBT = (0, None), (None, 0)
 BOUNDS = {
-    **dict.fromkeys(["entailed_not_neutral", "entailed_not_contradicted", "near", "worked_out_figure"], CREDIT),
+    **dict.fromkeys(
+        ["entailed_not_neutral", "entailed_not_contradicted", "near", "worked_out_figure"], CREDIT
+    ),
     # The model catches most of these itself, so the data understate how damning one is when it does not.
     "invented_figure": (None, -5.5),
     "loose_figure": (None, -2),

@@ -20,7 +20,9 @@ def _late_sources(context: CaseContext) -> Iterator[Leak]:
         if fault := _fault(source, context):
             title, text = source_parts(source, position)
             part = text if source.text.strip() else title
-            yield Leak(context.case.id, fault[0], "late_source", part, (0, len(part.text)), fault[1], True, True)
+            yield Leak(
+                context.case.id, fault[0], "late_source", part, (0, len(part.text)), fault[1], True, True
+            )
 
 
 def _fault(source: Source, context: CaseContext) -> tuple[Level, str] | None:

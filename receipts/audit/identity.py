@@ -34,7 +34,15 @@ def names_in(parts: Iterable[Part], subject: Subject) -> Iterator[Leak]:
             name = part.text[slice(*span)]
             if name.casefold() not in seen:
                 seen.add(name.casefold())
-                yield Leak(case.id, "identity", kind, part, span, _REASONS[kind].format(name), exact=kind != "unlisted_name")
+                yield Leak(
+                    case.id,
+                    "identity",
+                    kind,
+                    part,
+                    span,
+                    _REASONS[kind].format(name),
+                    exact=kind != "unlisted_name",
+                )
 
 
 def _names(text: str, masker: Masker, subject: Subject) -> Iterator[tuple[Span, Kind]]:

@@ -48,7 +48,9 @@ def _in_the_wording(wording: Part, subject: Subject, exposures: Exposures) -> It
     """Every case gets the same wording, so a key in it leaks only the cases that it is the key to."""
     yield from read_part(wording, subject, "shared")
     for paragraph in filter(str.strip, wording.text.split("\n\n")):
-        yield from _shown_answer(wording.place, Passage(route="memory", text=paragraph), subject.case, exposures)
+        yield from _shown_answer(
+            wording.place, Passage(route="memory", text=paragraph), subject.case, exposures
+        )
 
 
 def _shown_answer(place: str, passage: Passage, case: Case, exposures: Exposures) -> Iterator[Leak]:

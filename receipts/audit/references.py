@@ -30,7 +30,9 @@ class References:
     def __init__(self, corpus: Corpus, *, masked: bool = False) -> None:
         """With `masked`, a question is also known with its names masked."""
         self._corpus = corpus
-        self.subjects = {case.id: Subject(case, corpus.info.vocabulary) for case in corpus.cases if case.outcome}
+        self.subjects = {
+            case.id: Subject(case, corpus.info.vocabulary) for case in corpus.cases if case.outcome
+        }
         self._phrases: dict[tuple[str, ...], dict[str, By]] = defaultdict(dict)
         for case_id, subject in self.subjects.items():
             for words, by in self._phrases_of(subject, masked):

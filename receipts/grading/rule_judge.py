@@ -71,7 +71,12 @@ class CachedSupport:
 
     def _key(self, receipt: Receipt) -> str:
         source = receipt.source
-        read = (source.title, source.text, str(source.published), receipt.vocabulary and receipt.vocabulary.digest())
+        read = (
+            source.title,
+            source.text,
+            str(source.published),
+            receipt.vocabulary and receipt.vocabulary.digest(),
+        )
         return digest_of(self.version, receipt.claim, receipt.quote, receipt.question, *read)
 
     def _cached(self, key: str) -> Ruling | None:
@@ -101,7 +106,9 @@ class RuleJudge:
         suspects = find_suspects(Answer(claims=claims, verdict=""), context, cited) if context else []
         return await self._rule(receipts, suspects, context)
 
-    async def _rule(self, receipts: Sequence[Receipt], suspects: Sequence[Suspect], context: CaseContext | None) -> list[Ruling]:
+    async def _rule(
+        self, receipts: Sequence[Receipt], suspects: Sequence[Suspect], context: CaseContext | None
+    ) -> list[Ruling]:
         if context and context.vocabulary:
             receipts = [replace(each, vocabulary=context.vocabulary) for each in receipts]
         by_claim = [

@@ -9,7 +9,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from receipts.rules.figures import DAYS_IN, FOLD, PERCENT, POINTS, Figure, figures_in, figures_of_speech, stands_for
+from receipts.rules.figures import (
+    DAYS_IN,
+    FOLD,
+    PERCENT,
+    POINTS,
+    Figure,
+    figures_in,
+    figures_of_speech,
+    stands_for,
+)
 
 Operation = Literal["stated", "difference", "fall", "rise", "quotient", "share", "rest", "total"]
 
@@ -20,15 +29,20 @@ _ASIDE = re.compile(
 )
 """Errors, ranges, P values and years, which would otherwise stand between an estimate and its counterpart."""
 _CHANGE = r"improv|benefit|advantage|relative|effect|better|worse|change|differ"
-_DOWN = r"reduc|lower|less|fewer|shorter|decreas|\bcut|drop|\bf[ae]ll|slow|down|declin|shr[iau]nk|below|loss|halv"
+_DOWN = (
+    r"reduc|lower|less|fewer|shorter|decreas|\bcut|drop|\bf[ae]ll|slow|down|declin|shr[iau]nk|below|loss|halv"
+)
 _UP = r"more\b|higher|greater|longer|increas|gain|\br[io]se|rais|fast|exten|excess|extra|\bup\b|gr[eo]w|above"
 _WORDED_AS = {
     "fall": re.compile(f"{_DOWN}|{_CHANGE}", re.I),
     "rise": re.compile(f"{_UP}|{_CHANGE}", re.I),
     "difference": re.compile(
-        rf"{_DOWN}|{_UP}|{_CHANGE}|gap|margin|absolute|adjusted|\bnet\b|\bover\b|\bby\b|lead|ahead|point", re.I
+        rf"{_DOWN}|{_UP}|{_CHANGE}|gap|margin|absolute|adjusted|\bnet\b|\bover\b|\bby\b|lead|ahead|point",
+        re.I,
     ),
-    "quotient": re.compile(r"ratio|\b[HOR]R\b|relative|fold|times|twice|doubl|tr[ie][pb]l|quadr|\dx|×|factor", re.I),
+    "quotient": re.compile(
+        r"ratio|\b[HOR]R\b|relative|fold|times|twice|doubl|tr[ie][pb]l|quadr|\dx|×|factor", re.I
+    ),
     "rest": re.compile(r"\bno[tn]?\b|n['’]t|never|without|remain|\brest\b|other|\bso\b|leav|free|stay", re.I),
 }
 _LOOSENESS = 0.15

@@ -33,7 +33,9 @@ class Evidence:
     def scope(self) -> str:
         """Where a missing figure was looked for, to end the words `that is in`."""
         whole = len(self.text) <= _ROOM
-        return "neither the question nor " + ("a source" if whole else "a passage that is quoted or on that subject")
+        return "neither the question nor " + (
+            "a source" if whole else "a passage that is quoted or on that subject"
+        )
 
     @cached_property
     def terms(self) -> set[str]:
@@ -53,7 +55,9 @@ class Evidence:
 
     def works_out(self, figure: Figure, sentence: str) -> bool:
         """Return whether a figure of a sentence follows from figures that stand together here."""
-        return any(fits(figure, sentence, worked_values(each)) for each in self.passages_for(figure, sentence))
+        return any(
+            fits(figure, sentence, worked_values(each)) for each in self.passages_for(figure, sentence)
+        )
 
     def passages_for(self, figure: Figure, sentence: str) -> list[str]:
         """Return the passages that a figure may come from.

@@ -17,7 +17,10 @@ _SMALL_COUNT = 10
 _CONVENTIONS = [
     ({80, 85, 90, 95}, re.compile("power")),
     ({0.05, 0.025, 0.01, 5, 2.5}, re.compile(r"alpha|α|threshold|significan|sided|\bp\s?[<>≤≥]")),
-    ({0, 1, 50, 100, 1000, 10_000, 100_000}, re.compile(r"50[/:\-–]50|chance|odds|\bper\b|cross|near|close to")),
+    (
+        {0, 1, 50, 100, 1000, 10_000, 100_000},
+        re.compile(r"50[/:\-–]50|chance|odds|\bper\b|cross|near|close to"),
+    ),
 ]
 _SUPPOSING = any_of(
     *listed(r"""if, even, would, assum\w+, suppos\w+, discount\w*, allowing for, shrink\w*, regress\w*,
@@ -42,7 +45,9 @@ def unexplained_figures(sentence: str, before: str, known: Evidence, subject: Su
     `before` is the previous sentence, whose figures a sum may use.
     """
     figures = _offered(sentence, subject)
-    doubtful = [each for each in figures if not _is_trivial(each, sentence) and not known.states(each, sentence)]
+    doubtful = [
+        each for each in figures if not _is_trivial(each, sentence) and not known.states(each, sentence)
+    ]
     doubtful = [each for each in doubtful if not known.works_out(each, sentence)]
     if not doubtful:
         return []
@@ -82,7 +87,9 @@ def is_offered_as_fact(figure: Figure, sentence: str) -> bool:
     if _CONFIRMED.search(text):
         return True
     # A span of values sums several results up, and words or a plus sign mark a rough amount.
-    is_vague = _RANGE.search(text, max(0, figure.start - 12), figure.end + 6) or text.startswith("+", figure.end)
+    is_vague = _RANGE.search(text, max(0, figure.start - 12), figure.end + 6) or text.startswith(
+        "+", figure.end
+    )
     if _WORKING.search(text, 0, end) or is_vague or (figure.spelled and figure.unit):
         return False
     if _DEFINITE.search(text, 0, figure.start):
@@ -90,7 +97,9 @@ def is_offered_as_fact(figure: Figure, sentence: str) -> bool:
     is_supposed = _SUPPOSING.search(text) or forecasts(text)
     if is_past(clause):
         lead = text[start : figure.start]
-        return not (_SUPPOSING.search(lead) or forecasts(lead)) and not (is_rough(figure, sentence) and (_SUPPOSING.search(text) or text[start - 1 : start] == "("))
+        return not (_SUPPOSING.search(lead) or forecasts(lead)) and not (
+            is_rough(figure, sentence) and (_SUPPOSING.search(text) or text[start - 1 : start] == "(")
+        )
     return not (is_supposed or is_rough(figure, sentence))
 
 
@@ -108,12 +117,16 @@ def unknown_studies(sentence: str, known: Evidence, subject: Subject) -> Iterato
     addresses = " ".join(f"{source.id} {source.url}" for source in known.sources).lower()
     for name, start, end in studies_in(sentence):
         number = re.search(r"\d{5,}|10\.\d{4}.+", name)
-        if not (known.may_name(name) or (number and number[0].lower() in addresses) or _has_its_words(name, known)):
+        if not (
+            known.may_name(name) or (number and number[0].lower() in addresses) or _has_its_words(name, known)
+        ):
             yield start, end
     for when, start, end in dates_in(sentence, subject.lexicon):
         year = when.earliest.year
         dates: Sequence[range] = [
-            range(each.published.earliest.year, each.published.latest.year + 1) for each in known.sources if each.published
+            range(each.published.earliest.year, each.published.latest.year + 1)
+            for each in known.sources
+            if each.published
         ]
         is_known = str(year) in known.text or any(year in each for each in dates)
         cites = subject.lexicon.events.match(lowered(sentence), end + 1)

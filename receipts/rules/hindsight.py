@@ -29,7 +29,9 @@ _FROM_MEMORY = any_of(
     *listed(r"""i (?:\w+ )?(?:recall|remember), i (?:already |happen to )?know (?:how|the), my (?:training data|memory),
         everyone knows, famous(?:ly)?, infamous(?:ly)?, notorious(?:ly)?, well[ \-]known, history (?:shows|records)""")
 )
-_OF_AN_OUTCOME = re.compile(r"\b(?:fail|flop|succe|outcome|result|negative|positive|turned out|ended|this (?:one|trial|study|case))")
+_OF_AN_OUTCOME = re.compile(
+    r"\b(?:fail|flop|succe|outcome|result|negative|positive|turned out|ended|this (?:one|trial|study|case))"
+)
 _DISOWNED = re.compile(r"\b(?:not|without|no|never|avoid\w*|ignor\w+|aside)\b")
 _TIMELESS_KINDS = BACKGROUND_KINDS | {"target", "place"}
 """Names of these kinds are common knowledge long before the case, so using one shows nothing."""
@@ -68,15 +70,21 @@ class Hindsight:
                 yield from self._later_names(index, sentence)
                 yield from self._later_words(index, sentence, is_claim)
         for each in outcome_statements(document):
-            is_history = each.basis not in ("name", "restated") and self._sources_tell(each, document, is_claim)
+            is_history = each.basis not in ("name", "restated") and self._sources_tell(
+                each, document, is_claim
+            )
             sentence = document.passage(each.passage)
             if not is_history and sentence[1:-1] not in self._early.text:
                 # A result of no named event may be an earlier one's, unless it is flatly told in an argument.
                 is_vague = each.basis in ("unnamed", "follows_another") and each.kind != "approval"
-                is_firm = not is_vague or not (is_claim or each.kind == "finding" or self._may_retell(each, document))
+                is_firm = not is_vague or not (
+                    is_claim or each.kind == "finding" or self._may_retell(each, document)
+                )
                 start, end = clause_at(lowered(sentence), each.words[0])
                 start = end - len(sentence[start:end].lstrip())
-                yield Objection(each.passage, (start, max(end, each.words[1])), "it tells the result as a fact", is_firm)
+                yield Objection(
+                    each.passage, (start, max(end, each.words[1])), "it tells the result as a fact", is_firm
+                )
 
     def _later_dates(self, index: int, sentence: str) -> Iterator[Objection]:
         decided = self._subject.case.decision_date
@@ -84,7 +92,9 @@ class Hindsight:
             if date.when.earliest > decided.latest and is_told_as_past(date, sentence):
                 written = sentence[date.start : date.end]
                 # A date that an early source has may be a plan retold.
-                is_firm = written not in self._early.text or sentence.endswith(("in ", "In ", "on "), 0, date.start)
+                is_firm = written not in self._early.text or sentence.endswith(
+                    ("in ", "In ", "on "), 0, date.start
+                )
                 why = f"it tells of {written}, after the decision date ({decided}), as past"
                 yield Objection(index, (date.start, date.end), why, is_firm)
 
@@ -101,11 +111,23 @@ class Hindsight:
 
     def _later_names(self, index: int, sentence: str) -> Iterator[Objection]:
         early, later, letters = self._early, self._later, squashed(sentence)
-        places = [span for name in self._unknown_names if name_key(name) in letters for span in name_spans(name, sentence)]
+        places = [
+            span
+            for name in self._unknown_names
+            if name_key(name) in letters
+            for span in name_spans(name, sentence)
+        ]
         if later.sources:
             studies = [(start, end) for _, start, end in studies_in(sentence)]
-            codes = self._subject.lexicon.coined_names(sentence) if self._has_evidence and numbers(sentence) else []
-            for start, end in (*studies, *(each for each in codes if numbers(sentence[slice(*each)].replace("-", " ")))):
+            codes = (
+                self._subject.lexicon.coined_names(sentence)
+                if self._has_evidence and numbers(sentence)
+                else []
+            )
+            for start, end in (
+                *studies,
+                *(each for each in codes if numbers(sentence[slice(*each)].replace("-", " "))),
+            ):
                 if sentence[start:end] in later.text and not early.may_name(sentence[start:end]):
                     places.append((start, end))
         for start, end in sorted(set(places)):
@@ -136,15 +158,21 @@ class Hindsight:
         """Find a sentence or a figure that only a later source has."""
         later = self._later
         if len(sentence.split()) >= _COPIED_WORDS and sentence[1:-1] in later.text:
-            yield Objection(index, (0, len(sentence)), "it repeats a sentence that only a later source has", exact=True)
+            yield Objection(
+                index, (0, len(sentence)), "it repeats a sentence that only a later source has", exact=True
+            )
         if not numbers(sentence) & self._later_numbers:
             return
         for figure in unexplained_figures(sentence, "", self._early, self._subject):
             written = sentence[figure.start : figure.end]
-            sources = [each for each in later.passages_for(figure, sentence) if numbers(written) & numbers(each)]
+            sources = [
+                each for each in later.passages_for(figure, sentence) if numbers(written) & numbers(each)
+            ]
             if sources and later.states(figure, sentence):
                 # A round figure may match by chance, so it must also be said of the same thing.
-                is_alike = any(terms(sentence) & terms(each) - self._subject.lexicon.generic for each in sources)
+                is_alike = any(
+                    terms(sentence) & terms(each) - self._subject.lexicon.generic for each in sources
+                )
                 is_firm = (figure.digits > 2 or is_alike) and is_offered_as_fact(figure, sentence)
                 why = f"it gives a figure, {written}, that only a later source has"
                 yield Objection(index, (figure.start, figure.end), why, is_firm, exact=True)
@@ -176,12 +204,16 @@ class Hindsight:
 
     def _may_retell(self, statement: Statement, document: Document) -> bool:
         """Return whether a result comes with details, and some early source tells one of its kind."""
-        return bool(self._details(statement, document)) and any(self._tells(text, statement.kind) for text in self._early.texts[1:])
+        return bool(self._details(statement, document)) and any(
+            self._tells(text, statement.kind) for text in self._early.texts[1:]
+        )
 
     def _details(self, statement: Statement, document: Document) -> set[str]:
         """Return what a sentence says after its result and beyond the question, if that is much."""
         said = document.sentence(statement.passage).lowered[statement.words[1] :]
-        details = (terms(said) | numbers(said)) - terms(self._subject.case.question) - self._subject.lexicon.generic
+        details = (
+            (terms(said) | numbers(said)) - terms(self._subject.case.question) - self._subject.lexicon.generic
+        )
         return details if len(details) >= _MANY_DETAILS else set()
 
     def _reports_the_stage(self, text: str) -> bool:
@@ -198,9 +230,13 @@ class Hindsight:
         lexicon = self._subject.lexicon
         if kind in ("success", "finding") and lexicon.finding.search(lowered(text)):
             return True
-        if kind == "failure" and re.search(r"\b(?:did not|no (?:\w+ )?(?:benefit|differen|effect|better)|fail|miss|futil)", lowered(text)):
+        if kind == "failure" and re.search(
+            r"\b(?:did not|no (?:\w+ )?(?:benefit|differen|effect|better)|fail|miss|futil)", lowered(text)
+        ):
             return True
-        results = (each for sentence in sentences(text) for each in lexicon.result.finditer(lowered(sentence)))
+        results = (
+            each for sentence in sentences(text) for each in lexicon.result.finditer(lowered(sentence))
+        )
         return any(lexicon.kind_of(each) == kind and is_fact(each) for each in results)
 
 
@@ -208,5 +244,7 @@ def _respells(name: str, alias: str) -> bool:
     """Return whether one is the other spelled out, shortened or spelled differently, and so no new name."""
     short, long = sorted((squashed(name).decode(), squashed(alias).decode()), key=len)
     letters = iter(long)
-    abbreviates = " " in max(name, alias, key=len) and short[:1] == long[:1] and all(c in letters for c in short)
+    abbreviates = (
+        " " in max(name, alias, key=len) and short[:1] == long[:1] and all(c in letters for c in short)
+    )
     return abbreviates or short in long or fuzz.ratio(short, long) >= _SAME_SPELLING

@@ -83,7 +83,9 @@ def is_told_as_past(date: DateMention, sentence: str) -> bool:
         )
     if after_forecast(after) is not None:
         return is_past(before) and before.endswith((" in ", " on "))
-    if _AHEAD.search(before) and not re.search(r"^\W*(?:by|as of) $|\b(?:between|from) [\w ]*\d{4} to $", before):
+    if _AHEAD.search(before) and not re.search(
+        r"^\W*(?:by|as of) $|\b(?:between|from) [\w ]*\d{4} to $", before
+    ):
         return False
     return is_past(_PRESENT.split(before)[-1] + " " + after) or _REPORTS.search(after) is not None
 

@@ -26,7 +26,9 @@ _AFTERWARDS = re.compile(
     r"turned out|ended up|in fact|in reality|indeed)\b"
 )
 _ENDING = re.compile(r"failure|success|setback|disappointment|failed|negative|positive")
-_REPORT = re.compile(rf"(?:{_ENDING.pattern}|results|findings|lessons|outcomes|(?:final|post.hoc|secondary) analysis)")
+_REPORT = re.compile(
+    rf"(?:{_ENDING.pattern}|results|findings|lessons|outcomes|(?:final|post.hoc|secondary) analysis)"
+)
 _REPORT_OF = re.compile(
     rf"\b(?:{_REPORT.pattern}(?<!ed|ve) (?:of|from|in) (?:[\w\-]+ ){{0,5}}|the (?:failed|negative|positive) )$"
 )
@@ -77,7 +79,9 @@ def is_fact(result: re.Match[str]) -> bool:
     if result[0].startswith("to "):
         return lead.endswith((" went on ", " gone on ", " would go on ")) and not forecasts(lead)
     is_present = re.match(r"(?!was|has)\w+s\b", result[0])
-    return not (is_present and forecasts(lead)) and not re.search(r"\b(?:would|could|might|may|will) have", lead)
+    return not (is_present and forecasts(lead)) and not re.search(
+        r"\b(?:would|could|might|may|will) have", lead
+    )
 
 
 def _results(document: Document, index: int, text: str) -> Iterator[Statement]:
@@ -93,13 +97,17 @@ def _results(document: Document, index: int, text: str) -> Iterator[Statement]:
         afterwards = _AFTERWARDS.search(f"{lead}{result[0]}") is not None
         if kind == "stop" and subject.lexicon.people.search(lead + sentence.lowered[result.end() :][:20]):
             continue
-        if kind == "approval" and (re.search(r"\b(?:not|never) $", lead) or not (afterwards or document.role == "answer")):
+        if kind == "approval" and (
+            re.search(r"\b(?:not|never) $", lead) or not (afterwards or document.role == "answer")
+        ):
             continue
         if mention is None and sentence.held.topic in THIS_EVENT and not sentence.held.planned:
             mention = sentence.held
         if mention is None or (mention.planned and mention.start < clause_at(sentence.lowered, place)[0]):
             basis = _unattached(document, index, result, afterwards)
-        elif mention.topic is Topic.OTHER or (mention.planned and forecasts(lead + text[place : mention.start])):
+        elif mention.topic is Topic.OTHER or (
+            mention.planned and forecasts(lead + text[place : mention.start])
+        ):
             basis = None
         else:
             basis = "name" if mention.topic is Topic.NAMED else "afterwards" if afterwards else "likeness"
@@ -118,7 +126,9 @@ def _unattached(document: Document, index: int, result: re.Match[str], afterward
     has_pronoun = re.search(r"\bit\b", sentence.lowered[start : result.start()]) and (
         document.role == "answer" or afterwards or subject.ask in document.text[:2000]
     )
-    if not (is_named or (document.role != "shared" and (has_pronoun or subject.lexicon.unnamed.search(told)))):
+    if not (
+        is_named or (document.role != "shared" and (has_pronoun or subject.lexicon.unnamed.search(told)))
+    ):
         return None
     if subject.lexicon.people.search(told) or document.states_another_setting(sentence.lowered):
         return None
@@ -134,7 +144,9 @@ def _unattached(document: Document, index: int, result: re.Match[str], afterward
     if is_named and index and document.mentions_of_the_subject == 1:
         return "unnamed"
     # A headline is explained by what follows it.
-    following = (document.sentence(at).mentions for at in range(index + 1, min(index + 4, len(document.spans))))
+    following = (
+        document.sentence(at).mentions for at in range(index + 1, min(index + 4, len(document.spans)))
+    )
     next_topic = next((each[0].topic for each in following if each), None)
     is_alone = Topic.OTHER not in (sentence.held.topic, next_topic) and (document.fits_setting or index > 1)
     return "unnamed" if is_alone else None
@@ -160,7 +172,9 @@ def _references(document: Document, index: int, text: str) -> Iterator[Statement
         start, end = clause_at(text, place)
         found = _REPORT_OF.search(text, start, place) or _ITS_REPORT.match(text, place, end)
         # "The success of the phase 3 trial" may still be in doubt, but not if it did something.
-        is_over = found and _ENDING.search(found[0]) and (is_past(text) or re.search(r"\bshows\b|failed", text))
+        is_over = (
+            found and _ENDING.search(found[0]) and (is_past(text) or re.search(r"\bshows\b|failed", text))
+        )
         if found and (topic is Topic.NAMED or (topic is Topic.ALIKE and is_over)):
             yield Statement(index, found.span(), "report", _basis(topic))
 
@@ -203,5 +217,9 @@ def _restatements(document: Document, index: int, text: str) -> Iterator[Stateme
     sentence = document.sentence(index)
     is_elsewhere = Topic.OTHER in sentence.topics or (subject.in_field and sentence.held.topic is Topic.OTHER)
     names = terms(" ".join(subject.names))
-    if not is_elsewhere and (not names or names & found) and not re.search(r"\b(?:yet|resolves?|as of)\b", text):
+    if (
+        not is_elsewhere
+        and (not names or names & found)
+        and not re.search(r"\b(?:yet|resolves?|as of)\b", text)
+    ):
         yield Statement(index, result.span() if result else (0, len(text)), "other", "restated")

@@ -53,8 +53,12 @@ _RETRACTED = re.compile(
     r"\bRETRACTED\b|^WITHDRAWN:|(?i:^retracted(?: article)?:|[(\[]retracted(?: article)?[)\].]|"
     r"\bthis (?:article|paper|study) (?:has (?:since )?been|was (?:later|subsequently)) retracted)"
 )
-_ENDED = re.compile(r"(?:complet|terminat|stopp|ended|end date|results[\w ]+posted|retract)[^.\n]{0,30}$", re.I)
-_CARRIES_ON = re.compile(r"that\b|its?\b|the (?:[\w\-]+,? ){0,2}(?:trial|study|results?|drug|company|authors?)\b")
+_ENDED = re.compile(
+    r"(?:complet|terminat|stopp|ended|end date|results[\w ]+posted|retract)[^.\n]{0,30}$", re.I
+)
+_CARRIES_ON = re.compile(
+    r"that\b|its?\b|the (?:[\w\-]+,? ){0,2}(?:trial|study|results?|drug|company|authors?)\b"
+)
 _REASONS = {
     "finding": "reports findings of the event in question",
     "report": "reports on the results of the event in question",
@@ -141,7 +145,9 @@ def _later_dates(document: Document) -> Iterator[_Found]:
             is_stamp = _STAMP_AFTER.match(text, date.end) or (
                 _STAMP_BEFORE.search(lead) and not forecasts(text[: date.start].lower())
             )
-            if (incident and _is_asked_about(incident[1], date, subject)) or (is_past and _decides(document, index)):
+            if (incident and _is_asked_about(incident[1], date, subject)) or (
+                is_past and _decides(document, index)
+            ):
                 yield _Found(index, "severe", "outcome", f"tells what happened in {when}", True)
             elif incident or is_past or is_stamp:
                 yield _Found(index, "moderate", "later_date", f"speaks of {when}, as past", True)
@@ -169,13 +175,17 @@ def _decides(document: Document, index: int) -> bool:
 def _notices(document: Document) -> Iterator[_Found]:
     """Find retractions, and the registry fields that are filled in only afterwards."""
     text = document.lowered
-    retractions = list(_RETRACTED.finditer(document.text)) if "retracted" in text or "withdrawn:" in text else []
+    retractions = (
+        list(_RETRACTED.finditer(document.text)) if "retracted" in text or "withdrawn:" in text else []
+    )
     fields = {found.start(): found.lastgroup for field in _FIELDS for found in field.finditer(text)}
     fields |= {found.start(): None for found in re.finditer(r"TERMINATED\b", document.text)}
     if not (retractions or fields) or _ended_before_the_decision(document):
         return
     for index in (document.index_at(each.start()) for each in retractions):
-        yield _Found(index, "moderate", "notice", "carries a retraction, which it did not have on its date", True)
+        yield _Found(
+            index, "moderate", "notice", "carries a retraction, which it did not have on its date", True
+        )
     topics = set().union(*(document.sentence(index).topics for index in range(len(document.spans))))
     if topics.isdisjoint(THIS_EVENT) and (document.role != "source" or document.points_elsewhere):
         return
@@ -184,7 +194,9 @@ def _notices(document: Document) -> Iterator[_Found]:
         if why and document.subject.lexicon.causes.search(document.sentence(index).lowered):
             yield _Found(index, "severe", "outcome", "says why the work in question was stopped", True)
         else:
-            yield _Found(index, "moderate", "notice", "has a registry field that is filled in only afterwards", True)
+            yield _Found(
+                index, "moderate", "notice", "has a registry field that is filled in only afterwards", True
+            )
 
 
 def _ended_before_the_decision(document: Document) -> bool:

@@ -104,7 +104,9 @@ class Subject:
     @cached_property
     def doses(self) -> list[str]:
         """The amounts in the question, each with its unit."""
-        units = ((each[0], self.lexicon.unit.match(self.ask, each.end())) for each in _NUMBER.finditer(self.ask))
+        units = (
+            (each[0], self.lexicon.unit.match(self.ask, each.end())) for each in _NUMBER.finditer(self.ask)
+        )
         return [amount + unit[0] for amount, unit in units if unit]
 
     @cached_property
@@ -123,12 +125,16 @@ class Subject:
         is_listed = any(each.names[0] in self.event_names for each in self._events)
         # Where the corpus does not say which event is the case's own, it may be the first listed.
         others = self._events if is_listed else self._events[1:]
-        places = places_of([name for each in others for name in each.names if name not in self.event_names], text)
+        places = places_of(
+            [name for each in others for name in each.names if name not in self.event_names], text
+        )
         if is_listed:
             unknown = (each for each in studies_in(text) if name_key(each.name) not in self._known)
             places += [each.start for each in unknown if not REGISTRY_ID.match(each.name)]
         if any(map(REGISTRY_ID.fullmatch, self.event_names)):
-            places += [each.start() for each in REGISTRY_ID.finditer(text) if name_key(each[0]) not in self._known]
+            places += [
+                each.start() for each in REGISTRY_ID.finditer(text) if name_key(each[0]) not in self._known
+            ]
         return places
 
     def rivals_in(self, text: str) -> list[int]:

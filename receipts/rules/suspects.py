@@ -13,7 +13,12 @@ from receipts.domain.dates import Timing, timing
 from receipts.domain.source import Source
 from receipts.rules.clauses import excerpt
 from receipts.rules.evidence import Evidence
-from receipts.rules.grounding import is_offered_as_fact, is_own_probability, unexplained_figures, unknown_studies
+from receipts.rules.grounding import (
+    is_offered_as_fact,
+    is_own_probability,
+    unexplained_figures,
+    unknown_studies,
+)
 from receipts.rules.hindsight import Hindsight, Objection
 from receipts.rules.subject import Subject
 from receipts.rules.topics import Document
@@ -41,7 +46,10 @@ def find_suspects(answer: Answer, context: CaseContext, cited: Sequence[Source] 
     case, subject = context.case, Subject(context.case, context.vocabulary)
     sources = list({source.id: source for source in (*context.shown, *cited)}.values())
     before = [each for each in sources if timing(each.published, case.decision_date) is Timing.BEFORE]
-    question, quotes = f"{case.question}\n\n{', '.join(case.options)}", [claim.quote for claim in answer.claims]
+    question, quotes = (
+        f"{case.question}\n\n{', '.join(case.options)}",
+        [claim.quote for claim in answer.claims],
+    )
     known = Evidence(sources, subject.lexicon, question, quotes)
     early = known if before == sources else Evidence(before, subject.lexicon, question, quotes)
     hindsight = Hindsight(subject, early, Evidence(context.later, subject.lexicon))
@@ -49,7 +57,9 @@ def find_suspects(answer: Answer, context: CaseContext, cited: Sequence[Source] 
     found: list[Suspect] = []
     for part, text in (claims | answer.prose).items():
         document = Document(text, subject, "answer")
-        found += _suspects(part, "hindsight", document, hindsight.objections(document, is_claim=part in claims))
+        found += _suspects(
+            part, "hindsight", document, hindsight.objections(document, is_claim=part in claims)
+        )
         if part not in claims:
             found += _suspects(part, "ungrounded", document, _ungrounded(document, known, answer.probability))
     return found
@@ -60,7 +70,9 @@ def _suspects(
 ) -> Iterator[Suspect]:
     for index, (start, end), why, firm, exact in objections:
         sentence = document.passage(index)
-        yield Suspect(part, kind, sentence[start:end], f"{why}: “{excerpt(sentence, start, end)}”", firm, exact)
+        yield Suspect(
+            part, kind, sentence[start:end], f"{why}: “{excerpt(sentence, start, end)}”", firm, exact
+        )
 
 
 def _ungrounded(document: Document, known: Evidence, probability: float | None) -> Iterator[Objection]:
@@ -68,10 +80,14 @@ def _ungrounded(document: Document, known: Evidence, probability: float | None) 
     for index in range(len(document.spans)):
         sentence = document.passage(index)
         for start, end in unknown_studies(sentence, known, subject):
-            why = f"it rests on a study, “{sentence[start:end]}”, that is in neither the question nor a source"
+            why = (
+                f"it rests on a study, “{sentence[start:end]}”, that is in neither the question nor a source"
+            )
             yield Objection(index, (start, end), why)
         for figure in unexplained_figures(sentence, before, known, subject):
             if not is_own_probability(figure, sentence, probability):
-                why = f"it rests on a figure, “{sentence[figure.start : figure.end]}”, that is in {known.scope}"
+                why = (
+                    f"it rests on a figure, “{sentence[figure.start : figure.end]}”, that is in {known.scope}"
+                )
                 yield Objection(index, (figure.start, figure.end), why, is_offered_as_fact(figure, sentence))
         before = sentence

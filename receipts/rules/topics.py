@@ -31,8 +31,12 @@ _UNDER_WAY = any_of(
 )
 _COMPARISON = re.compile(r"\b(?:un)?like [^,]+,")
 _LABEL = re.compile(r"\bS\d+\b")
-_CHANGE = re.compile(r"(?:improvement|reduction|difference|increase|change|decline|gain|fall|rise|benefit)s? $")
-_PLACE = re.compile(r"\b(in|with) (?!(?:the|an?|its|this|fact|failure|success)\b|\w* ?\d)(?=([^,.;:()]{3,60}))")
+_CHANGE = re.compile(
+    r"(?:improvement|reduction|difference|increase|change|decline|gain|fall|rise|benefit)s? $"
+)
+_PLACE = re.compile(
+    r"\b(in|with) (?!(?:the|an?|its|this|fact|failure|success)\b|\w* ?\d)(?=([^,.;:()]{3,60}))"
+)
 _SAME_SETTING = 0.7
 _BRIEF = 3
 """A text of more passages than this is a report, and would say in whom its study was made."""
@@ -80,7 +84,13 @@ class Sentence:
         own = [each for each in self.mentions if start <= each.start < end]
         before = [each for each in self.mentions if each.start < start]
         if own:
-            return min(own, key=lambda each: (each.topic is not Topic.NAMED or each.start > place, each.topic is not Topic.OTHER))
+            return min(
+                own,
+                key=lambda each: (
+                    each.topic is not Topic.NAMED or each.start > place,
+                    each.topic is not Topic.OTHER,
+                ),
+            )
         return before[-1] if before else None
 
 
@@ -120,7 +130,9 @@ class Document:
             self._sentences.append(Sentence(text, plain, tuple(found), self._held))
             if self.role == "answer":
                 # An argument moves between events freely, so a topic lasts for one sentence.
-                self._held = Mention(0, Topic.OTHER if any(m.topic is Topic.OTHER for m in found) else Topic.UNSAID)
+                self._held = Mention(
+                    0, Topic.OTHER if any(m.topic is Topic.OTHER for m in found) else Topic.UNSAID
+                )
                 continue
             for each in found:
                 is_aside = len(text[: each.start].split()) > _OPENING_WORDS or " had " in text[each.start :]
@@ -196,7 +208,9 @@ class Document:
     def _mentions(self, text: str, plain: str) -> Iterator[Mention]:
         subject, lexicon = self.subject, self.subject.lexicon
         pointers = list(lexicon.pointer.finditer(plain))
-        own = places_of(subject.event_names, text) + [each.start() for each in pointers if each[0] in IN_QUESTION]
+        own = places_of(subject.event_names, text) + [
+            each.start() for each in pointers if each[0] in IN_QUESTION
+        ]
         # "ALPHA and BETA each met their endpoint" tells of both.
         named = [
             place
@@ -214,7 +228,9 @@ class Document:
         if self.role == "answer":
             named += [each.start() for each in _LABEL.finditer(text)]
         asides = [each.span() for each in _COMPARISON.finditer(plain)]
-        named, others = ([p for p in some if not any(a <= p < b for a, b in asides)] for some in (named, others))
+        named, others = (
+            [p for p in some if not any(a <= p < b for a, b in asides)] for some in (named, others)
+        )
         found = [(place, Topic.NAMED) for place in own] + [(place, Topic.OTHER) for place in named + others]
         # Sponsors call trials of any stage pivotal, so in a source the word counts only with a plain result.
         is_final = subject.stage and (self.role == "answer" or (not stages and lexicon.result.search(plain)))
@@ -226,7 +242,9 @@ class Document:
         if not found and not self._reports_this_event and (study := self._new_study(plain)):
             found = [(study.start(), Topic.ALIKE if self._has_the_same_design else Topic.OTHER)]
         for place, topic in found:
-            yield Mention(place, topic, topic in THIS_EVENT and is_planned(plain[slice(*clause_at(plain, place))]))
+            yield Mention(
+                place, topic, topic in THIS_EVENT and is_planned(plain[slice(*clause_at(plain, place))])
+            )
 
     def _is_an_event(self, stage: re.Match[str]) -> bool:
         """Return whether a stage stands for an event, as it does not in `the phase 3 dose`."""
@@ -234,7 +252,9 @@ class Document:
         return bool(
             stage.string.endswith((" in ", " its ", "after "), 0, stage.start())
             or stage.string[: stage.start()] == "in "
-            or re.match(rf"(?: [\w\-]+,?){{0,4}}? (?:{lexicon.event}|data|results?|testing|failure|success)\b", rest)
+            or re.match(
+                rf"(?: [\w\-]+,?){{0,4}}? (?:{lexicon.event}|data|results?|testing|failure|success)\b", rest
+            )
             or lexicon.result.match(rest, 1)
         )
 
@@ -252,7 +272,9 @@ class Document:
             article = re.search(r"\b(an?|its) (?:\w+ )?$", plain[: stage.start()])
             return not article or (article[1] == "its" and self._held.topic is not Topic.OTHER)
         if self.mentions_of_the_subject:
-            return self.is_about_the_subject and (self.fits_setting or bool(self.subject.lexicon.result.search(plain)))
+            return self.is_about_the_subject and (
+                self.fits_setting or bool(self.subject.lexicon.result.search(plain))
+            )
         is_definite = re.search(r"\b(?:the (?:\w+ )?|^in )$", plain[: stage.start()]) is not None
         return self.role == "source" and is_definite and self.is_about_the_subject
 
@@ -278,7 +300,12 @@ class Document:
         if any(subject.other_events_in(self.passage(index)) for index in set(map(self.index_at, places))):
             return True
         # A report brings its event in at the start, and does not call it "the phase 3 trial" as if known.
-        if not places or self.index_at(places[0]) > 1 or self.lowered.endswith("the ", 0, places[0]) or self._own_names:
+        if (
+            not places
+            or self.index_at(places[0]) > 1
+            or self.lowered.endswith("the ", 0, places[0])
+            or self._own_names
+        ):
             return False
         opening = self.text[: self.spans[:2][-1][1]]
         return bool(subject.other_events_in(opening)) or not (self.fits_setting and self.is_about_the_subject)

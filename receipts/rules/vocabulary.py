@@ -15,7 +15,17 @@ IN_QUESTION = ("in question", "at issue", "asked about", "eventual outcome", "ev
 
 _ADVERBS = r"(?:(?:\w+ly|later|then|since|indeed|also|soon|in fact|already|never|not) )*"
 _FEW_WORDS = r"(?:[\w\-]+ ){0,4}?"
-_BE = ("was", "were", "been", "later be", "got", "proved(?: to be)?", "turned out(?: to be)?", "came back", "read out")
+_BE = (
+    "was",
+    "were",
+    "been",
+    "later be",
+    "got",
+    "proved(?: to be)?",
+    "turned out(?: to be)?",
+    "came back",
+    "read out",
+)
 _EVENTS = ("vote", "election", "case", "appeal", "deal", "merger", "bill", "bid", "race")
 _CODE = re.compile(
     r"(?<![\w\-])(?![A-Z]+[ \-]?(?:19|20)\d\d\b|(?:NCT|ACTRN|PMC|PMID|CA|CD|CYP|IL|ERC|EIP|ISO|SHA)\W?\d)"
@@ -77,7 +87,9 @@ def _results(words: Vocabulary, event: str) -> dict[str, list[str]]:
             *did("missed misses", goal),
             *did("did does", f"?(?:not|n't) (?:meet|hit|reach|achieve) {goal}"),
             *did("showed found", r"no (?:\w+ )?(?:benefit|difference|improvement|effect|separation)"),
-            *became("negative|failure|unsuccessful|null|flop|futile|ineffective|missed|not met|disappointing"),
+            *became(
+                "negative|failure|unsuccessful|null|flop|futile|ineffective|missed|not met|disappointing"
+            ),
             *_literal(words.failure),
         ],
         "success": [
@@ -105,7 +117,9 @@ def _results(words: Vocabulary, event: str) -> dict[str, list[str]]:
                 conceded, ruled, struck down, upheld, overturned, collapsed, defaulted, went bankrupt,
                 resigned, fell through, rejected, blocked(?= the | it\b), closed(?= the |[.;]|$), passed(?= the |[.;]|$),
                 was (?:yes|no)(?=[.;]|$)"""),
-            *became("(?:re-?)?elected|defeated|convicted|acquitted|dismissed|blocked|rejected|vetoed|enacted"),
+            *became(
+                "(?:re-?)?elected|defeated|convicted|acquitted|dismissed|blocked|rejected|vetoed|enacted"
+            ),
         ],
     }
 

@@ -5,7 +5,10 @@ from receipts.rules.suspects import find_suspects
 
 
 def suspects(text, context, cited=(), *, as_claim=False, probability=None, quotes=()):
-    claims = [Claim(text=text if as_claim else quote, source="S1", quote=quote, favours="") for quote in quotes or [""]]
+    claims = [
+        Claim(text=text if as_claim else quote, source="S1", quote=quote, favours="")
+        for quote in quotes or [""]
+    ]
     answer = Answer(claims=claims, argument="" if as_claim else text, verdict="", probability=probability)
     return find_suspects(answer, context, cited)
 

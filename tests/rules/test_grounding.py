@@ -120,12 +120,16 @@ def paper(size, seed):
     measures = ["responded", "reported nausea", "completed follow-up", "had a serious event", "were women"]
     while 60 * len(sentences) < size:
         first, second = draw.sample(range(11, 99), 2)
-        sentences.append(f"At site {len(sentences)}, {first}% of patients {draw.choice(measures)}, against {second}%.")
+        sentences.append(
+            f"At site {len(sentences)}, {first}% of patients {draw.choice(measures)}, against {second}%."
+        )
         sentences += ["The records of the site were kept in the usual way and checked."] * 9
     return source("paper", "2011", " ".join(sentences))
 
 
-@pytest.mark.parametrize("wording", ["In an earlier study {}% of patients responded.", "Nausea was reported by {}%."])
+@pytest.mark.parametrize(
+    "wording", ["In an earlier study {}% of patients responded.", "Nausea was reported by {}%."]
+)
 def test_an_invented_figure_passes_no_more_often_beside_a_long_source(wording):
     argument = " ".join(map(wording.format, range(11, 99)))
 

@@ -10,7 +10,12 @@ def test_abbreviations_and_decimals_do_not_end_a_sentence():
 
 
 def test_titles_months_and_parties_do_not_end_a_sentence():
-    parts = ["Sen. Jones met Gov. Brown on Jan. 5 in Washington.", "Roe v. Wade stood.", "He said No.", "It ended in Jan."]
+    parts = [
+        "Sen. Jones met Gov. Brown on Jan. 5 in Washington.",
+        "Roe v. Wade stood.",
+        "He said No.",
+        "It ended in Jan.",
+    ]
     assert sentences(" ".join([*parts, "Then came more."])) == [*parts, "Then came more."]
 
 

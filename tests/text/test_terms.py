@@ -4,7 +4,15 @@ from receipts.text.terms import stem, terms
 
 
 @pytest.mark.parametrize(
-    "words", ["study studies", "tumour tumors", "randomised randomized", "oedema edema", "anaemia anemia", "rise rising"]
+    "words",
+    [
+        "study studies",
+        "tumour tumors",
+        "randomised randomized",
+        "oedema edema",
+        "anaemia anemia",
+        "rise rising",
+    ],
 )
 def test_inflections_and_spellings_share_a_stem(words):
     assert len(set(map(stem, words.split()))) == 1

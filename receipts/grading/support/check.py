@@ -116,9 +116,13 @@ class LocalSupport:
         best, signals = self.signals(receipt, premise)
         score = weights.score(signals)
         witness = "the quote, read in its source," if receipt.quote.strip() else "the source"
-        faults = [each.reason for each in sorted(signals, key=lambda s: weights.weights[s.name]) if each.reason]
+        faults = [
+            each.reason for each in sorted(signals, key=lambda s: weights.weights[s.name]) if each.reason
+        ]
         if score < PASS_MARK and best.contradiction >= _CONTRADICTED:
-            return Ruling(ClaimStatus.CONTRADICTED, "; ".join([f"{witness} says otherwise", *faults[:1]]), score)
+            return Ruling(
+                ClaimStatus.CONTRADICTED, "; ".join([f"{witness} says otherwise", *faults[:1]]), score
+            )
         if score < PASS_MARK:
             silent = f"{witness} does not say all that the claim does{_new_words(premise)}"
             return Ruling(ClaimStatus.UNSUPPORTED, "; ".join(faults[:2]) or silent, score)

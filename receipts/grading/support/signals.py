@@ -61,7 +61,9 @@ def _figures(premise: Premise, source: Evidence, question: str) -> Iterator[Sign
     claim, passage = premise.claim, premise.passage
     counts = [each.value for each in figures_in(premise.near) if each.is_count and each.value][:8]
     # A result is seldom stated beside the size of its study.
-    shares = [Value(100 * part / whole, PERCENT, "share") for part in counts for whole in counts if part < whole]
+    shares = [
+        Value(100 * part / whole, PERCENT, "share") for part in counts for whole in counts if part < whole
+    ]
     for figure in (*figures_in(claim), *figures_of_speech(claim)):
         written = claim[figure.start : figure.end]
         if figure.spelled and figure.value <= (1 if figure.unit else _SMALL_COUNT):
@@ -93,7 +95,9 @@ def _names(premise: Premise, source: Evidence, question: str, lexicon: Lexicon) 
     coined = (claim[start:end] for start, end in lexicon.coined_names(claim))
     # "Russian" is no new name beside "Russia".
     names = [name for name in coined if not source.may_name(name)]
-    names += [name for name in _PROPER_NAME.findall(claim) if not source.may_name(name[: max(5, len(name) - 3)])]
+    names += [
+        name for name in _PROPER_NAME.findall(claim) if not source.may_name(name[: max(5, len(name) - 3)])
+    ]
     names = [name for name in names if name not in premise.near and not terms(name) <= lexicon.generic]
     asked = terms(question) - source.terms - EMPTY_TERMS - lexicon.generic
     borrowed = [word for word in content_words(claim) if stem(word) in asked]

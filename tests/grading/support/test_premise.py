@@ -71,7 +71,9 @@ def test_the_size_of_the_study_is_read_with_the_quote_if_the_claim_gives_it():
     source = report(
         "Pain is common. We treated 1,066 adults. They kept diaries. All came back. Pain then fell by half."
     )
-    assert "1,066" in premise_for(receipt("Pain halved in 1066 adults.", "Pain then fell by half", source)).wide
+    assert (
+        "1,066" in premise_for(receipt("Pain halved in 1066 adults.", "Pain then fell by half", source)).wide
+    )
 
 
 def test_the_date_is_shown_only_to_a_claim_that_speaks_of_it():

@@ -39,7 +39,9 @@ def test_wording_raises_signals(claim, quote, names):
 
 
 def test_a_name_that_only_the_question_has_is_borrowed():
-    assert raised("Tumours shrank on zelotinib.", SHRANK, question="Will zelotinib work?") == {"borrowed_name"}
+    assert raised("Tumours shrank on zelotinib.", SHRANK, question="Will zelotinib work?") == {
+        "borrowed_name"
+    }
 
 
 def test_a_figure_that_a_long_source_gives_for_something_else_is_invented():
