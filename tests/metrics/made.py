@@ -1,4 +1,4 @@
-"""Runs with chosen grades, stored directly, so that each figure can be worked out by hand."""
+"""Runs with chosen grades, stored directly, so that each metric has a known answer."""
 
 from pathlib import Path
 
@@ -19,14 +19,19 @@ from tests import toy
 
 DB = Path("receipts.db")
 STATUSES = {"P": "proven", "U": "undefended", "W": "wrong", "A": "abstained", "N": "no_answer", "E": "error"}
+STATUSES |= {"J": "error", "?": "pending", "V": "void"}
+"""`J` is a right answer on which the judge failed."""
 _FAILURES = {"N": "refused", "E": "transport"}
-_FELL_AT = {"U": "unsupported", "A": "abstained", **_FAILURES}
+_FELL_AT = {"U": "unsupported", "A": "abstained", "J": "unchecked", **_FAILURES}
 
 
 def corpus_of(n, case=lambda number: {}, outcome=lambda number: {}, name="toy"):
     """Even cases turn out `yes`. `case` and `outcome` give the changes to each."""
     rows = [toy.case_row(number, **case(number)) for number in range(n)]
-    cases = [Case(**row | {"outcome": row["outcome"] | outcome(number)}) for number, row in enumerate(rows)]
+    cases = [
+        Case(**row | {"outcome": row["outcome"] and row["outcome"] | outcome(number)})
+        for number, row in enumerate(rows)
+    ]
     sources = {row["id"]: Source(**row) for number in range(n) for row in toy.source_rows(number)}
     return Corpus(CorpusInfo(name=name), tuple(cases), sources)
 
@@ -82,13 +87,13 @@ def claim_grades(*statuses):
 
 def _attempt(case, repeat, letter, changes):
     slot = {"case": case.id, "repeat": repeat, "at": now()}
-    slot["usage"] = Usage(
-        calls=1, input_tokens=100, output_tokens=10, cost=0.01, dropped=changes.get("dropped", ())
-    )
+    noted = {name: changes.get(name, ()) for name in ("dropped", "served_by")}
+    slot["usage"] = Usage(calls=1, input_tokens=100, output_tokens=10, cost=0.01, **noted)
     if letter in _FAILURES:
         return Attempt(**slot, failure=Failure(kind=_FAILURES[letter], detail="it said no"))
-    other = next(option for option in case.options if option != case.outcome.verdict)
-    verdict = {"W": other, "A": NOT_YET_KNOWABLE}.get(letter, case.outcome.verdict)
+    true = case.outcome.verdict if case.outcome else case.options[0]
+    other = next(option for option in case.options if option != true)
+    verdict = {"W": other, "A": NOT_YET_KNOWABLE}.get(letter, true)
     return Attempt(**slot, answer=Answer(**toy.answer(verdict) | changes))
 
 
@@ -96,7 +101,7 @@ def _grade(attempt, letter, changes):
     claims = attempt.answer.claims if attempt.answer else ()
     fields = {
         "status": STATUSES[letter],
-        "defended": letter in "PW",
+        "defended": None if letter == "J" else letter in "PW",
         "fell_at": _FELL_AT.get(letter),
         "dated": bool(claims),
         "quoted": bool(claims),

@@ -8,13 +8,15 @@ from pytest import approx
 from receipts.domain.grade import Grade, Reading
 from receipts.domain.run import Attempt, Result
 from receipts.metrics.breakdowns import MOST_PARTS, OTHERS
-from receipts.metrics.samples import Sample, is_right
+from receipts.metrics.rows import answer_row, is_right
+from receipts.metrics.sample import Sample
 from receipts.render.wording import share
 from receipts.stats.intervals import proportion, rate
 from tests import toy
 from tests.metrics.made import STATUSES, claim_grades, corpus_of, summary_of
 
 TWELVE = corpus_of(12)
+TEXTS = ["the furnace ran all week without a stop", "Nothing broke down.", "Output was steady that week."]
 
 
 def values(*estimates):
@@ -37,6 +39,7 @@ def test_errors_are_in_no_rate_and_give_bounds():
         "proven": (3 / 8, 4 / 8),
         "gap": (2 / 8, 1 / 8),
         "score": (0, 2 / 8),
+        "skill": (0, 2 / 8),
     }
     assert (run.no_answer_kinds, run.error_kinds) == ({"refused": 1}, {"transport": 1})
 
@@ -66,7 +69,11 @@ def test_every_loaded_case_is_accounted_for():
         "unscored": 1,
         "analysed": 3,
         "groups": 2,
+        "effective_n": 9 / 5,
+        "largest_group": "g",
+        "largest_group_size": 2,
         "skipped": 0,
+        "tuning": 0,
     }
 
 
@@ -146,6 +153,19 @@ def test_invented_citations_count_and_unchecked_claims_do_not():
     assert (unjudged.recall, unjudged.precision, unjudged.leak_share) == (None, None, found.leak_share)
 
 
+def test_claims_that_merely_copy_their_quote_are_counted():
+    claims = [
+        toy.claim(0, "yes", text=text, quote="The furnace ran all week without a stop.") for text in TEXTS
+    ]
+    assert summary_of("PW", answer=lambda n: {"claims": claims}).citations.copied.value == approx(1 / 3)
+
+
+def test_the_judges_findings_on_the_whole_case_are_counted_for_right_and_wrong_answers():
+    statuses = ["uncited", "one_sided", "uncited", "ok"]
+    run = summary_of("UUWP", grade=lambda n: {"prose": {"status": statuses[n], "reason": ""}})
+    assert {name: n for name, n in run.argument_findings.items() if n} == {"uncited": 2, "one_sided": 1}
+
+
 def test_claims_that_stand_or_fall_together_are_worth_one():
     recall = summary_of(
         "PU" * 10, grade=lambda n: claim_grades(*["unsupported" if n % 2 else "ok"] * 2)
@@ -172,7 +192,7 @@ def test_losses_leave_out_abstentions_and_label_measures_do_not():
 @given(st.text("PUWANE", min_size=1, max_size=12))
 def test_the_short_cut_for_independent_cases_changes_no_interval(letters):
     sample = Sample(
-        Result(case, Attempt(case=case.id, at=""), Grade(status=STATUSES[letter]))
+        answer_row(Result(case, Attempt(case=case.id, at=""), Grade(status=STATUSES[letter])))
         for case, letter in zip(TWELVE.cases, letters, strict=False)
     )
     quick, full = sample.rate(is_right), rate(sample.units(is_right))

@@ -3,7 +3,7 @@ import pytest
 from pytest import approx
 from scipy.stats import binom
 
-from receipts.stats.power import detectable_difference, planned_detectable_difference
+from receipts.stats.power import cases_needed, detectable_difference, planned_detectable_difference
 from tests.stats.samples import alone
 
 
@@ -36,3 +36,15 @@ def test_a_large_sample_follows_the_normal_formula():
 
 def test_models_that_never_parted_do_not_promise_a_tiny_difference():
     assert detectable_difference(alone([0] * 20)) > 6 / 20
+
+
+def test_cases_needed_inverts_the_planned_difference():
+    needed = {difference: cases_needed(difference) for difference in (0.2, 0.15, 0.1, 0.05)}
+    assert list(needed.values()) == [61, 112, 249, 975]
+    for difference, n in needed.items():
+        assert (
+            planned_detectable_difference(names(n))
+            <= difference
+            < planned_detectable_difference(names(n - 1))
+        )
+    assert (cases_needed(1), cases_needed(0.2, names(10) * 3)) == (6, 3 * 61)
