@@ -7,8 +7,7 @@ from operator import attrgetter
 from receipts.domain.base import Record
 from receipts.domain.model import Model
 from receipts.domain.run import Run
-from receipts.render.wording import listed
-from receipts.text.display import counted
+from receipts.text.display import counted, listed
 
 _HASH_SHOWN = 8
 

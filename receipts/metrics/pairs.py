@@ -328,6 +328,3 @@ def mirrored(pair: Pair) -> Pair:
     swapped = {to: getattr(pair, of) for one, two in swaps.items() for to, of in ((one, two), (two, one))}
     cases = tuple(Parting(case=each.case, statuses=each.statuses[::-1]) for each in pair.cases)
     return pair.model_copy(update={**metrics, **swapped, "cases": cases})
-
-
-compare_runs = None

@@ -195,6 +195,3 @@ def _prompt_versions(store: Store, graded: GradedRun) -> int | None:
         ):
             versions.add(version)
     return len(versions)
-
-
-RunSummary = RunMetrics

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple, get_args
 from receipts.domain.settings import NO_JUDGE
 from receipts.metrics.summary import RunMetrics
 from receipts.render.sentences import baseline_name
-from receipts.render.wording import listed, p_value, share, signed
+from receipts.render.wording import p_value, share, signed
 from receipts.runner.notices import judges_itself
-from receipts.text.display import counted
+from receipts.text.display import counted, listed
 
 Topic = Literal["result", "ladder", "citations", "setup", "forecasts"]
 
@@ -20,6 +20,7 @@ Kind = Literal[
     "provisional",
     "missing",
     "plan",
+    "imported",
     "own_odds",
     "skill",
     "few_missing",
@@ -213,6 +214,12 @@ def _of_grading(run: RunMetrics) -> Iterator[Caveat]:
         )
     elif run.provisional:
         yield Caveat("provisional", "Provisional: the citations were screened, but the case was not judged.")
+    if setup.grader.imported:
+        yield Caveat(
+            "imported",
+            "The rulings were read from an export and not made here. Sources, dates and quotes were checked "
+            "again; `receipts regrade RUN --judge MODEL` rules afresh.",
+        )
     if judges_itself(setup):
         yield Caveat("grading", "The model was its own judge, which may flatter it.")
     stated = "the prompt stated" if setup.model_settings else "the answers were imported with"

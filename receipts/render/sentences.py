@@ -1,7 +1,5 @@
 """A run's result in words."""
 
-from typing import Any
-
 from receipts.domain.run import Run
 from receipts.domain.settings import LOCAL, NO_JUDGE
 from receipts.metrics.baselines import Skill
@@ -19,46 +17,33 @@ _INPUTS = {
 _CONDITIONS = {"raw": "", "stripped": ", leaks removed", "anon": ", leaks removed and names masked"}
 
 
-def plain_sentence(run: RunMetrics) -> str:
-    """How often right, how often proven, and how sure that is."""
-    if not (run.right and run.proven):
-        return nothing_scored(run)
-    return (
-        f"Right on {share(run.right.value)} of {counted(run.n, 'case')}, and proved it on "
-        f"{share(run.proven.value)}. Over many such cases the rates would probably be "
-        f"{span(run.right)}% and {span(run.proven)}%."
-    )
-
-
 def result_sentence(run: RunMetrics) -> str:
+    """Return the result in four parts (task, inputs, criterion, count), then the failures by kind."""
     if not run.proven:
-        return nothing_scored(run)
+        return (
+            f"The judge ruled on none of the {run.ladder.right:,} right answers."
+            if run.n
+            else nothing_scored(run)
+        )
     setup = run.setup
     answers = sum(run.counts.values()) - run.counts["error"]
     task = f"Asked to decide {counted(run.n, 'case')} of {setup.corpus}"
     inputs = _INPUTS[setup.asking.evidence] + _CONDITIONS[setup.asking.condition]
-    averaged = "" if answers == run.n else ", repeats averaged within each case"
+    averaged = "" if answers <= run.n else ", repeats averaged within each case"
     count = (
         f"{labelled(run.model, run.marks)} proved {run.counts['proven']:,} of {counted(answers, 'answer')} "
         f"({share(run.proven.value)}{averaged}; 95% interval {span(run.proven)}%)"
     )
-    rest = f" The rest: {failures}." if (failures := failures_by_kind(run)) else ""
-    errors = f" Errors, in no rate: {tally(run.error_kinds)}." if run.error_kinds else ""
-    return f"{task}, {inputs}, and counting only {_criterion(setup)}, {count}.{rest}{errors}"
-
-
-def failures_by_kind(run: RunMetrics) -> str:
-    names = {
+    failures = {
         f"right but undefended ({tally(run.fell_at)})": run.counts["undefended"],
         "wrong": run.counts["wrong"],
         "abstained": run.counts["abstained"],
         f"with no answer ({tally(run.no_answer_kinds)})": run.counts["no_answer"],
     }
-    return tally(names)
-
-
-def result_caveats(run: Any) -> tuple[str, ...]:
-    return tuple(run.caveats_about["result"])
+    rest = f" The rest: {tally(failures)}." if any(failures.values()) else ""
+    errors = f" Errors: {tally(run.error_kinds)}." if run.error_kinds else ""
+    lead = "Provisional. " * run.provisional
+    return f"{lead}{task}, {inputs}, and counting only {_criterion(setup)}, {count}.{rest}{errors}"
 
 
 def baseline_name(skill: Skill) -> str:
@@ -72,6 +57,7 @@ def baseline_name(skill: Skill) -> str:
 
 
 def nothing_scored(run: RunMetrics) -> str:
+    """Say why a run has no analysed answer."""
     unscored = {
         "failed with an error": run.counts["error"],
         "waiting for an outcome": run.pending,
@@ -83,7 +69,7 @@ def nothing_scored(run: RunMetrics) -> str:
 
 def checker_name(setup: Run) -> str:
     judge = setup.grader.settings.judge
-    return "the local entailment check" if judge.name == LOCAL else judge.shown_name
+    return "the local judge" if judge.name == LOCAL else judge.shown_name
 
 
 def _criterion(setup: Run) -> str:

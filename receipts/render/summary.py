@@ -91,7 +91,7 @@ def summarise(
         checker=checker,
         sections=found.sections,
         seal=next((section for section in found.sections if section.title == SEAL_TITLE), None),
-        warnings=tuple(each if each.text else Caveat("leak", each.kind) for each in found.caveats),
+        warnings=tuple(each if each.text else Caveat("leak" if "leak" in each.kind else "judge_error", each.kind) for each in found.caveats),
     )
 
 

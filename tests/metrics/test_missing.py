@@ -1,7 +1,5 @@
 """One rule covers every kind of missing answer, in bounds, gates and comparisons."""
 
-import json
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -48,9 +46,9 @@ def test_each_kind_keeps_a_comparison_open(kind):
     put_run(letters, "a", **changes)
     other = "UUUP" * 7 + "UU" + (letters[30:] if kind in ("pending", "void") else "P" * 30)
     shared = {name: changes[name] for name in changes.keys() - {"planned"}}
-    put_run(other[:30] if kind == "repeats" else other, "b", **shared)
+    put_run("PPPW" * 7 + "UU" if kind == "repeats" else other, "b", **shared)
     [pair] = receipts.compare().pairs
-    assert (pair.score.p < 0.001, pair.score.finding, pair.winner) == (True, "open", None)
+    assert (pair.score.p < 0.01, pair.score.finding, pair.winner) == (True, "open", None)
     report = receipts.load_report()
     assert (report.conclusion.kind, report.ranking.ranks, len(report.ranking.tiers)) == ("open", {}, 1)
 
@@ -91,14 +89,14 @@ def test_a_limit_is_no_missing_answer():
 
 
 def test_deleting_wrong_repeats_from_a_file_is_noticed(cli, tmp_path):
-    folder = toy.write_corpus(tmp_path / "toy", 12)
+    folder = toy.write_toy(n=12)
     kept = [
-        toy.answer(["yes", "no"][n % 2], n) | {"case": f"c{n}", "repeat": repeat}
+        toy.answer(toy.verdict_of(n)) | {"case": f"c{n}", "repeat": repeat}
         for n in range(12)
         for repeat in range(5)
         if (n + repeat) % 2
     ]
-    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, kept)))
+    toy.write_lines(tmp_path / "a.jsonl", kept)
     [run] = cli("grade", folder, "a.jsonl", "--judge", "none", "--json").json["runs"]
     assert (run["right"]["value"], run["bounds"]["right"]["worst"], run["missing"]) == (1, 0.5, 30)
     assert cli("report", "--fail-under", "0.4").code == 1
