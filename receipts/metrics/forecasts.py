@@ -1,23 +1,49 @@
 """A run's verdicts, probabilities and abstentions as forecasts, whatever their receipts."""
 
-from collections import Counter
-from collections.abc import Sequence
-from math import fsum
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import fsum, log
 from typing import NamedTuple
 
 from receipts.domain.base import Record
 from receipts.domain.case import Case, group_of
+from receipts.domain.run import Slot
 from receipts.metrics.baselines import has_reference, reference_verdict
 from receipts.metrics.rows import AnswerRow, abstains, gives_verdict, is_right
 from receipts.metrics.sample import OWN_OPTION, Sample, VerdictName
-from receipts.stats import forecasts, quality
+from receipts.stats import quality
 from receipts.stats.estimates import ALPHA, Estimate
-from receipts.stats.forecasts import CalibrationBin, CoveragePoint, Forecast
-from receipts.stats.own_odds import chance_of_at_least
-from receipts.stats.quality import Contributions, Prediction
+from receipts.stats.groups import ROUNDING, Groups
+from receipts.stats.quality import Contributions, Forecast, Prediction
+from receipts.stats.significance import chance_of_at_least
 
 MOST_CURVE_POINTS = 100
 MOST_DECISIONS = 10
+BINS = 10
+LEAST_PROBABILITY = 1e-15
+"""Log loss reads anything lower as this, so that one certain miss costs 34.5 and not infinity."""
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    low: float
+    high: float
+    """Belongs to the next bin, unless it is 1."""
+    stated: float
+    """The mean probability."""
+    observed: Estimate
+    answers: int
+    cases: int
+
+
+@dataclass(frozen=True)
+class CoveragePoint:
+    threshold: float
+    coverage: float
+    """The share of all cases that were answered with at least this probability."""
+    accuracy: float
+    """How often those answers were right."""
 
 
 class ForecastQuality(Record):
@@ -73,28 +99,24 @@ def stated_by(sample: Sample) -> list[Stated]:
 
 def forecasting(sample: Sample, verdict_name: VerdictName) -> Forecasting:
     stated, cases = stated_by(sample), sample.cases
-    made = [
-        Forecast(each.probability, is_right(row), row.case.id, group_of(row.case))
-        for each, row in zip(stated, sample.rows, strict=True)
-    ]
-    with_probability = sum(each.probability is not None for each in stated)
+    with_odds = sample.where(_has_probability)
     events, own = _events(stated), _quality(stated)
     base = quality.base_rate(events) if events else None
     shared_options = OWN_OPTION not in map(verdict_name, cases)
     referenced = cases and all(map(has_reference, cases))
     return Forecasting(
-        stated=with_probability,
-        unstated=sum(map(gives_verdict, sample.rows)) - with_probability,
-        brier=forecasts.brier_score(made) if events else None,
-        log_loss=forecasts.log_loss(made) if events else None,
+        stated=len(with_odds.rows),
+        unstated=sum(map(gives_verdict, sample.rows)) - len(with_odds.rows),
+        brier=with_odds.mean(lambda row: (1 - _given_to_truth(row)) ** 2) if events else None,
+        log_loss=with_odds.mean(_log_loss) if events else None,
         base_rate_brier=None if base is None else base * (1 - base),
         balanced_accuracy=own.balanced_accuracy.value if own.balanced_accuracy else None,
         macro_f1=quality.macro_f1(_predictions(stated)) if shared_options else None,
         quality=own,
         reference=_quality(list(map(_reference, cases))) if referenced else None,
         decisions=_decisions(sample),
-        calibration=tuple(forecasts.calibration_bins(made)),
-        coverage_curve=_thinned(forecasts.coverage_curve(made)),
+        calibration=tuple(_calibration(sample, with_odds)),
+        coverage_curve=_coverage_curve(sample, with_odds),
     )
 
 
@@ -149,12 +171,51 @@ def _decisions(sample: Sample) -> tuple[Decision, ...]:
     return tuple(decision(option) for option, cases in offered.most_common(MOST_DECISIONS) if cases > 1)
 
 
-def _thinned(curve: Sequence[CoveragePoint]) -> tuple[CoveragePoint, ...]:
-    """Return evenly spaced points of a long curve, with both its ends."""
-    if len(curve) <= MOST_CURVE_POINTS:
-        return tuple(curve)
-    step = (len(curve) - 1) / (MOST_CURVE_POINTS - 1)
-    return tuple(curve[round(index * step)] for index in range(MOST_CURVE_POINTS))
+def _has_probability(row: AnswerRow) -> bool:
+    return gives_verdict(row) and row.probability is not None
+
+
+def _probability(row: AnswerRow) -> float:
+    return row.probability or 0.0
+
+
+def _given_to_truth(row: AnswerRow) -> float:
+    return _probability(row) if is_right(row) else 1 - _probability(row)
+
+
+def _log_loss(row: AnswerRow) -> float:
+    return log(1 / max(_given_to_truth(row), LEAST_PROBABILITY))
+
+
+def _calibration(sample: Sample, with_odds: Sample) -> Iterator[CalibrationBin]:
+    """Yield bins of equal width, lowest first, leaving out the empty ones."""
+    members: dict[int, set[Slot]] = defaultdict(set)
+    for row in with_odds.rows:
+        # 1 - 0.9 falls a hair short of 0.1, and belongs with it.
+        members[min(int((_probability(row) + ROUNDING) * BINS), BINS - 1)].add(row.slot)
+    for index, slots in sorted(members.items()):
+        part = sample.of_cases({case for case, _ in slots})
+
+        def inside(row: AnswerRow, slots: set[Slot] = slots) -> bool:
+            return row.slot in slots
+
+        stated, observed = Groups.of(part.units(_probability, inside)).mean, part.rate(is_right, inside)
+        assert observed is not None
+        yield CalibrationBin(
+            index / BINS, (index + 1) / BINS, stated, observed, len(slots), len(part.by_case)
+        )
+
+
+def _coverage_curve(sample: Sample, with_odds: Sample) -> tuple[CoveragePoint, ...]:
+    """Return the accuracy if only the surest answers were kept, surest first. Ties enter together."""
+    points: dict[float, CoveragePoint] = {}
+    kept = right = 0.0
+    for row in sorted(with_odds.rows, key=_probability, reverse=True):
+        weight, threshold = 1 / len(sample.by_case[row.case.id]), round(_probability(row), 9)
+        kept, right = kept + weight, right + weight * is_right(row)
+        points[threshold] = CoveragePoint(threshold, min(1.0, kept / len(sample.by_case)), right / kept)
+    curve, shown = list(points.values()), min(len(points), MOST_CURVE_POINTS)
+    return tuple(curve[round(index * (len(curve) - 1) / max(shown - 1, 1))] for index in range(shown))
 
 
 class OwnOdds(Record):
@@ -172,10 +233,10 @@ class OwnOdds(Record):
 
 def own_odds(sample: Sample) -> OwnOdds | None:
     """Compare the number of right verdicts with the stated probabilities. None if there are none."""
-    rows = [row for row in sample.rows if gives_verdict(row) and row.probability is not None]
+    rows = list(filter(_has_probability, sample.rows))
     if not rows:
         return None
-    probabilities, right = [row.probability or 0.0 for row in rows], sum(map(is_right, rows))
+    probabilities, right = list(map(_probability, rows)), sum(map(is_right, rows))
     p = chance_of_at_least(right, probabilities, [group_of(row.case) for row in rows])
     return OwnOdds(answers=len(rows), right=right, expected=fsum(probabilities), p=p, flagged=p < ALPHA)
 

@@ -18,7 +18,7 @@ class CommonestLever(Record):
     accepted: float
 
 
-class LeverFigures(Record):
+class LeverMetrics(Record):
     """The levers named on the analysed cases that record a mechanism. Naming no lever is a miss."""
 
     n: int
@@ -36,8 +36,8 @@ class LeverFigures(Record):
     commonest: CommonestLever
 
 
-class MechanismMetrics(LeverFigures):
-    by_verdict: dict[str, LeverFigures]
+class MechanismMetrics(LeverMetrics):
+    by_verdict: dict[str, LeverMetrics]
 
 
 def levers_of(case: Case) -> tuple[str, ...]:
@@ -59,16 +59,17 @@ def mechanism_metrics(sample: Sample, verdict_name: VerdictName) -> MechanismMet
     )
 
 
-def _lever_metrics(sample: Sample) -> LeverFigures:
+def _lever_metrics(sample: Sample) -> LeverMetrics:
     cases = sample.cases
+    recorded = (case.outcome and case.outcome.mechanism for case in cases)
     judged = sample.where(lambda row: row.summary_matches is not None)
-    return LeverFigures(
+    return LeverMetrics(
         n=len(cases),
-        contested=sum(map(_is_contested, cases)),
-        named=sample.rate(_names_a_lever),
-        first=sample.rate(_names_first_lever),
+        contested=sum(bool(each and each.certainty == "contested") for each in recorded),
+        named=sample.rate(lambda row: bool(row.lever)),
+        first=sample.rate(lambda row: row.lever == levers_of(row.case)[0]),
         accepted=sample.rate(names_accepted_lever),
-        proven=sample.rate(_proves_accepted_lever, sample.judged),
+        proven=sample.rate(lambda row: is_proven(row) and names_accepted_lever(row), sample.judged),
         summaries_judged=len(judged.rows),
         summary_matches=judged.rate(lambda row: bool(row.summary_matches)),
         commonest=_commonest([levers_of(case) for case in cases]),
@@ -82,19 +83,3 @@ def _commonest(labels: list[tuple[str, ...]]) -> CommonestLever:
     return CommonestLever(
         lever=lever, first=first[lever] / len(labels), accepted=accepted[lever] / len(labels)
     )
-
-
-def _names_a_lever(row: AnswerRow) -> bool:
-    return bool(row.lever)
-
-
-def _names_first_lever(row: AnswerRow) -> bool:
-    return row.lever == levers_of(row.case)[0]
-
-
-def _proves_accepted_lever(row: AnswerRow) -> bool:
-    return is_proven(row) and names_accepted_lever(row)
-
-
-def _is_contested(case: Case) -> bool:
-    return bool(case.outcome and case.outcome.mechanism and case.outcome.mechanism.certainty == "contested")

@@ -133,7 +133,7 @@ class Side:
         return self.expected.cases[case_id]
 
 
-def tested_pairs(sides: Sequence[tuple[Side, Side]], *, main: bool, difference: float | None) -> list[Pair]:
+def tested_pairs(sides: Sequence[tuple[Side, Side]], main: bool, difference: float | None) -> list[Pair]:
     """Compare each two runs, with Holm's correction across these pairs.
 
     `difference` is the difference in a rate for which to count the cases needed, by default that observed.

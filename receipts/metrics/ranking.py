@@ -5,7 +5,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal, get_args
 
@@ -15,7 +14,7 @@ from receipts.domain.base import Record
 from receipts.domain.grade import CaseStatus
 from receipts.domain.settings import Condition
 from receipts.grading.grader import is_provisional
-from receipts.metrics.comparability import TERMS, in_words, mismatches, run_names
+from receipts.metrics.comparability import TERMS, Mismatch, in_words, mismatches, run_names
 from receipts.metrics.pairs import (
     CasesNeeded,
     Pair,
@@ -68,8 +67,10 @@ class Conditions(Record):
     cases: tuple[Parting, ...]
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(Record):
+    comparable: bool
+    """False if the runs differ in corpus, prompts, evidence mode, condition or grader."""
+    differences: tuple[Mismatch, ...]
     pairs: tuple[Pair, ...]
     """Every pair, in the order given."""
     conditions: tuple[Conditions, ...]
@@ -77,7 +78,7 @@ class Standing:
     conclusion: Conclusion
 
 
-_Pairs = dict[tuple[str, str], Pair]
+_Pairs = dict[tuple[Side, Side], Pair]
 
 
 def standing(runs: Sequence[GradedRun], difference: float | None = None) -> Standing:
@@ -88,14 +89,16 @@ def standing(runs: Sequence[GradedRun], difference: float | None = None) -> Stan
     families = defaultdict(list)
     for a, b in combinations(sides, 2):
         families[a in main and b in main].append((a, b))
-    pairs = {
-        (pair.a_run, pair.b_run): pair
-        for is_main, family in families.items()
-        for pair in tested_pairs(family, main=is_main, difference=difference)
-    }
+    pairs: _Pairs = {}
+    for is_main, family in families.items():
+        for (a, b), pair in zip(family, tested_pairs(family, is_main, difference), strict=True):
+            pairs[a, b], pairs[b, a] = pair, mirrored(pair)
     best_first = sorted(main, key=lambda side: -(side.score or 0))
+    differences = mismatches([graded.run for graded in runs])
     return Standing(
-        pairs=tuple(pairs[a.run.id, b.run.id] for a, b in combinations(sides, 2)),
+        comparable=not differences,
+        differences=differences,
+        pairs=tuple(pairs[a, b] for a, b in combinations(sides, 2)),
         conditions=tuple(_conditions(series, pairs) for series in _series(sides)),
         ranking=_ranking(sides, best_first, pairs),
         conclusion=_conclusion(sides, best_first, pairs),
@@ -134,14 +137,6 @@ def _scope(side: Side) -> frozenset[str]:
     return frozenset(side.expected.cases.keys() - side.expected.skipped)
 
 
-def _between(pairs: _Pairs, a: Side, b: Side) -> Pair:
-    return pairs.get((a.run.id, b.run.id)) or mirrored(pairs[b.run.id, a.run.id])
-
-
-def _winner(pairs: _Pairs, a: Side, b: Side) -> str | None:
-    return (pairs.get((a.run.id, b.run.id)) or pairs[b.run.id, a.run.id]).winner
-
-
 def _ranking(sides: Sequence[Side], main: Sequence[Side], pairs: _Pairs) -> Ranking:
     aside = {side.run.id: _why_set_aside(side) for side in sides if side not in main and len(sides) > 1}
     if len(main) < 2:
@@ -149,7 +144,7 @@ def _ranking(sides: Sequence[Side], main: Sequence[Side], pairs: _Pairs) -> Rank
         return Ranking(withheld=_OTHER_CASES if trials else None, set_aside=aside)
     tiers = [[main[0].run.id]]
     for place, side in enumerate(main[1:], 1):
-        if all(_winner(pairs, a, b) == a.run.id for a in main[:place] for b in main[place:]):
+        if all(pairs[a, b].winner == a.run.id for a in main[:place] for b in main[place:]):
             tiers.append([])
         tiers[-1].append(side.run.id)
     withheld = _unlike(main) or _left_open(main, pairs)
@@ -173,7 +168,7 @@ def _unlike(main: Sequence[Side]) -> str | None:
 
 def _left_open(main: Sequence[Side], pairs: _Pairs) -> str | None:
     for a, b in combinations(main, 2):
-        score = _between(pairs, a, b).score
+        score = pairs[a, b].score
         if score is None:
             return _OTHER_CASES
         if (score.least or 0) < -ROUNDING:
@@ -196,7 +191,7 @@ def _conclusion(sides: Sequence[Side], main: Sequence[Side], pairs: _Pairs) -> C
             else Conclusion(kind="none")
         )
     leader, *others = shown
-    against = [_between(pairs, leader, other) for other in others]
+    against = [pairs[leader, other] for other in others]
     if _unlike(shown) or any(side.graded.marks for side in shown):
         return Conclusion(kind="unlike", runs=ids, n=against[0].n)
     unbeaten = [pair for pair in against if pair.winner != leader.run.id]
@@ -218,7 +213,7 @@ def _conclusion(sides: Sequence[Side], main: Sequence[Side], pairs: _Pairs) -> C
 
 
 def _is_most_right(side: Side, sides: Sequence[Side], pairs: _Pairs) -> bool:
-    rights = (_between(pairs, side, other).right for other in sides if other is not side)
+    rights = (pairs[side, other].right for other in sides if other is not side)
     return all(right and right.finding == "a" for right in rights)
 
 
@@ -243,7 +238,7 @@ def _conditions(series: Sequence[Side], pairs: _Pairs) -> Conditions:
         conditions=tuple(side.run.asking.condition for side in series),
         runs=tuple(side.run.id for side in series),
         n=len(common),
-        steps=tuple(_between(pairs, later, earlier) for earlier, later in combinations(series, 2)),
+        steps=tuple(pairs[later, earlier] for earlier, later in combinations(series, 2)),
         parted=len(parted),
         cases=parted,
     )

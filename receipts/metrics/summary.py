@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from pydantic import AliasChoices, AliasPath, Field
+
 from receipts.domain.base import Record
 from receipts.domain.call import Usage
 from receipts.domain.dates import DateInterval
@@ -23,7 +25,7 @@ from receipts.metrics.citations import (
 from receipts.metrics.forecasts import Abstention, Forecasting, OwnOdds, abstention, forecasting, own_odds
 from receipts.metrics.mechanism import MechanismMetrics, mechanism_metrics
 from receipts.metrics.missing import Bounds, Census, Expected, MissingKind, census
-from receipts.metrics.rows import AnswerRow, GradedRun, gives_verdict, is_proven, is_right, is_wrong
+from receipts.metrics.rows import GradedRun, gives_verdict, is_proven, is_right, is_wrong
 from receipts.metrics.sample import Sample, verdict_names
 from receipts.stats.estimates import Estimate
 from receipts.store import Store
@@ -36,7 +38,7 @@ class ClaimResult(Record):
 
 
 class CaseResult(Record):
-    case: str
+    case: str = Field(validation_alias=AliasChoices(AliasPath("case", "id"), "case"))
     repeat: int
     status: CaseStatus
     defended: bool | None
@@ -100,6 +102,8 @@ class RunMetrics(Record):
     usage: Usage
     """Of the answers, whether they were paid for now or before."""
     grading_usage: Usage
+    unanswered_cost: float
+    """The most that calls which timed out or broke may have cost besides, in US dollars."""
     setup: Run
     cases: tuple[CaseResult, ...]
 
@@ -160,20 +164,9 @@ def run_metrics(
         prompt_versions=_prompt_versions(store, graded),
         usage=graded.usage,
         grading_usage=store.calls.usage_beside_answers(run.id),
+        unanswered_cost=store.calls.unanswered_cost(run.id),
         setup=run.model_copy(update={"corpus_folder": None, "prompt_overrides": {}}),
-        cases=tuple(map(_case_result, rows)),
-    )
-
-
-def _case_result(row: AnswerRow) -> CaseResult:
-    return CaseResult(
-        case=row.case.id,
-        repeat=row.repeat,
-        status=row.status,
-        defended=row.defended,
-        verdict=row.verdict,
-        reasons=row.reasons,
-        claims=tuple(ClaimResult(status=claim.status, reason=claim.reason) for claim in row.claims),
+        cases=tuple(CaseResult.model_validate(row, from_attributes=True) for row in rows),
     )
 
 

@@ -18,8 +18,9 @@ Kind = Literal[
     "leak",
     "memory",
     "provisional",
-    "missing",
     "plan",
+    "missing",
+    "review",
     "imported",
     "own_odds",
     "skill",
@@ -60,7 +61,7 @@ _MISSING = {
 
 class Caveat(NamedTuple):
     kind: Kind
-    text: str = ""
+    text: str
     topic: Topic = "result"
 
     @property

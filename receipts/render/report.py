@@ -15,10 +15,8 @@ from receipts.domain.run import Run
 from receipts.files.output import write_report
 from receipts.metrics import gates
 from receipts.metrics.baselines import BaselineChoice
-from receipts.metrics.comparability import mismatches
 from receipts.metrics.ranking import standing
 from receipts.metrics.rows import graded_run
-from receipts.metrics.unremembered import Survival, survival
 from receipts.render import csv as rows
 from receipts.render import terminal
 from receipts.render.console import as_text
@@ -26,7 +24,8 @@ from receipts.render.csv import Row, Rows
 from receipts.render.markdown import report_markdown
 from receipts.render.result import Presented
 from receipts.render.sentences import nothing_scored
-from receipts.render.summary import ComparisonData, ReportData, compared, summarise, with_survivors
+from receipts.render.summary import ComparisonData, ReportData, compared, summarise
+from receipts.render.unremembered import Survival, survival
 from receipts.store import Store
 
 
@@ -155,18 +154,14 @@ def report_on(
     """Build the report of these stored runs."""
     graded = [graded_run(store, run) for run in runs]
     summaries = tuple(summarise(store, each, baseline, cutoff) for each in graded)
-    found, differences = standing(graded, difference), mismatches([each.run for each in graded])
-    comparison = ComparisonData(
-        runs=compared(summaries), comparable=not differences, differences=differences, **vars(found)
-    )
-    probed = survival(store, [store.runs.record(each.run) for each in graded])
-    probed = probed and with_survivors(probed, lambda run: {"model": comparison.names[run]})
+    found = ComparisonData(runs=compared(summaries), **dict(standing(graded, difference)))
+    probed = survival(store, graded, found.names)
     report = Report(
         runs=summaries,
-        comparison=comparison,
+        comparison=found,
         ranking=found.ranking,
         conclusion=found.conclusion,
-        differences=differences,
+        differences=found.differences,
         survival=probed,
         sections=(_survival_section(probed),) if probed else (),
     )

@@ -1,7 +1,7 @@
 """The data that every format shows: the metrics, with their caveats and further findings."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Self, get_args
+from collections.abc import Iterable, Sequence
+from typing import Self, get_args
 
 from pydantic import Field, computed_field
 
@@ -10,16 +10,17 @@ from receipts.domain.dates import DateInterval
 from receipts.domain.notes import Section
 from receipts.metrics.baselines import BaselineChoice, Skill
 from receipts.metrics.comparability import Mismatch, run_names
-from receipts.metrics.grader_error import CheckerNote, checker_note
+from receipts.metrics.judge_error import grader_error
 from receipts.metrics.pairs import Pair
-from receipts.metrics.ranking import Conclusion, Conditions, Ranking
+from receipts.metrics.ranking import Conclusion, Ranking, Standing
 from receipts.metrics.rows import GradedRun
 from receipts.metrics.summary import RunMetrics, run_metrics
-from receipts.metrics.unremembered import Survival
 from receipts.render.caveats import Caveat, Topic, caveats, claims_caveats, merged, ranked
-from receipts.render.findings import further_findings, without_confidential
+from receipts.render.findings import stored_findings, without_confidential
+from receipts.render.grader_error import CheckerNote, checker_note
 from receipts.render.sentences import result_sentence
-from receipts.runner.seal import SEAL_TITLE
+from receipts.render.unremembered import Survival
+from receipts.runner.seal import PlanCheck, plan_check
 from receipts.stats.estimates import Estimate
 from receipts.store import Store
 from receipts.store.marks import Mark, labelled
@@ -29,14 +30,18 @@ class RunSummary(RunMetrics):
     """A run's metrics, with their caveats and what audits, probes and reviews have found."""
 
     checker: CheckerNote
-    corrected_gap: Estimate | None = None
+    corrected_gap: Estimate | None
     """The gap corrected for the judge's error, once people have reviewed a random sample of answers."""
+    plan: PlanCheck | None
+    """For a sealed run: its analysis plan, and any departures from it."""
     sections: tuple[Section, ...]
     """Further findings."""
-    seal: Section | None = Field(exclude=True)
-    """The one of those that describes the seal and its plan."""
     warnings: tuple[Caveat, ...] = Field(exclude=True)
     """The caveats that come from further findings."""
+
+    @property
+    def seal(self) -> Section | None:
+        return self.plan.section if self.plan else None
 
     @property
     def limits(self) -> tuple[Caveat, ...]:
@@ -72,7 +77,8 @@ class RunSummary(RunMetrics):
             "cases": (),
             "setup": self.setup.model_copy(update={"asking": asking}),
             "sections": tuple(map(without_confidential, self.sections)),
-            "seal": self.seal and without_confidential(self.seal),
+            "plan": self.plan
+            and self.plan.model_copy(update={"section": without_confidential(self.plan.section)}),
             "census": self.census.model_copy(update={"largest_group": None}),
             "breakdowns": self.breakdowns.model_copy(update={"tag": shared_tags}),
         }
@@ -83,15 +89,25 @@ def summarise(
     store: Store, graded: GradedRun, baseline: BaselineChoice = None, cutoff: DateInterval | None = None
 ) -> RunSummary:
     """Compute a run's metrics, and gather what else the database holds about it."""
-    record = store.runs.record(graded.run)
-    checker = checker_note(store, record)
-    found = further_findings(store, record, checker)
+    checker, plan = checker_note(grader_error(store, graded), graded.run), plan_check(store, graded.run)
+    sections, warnings = stored_findings(store, graded)
+    noted = {note.kind: note.section for note in store.notes(graded.run.id) if note.kind != "seal"}
+    if plan and plan.departures:
+        warnings.append(
+            Caveat("plan", " ".join(["This run departs from its sealed plan.", *plan.departures]))
+        )
+    if checker.corrected_line:
+        warnings.append(Caveat("review", checker.corrected_line))
+    # Without a support check there is no error to state, and another caveat says why.
+    error = " ".join(checker.lines) if checker.name and checker.gap is not None else None
+    warnings += (Caveat("judge_error", text) for text in (error, checker.control_line) if text)
     return RunSummary(
         **dict(run_metrics(store, graded, baseline, cutoff)),
         checker=checker,
-        sections=found.sections,
-        seal=next((section for section in found.sections if section.title == SEAL_TITLE), None),
-        warnings=tuple(each if each.text else Caveat("leak" if "leak" in each.kind else "judge_error", each.kind) for each in found.caveats),
+        corrected_gap=checker.corrected.gap if checker.corrected else None,
+        plan=plan,
+        sections=tuple(filter(None, (*sections, *noted.values(), plan and plan.section))),
+        warnings=tuple(warnings),
     )
 
 
@@ -120,17 +136,10 @@ def compared(runs: Sequence[RunSummary]) -> tuple[Compared, ...]:
     return tuple(Compared(name=names[run.id], **{key: getattr(run, key) for key in shared}) for run in runs)
 
 
-class ComparisonData(Record):
+class ComparisonData(Standing):
     """Paired differences between runs."""
 
     runs: tuple[Compared, ...]
-    comparable: bool
-    """False if the runs differ in corpus, prompts, evidence mode, condition or grader."""
-    differences: tuple[Mismatch, ...]
-    pairs: tuple[Pair, ...]
-    conditions: tuple[Conditions, ...]
-    ranking: Ranking
-    conclusion: Conclusion
 
     @property
     def names(self) -> dict[str, str]:
@@ -193,19 +202,16 @@ class ReportData(Record):
     def summary_only(self) -> Self:
         """Return a report that holds no prompt, source or answer, in any format."""
         runs = tuple(run.summary_only() for run in self.runs)
+        survivors = self.survival and tuple(
+            each.model_copy(update={"cases": ()}) for each in self.survival.runs
+        )
         changes = {
             "runs": runs,
             "comparison": self.comparison.summary_only().model_copy(update={"runs": compared(runs)}),
-            "survival": self.survival and with_survivors(self.survival, lambda _: {"cases": ()}),
+            "survival": self.survival and self.survival.model_copy(update={"runs": survivors}),
             "sections": tuple(map(without_confidential, self.sections)),
         }
         return self.model_copy(update=changes)
-
-
-def with_survivors(found: Survival, changes: Callable[[str], dict[str, Any]]) -> Survival:
-    """Return a copy with each run's entry changed as `changes` says, given the run's id."""
-    runs = tuple(each.model_copy(update=changes(each.run)) for each in found.runs)
-    return found.model_copy(update={"runs": runs})
 
 
 def _bare(pairs: Iterable[Pair]) -> tuple[Pair, ...]:

@@ -5,14 +5,13 @@ from math import sqrt
 
 import numpy as np
 
-from receipts.stats.estimates import Difference, Unit, Z
+from receipts.stats.estimates import Difference, Unit, Z, boundary
 from receipts.stats.groups import Groups
-from receipts.stats.roots import boundary
 from receipts.stats.significance import two_sided
 
 
 def auc(positives: Sequence[Unit], negatives: Sequence[Unit]) -> Difference | None:
-    """The chance that a positive scores above a negative, a tie counting half. Its p is against 0.5.
+    """Return the chance that a positive scores above a negative, a tie counting half. p is against 0.5.
 
     The interval inverts Hanley and McNeil's variance, so it stays open when the sets part perfectly. The
     p is Mann and Whitney's, corrected for ties and continuity. Both take a group to answer as one.

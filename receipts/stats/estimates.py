@@ -1,5 +1,6 @@
 """The inputs and results of the statistics. Intervals are 95% and two-sided."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -34,3 +35,14 @@ class Difference:
     high: float
     p: float
     """Two-sided, against no difference, before any correction."""
+
+
+def boundary(holds: Callable[[float], bool], inside: float, outside: float) -> float:
+    """Bisect for the last point from `inside` to `outside` at which a condition holds.
+
+    Importing scipy.optimize for this would cost half a second.
+    """
+    for _ in range(40):
+        middle = (inside + outside) / 2
+        inside, outside = (middle, outside) if holds(middle) else (inside, middle)
+    return inside

@@ -14,7 +14,7 @@ ROUNDING = 1e-9
 
 
 class Kind(NamedTuple):
-    """Groups that are alike."""
+    """A number of groups that have the same total and size."""
 
     total: float
     size: float
@@ -67,7 +67,7 @@ class Groups:
 
     @cached_property
     def variance(self) -> float:
-        """Of the mean: the sandwich estimate, with Bell and McCaffrey's correction. Needs two groups."""
+        """The sandwich variance of the mean, with Bell and McCaffrey's correction. It needs two groups."""
         squares = (
             count * (total - self.mean * size) ** 2 / (1 - size / self.size)
             for total, size, count in self.kinds
@@ -76,7 +76,7 @@ class Groups:
 
 
 def effective_n(groups: Groups) -> float:
-    """How many independent yes-or-no answers would pin a rate down as well as these groups do.
+    """Return how many independent yes-or-no answers would estimate a rate as well as these groups do.
 
     As in Korn and Graubard (1998), with one change. The variance is mixed with that of one imagined group
     that answers as one, so that a few groups, or a few events, cannot pass for independence by luck.
@@ -88,13 +88,9 @@ def effective_n(groups: Groups) -> float:
     share = (groups.variance + imagined) / (greatest + imagined)
     if share >= 1:
         return groups.least_n
-    return groups.least_n * max(1, (Z / t_quantile(1 - ALPHA / 2, groups.least_n)) ** 2 / share)
-
-
-def t_quantile(probability: float, degrees_of_freedom: float) -> float:
     from scipy.special import stdtrit
 
-    return float(stdtrit(degrees_of_freedom, probability))
+    return groups.least_n * max(1, (Z / float(stdtrit(groups.least_n, 1 - ALPHA / 2))) ** 2 / share)
 
 
 def check_bounds(units: Sequence[Unit], low: float, high: float) -> None:

@@ -4,10 +4,14 @@ from collections.abc import Sequence
 from math import fsum, sqrt
 
 import numpy as np
+from numpy.typing import NDArray
 
 from receipts.stats.estimates import ALPHA, Difference, Estimate, Unit, Z
-from receipts.stats.groups import Groups, check_bounds, effective_n
-from receipts.stats.resampling import resample, share_below_zero
+from receipts.stats.groups import Groups, Kind, check_bounds, effective_n
+
+DRAWS = 10_000
+_DRAWN_SINGLY = 16
+_MANY_GROUPS = 64
 
 
 def proportion(successes: float, n: float) -> Estimate | None:
@@ -47,7 +51,7 @@ def bounded_mean(units: Sequence[Unit], low: float, high: float, seed: int = 0) 
         return None
     check_bounds(units, low, high)
     groups = Groups.of(units)
-    means = resample(groups, np.random.default_rng(seed)).means((low, 0.5), (high, 0.5))
+    means = _resampled_means(groups, seed, (low, 0.5), (high, 0.5))
     lower, upper = np.quantile(means, [ALPHA / 2, 1 - ALPHA / 2])
     return _around(groups.mean, lower, upper, low, high)
 
@@ -79,8 +83,8 @@ def _lower_end(groups: Groups, bound: float, seed: int) -> tuple[float, float]:
 
     The end is resampled and p is computed. If they disagree about 0, the more cautious one decides.
     """
-    means = resample(groups, np.random.default_rng(seed)).means((bound, 1))
-    lower, p = float(np.quantile(means, ALPHA / 2)), share_below_zero(groups, bound)
+    means = _resampled_means(groups, seed, (bound, 1))
+    lower, p = float(np.quantile(means, ALPHA / 2)), _share_below_zero(groups, bound)
     if p >= ALPHA / 2:
         return min(lower, 0.0), p
     return lower, p if lower > 0 else float(np.mean(means <= 0))
@@ -93,3 +97,44 @@ def _around(value: float, lower: float, upper: float, low: float, high: float) -
 
 def _has_weight(units: Sequence[Unit]) -> bool:
     return any(unit.weight > 0 for unit in units)
+
+
+def _resampled_means(groups: Groups, seed: int, *imagined: tuple[float, float]) -> NDArray[np.float64]:
+    """Draw means by Rubin's Bayesian bootstrap, after adding imagined groups as (value, number of groups).
+
+    Each draw weights every group by an exponential variate, and equal groups share one gamma variate.
+    """
+    random, sums = np.random.default_rng(seed), np.zeros((2, DRAWS))
+    kinds = sorted(groups.kinds, key=lambda kind: -abs(kind.total - groups.mean * kind.size))
+    if sum(kind.groups for kind in kinds[_DRAWN_SINGLY:]) >= _MANY_GROUPS:
+        # Many groups of little influence add up to a normal variate, whatever their number.
+        table, kinds = np.array(kinds[_DRAWN_SINGLY:], dtype=float), kinds[:_DRAWN_SINGLY]
+        pairs, counts = table[:, :2], table[:, 2]
+        sums += random.multivariate_normal(counts @ pairs, (pairs.T * counts) @ pairs, DRAWS, "ignore").T
+    typical = groups.typical_size
+    for total, size, count in [*kinds, *((value * typical, typical, count) for value, count in imagined)]:
+        sums += np.outer((total, size), random.standard_gamma(count, DRAWS))
+    return np.asarray(sums[0] / sums[1])
+
+
+def _share_below_zero(groups: Groups, unseen_value: float) -> float:
+    """Compute, without drawing, the share of draws whose mean is below 0 after adding one imagined group.
+
+    Gains and losses are each matched to one gamma variate (Satterthwaite). Where all are of one size that
+    is exact, and the result is the binomial tail of the sign test.
+    """
+    from scipy.special import betainc
+
+    kinds = [*groups.kinds, Kind(unseen_value * groups.typical_size, groups.typical_size, 1)]
+    gains, losses = [kind for kind in kinds if kind.total > 0], [kind for kind in kinds if kind.total < 0]
+    if not gains or not losses:
+        return 0.0 if gains else 1.0
+    (gain_shape, gain_scale), (loss_shape, loss_scale) = _as_gamma(gains), _as_gamma(losses)
+    return float(betainc(gain_shape, loss_shape, loss_scale / (gain_scale + loss_scale)))
+
+
+def _as_gamma(kinds: Sequence[Kind]) -> tuple[float, float]:
+    largest = max(abs(kind.total) for kind in kinds)
+    mean = fsum(abs(kind.total) / largest * kind.groups for kind in kinds)
+    variance = fsum((kind.total / largest) ** 2 * kind.groups for kind in kinds)
+    return mean**2 / variance, largest * variance / mean

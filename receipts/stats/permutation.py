@@ -22,7 +22,7 @@ class Predictability(NamedTuple):
 def predictability(
     tables: Sequence[Floats], labels: Sequence[str], groups: Sequence[str], seed: int = 0
 ) -> list[Predictability]:
-    """For each table, with a row for each case: the cross-validated balanced accuracy, and its p-value.
+    """Return the cross-validated balanced accuracy and its p-value for each table of one row a case.
 
     No group is split between folds. The p-values are corrected across the tables by the maximum statistic
     (Westfall and Young, 1993).
@@ -43,7 +43,7 @@ def predictability(
 
 
 def _shuffles(blocks: Sequence[list[int]], random: np.random.Generator) -> Integers:
-    """A column of rows for each permutation, the first being no change.
+    """Return a column of rows for each permutation, the first being no change.
 
     Groups of one size swap their labels whole, so that labels stay as alike within a group as they were.
     """
@@ -58,7 +58,7 @@ def _shuffles(blocks: Sequence[list[int]], random: np.random.Generator) -> Integ
 
 
 def _accuracies(table: Floats, labels: Integers, folds: Integers, classes: int) -> Floats:
-    """For each column of labels. A case is given the class whose mean lies furthest in its direction."""
+    """Score each column of labels. A case is given the class whose mean lies furthest in its direction."""
     from scipy.sparse import csr_array
 
     # Sparse products suit bags of words, and start no threads.

@@ -7,9 +7,8 @@ from math import ceil, floor, sqrt
 
 import numpy as np
 
-from receipts.stats.estimates import ALPHA, Unit, Z
+from receipts.stats.estimates import ALPHA, Unit, Z, boundary
 from receipts.stats.groups import ROUNDING, Groups, check_bounds
-from receipts.stats.roots import boundary
 
 POWER = 0.8
 DISAGREEMENT = 0.3

@@ -14,12 +14,21 @@ from typing import NamedTuple
 import numpy as np
 
 from receipts.stats.estimates import Estimate, Unit
-from receipts.stats.forecasts import Forecast
 from receipts.stats.intervals import bounded_mean
 
 
+class Forecast(NamedTuple):
+    """One answer's probability that an event happens, and whether it did."""
+
+    probability: float | None
+    """None for an abstention."""
+    happened: bool
+    case: str
+    group: str
+
+
 class Prediction(NamedTuple):
-    """One answer's verdict."""
+    """One answer's verdict, and the true one."""
 
     said: str | None
     """None for an abstention, which misses the true label and names no other."""

@@ -1,17 +1,21 @@
 """Tests other than the paired one, and the correction for making several."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from math import acos, copysign, cos, erfc, inf, pi, sqrt
 
-from receipts.stats.estimates import Difference, Unit, Z
+import numpy as np
+from numpy.typing import NDArray
+
+from receipts.stats.estimates import Difference, Unit, Z, boundary
 from receipts.stats.groups import check_bounds
 from receipts.stats.intervals import paired_difference, rate_and_n
-from receipts.stats.roots import boundary
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
-    """Holm's adjusted p-values, in the order given. None is a test that was not made, and does not count."""
+    """Return Holm's adjusted p-values, in order. None is a test that was not made, and does not count."""
     made = sorted((p, place) for place, p in enumerate(p_values) if p is not None)
     adjusted: list[float | None] = [None] * len(p_values)
     greatest = 0.0
@@ -25,7 +29,7 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
 def mean_against(
     units: Sequence[Unit], value: float, low: float = 0, high: float = 1, seed: int = 0
 ) -> Difference | None:
-    """The mean less `value`, such as accuracy less chance. The units lie from `low` to `high`."""
+    """Test the mean less `value`, such as accuracy less chance. The units lie from `low` to `high`."""
     if not low <= value <= high:
         raise ValueError(f"a mean from {low} to {high} cannot be tested against {value}")
     shifted = [replace(unit, value=unit.value - value) for unit in units]
@@ -35,7 +39,7 @@ def mean_against(
 def unpaired_difference(
     first: Sequence[Unit], second: Sequence[Unit], low: float = 0, high: float = 1
 ) -> Difference | None:
-    """The mean of `first` less that of `second`, for two different sets of cases from `low` to `high`.
+    """Test the mean of `first` less that of `second`: two different sets of cases from `low` to `high`.
 
     Miettinen and Nurminen's score test on each side's effective n, and the interval that inverts it.
     """
@@ -65,7 +69,7 @@ def _as_rate(units: Sequence[Unit], low: float, high: float) -> tuple[float, flo
 
 
 def _likeliest_rate(a: float, m: float, b: float, n: float, difference: float) -> float:
-    """The first side's maximum-likelihood rate if the two differ by `difference`: the root of a cubic."""
+    """Solve a cubic for the first side's maximum-likelihood rate if the two differ by `difference`."""
     ratio = n / m
     square = -(1 + ratio + a + ratio * b + difference * (ratio + 2)) / (1 + ratio)
     linear = (difference**2 + difference * (2 * a + ratio + 1) + a + ratio * b) / (1 + ratio)
@@ -74,3 +78,35 @@ def _likeliest_rate(a: float, m: float, b: float, n: float, difference: float) -
     u = copysign(sqrt(max(0.0, (square / 3) ** 2 - linear / 3)), v)
     angle = (pi + acos(min(1.0, v / u**3))) / 3 if u else 0.0
     return min(max(2 * u * cos(angle) - square / 3, 0.0, difference), 1.0, 1 + difference)
+
+
+def chance_of_at_least(right: int, probabilities: Sequence[float], groups: Sequence[str]) -> float:
+    """Return the upper tail of the number of right answers: the Poisson binomial, allowing for groups.
+
+    How far the answers of a group go together is unknown, so this is the larger of the two extremes: all
+    answers are independent, or each group's are as dependent as their probabilities permit.
+    """
+    members = defaultdict(list)
+    for probability, group in zip(probabilities, groups, strict=True):
+        members[group].append(probability)
+    extremes: list[Iterable[list[float]]] = [members.values()]
+    if len(members) < len(probabilities):
+        extremes.append([each] for each in probabilities)
+    return max(_tail(right, [_as_one(each) for each in extreme]) for extreme in extremes)
+
+
+def _as_one(probabilities: list[float]) -> NDArray[np.float64]:
+    """Return the chance of each count if one draw decides all: k are right as often as the kth likeliest."""
+    return -np.diff([1.0, *sorted(probabilities, reverse=True), 0.0])
+
+
+def _tail(count: int, distributions: list[NDArray[np.float64]]) -> float:
+    """Return the chance that independent counts with these distributions add up to at least `count`."""
+    while len(distributions) > 1:
+        pairs = zip_longest(distributions[::2], distributions[1::2], fillvalue=np.ones(1))
+        distributions = [np.convolve(first, second) for first, second in pairs]
+        for place, each in enumerate(distributions):
+            # Dropping the ends whose chances underflow keeps the time in line with the answers.
+            possible = np.flatnonzero(each > 1e-150)
+            distributions[place], count = each[possible[0] : possible[-1] + 1], count - possible[0]
+    return min(1.0, float(distributions[0][max(count, 0) :].sum()))

@@ -1,5 +1,7 @@
 """Verdicts and probabilities as forecasts, the model's own odds, and the split at a cutoff."""
 
+from dataclasses import astuple
+
 import pytest
 from pytest import approx
 
@@ -105,3 +107,28 @@ def test_a_cutoff_splits_the_results_by_whether_the_outcome_could_have_been_seen
     assert receipts.load_report(cutoff="2000").runs[0].cutoff.seen.right is None
     with pytest.raises(InputError, match="--cutoff: 'soon' is not a date"):
         receipts.load_report(cutoff="soon")
+
+
+def each_stating(*probabilities):
+    return lambda number: {"probability": probabilities[number]}
+
+
+def test_a_certain_miss_has_a_finite_loss():
+    assert summary_of("W", answer=stating(1)).forecasting.log_loss == approx(34.54, abs=0.01)
+
+
+def test_a_case_counts_once_in_the_losses_and_bins_whatever_its_repeats():
+    once, repeated = (summary_of(each, answer=stating(0.9)).forecasting for each in ("PW", "PW PE PE"))
+    assert (repeated.brier, repeated.coverage_curve) == (once.brier, once.coverage_curve)
+    assert vars(repeated.calibration[0].observed) == approx(vars(proportion(1, 2)))
+
+
+def test_a_probability_on_an_edge_goes_to_the_bin_above():
+    found = summary_of("WWPPWP", answer=each_stating(0, 1 - 0.9, 0.3, 0.7, 0.9, 1)).forecasting.calibration
+    assert [(each.low, each.answers) for each in found] == [(0, 1), (0.1, 1), (0.3, 1), (0.7, 1), (0.9, 2)]
+    assert (found[-1].stated, found[-1].observed) == (0.95, proportion(1, 2))
+
+
+def test_tied_answers_enter_the_curve_together():
+    curve = summary_of("WPWPA", answer=each_stating(0.6, 0.9, 0.9, 0.9, None)).forecasting.coverage_curve
+    assert [astuple(point) for point in curve] == [(0.9, 0.6, 2 / 3), (0.6, 0.8, 0.5)]

@@ -103,7 +103,7 @@ def test_deleting_wrong_repeats_from_a_file_is_noticed(cli, tmp_path):
 
 
 def test_a_failed_judge_changes_neither_right_nor_the_forecasts():
-    judged, partly, never = (summary_of(each * 10) for each in ("PPUUWW", "PJUJWW", "JJJJWW"))
+    judged, partly, never = (summary_of(each * 5) for each in ("PPUUWW" * 2, "PJUJWWJPJUWW", "JJJJWW" * 2))
     for run in (partly, never):
         assert (run.n, run.right, run.wrong, run.ladder.right) == (60, judged.right, judged.wrong, 40)
         assert (run.forecasting, run.own_odds) == (judged.forecasting, judged.own_odds)

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 from scipy.stats import binom, norm, poisson_binom
 
-from receipts.stats.own_odds import chance_of_at_least
+from receipts.stats.significance import chance_of_at_least
 
 
 def alone(n):

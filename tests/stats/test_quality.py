@@ -5,8 +5,14 @@ import pytest
 from pytest import approx
 from scipy.stats import mannwhitneyu
 
-from receipts.stats.forecasts import Forecast
-from receipts.stats.quality import Prediction, balanced_accuracy, brier_skill, forecast_auc, macro_f1
+from receipts.stats.quality import (
+    Forecast,
+    Prediction,
+    balanced_accuracy,
+    brier_skill,
+    forecast_auc,
+    macro_f1,
+)
 
 
 def predictions(said, truths):
