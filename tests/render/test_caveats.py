@@ -1,13 +1,15 @@
+import html
+
 import pytest
 
-from receipts.api.report import load_report
+from receipts.api.report import load_report, mark
 from receipts.render.caveats import MEMORY
 from tests.metrics.made import corpus_of, put_run, summary_of
 
 
-def test_a_plain_run_states_only_the_control_the_checkers_error_and_that_memory_is_not_ruled_out():
-    run = summary_of("P" * 20)
-    assert run.caveats == (*run.checker.lines, run.checker.control_line, MEMORY)
+def test_a_plain_run_states_only_the_judges_error_the_control_and_that_memory_is_not_ruled_out():
+    run = summary_of("P" * 20, answer=lambda n: {"probability": None})
+    assert run.caveats == (" ".join(run.checker.lines), run.checker.control_line, MEMORY)
 
 
 @pytest.mark.parametrize(
@@ -17,20 +19,30 @@ def test_a_plain_run_states_only_the_control_the_checkers_error_and_that_memory_
         ("PP", {"grading": {"min_claims": 4}}, "needs 4 sound claims, but the prompt stated 2"),
         ("PP", {"grading": {"judge": "none"}}, "Support was not checked"),
         ("PP", {"asking": {"evidence": "ungated"}}, "This is a control"),
-        ("PP", {"planned": 5}, "3 of 5 answers are not yet"),
+        ("PP", {"planned": 5}, "3 answers not yet asked"),
         ("PP", {"answer": lambda n: {"dropped": ("temperature",)}}, "refused temperature"),
-        ("PP--", {"model_settings": None}, "skip 2 of the corpus's 4 cases"),
+        ("PP--", {"model_settings": None}, "skip 2 of the corpus's cases"),
         ("PP", {"corpus": corpus_of(2, lambda n: {"split": "fit"})}, "2 cases set aside for tuning"),
         ("PP", {}, "Control, not a model"),
         ("PP", {}, "The error of a-judge is unmeasured"),
+        ("PP", {"answer": lambda n: {"served_by": (f"m-{n}",)}}, "changed during the run: m-0 and m-1"),
+        ("PP", {"grading": {"judge": "m"}}, "its own judge"),
         ("PPPE", {}, "right would be 75% and 100%"),
     ],
 )
-def test_a_limit_stands_beside_the_figures_in_every_format(letters, settings, words):
+def test_a_limit_is_said_once_in_every_full_format(letters, settings, words):
     report = load_report(put_run(letters, **settings))
-    first_screen = report.to_html().partition('id="ladder"')[0].replace("&#39;", "'")
-    for text in (str(report), report.to_text(), report.to_markdown(), report.to_csv("figures"), first_screen):
-        assert words in " ".join(text.split())
+    for text in (report.to_text(), report.to_markdown(), html.unescape(report.summary_only().to_html())):
+        assert " ".join(text.split()).count(words) == 1
+    assert words in report.to_csv("figures")
+
+
+def test_limits_are_ranked_and_name_the_runs_that_they_limit():
+    put_run("WWWE", "a")
+    mark(put_run("PPPP", "b"), "contaminated", "trained on it")
+    limits = load_report().limits
+    assert [each.kind for each in limits[:3]] == ["mark", "missing", "skill"]
+    assert (limits[2].text[:11], limits[-1].text) == ("a: No skill", MEMORY)
 
 
 def test_prompt_versions_count_only_where_they_met_the_measure_split():

@@ -1,12 +1,15 @@
 import json
 import random
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 from pytest import approx
 
 import receipts
-from tests.metrics.made import corpus_of, put_run
+from receipts.domain.model import Model
+from tests.metrics.made import DB, corpus_of, put_run
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -48,3 +51,22 @@ def test_any_runs_give_figures_that_agree_in_formats_that_hold(seed):
     json.dumps(report.to_dict(), allow_nan=False)
     for text in (str(report), report.to_text(), report.to_markdown(), report.summary_only().to_html()):
         assert not re.search(r"\bNone\b(?! of)|\bnan\b|-0\.00\b", text)
+
+
+def test_rows_for_a_data_frame_carry_tokens_and_parameters():
+    put_run("PE", model_settings=Model(name="m", temperature=0.5, reasoning_effort="high"))
+    proven, failed = receipts.load_report().to_rows()
+    expected = {"input_tokens": 100, "output_tokens": 10, "temperature": 0.5, "reasoning_effort": "high"}
+    assert {name: proven[name] for name in expected} == expected
+    assert (proven["points"], failed["points"], proven["provisional"]) == (1, None, False)
+    assert json.loads(proven["params"])["temperature"] == 0.5
+
+
+def test_reading_a_report_writes_nothing():
+    put_run("PPUW", "a", version="r/local", grading={"judge": "local"})
+    put_run("PPPW", "b")
+    with closing(sqlite3.connect(DB)) as connection:
+        before = list(connection.iterdump())
+        receipts.load_report().to_html()
+        receipts.compare()
+        assert list(connection.iterdump()) == before
