@@ -1,7 +1,6 @@
 """Send a run, or its judging, through a batch service."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
@@ -168,5 +167,4 @@ def import_batch(results: str | Path | Sequence[str | Path], **options: Unpack[O
 
 
 def _grading_job(session: Session, run: Run, grading: GradingSettings) -> Job:
-    corpus = session.store.documents.corpus(run.grader.corpus_hash)
-    return replace(regrading_job(session, run, corpus, grading), regrade=False)
+    return regrading_job(session, run, session.store.documents.corpus(run.grader.corpus_hash), grading)

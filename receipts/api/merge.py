@@ -4,22 +4,38 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from receipts.api.options import Options, load_settings
-from receipts.domain.base import Record
+from receipts.domain.notes import Section
+from receipts.render.result import Presented
+from receipts.review.rulings import apply_rulings
 from receipts.runner.seal import seal_if_live
 from receipts.store import Store
 from receipts.store.merge import merge_into
 from receipts.text.display import counted
 
 
-class MergeResult(Record):
+class MergeResult(Presented):
+    """What a merge added."""
+
     db: Path
     added: int
     """Answers that were new, or that replaced an error."""
     warnings: tuple[str, ...]
 
+    @property
+    def section(self) -> Section:
+        return Section(title=f"Answers added to {self.db}: {self.added}", caveats=self.warnings)
+
 
 def merge(databases: Sequence[str | Path], *, db: str | Path | None = None) -> MergeResult:
-    """Add everything in `databases` to `db`. They are only read, and merging one twice changes nothing."""
+    """Add the runs, replies and rulings of other databases to one. Merging one twice changes nothing.
+
+    Args:
+        databases: The databases to add. They are only read.
+        db: The database to add to, which is made if need be.
+
+    Returns:
+        The number of answers added, and warnings about runs that are incomplete.
+    """
     target = Path(db or load_settings(Options()).db)
     for path in databases:
         with Store(path):
@@ -37,6 +53,7 @@ def merge(databases: Sequence[str | Path], *, db: str | Path | None = None) -> M
                     f"{path} has {counted(merged.clashes, 'answer')} to cases already answered, left out"
                 )
         for run in map(store.runs.find, run_ids):
+            apply_rulings(store, run)
             seal_if_live(store, run)
             held, graded = len(store.runs.slots(run)), sum(store.runs.statuses(run).values())
             if held < run.planned:

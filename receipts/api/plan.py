@@ -1,90 +1,164 @@
-"""Size a study before paying for it."""
+"""Size a run or a regrade before paying for it."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
-from typing import Unpack
+from typing import Any, Unpack
 
 from receipts.api.audit import screen_prompts
+from receipts.api.grade import grading_of, regrading_jobs
 from receipts.api.options import Models, Options, load_settings
+from receipts.api.report import check_difference
 from receipts.api.sessions import in_session, questions_of
+from receipts.api.stored import named_runs
+from receipts.corpus.read import CorpusLike
 from receipts.domain.case import group_of
+from receipts.domain.corpus import CorpusInfo
 from receipts.domain.errors import InputError
 from receipts.domain.hosts import allows
 from receipts.domain.settings import Settings
 from receipts.llm.budget import likely_tokens
 from receipts.llm.routes import Route
+from receipts.llm.transport import LIKELY_REPLY_TOKENS
 from receipts.render.plan import Plan
-from receipts.runner.estimate import Workload, answering_workload, judging_workload
+from receipts.runner.batch import rehearse, use_outboxes
+from receipts.runner.estimate import Workload, answering_workload, workload
 from receipts.runner.grading import judging_models
 from receipts.runner.jobs import asking_job
-from receipts.runner.questions import Questions
 from receipts.runner.session import Session
 from receipts.sources.services import Services
-from receipts.stats.power import planned_detectable_difference
+from receipts.stats.power import cases_needed, planned_detectable_difference
+
+_READER_PROMPTS = (600, 200)
+"""Tokens in the two calls that a reader gets for an answer: with the quotes, and without."""
 
 
-def plan(corpus: str | Path | None = None, models: Models | None = None, **options: Unpack[Options]) -> Plan:
-    """What `run` would send with the same arguments, to whom, and at what cost. Nothing is sent or stored."""
+def plan(
+    corpus: CorpusLike | None = None,
+    models: Models | None = None,
+    *,
+    difference: float = 0.1,
+    **options: Unpack[Options],
+) -> Plan:
+    """Estimate what `run` would send with the same arguments. Nothing is sent or stored.
+
+    Args:
+        corpus: A folder, the name of a corpus that ships, or a `Corpus`.
+        models: One or several, as for `run`.
+        difference: The difference between two rates for which to give the cases needed.
+        **options: As for `run`.
+
+    Returns:
+        The calls, tokens, cost and hosts, and what the cases could detect.
+    """
+    check_difference(difference)
     settings = load_settings(options, corpus, models)
     questions = questions_of(settings)
+    info, contexts = questions.corpus.info, questions.contexts.values()
 
     async def work(session: Session) -> Plan:
         screen_prompts(session, settings, questions, keep=False)
-        return _plan(session, settings, questions)
+        loads, ungraded, runs = [], 0, session.store.runs
+        for model in settings.models:
+            route = session.check(model, info, needs_key=False)
+            job = asking_job(session, questions, model, settings.grading, shard=settings.shard)
+            assert job.asked
+            loads.append(
+                (route, answering_workload(route, job.asked, set(runs.slots(job.run, errors=False))))
+            )
+            ungraded += len(
+                set(job.asked.slots) - {slot for slot, grade in runs.grades(job.run) if grade.is_final}
+            )
+        for role, model in judging_models(settings.grading).items():
+            route, sizes = session.check(model, info, needs_key=False), list(_READER_PROMPTS)
+            if role == "judge":
+                # A judge reads the case and the answer, under instructions about as long as the model's.
+                sizes = [
+                    round(fmean(likely_tokens(questions.messages(each)) for each in contexts))
+                    + LIKELY_REPLY_TOKENS
+                ]
+            loads.append((route, workload(route, role, sizes * ungraded)))
+        groups = [group_of(each.case) for each in contexts]
+        return _plan(
+            settings,
+            info if settings.online else None,
+            loads,
+            corpus=info.name,
+            cases=len(contexts),
+            repeats=settings.repeats,
+            detectable_difference=planned_detectable_difference(groups),
+            difference=difference,
+            cases_needed=cases_needed(difference, groups),
+        )
 
     with TemporaryDirectory() as scratch:
         db = settings.db if settings.db.exists() else Path(scratch, "empty.db")
         return in_session(settings.model_copy(update={"db": db, "max_cost": None}), work)
 
 
-def _plan(session: Session, settings: Settings, questions: Questions) -> Plan:
-    info, contexts = questions.corpus.info, questions.contexts.values()
-    routes, workloads, ungraded = [], [], 0
-    for model in settings.models:
-        routes.append(session.check(model, info, needs_key=False))
-        job = asking_job(session, questions, model, settings.grading, shard=settings.shard)
-        assert job.asked
-        workloads.append(
-            answering_workload(routes[-1], job.asked, set(session.store.runs.slots(job.run, errors=False)))
+def plan_regrade(
+    runs: str | Sequence[str] = (), *, corpus: CorpusLike | None = None, **options: Unpack[Options]
+) -> Plan:
+    """Estimate what `regrade` would send with the same arguments. Nothing is sent, and no grade changes."""
+    settings = load_settings(options)
+    offline = load_settings(options | {"online": False}).model_copy(update={"max_cost": None})
+
+    async def work(session: Session) -> Plan:
+        loads, online, chosen = [], None, named_runs(session.store, runs)
+        for run in chosen:
+            grading = grading_of(run, settings, options)
+            outboxes, info = use_outboxes(session, grading), session.store.documents.info(run.corpus_hash)
+            [job] = regrading_jobs(session, run.id, corpus, offline, options)
+            online = session.current(info) if grading.online else online
+            for role, model in judging_models(grading).items():
+                sizes = list(_READER_PROMPTS) * len(session.store.runs.slots(run, errors=False))
+                if role == "judge":
+                    await rehearse(session, job)
+                    sizes = [likely_tokens(request.messages) for request in outboxes[0].wanted.values()]
+                route = session.check(model, info, needs_key=False)
+                loads.append((route, workload(route, role, sizes)))
+        return _plan(
+            settings,
+            online,
+            loads,
+            corpus=", ".join(dict.fromkeys(run.corpus for run in chosen)),
+            cases=len({(run.corpus, case) for run in chosen for case, _ in session.store.runs.slots(run)}),
+            repeats=max((run.asking.repeats for run in chosen), default=1),
         )
-        ungraded += len(
-            set(job.asked.slots)
-            - {slot for slot, grade in session.store.runs.grades(job.run) if grade.is_final}
-        )
-    for role, model in judging_models(settings.grading).items():
-        routes.append(session.check(model, info, needs_key=False))
-        prompt_tokens = round(fmean(likely_tokens(questions.messages(context)) for context in contexts))
-        workloads.append(judging_workload(routes[-1], role, ungraded, prompt_tokens))
-    costs = [each.cost for each in workloads if each.cost is not None]
-    hosts = [route.destination for route in routes if not route.is_embedded]
-    if settings.online:
-        hosts += [
-            service.web.host
-            for service in Services(online=True).by_scheme.values()
-            if allows(info, service.web.address)
-        ]
+
+    return in_session(offline, work, create=False)
+
+
+def _plan(
+    settings: Settings, online: CorpusInfo | None, loads: Sequence[tuple[Route, Workload]], **study: Any
+) -> Plan:
+    """Add up the workloads. `online` is the corpus, if scholarly services would be asked about it."""
+    remote, workloads = [route for route, _ in loads if not route.is_in_process], [load for _, load in loads]
+    hosts = [route.destination for route in remote]
+    if online:
+        webs = (service.web for service in Services(online=True).by_scheme.values())
+        hosts += [web.host for web in webs if allows(online, web.address)]
+    is_priced = all(load.cost is not None for load in workloads)
+    low, high = sum(load.cost or 0 for load in workloads), sum(load.cost_high or 0 for load in workloads)
     return Plan(
-        corpus=info.name,
-        cases=len(contexts),
-        repeats=settings.repeats,
-        calls=sum(each.calls for each in workloads),
-        cost=sum(costs) if len(costs) == len(workloads) else None,
+        **study,
+        calls=sum(load.calls for load in workloads),
+        cost=low if is_priced else None,
+        cost_high=high if is_priced else None,
         hosts=tuple(dict.fromkeys(hosts)),
-        detectable_difference=planned_detectable_difference([group_of(each.case) for each in contexts]),
         models=tuple(workloads),
-        warnings=tuple(dict.fromkeys(_warnings(settings, routes, workloads))),
+        warnings=tuple(dict.fromkeys(_warnings(settings.max_cost, remote, low, high))),
     )
 
 
-def _warnings(settings: Settings, routes: Sequence[Route], workloads: Sequence[Workload]) -> Iterator[str]:
+def _warnings(max_cost: float | None, routes: Sequence[Route], low: float, high: float) -> Iterator[str]:
     for route in routes:
         try:
             route.api_key()
         except InputError as error:
             yield str(error)
-        if settings.max_cost is not None and route.price is None:
+        if max_cost is not None and route.price is None:
             yield f"--max-cost needs --input-price and --output-price for {route.model.shown_name}"
-    if settings.max_cost is not None and sum(each.cost or 0 for each in workloads) > settings.max_cost:
-        yield f"the run would probably stop at --max-cost {settings.max_cost:g}"
+    if max_cost is not None and high > max_cost:
+        yield f"the run {'would probably' if low > max_cost else 'may'} stop at --max-cost {max_cost:g}"

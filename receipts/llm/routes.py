@@ -68,8 +68,13 @@ class Route:
         return self.provider == "embedded"
 
     @property
+    def is_in_process(self) -> bool:
+        """Whether it is the embedded model or a Python function, whose own calls Receipts cannot see."""
+        return self.provider in ("embedded", "function")
+
+    @property
     def destination(self) -> str:
-        if self.is_embedded:
+        if self.is_in_process:
             return "this process"
         return urlsplit(self.base_url or "").netloc.rpartition("@")[2] or f"{self.provider}'s own servers"
 

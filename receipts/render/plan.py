@@ -1,77 +1,87 @@
-"""What `run --dry-run` prints."""
+"""What a dry run prints."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from rich import box
-from rich.console import Group, RenderableType
-from rich.table import Table
-
-from receipts.domain.base import Record
-from receipts.render.console import as_text, plain
+from receipts.domain.notes import Section
+from receipts.render.result import Presented
+from receipts.render.wording import table
 from receipts.runner.estimate import Workload
 from receipts.stats.power import DISAGREEMENT, POWER
 
 _CASES_NAMED = 10
 
 
-class Plan(Record):
+class Plan(Presented):
+    """What a run or a regrade would send, to whom, and at what cost."""
+
     corpus: str
     cases: int
     repeats: int
     calls: int
     cost: float | None
-    """US dollars, as an estimate. None if any price is unknown."""
+    """US dollars, as an estimate without reasoning. None if any price is unknown."""
+    cost_high: float | None = None
+    """The same with as much reasoning as is assumed."""
     hosts: tuple[str, ...]
     """Who would receive the corpus's text, or ids and queries drawn from it."""
-    detectable_difference: float | None
+    detectable_difference: float | None = None
     """Between two models' rates. None if so few cases could show none."""
+    difference: float | None = None
+    cases_needed: int | None = None
+    """To detect `difference`. None for a regrade."""
     models: tuple[Workload, ...]
     warnings: tuple[str, ...]
 
-    def to_dict(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
-
-    def __rich__(self) -> RenderableType:
-        table = Table(
-            "model", "role", "calls", "stored", "tokens in", "tokens out", "cost", box=box.SIMPLE_HEAD
-        )
-        for each in self.models:
-            counts = (
-                f"{count:,}" for count in (each.calls, each.stored, each.input_tokens, each.output_tokens)
+    @property
+    def section(self) -> Section:
+        rows = [
+            (
+                each.model,
+                each.role,
+                *(f"{count:,}" for count in (each.calls, each.stored, each.input_tokens)),
+                f"{each.output_tokens:,}"
+                + (f" to {each.output_tokens + each.reasoning_tokens:,}" if each.reasoning_tokens else ""),
+                _dollars(each.cost, each.cost_high),
             )
-            table.add_row(plain(each.model), each.role, *counts, _dollars(each.cost))
-        heading = (
-            f"Dry run of {self.corpus}. Cases: {self.cases:,}. Repeats: {self.repeats}. Nothing was sent."
+            for each in self.models
+        ]
+        columns = ("model", "role", "calls", "stored", "tokens in", "tokens out", "cost")
+        return Section(
+            title=f"Dry run of {self.corpus}. Cases: {self.cases:,}. Repeats: {self.repeats}. Nothing was sent.",
+            lines=tuple(self._lines()),
+            caveats=self.warnings,
+            tables=(table(columns, rows),) if rows else (),
         )
-        return Group(plain(heading, "bold"), table, *map(plain, self._lines()))
-
-    def __str__(self) -> str:
-        return as_text(self)
-
-    __repr__ = __str__
 
     def _lines(self) -> Iterator[str]:
-        yield f"Calls: {self.calls:,}. Cost: {_dollars(self.cost)}."
-        yield "Tokens are estimates, without repairs or hidden reasoning; --max-cost sets a firm limit."
+        yield f"Calls: {self.calls:,}. Cost: {_dollars(self.cost, self.cost_high)}."
+        yield "Tokens are estimates, without repairs; --max-cost sets a firm limit."
         yield f"Hosts that would receive data: {', '.join(self.hosts) or 'none'}."
-        if self.detectable_difference is None:
-            yield "These cases are too few to detect any difference between two models."
-        else:
+        if self.difference:
+            smallest = (
+                f"{100 * self.detectable_difference:.0f} points" if self.detectable_difference else "none"
+            )
             yield (
-                f"Smallest detectable difference in a rate: {100 * self.detectable_difference:.0f} points "
-                f"({POWER:.0%} power at p < 0.05, if two models part on {DISAGREEMENT:.0%} of cases)."
+                f"Smallest detectable difference in a rate: {smallest}. To detect {100 * self.difference:g} "
+                f"points takes {self.cases_needed:,} cases ({POWER:.0%} power at p < 0.05, if two models' "
+                f"results differ on {DISAGREEMENT:.0%} of cases)."
             )
         for each in self.models:
+            if each.reasoning_tokens:
+                yield (
+                    f"The range for {each.model} runs from no reasoning to an assumed "
+                    f"{each.reasoning_tokens // each.calls:,} tokens of it in each call."
+                )
             if each.too_long:
                 named = ", ".join(each.too_long[:_CASES_NAMED]) + ", …" * (len(each.too_long) > _CASES_NAMED)
-                yield f"Too long for {each.model} ({len(each.too_long)}): {named}"
-            elif each.role == "answer" and each.context_tokens is None:
+                yield f"Too long for {each.model} ({len(each.too_long)}): {named}. Try --evidence-tokens."
+            elif each.role == "answer" and each.context_tokens is None and each.host != "this process":
                 yield f"The context of {each.model} is unknown; --context-tokens checks that prompts fit."
-        yield from (f"Warning: {warning}" for warning in self.warnings)
 
 
-def _dollars(cost: float | None) -> str:
+def _dollars(cost: float | None, high: float | None) -> str:
     if cost is None:
         return "unknown"
+    if high and high - cost >= 0.01:
+        return f"${cost:,.2f} to ${high:,.2f}"
     return "$0" if cost == 0 else f"about ${cost:,.2f}" if cost >= 0.01 else "under $0.01"

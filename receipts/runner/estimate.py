@@ -1,23 +1,23 @@
-"""What a study would send, to whom, and at what cost. It calls no model and writes nothing."""
+"""Estimate what a run would send, to whom, and at what cost. This calls no model and writes nothing."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from receipts.domain.base import Record
 from receipts.domain.run import Slot
 from receipts.llm.budget import likely_tokens
+from receipts.llm.parameters import thinking_tokens
 from receipts.llm.routes import Route
 from receipts.llm.transport import LIKELY_REPLY_TOKENS, Request
 from receipts.runner.answering import answer_form
 from receipts.runner.jobs import Asked
 
-_CALLS_FOR_AN_ANSWER = {"judge": 6, "reader": 2}
-"""A judge sees about four claims, the argument and the mechanism; a reader, the quotes and a control."""
-_PROMPT_SHARE = {"judge": 0.6, "reader": 0.3}
-_RULING_TOKENS = 100
+_REASONING_TOKENS = {"none": 0, "minimal": 1000, "low": 4000, "high": 20_000, "xhigh": 40_000, "max": 40_000}
+_USUAL_REASONING_TOKENS = 10_000
+"""Assumed for the top of a range, where the settings give no thinking budget. They are not measured."""
 
 
 class Workload(Record):
-    """Tokens are estimates, at four characters each."""
+    """The calls to one model in one role. Tokens are estimates, at four characters each."""
 
     model: str
     role: str
@@ -27,15 +27,20 @@ class Workload(Record):
     """Answers that are already paid for."""
     input_tokens: int
     output_tokens: int
+    """Without reasoning."""
     cost: float | None
-    """US dollars. None if the price is unknown."""
+    """US dollars, without reasoning. None if the price is unknown."""
+    reasoning_tokens: int = 0
+    """The most that the calls are assumed to add for reasoning."""
+    cost_high: float | None = None
+    """With those tokens."""
     too_long: tuple[str, ...] = ()
     """Cases that the model cannot take."""
     context_tokens: int | None = None
 
 
 def answering_workload(route: Route, asked: Asked, answered: Collection[Slot]) -> Workload:
-    """In search mode, the most steps that the model may take; what its searches find is not counted."""
+    """Estimate a run's answers. Search mode counts every step allowed, but not what the searches find."""
     questions, client = asked.questions, asked.client
     sizes, too_long, stored = [], [], 0
     for slot in asked.slots:
@@ -48,29 +53,28 @@ def answering_workload(route: Route, asked: Asked, answered: Collection[Slot]) -
             too_long.append(slot[0])
         else:
             sizes.append(likely_tokens(request.messages))
-    steps = questions.asking.max_steps if questions.asking.evidence == "search" else 0
-    output = min(LIKELY_REPLY_TOKENS, route.model.max_tokens or LIKELY_REPLY_TOKENS) + steps * _RULING_TOKENS
-    workload = _workload(
-        route, "answer", len(sizes) * (1 + steps), sum(sizes) * (1 + steps), len(sizes) * output
-    )
-    return workload.model_copy(update={"stored": stored, "too_long": tuple(dict.fromkeys(too_long))})
+    searches = questions.asking.evidence == "search" and route.provider != "function"
+    found = workload(route, "answer", sizes * (1 + questions.asking.max_steps * searches))
+    return found.model_copy(update={"stored": stored, "too_long": tuple(dict.fromkeys(too_long))})
 
 
-def judging_workload(route: Route, role: str, answers: int, prompt_tokens: int) -> Workload:
-    calls = answers * _CALLS_FOR_AN_ANSWER[role]
-    return _workload(
-        route, role, calls, round(calls * prompt_tokens * _PROMPT_SHARE[role]), calls * _RULING_TOKENS
-    )
-
-
-def _workload(route: Route, role: str, calls: int, input_tokens: int, output_tokens: int) -> Workload:
+def workload(route: Route, role: str, prompt_sizes: Sequence[int]) -> Workload:
+    """Estimate the calls with prompts of these sizes, in tokens."""
+    calls, prompt, price = len(prompt_sizes), sum(prompt_sizes), route.price
+    reply, reasoning = min(LIKELY_REPLY_TOKENS, route.longest_reply), 0
+    if route.reasons:
+        effort = str(route.model.all_params.get("reasoning_effort"))
+        most = thinking_tokens(route) or _REASONING_TOKENS.get(effort, _USUAL_REASONING_TOKENS)
+        reasoning = min(most, route.longest_reply - reply)
     return Workload(
         model=route.model.shown_name,
         role=role,
         host=route.destination,
         calls=calls,
-        input_tokens=input_tokens,
-        output_tokens=output_tokens,
-        cost=route.price.cost(input_tokens, output_tokens) if route.price else None,
+        input_tokens=prompt,
+        output_tokens=calls * reply,
+        cost=price.cost(prompt, calls * reply) if price else None,
+        reasoning_tokens=calls * reasoning,
+        cost_high=price.cost(prompt, calls * (reply + reasoning)) if price else None,
         context_tokens=route.context_tokens,
     )

@@ -47,8 +47,6 @@ class Session:
         self.budget = Budget(store.calls, max_cost, progress.say)
         self.stops: list[str] = []
         """Why work was left undone."""
-        self.newer_infos: list[CorpusInfo] = []
-        """Later versions of a stored corpus's settings, whose `allowed_hosts` bind too."""
         self._connections: dict[tuple[str, bool], Transport | FunctionConnection] = {}
         self._senders: dict[str, Sender] = {}
         self._current: dict[str, CorpusInfo] = {}
@@ -60,8 +58,7 @@ class Session:
     def check(self, model: Model, info: CorpusInfo, *, needs_key: bool = True) -> Route:
         """Return a model's route. InputError if it is unknown, forbidden, or lacks its key or price."""
         route = self._connection(model, info).route
-        # Receipts cannot see what a function calls.
-        if isinstance(model, FunctionModel) or route.is_embedded:
+        if route.is_in_process:
             return route
         require_allowed(self.current(info), route.base_url, model.shown_name)
         if needs_key:
@@ -91,7 +88,7 @@ class Session:
                 folder for corpus, folder in runs if folder and self.store.documents.info(corpus) == info
             }
             self._current[digest] = narrowed(info, filter(None, map(_info_in, folders)))
-        return narrowed(self._current[digest], self.newer_infos)
+        return self._current[digest]
 
     @contextmanager
     def until_stopped(self) -> Iterator[None]:
