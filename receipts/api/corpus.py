@@ -21,12 +21,20 @@ from receipts.sources.services import Services
 
 
 def check_corpus(corpus: CorpusLike, *, encoding: str | None = None) -> CorpusSummary:
-    """Check a corpus, and return its counts and warnings. InputError lists every fault by file and line."""
+    """Check a corpus.
+
+    Args:
+        corpus: A folder, the name of a corpus that ships, or a corpus in memory.
+        encoding: The encoding of files that are not Unicode.
+
+    Returns:
+        Its counts, and warnings. If it is faulty, InputError lists every fault by file, line and field.
+    """
     return CorpusSummary.of(load_corpus(corpus, encoding))
 
 
 def init_corpus(out: str | Path) -> CorpusSummary:
-    """Write a small commented corpus to start from in the folder `out`, and return its summary."""
+    """Write a small commented corpus to start from in the folder `out`, and return its counts."""
     folder = Path(out).expanduser()
     write_starter(folder, default_name(folder))
     return check_corpus(folder)
@@ -112,7 +120,7 @@ def generate_corpus(
 ) -> Corpus:
     """Return `n` fictional trials that no model can have seen, and write them to `out` if it is given.
 
-    `difficulty` is 1 to 5, `easy`, `medium` or `hard`. The same arguments give the same bytes.
+    The same `seed`, `difficulty` (1 to 5, `easy`, `medium` or `hard`) and `n` give the same bytes.
     """
     if out is None:
         return invent(seed, difficulty, n)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from receipts.corpus.records import Problem
 from receipts.domain.answer import NEITHER, NOT_YET_KNOWABLE, choice_key
@@ -10,19 +9,12 @@ from receipts.domain.case import Case
 from receipts.domain.dates import DateInterval, Timing, timing
 from receipts.domain.source import Source
 
-
-class Dated(NamedTuple):
-    """All that these rules read of a source."""
-
-    id: str
-    published: DateInterval | None
+Sources = Mapping[str, Source | None]
+"""By id. None stands for a source whose own line is faulty, which is reported there."""
 
 
-_Sources = Mapping[str, Source | Dated | None]
-
-
-def case_problems(case: Case, sources: _Sources, levers: Mapping[str, str]) -> Iterator[Problem]:
-    """`sources` gives None for an id whose own line is faulty, which is reported there."""
+def case_problems(case: Case, sources: Sources, levers: Mapping[str, str]) -> Iterator[Problem]:
+    """Yield each rule that a case breaks, as a field and a message."""
     yield from _options(case)
     yield from reference_problems(case, sources)
     yield from _source_dates(case, sources)
@@ -40,7 +32,7 @@ def _options(case: Case) -> Iterator[Problem]:
             yield "options", f"{reserved!r} has its own meaning in answers and cannot be an option"
 
 
-def reference_problems(case: Case, sources: _Sources) -> Iterator[Problem]:
+def reference_problems(case: Case, sources: Sources) -> Iterator[Problem]:
     outcome_sources = case.outcome.sources if case.outcome else ()
     lists = {"evidence": case.evidence, "late_sources": case.late_sources, "outcome.sources": outcome_sources}
     for field, ids in lists.items():
@@ -53,7 +45,7 @@ def reference_problems(case: Case, sources: _Sources) -> Iterator[Problem]:
                 yield field, f"{source_id!r} is listed {count} times"
 
 
-def _source_dates(case: Case, sources: _Sources) -> Iterator[Problem]:
+def _source_dates(case: Case, sources: Sources) -> Iterator[Problem]:
     decision = case.decision_date
     for source in filter(None, map(sources.get, case.evidence)):
         if timing(source.published, decision) is not Timing.BEFORE:

@@ -1,4 +1,4 @@
-"""Dates as people write them, read in the light of the others in their column."""
+"""Read dates as people write them, in the light of the others in their column."""
 
 import re
 from collections.abc import Iterable
@@ -17,11 +17,6 @@ _SERIAL_ZERO = date(1899, 12, 30)
 _LONGEST = 60
 
 
-def has_year_last(text: str) -> bool:
-    """As `03/04/2015` has, so that the order of day and month matters."""
-    return _YEAR_LAST.match(text) is not None
-
-
 @dataclass(frozen=True)
 class DateColumn:
     day_first: bool | None
@@ -33,7 +28,7 @@ class DateColumn:
 
     @classmethod
     def of(cls, values: Iterable[str], remedy: str, day_first: bool | None = None) -> Self:
-        """`25/11/2014` settles the order for the column, unless another date there has it the other way."""
+        """Study a column. `25/11/2014` settles its order, unless another date has it the other way."""
         if day_first is not None:
             return cls(day_first, remedy, stated=True)
         pairs = [(int(found[1]), int(found[2])) for found in map(_YEAR_LAST.match, values) if found]
@@ -41,7 +36,7 @@ class DateColumn:
         return cls(orders.pop() if len(orders) == 1 else None, remedy)
 
     def read(self, text: str) -> DateInterval:
-        """ValueError, naming the cause, if the text is not certainly one date."""
+        """Return a cell's date. Raises ValueError, naming the cause, unless it is certainly one date."""
         if len(text) > _LONGEST:
             raise ValueError(f"{text[:_LONGEST]!r}… is not a date")
         if serial := _SERIAL.fullmatch(text):
@@ -58,14 +53,14 @@ class DateColumn:
                 f"settle which; {self.remedy}"
             ) from error
         except ValueError as error:
-            if self.stated and has_year_last(text):
+            if self.stated and _YEAR_LAST.match(text):
                 order = "day" if self.day_first else "month"
                 raise ValueError(f"{text!r} is not a date with the {order} first") from error
             raise
 
 
 def _part_of_year(text: str) -> DateInterval | None:
-    """A calendar quarter or half: `Q3 2015`, `2015-Q3`, `1H 2016`."""
+    """Read a calendar quarter or half: `Q3 2015`, `2015-Q3`, `1H 2016`."""
     found = _PART_OF_YEAR.fullmatch(text)
     if found is None or bool(found[1]) == bool(found[6]):
         return None

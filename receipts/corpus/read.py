@@ -1,24 +1,23 @@
 """Load a corpus folder, or refuse it with every fault."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from receipts.corpus.check import Dated, case_problems, reference_problems
+from receipts.corpus.check import Sources, case_problems, reference_problems
+from receipts.corpus.date_columns import DateColumn
 from receipts.corpus.info import read_info
-from receipts.corpus.normalise import DateField, Labels, SourceIds, settle_case, spelt_as
-from receipts.corpus.records import Problem, T, record_of, respell
+from receipts.corpus.records import Labels, Problem, T, record_of, respell, spelt_as
 from receipts.corpus.shipped import shipped
 from receipts.domain.case import Case
 from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.ids import canonical_id
 from receipts.domain.source import Source
-from receipts.files.json_objects import Numbered
 from receipts.files.text import find_file, json_lines
 from receipts.files.values import as_text
 
@@ -31,7 +30,7 @@ _ANY_CASE: dict[str, Any] = {"id": "?", "question": "?", "options": (), "decisio
 
 
 def locate(corpus: str | Path) -> Path:
-    """A folder, or the name of a corpus that ships."""
+    """Return the folder of a corpus, given its path or the name of one that ships."""
     path = Path(corpus).expanduser()
     if find_file(path, "cases.jsonl"):
         return path
@@ -64,62 +63,58 @@ def load_corpus(corpus: CorpusLike, encoding: str | None = None) -> Corpus:
     Raises:
         InputError: If it is faulty. The message lists every fault.
     """
-    if isinstance(corpus, Corpus):
-        return _checked(corpus)
-    folder = locate(corpus)
     faults: list[Fault] = []
-    name = default_name(folder)
-    settings = find_file(folder, "corpus.toml")
+    loaded = corpus if isinstance(corpus, Corpus) else _read_folder(locate(corpus), encoding, faults)
+    if isinstance(corpus, Corpus):
+        uses = Counter(case.id for case in corpus.cases)
+        faults += [Fault(f"case {name}", None, "id", "is used twice") for name in uses if uses[name] > 1]
+        for case in corpus.cases:
+            problems = case_problems(case, corpus.sources, corpus.info.levers)
+            faults += [Fault(f"case {case.id}", None, *problem) for problem in problems]
+    if faults or not loaded.cases:
+        empty = Fault("cases.jsonl", None, "", "there are no cases")
+        raise FaultyInputError(f"the corpus {loaded.info.name}", faults or [empty])
+    return loaded
+
+
+def _read_folder(folder: Path, encoding: str | None, faults: list[Fault]) -> Corpus:
+    name, settings = default_name(folder), find_file(folder, "corpus.toml")
     info = (settings and read_info(settings, name, faults)) or CorpusInfo(name=name)
-    sources, ids, dates = _sources(find_file(folder, "sources.jsonl"), encoding, faults)
-    path = find_file(folder, "cases.jsonl") or folder / "cases.jsonl"
-    cases = tuple(_cases(path, encoding, dates, SourceIds(ids), info, faults))
-    if faults:
-        raise FaultyInputError(f"the corpus {info.name}", faults)
-    return Corpus(info, cases, sources)
-
-
-def _checked(corpus: Corpus) -> Corpus:
-    """Return a corpus that was built in memory, after the checks that a folder gets."""
-    ids = Counter(case.id for case in corpus.cases)
-    faults = [Fault(f"case {name}", None, "id", "is used twice") for name, count in ids.items() if count > 1]
-    for case in corpus.cases:
-        problems = case_problems(case, corpus.sources, corpus.info.levers)
-        faults += [Fault(f"case {case.id}", None, *problem) for problem in problems]
-    if not ids:
-        faults.append(Fault("", None, "", "there are no cases"))
-    if faults:
-        raise FaultyInputError(f"the corpus {corpus.info.name}", faults)
-    return corpus
+    sources = _sources(_File(find_file(folder, "sources.jsonl"), Source, encoding, faults))
+    cases = tuple(_cases(_File(find_file(folder, "cases.jsonl"), Case, encoding, faults), sources, info))
+    return Corpus(info, cases, {source_id: source for source_id, source in sources.items() if source})
 
 
 class _File:
-    """The rows of one JSON lines file on their way to being records."""
+    """The rows of one JSON lines file, by line, on their way to being records."""
 
     def __init__(
-        self,
-        path: Path,
-        encoding: str | None,
-        model: type[BaseModel],
-        dates: Sequence[str],
-        faults: list[Fault],
+        self, path: Path | None, model: type[BaseModel], encoding: str | None, faults: list[Fault]
     ) -> None:
-        self._path, self._name, self._model, self._faults = path, str(path), model, faults
-        self._encoding = encoding
+        self._name, self._faults = str(path), faults
         self._first_lines: dict[str, int] = {}
-        # A bound method would make a cycle, which would keep a large file's ids in memory.
-        self._dates = [DateField(field, partial(_rows_again, path, encoding, model)) for field in dates]
-        self._bad_dates: dict[str, str] = {}
+        self._bad_dates: set[tuple[int, str]] = set()
+        self.rows = list(json_lines(path, faults, encoding)) if path else []
+        for line, row in self.rows:
+            self.report(line, respell(model, row))
 
-    def rows(self) -> Iterator[Numbered]:
-        """One at a time, since a large corpus's rows would not fit in memory together."""
-        for line, row in json_lines(self._path, self._faults, self._encoding):
-            self.report(line, respell(self._model, row))
-            self._bad_dates = dict(problem for field in self._dates for problem in field.settle(row))
-            self.report(line, self._bad_dates.items())
-            yield line, row
+    def read_dates(self, field: str) -> None:
+        """Replace the dates in a field, such as `outcome.date`, by intervals."""
+        parent, _, name = field.rpartition(".")
+        holders = [(line, row.get(parent) if parent else row) for line, row in self.rows]
+        cells = [
+            (line, one, as_text(one[name])) for line, one in holders if isinstance(one, dict) and name in one
+        ]
+        read = cache(DateColumn.of({text for _, _, text in cells}, "write it as YYYY-MM-DD").read)
+        for line, holder, text in cells:
+            try:
+                never = name == "public" and text.casefold() == "never"
+                holder[name] = "never" if never else read(text) if text else None
+            except ValueError as error:
+                self.report(line, [(field, str(error))])
+                self._bad_dates.add((line, field))
 
-    def report(self, line: int | None, problems: Iterable[Problem]) -> None:
+    def report(self, line: int, problems: Iterable[Problem]) -> None:
         self._faults.extend(Fault(self._name, line, *problem) for problem in problems)
 
     def is_new(self, key: str, line: int) -> bool:
@@ -132,65 +127,60 @@ class _File:
     def record(self, model: type[T], row: dict[str, Any], line: int) -> T | None:
         found: list[Fault] = []
         record = record_of(model, row, self._name, line, found)
-        self._faults.extend(fault for fault in found if fault.field not in self._bad_dates)
+        self._faults.extend(fault for fault in found if (line, fault.field) not in self._bad_dates)
         return record
 
 
-def _rows_again(path: Path, encoding: str | None, model: type[BaseModel]) -> Iterator[dict[str, Any]]:
-    for _, row in json_lines(path, [], encoding):
-        respell(model, row)
-        yield row
+def _sources(file: _File) -> Sources:
+    file.read_dates("published")
+    sources = {}
+    for line, row in file.rows:
+        if "text_kind" in row:
+            row["text_kind"] = spelt_as(row["text_kind"], ("verbatim", "digest"))
+        source = file.record(Source, row, line)
+        source_id = source.id if source else as_text(row.get("id"))
+        if file.is_new(canonical_id(source_id), line):
+            sources[source_id] = source
+    return sources
 
 
-def _sources(
-    path: Path | None, encoding: str | None, faults: list[Fault]
-) -> tuple[Mapping[str, Source], dict[str, str], dict[str, Dated | None]]:
-    """The sound sources, every id by its canonical spelling, and what the checks of a case need."""
-    by_canonical: dict[str, str] = {}
-    dates: dict[str, Dated | None] = {}
+def _cases(file: _File, sources: Sources, info: CorpusInfo) -> Iterator[Case]:
+    by_canonical = cache(lambda: {canonical_id(source_id): source_id for source_id in sources})
+    groups = Labels()
 
-    def sound(file: _File) -> Iterator[Source]:
-        for line, row in file.rows():
-            if "text_kind" in row:
-                row["text_kind"] = spelt_as(row["text_kind"], ("verbatim", "digest"))
-            source = file.record(Source, row, line)
-            source_id = source.id if source else as_text(row.get("id"))
-            if file.is_new(key := canonical_id(source_id), line):
-                by_canonical[key] = source_id
-                # A faulty source is reported on its own line, not again by each case that cites it.
-                dates[source_id] = Dated(source_id, source.published) if source else None
-                yield from [source] if source else []
+    def source_id(spelling: Any) -> Any:
+        is_other = isinstance(spelling, str) and spelling not in sources
+        return by_canonical().get(canonical_id(spelling), spelling) if is_other else spelling
 
-    sources = (
-        {each.id: each for each in sound(_File(path, encoding, Source, ["published"], faults))}
-        if path
-        else {}
-    )
-    return sources, by_canonical, dates
-
-
-def _cases(
-    path: Path,
-    encoding: str | None,
-    sources: Mapping[str, Dated | None],
-    ids: SourceIds,
-    info: CorpusInfo,
-    faults: list[Fault],
-) -> Iterator[Case]:
-    found, levers, groups, faults_before = False, list(info.levers), Labels(), len(faults)
-    file = _File(path, encoding, Case, ["decision_date", "outcome.date", "outcome.public"], faults)
-    for line, row in file.rows():
+    for field in ("decision_date", "outcome.date", "outcome.public"):
+        file.read_dates(field)
+    for line, row in file.rows:
         file.is_new(as_text(row.get("id")), line)
-        settle_case(row, ids, levers, groups)
+        _respell_values(row, source_id, list(info.levers), groups)
         file.report(line, _misplaced(row))
         if case := file.record(Case, row, line):
-            found = True
             file.report(line, case_problems(case, sources, info.levers))
             yield case
         else:
             file.report(line, _problems_of_the_rest(row, sources, info.levers))
-    if not found and len(faults) == faults_before:
-        file.report(None, [("", "there are no cases")])
+
+
+def _respell_values(
+    row: dict[str, Any], source_id: Callable[[Any], Any], levers: list[str], groups: Labels
+) -> None:
+    """Spell a case's group, split, verdict, levers and source ids as they are where they are defined."""
+    if "group" in row:
+        row["group"] = groups.first(row["group"])
+    if "split" in row:
+        row["split"] = spelt_as(row["split"], ("fit", "search", "measure")) or None
+    outcome = row["outcome"] if isinstance(row.get("outcome"), dict) else {}
+    for holder, field in ((row, "evidence"), (row, "late_sources"), (outcome, "sources")):
+        if isinstance(holder.get(field), list):
+            holder[field] = list(map(source_id, holder[field]))
+    if "verdict" in outcome and isinstance(options := row.get("options"), list):
+        outcome["verdict"] = spelt_as(outcome["verdict"], [one for one in options if isinstance(one, str)])
+    if isinstance(mechanism := outcome.get("mechanism"), dict) and isinstance(mechanism.get("levers"), list):
+        mechanism["levers"] = [spelt_as(lever, levers) for lever in mechanism["levers"]]
 
 
 def _misplaced(row: Mapping[str, Any]) -> Iterator[Problem]:
@@ -200,9 +190,9 @@ def _misplaced(row: Mapping[str, Any]) -> Iterator[Problem]:
 
 
 def _problems_of_the_rest(
-    row: Mapping[str, Any], sources: Mapping[str, Dated | None], levers: Mapping[str, str]
+    row: Mapping[str, Any], sources: Sources, levers: Mapping[str, str]
 ) -> Iterator[Problem]:
-    """What else is wrong with a faulty case, so that one pass can mend it."""
+    """Yield what else is wrong with a faulty case, so that one pass can fix it."""
     essentials = {key: row.get(key) for key in ("options", "decision_date")} | {"id": "?", "question": "?"}
     sound = {key: value for key, value in row.items() if key not in essentials}
     sound = {key: value for key, value in sound.items() if _case(_ANY_CASE | {key: value})}
@@ -212,8 +202,5 @@ def _problems_of_the_rest(
         yield from reference_problems(case, sources)
 
 
-def _case(row: Mapping[str, Any]) -> Case | None:
-    try:
-        return Case.model_validate(row)
-    except ValidationError:
-        return None
+def _case(row: dict[str, Any]) -> Case | None:
+    return record_of(Case, row, "", None, [])

@@ -1,12 +1,14 @@
-"""Turn a file's rows into records, keeping every fault."""
+"""Turn a file's rows into records: give keys and values one spelling, and keep every fault."""
 
 import difflib
-from collections.abc import Iterator, Mapping
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
+from receipts.domain.answer import choose
 from receipts.domain.errors import Fault
 from receipts.domain.validation import problems
 from receipts.files.values import column_key
@@ -22,7 +24,7 @@ _OTHER_SPELLINGS = {"license": "licence", "favors": "favours"}
 def validate(
     model: type[T], row: dict[str, Any], file: str, line: int | None, faults: list[Fault]
 ) -> T | None:
-    """The record, or None with the reasons added to `faults`. The row is respelled in place."""
+    """Return the record, or None with the reasons added to `faults`. The row is respelled in place."""
     faults.extend(Fault(file, line, *problem) for problem in respell(model, row))
     return record_of(model, row, file, line, faults)
 
@@ -30,7 +32,7 @@ def validate(
 def record_of(
     model: type[T], row: dict[str, Any], file: str, line: int | None, faults: list[Fault]
 ) -> T | None:
-    """As `validate`, for a row whose keys are already the model's."""
+    """Return the record of a row whose keys are already the model's, or None with `faults` added to."""
     try:
         return model.model_validate(row)
     except ValidationError as error:
@@ -60,6 +62,27 @@ def respell(model: type[BaseModel], row: dict[str, Any]) -> list[Problem]:
     return found
 
 
+def spelt_as(text: Any, choices: Sequence[str]) -> Any:
+    """Return the choice that `text` spells in another case, width or spacing, or else `text`."""
+    if text in choices or not isinstance(text, str):
+        return text
+    return choose(text, choices) or choose(unicodedata.normalize("NFKC", text), choices) or text
+
+
+class Labels:
+    """Makes `CETP` and `cetp` one group. Counted as two, their cases would pass for independent."""
+
+    def __init__(self) -> None:
+        self._first: dict[str, str] = {}
+
+    def first(self, label: Any) -> Any:
+        """Return the label as it was first spelt, or None if it is blank."""
+        if not isinstance(label, str):
+            return label
+        key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+        return self._first.setdefault(key, label.strip()) or None
+
+
 def _rename(model: type[BaseModel], row: dict[str, Any]) -> Iterator[Problem]:
     for key in sorted(row.keys() - _fields(model)):
         name = _OTHER_SPELLINGS.get(column_key(key), column_key(key))
@@ -86,7 +109,7 @@ def _fields(model: type[BaseModel]) -> frozenset[str]:
 
 @cache
 def _never_null(model: type[BaseModel]) -> frozenset[str]:
-    """The optional fields for which null can only mean "not given"."""
+    """Return the optional fields for which null can only mean "not given"."""
     fields = model.model_fields.items()
     return frozenset(name for name, field in fields if not field.is_required() and field.default is not None)
 

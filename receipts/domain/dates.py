@@ -91,7 +91,7 @@ class DateInterval:
         return f"{first}/{self.latest}"
 
     def is_before(self, other: "DateInterval") -> bool:
-        """True only if it is so whichever days the two intervals stand for."""
+        """Return whether this is before `other` whichever days the two intervals stand for."""
         return self.latest < other.earliest
 
     @classmethod
@@ -104,7 +104,7 @@ class DateInterval:
 
 
 def timing(published: DateInterval | None, decision: DateInterval) -> Timing:
-    """Where a source stands against a decision date."""
+    """Return whether a source is before a decision, too late for it, or not provably either."""
     if published is None:
         return Timing.UNDATED
     if published.is_before(decision):

@@ -9,6 +9,8 @@ from receipts.domain.dates import DateInterval
 
 
 class Source(Record):
+    """A document that a model may cite, with the days on which it may have become available."""
+
     model_config = ConfigDict(extra="allow")
 
     id: Name

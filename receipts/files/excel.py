@@ -1,4 +1,4 @@
-"""The sheets of a workbook as rows of text."""
+"""Read the sheets of a workbook as rows of text."""
 
 import io
 import posixpath
@@ -37,7 +37,7 @@ def is_workbook(data: bytes) -> bool:
 
 
 def workbook_rows(data: bytes, file: str) -> dict[str, list[GridRow]]:
-    """The rows that hold something, by the name of their sheet."""
+    """Return the rows that hold something, by the name of their sheet."""
     parts = unpack(data, file) if is_zip(data) else {}
     if parts and "xl/workbook.xml" not in parts:
         raise InputError(f"{file} is not an .xlsx workbook; save it as one, or as CSV")
@@ -57,7 +57,7 @@ def _rows(sheet: CalamineSheet, shortened: Mapping[_Cell, int]) -> Iterator[Grid
         if values.count("") < len(values)
     }
     rows = list(grid)
-    # A cell merged down several rows speaks for each of them.
+    # A cell merged down several rows applies to each of them.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         if top in grid and left < len(grid[top]):
             for row in rows[bisect(rows, top) : bisect(rows, bottom)]:
@@ -72,7 +72,7 @@ def _text(value: object, shown: int | None) -> str:
 
 
 def _shortened_dates(parts: Mapping[str, bytes], file: str) -> dict[str, dict[_Cell, int]]:
-    """By sheet, the cells formatted as a month or a year, with how much of an ISO date that is.
+    """Return, by sheet, the cells formatted as a month or a year, and how much of an ISO date that is.
 
     Type `Mar 2015` and Excel stores the 1st of March. Only the format shows that no day was meant.
     The same pass refuses a far-flung cell, since calamine would allocate every cell up to it.

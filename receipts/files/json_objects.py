@@ -1,4 +1,4 @@
-"""JSON objects with their line numbers, whether one to a line, indented, or in an array."""
+"""Read JSON objects with their line numbers, whether one to a line, indented, or in an array."""
 
 import json
 import re
@@ -17,7 +17,7 @@ _WHOLE_LINE_OBJECT = re.compile(r"^\{.*\}[ \t,]*$", re.M)
 
 
 def _constant(name: str) -> None:
-    """pandas writes a missing value as NaN."""
+    """Read NaN, which pandas writes for a missing value, as null."""
     if name != "NaN":
         raise ValueError(f"{name} is not a number that JSON can hold")
 
@@ -26,7 +26,7 @@ _DECODER = json.JSONDecoder(object_pairs_hook=without_repeats, parse_constant=_c
 
 
 def json_objects(text: str, file: str, faults: list[Fault]) -> Iterator[Numbered]:
-    """Each object. One to a line, every faulty line is added to `faults`; otherwise the first one is."""
+    """Yield each object. With one to a line, every faulty line goes to `faults`; otherwise the first."""
     if not _is_one_to_a_line(text):
         yield from _objects(text, 1, file, faults)
         return
@@ -35,7 +35,7 @@ def json_objects(text: str, file: str, faults: list[Fault]) -> Iterator[Numbered
 
 
 def lines_of_items(text: str, key: str) -> list[int]:
-    """Where each object of the array under `key` starts. Empty if that cannot be told."""
+    """Return the line of each object in the array under `key`, or nothing if that cannot be told."""
     opening = re.search(rf"{re.escape(json.dumps(key))}\s*:\s*(?=\[)", text)
     if opening is None:
         return []
@@ -83,7 +83,7 @@ def _objects(text: str, line: int, file: str, faults: list[Fault]) -> Iterator[N
 
 
 def _skip_gap(text: str, position: int) -> int:
-    """Past white space, commas and comments between records."""
+    """Return the position after any white space, commas and comments between records."""
     gap = _GAP.match(text, position)
     return gap.end() if gap else position
 

@@ -14,6 +14,7 @@ _STAMP = re.compile(
     r"|.*\bDownloaded (?:from|on) .*(?:https?:|www\.|\b20\d\d\b)"
     r"|(?:Accessed|Retrieved|Printed|Licensed) (?:by|for|from|on|to)\b.*(?:https?:|\b20\d\d\b)"
     r"|(?:For personal use only|Protected by copyright|All use subject to|Authorized licensed use)"
+    r"|\d\d?/\d\d?/\d{2,4}, \d\d?:\d\d(?:\s[AP]M)?$"  # A browser prints this.
 )
 _LONGEST_STAMP = 400
 _NUMBERING = r"[#*\s]*(?:(?:\d+|[IVX]+)\.?\s+)?"

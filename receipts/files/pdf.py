@@ -96,7 +96,8 @@ def _glyphs(page: Any, unnamed: set[int]) -> Iterator[_Glyph]:
     for index in range(page.count_chars()):
         text = chr(min(pdfium.FPDFText_GetUnicode(page, index), 0x10FFFF))
         if text in " \xa0\t\r\n" and index not in unnamed:
-            after_space = after_space or text not in "\r\n"
+            # PDFium also breaks the line around a raised figure, whether or not a space stands there.
+            after_space = after_space or text not in "\r\n" or (text == "\n" and _is_gap(page, index))
             continue
         if pdfium.FPDFText_IsHyphen(page, index):
             text = "-"
@@ -112,6 +113,15 @@ def _glyphs(page: Any, unnamed: set[int]) -> Iterator[_Glyph]:
         along, height = x.value * cos + y.value * sin, y.value * cos - x.value * sin
         yield _Glyph(text, along, height, size or 1, abs(angle) < 0.1, after_space)
         after_space = False
+
+
+def _is_gap(page: Any, line_break: int) -> bool:
+    if not 2 <= line_break < page.count_chars() - 1:
+        return False
+    before, (left, bottom, _, top) = (
+        page.get_charbox(at, loose=True) for at in (line_break - 2, line_break + 1)
+    )
+    return bool(left - before[2] > 0.1 * (top - bottom))
 
 
 def _lines(glyphs: Iterator[_Glyph]) -> Iterator[TextLine]:

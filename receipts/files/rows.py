@@ -1,4 +1,4 @@
-"""Rows under named columns, from a grid of cells or from JSON-like records."""
+"""Make rows under named columns from a grid of cells or from JSON-like records."""
 
 import csv
 import io
@@ -23,25 +23,14 @@ class GridRow(NamedTuple):
     cells: Sequence[str]
 
 
-class HeaderFit(NamedTuple):
-    """How much a row looks like the header. The greater, the more."""
-
-    expected: int
-    filled: int
-
-
-def header_fit(row: GridRow, expected: Collection[str]) -> HeaderFit:
+def _header_fit(row: GridRow, expected: Collection[str]) -> tuple[int, int]:
+    """Return how much a row looks like the header: its expected headings, then all its headings."""
     keys = {column_key(cell) for cell in row.cells if len(cell) < 200} - {""}
-    return HeaderFit(len(keys.intersection(expected)), len(keys))
-
-
-def header_of(rows: Sequence[GridRow], expected: Collection[str]) -> GridRow:
-    """The row that names most of the expected columns, whatever titles stand above it."""
-    return max(rows[:HEADER_WITHIN_ROWS], key=lambda row: header_fit(row, expected))
+    return len(keys.intersection(expected)), len(keys)
 
 
 def delimited_rows(text: str, file: str, expected: Collection[str]) -> list[GridRow]:
-    """The rows of CSV or its kin, split by whichever separator brings out the header."""
+    """Return the rows of delimited text, split by the separator that gives the best header."""
     csv.field_size_limit(MAX_FILE_BYTES)
     if stated := _SEPARATOR_LINE.match(text):
         text, separator = text[stated.end() :], stated[1]
@@ -58,11 +47,11 @@ def delimited_rows(text: str, file: str, expected: Collection[str]) -> list[Grid
         raise
 
 
-def _best_fit(text: str, separator: str, expected: Collection[str]) -> HeaderFit:
+def _best_fit(text: str, separator: str, expected: Collection[str]) -> tuple[int, int]:
     rows = islice(_split(text, "", separator, strict=False), HEADER_WITHIN_ROWS)
-    fits = [header_fit(row, expected) for row in rows] or [HeaderFit(0, 0)]
+    fits = [_header_fit(row, expected) for row in rows] or [(0, 0)]
     # With no known heading, the first row decides: prose further down is full of commas.
-    return max(fits) if max(fits).expected else fits[0]
+    return max(fits) if max(fits)[0] else fits[0]
 
 
 def _split(text: str, file: str, separator: str, *, strict: bool) -> Iterator[GridRow]:
@@ -108,9 +97,10 @@ class Table:
 
 
 def from_grid(grid: Sequence[GridRow], file: str, expected: Collection[str], *, delimited: bool) -> Table:
+    """Return the table under the row that names most of the expected columns."""
     if not grid:
         return Table(file, {}, [])
-    header = header_of(grid, expected)
+    header = max(grid[:HEADER_WITHIN_ROWS], key=lambda row: _header_fit(row, expected))
     headings = [_cell(heading) for heading in header.cells]
     while delimited and headings and not headings[-1]:
         headings.pop()

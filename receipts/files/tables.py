@@ -15,7 +15,7 @@ from receipts.files.output import Inputs, write_output
 from receipts.files.rows import Table, delimited_rows, from_grid, from_records
 from receipts.files.text import decode, read_bytes, unfenced
 from receipts.files.values import as_text, column_key, tidy
-from receipts.files.yaml import Placed, yaml_documents
+from receipts.files.yaml import NumberedMapping, yaml_documents
 from receipts.text.display import printable, spreadsheet_cell
 
 Choices = Mapping[str, Sequence[Sequence[str]]]
@@ -28,7 +28,7 @@ _EXCEL_CELL_CHARACTERS = 32_767
 def read_table(
     path: Path, expected: Collection[str], *, sheet: str | None = None, encoding: str | None = None
 ) -> Table:
-    """The rows of a CSV, TSV, workbook, JSON, JSON lines or YAML file.
+    """Read a CSV, TSV, workbook, JSON, JSON lines or YAML file.
 
     `expected` names the columns that the caller knows. They pick out the separator, the header and the
     sheet; whether each is there is for the caller to check, in `Table.columns`.
@@ -87,7 +87,7 @@ def _text_tables(text: str, path: Path, expected: Collection[str]) -> dict[str, 
 def _yaml_records(text: str, file: str) -> Iterator[Numbered]:
     for document in yaml_documents(text, file):
         for item in document if isinstance(document, list) else [document]:
-            if not isinstance(item, Placed):
+            if not isinstance(item, NumberedMapping):
                 raise InputError(f"{file}: each record must be a set of `key: value` lines")
             yield item.line, item
 
@@ -95,7 +95,7 @@ def _yaml_records(text: str, file: str) -> Iterator[Numbered]:
 def _record_tables(
     records: list[Numbered], text: str, file: str, expected: Collection[str]
 ) -> dict[str, Table]:
-    """The records themselves; or, of one that only wraps others, each list in it or its values by id."""
+    """Return the records as a table or, if one record only wraps others, the tables inside it."""
     tables = {"": _table(records, file)}
     if len(records) != 1:
         return tables
@@ -103,7 +103,9 @@ def _record_tables(
     inner = {}
     for key, value in wrapper.items():
         if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
-            lines = [item.line for item in value if isinstance(item, Placed)] or lines_of_items(text, key)
+            lines = [item.line for item in value if isinstance(item, NumberedMapping)] or lines_of_items(
+                text, key
+            )
             lines = lines if len(lines) == len(value) else [line] * len(value)
             inner[str(key)] = _table(zip(lines, value, strict=True), file)
     if wrapper and all(isinstance(value, dict) for value in wrapper.values()):

@@ -1,4 +1,4 @@
-"""Keys and values from users' files, in one spelling."""
+"""Give the keys and values from users' files one spelling."""
 
 import re
 import unicodedata
@@ -14,13 +14,13 @@ TOO_DEEP = f"nested more deeply than the limit of {MAX_DEPTH} levels"
 
 @lru_cache(maxsize=4096)
 def column_key(heading: str) -> str:
-    """`Decision Date`, `decision-date` and `decisionDate` all give `decision_date`."""
+    """Return a heading's key: `decision_date` for `Decision Date`, `decision-date` or `decisionDate`."""
     text = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFKC", heading))
     return "_".join(re.findall(r"[^\W_]+", text.casefold()))
 
 
 def tidy(value: Any, depth: int = 0) -> Any:
-    """Compose accents and mend half characters, at any depth. ValueError beyond MAX_DEPTH."""
+    """Compose accents and replace half characters, at any depth. ValueError beyond MAX_DEPTH."""
     if isinstance(value, str):
         return value if value.isascii() else unicodedata.normalize("NFC", encodable(value))
     if not isinstance(value, list | dict):
@@ -33,7 +33,7 @@ def tidy(value: Any, depth: int = 0) -> Any:
 
 
 def without_repeats(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
-    """A dict. ValueError if a key comes twice, since one of its values would be lost."""
+    """Return the pairs as a dict. ValueError if a key comes twice, since a value would be lost."""
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
         [(repeated, _)] = Counter(key for key, _ in pairs).most_common(1)
@@ -42,7 +42,7 @@ def without_repeats(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
 
 
 def as_text(value: object) -> str:
-    """A cell as a person would type it: 3.0 is `3`, and nothing is the empty string."""
+    """Return a cell as a person would type it: 3.0 is `3`, and nothing is the empty string."""
     if value is None:
         return ""
     if isinstance(value, bool):

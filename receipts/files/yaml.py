@@ -1,4 +1,4 @@
-"""YAML as plain text values with line numbers, within stated limits."""
+"""Read YAML as plain text values with line numbers, within stated limits."""
 
 from typing import Any, ClassVar
 
@@ -14,14 +14,14 @@ _MERGE = "tag:yaml.org,2002:merge"
 _SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-class Placed(dict[str, Any]):
+class NumberedMapping(dict[str, Any]):
     """A mapping that knows where it starts."""
 
     line: int
 
 
 class _Loader(_SafeLoader):  # type: ignore[misc]
-    """Values stay as they were typed: to YAML itself `no` is false, `0123` is 83 and `2015.10` is 2015.1."""
+    """Keeps values as they were typed. To YAML itself `no` is false and `2015.10` is 2015.1."""
 
     yaml_implicit_resolvers: ClassVar = {
         first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
@@ -29,12 +29,12 @@ class _Loader(_SafeLoader):  # type: ignore[misc]
     }
 
 
-def _mapping(loader: _Loader, node: yaml.MappingNode) -> Placed:
+def _mapping(loader: _Loader, node: yaml.MappingNode) -> NumberedMapping:
     try:
         without_repeats([(str(key.value), None) for key, _ in node.value if key.tag != _MERGE])
     except ValueError as error:
         raise yaml.MarkedYAMLError(problem=str(error), problem_mark=node.start_mark) from error
-    mapping = Placed(loader.construct_mapping(node, deep=True))
+    mapping = NumberedMapping(loader.construct_mapping(node, deep=True))
     mapping.line = node.start_mark.line + 1
     return mapping
 
@@ -43,7 +43,7 @@ _Loader.add_constructor("tag:yaml.org,2002:map", _mapping)
 
 
 def yaml_documents(text: str, file: str) -> list[Any]:
-    """Each document that holds something. Its mappings are `Placed`."""
+    """Return each document that holds something. Its mappings are `NumberedMapping`."""
     text = text.replace(":\xa0", ": ")  # as pasted from a web page
     try:
         _check_size(text)

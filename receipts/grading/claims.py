@@ -1,4 +1,4 @@
-"""The checks of a claim that need no judgement: its source, its date and its quote."""
+"""Make the checks of a claim that need no judgement: its source, its date and its quote."""
 
 from dataclasses import dataclass
 
@@ -26,11 +26,11 @@ class Citation:
 
     @property
     def early_source(self) -> Source | None:
-        """The source, if the answer may draw on it."""
+        """Return the source, if the answer may draw on it."""
         return self.source if self.fault is None or self.fault.status is ClaimStatus.MISQUOTED else None
 
     def receipt(self, case: Case) -> Receipt | None:
-        """What a judge reads, if there is no fault."""
+        """Return what a judge reads, or None if the claim has already failed."""
         if self.fault or self.source is None:
             return None
         # A recalled quote that was not found is only the model's word, so no judge may rest on it.
@@ -39,6 +39,7 @@ class Citation:
 
 
 async def trace(claim: Claim, context: CaseContext, library: Library, *, from_memory: bool) -> Citation:
+    """Check a claim's source, date and quote, in that order."""
     shown = _cited_source(claim, context)
     try:
         source = shown or (await library.find(claim.source, context.case) if claim.source.strip() else None)

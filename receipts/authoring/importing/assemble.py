@@ -1,6 +1,7 @@
 """Make a checked corpus from a team's files, and report what was assumed or set aside."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,7 @@ from typing import Any
 from rich.text import Text
 
 from receipts.authoring.canary import new_canary
-from receipts.authoring.importing.case_columns import case_sheet
-from receipts.authoring.importing.cases import CaseRow, read_cases
-from receipts.authoring.importing.evidence import Withheld, named_sources, offers_by_case, with_sources
+from receipts.authoring.importing.cases import CaseRow, case_sheet, read_cases
 from receipts.authoring.importing.imported import has_cover_date
 from receipts.authoring.importing.options import ImportLog, ImportOptions, quoted
 from receipts.authoring.importing.references import read_references
@@ -18,18 +17,39 @@ from receipts.authoring.importing.sheet import Sheet
 from receipts.authoring.importing.source_set import SourceSet, read_sources
 from receipts.corpus.check import case_problems
 from receipts.corpus.info import read_info
-from receipts.corpus.normalise import spelt_as
 from receipts.corpus.read import default_name
+from receipts.corpus.records import spelt_as
 from receipts.corpus.summary import CorpusSummary, some_of
 from receipts.corpus.write import corpus_files, require_vacant, write_files
 from receipts.domain.answer import choice_key
 from receipts.domain.base import digest_of
 from receipts.domain.case import Case
 from receipts.domain.corpus import Corpus, CorpusInfo
-from receipts.domain.errors import FaultyInputError
+from receipts.domain.dates import DateInterval, Timing, timing
+from receipts.domain.errors import Fault, FaultyInputError
+from receipts.domain.source import Source
+from receipts.files.values import column_key
 from receipts.text.display import counted, printable
 
 _COLUMN_OF = {"outcome.mechanism.levers": "levers", "outcome.public": "public"}
+
+
+@dataclass(frozen=True)
+class Withheld:
+    """A source that was meant as a case's evidence, and is among its late sources instead."""
+
+    case: str
+    source: str
+    published: DateInterval | None
+    decision_date: DateInterval
+
+    @property
+    def status(self) -> Timing:
+        return timing(self.published, self.decision_date)
+
+    def __str__(self) -> str:
+        dated = f"is dated {self.published}" if self.published else "has no date"
+        return f"{self.case}: {self.source} {dated}, not provably before the decision ({self.decision_date})"
 
 
 @dataclass(frozen=True)
@@ -120,14 +140,16 @@ def _linked(
     sheet: Sheet, case_rows: Sequence[CaseRow], source_set: SourceSet, given: ImportOptions, info: CorpusInfo
 ) -> tuple[list[Case], list[Withheld]]:
     cases, withheld = [], []
-    offers = offers_by_case(source_set, case_rows, sheet.log)
+    offers = _offers_by_case(source_set, case_rows, sheet.log)
     shared = list(source_set.sources) if given.share_sources else []
     for case_row in case_rows:
-        named = named_sources(sheet, case_row, source_set)
+        named = _named_sources(sheet, case_row, source_set)
         if case_row.case is None:
             continue
         named["evidence"] += offers.get(case_row.id, ())
-        case, held = with_sources(_spelt(case_row.case, list(info.levers)), named, shared, source_set.sources)
+        case, held = _with_sources(
+            _spelt(case_row.case, list(info.levers)), named, shared, source_set.sources
+        )
         for field, message in case_problems(case, source_set.sources, info.levers):
             sheet.fault(case_row.row, _COLUMN_OF.get(field, field.replace(".", "_")), message)
         cases.append(case)
@@ -155,3 +177,59 @@ def _source_notes(corpus: Corpus) -> Iterator[str]:
         )
     if bare := [source.id for source in sources if not source.text]:
         yield f"no text, only a title to quote, in {counted(len(bare), 'source')}: {some_of(bare)}"
+
+
+def _offers_by_case(
+    source_set: SourceSet, case_rows: Sequence[CaseRow], log: ImportLog
+) -> dict[str, list[str]]:
+    """Return, for each case, the sources whose own rows or folders name it."""
+    ids = {column_key(one.id.casefold()): one.id for one in case_rows} | {one.id: one.id for one in case_rows}
+    offers: dict[str, list[str]] = defaultdict(list)
+    for found, source_id in source_set.offers:
+        for name in found.cases:
+            if case_id := ids.get(name) or ids.get(column_key(name.casefold())):
+                offers[case_id].append(source_id)
+            elif found.line == 0:
+                log.notes.append(
+                    f"{found.file}: no case is named {name!r}, so no case gets that folder's files"
+                )
+            else:
+                log.faults.append(Fault(found.file, found.line, "case", f"there is no case {name!r}"))
+    return offers
+
+
+def _named_sources(sheet: Sheet, case_row: CaseRow, source_set: SourceSet) -> dict[str, list[str]]:
+    """Return the ids in each of a row's lists of sources."""
+    named: dict[str, list[str]] = {}
+    for field in ("evidence", "late_sources", "outcome_sources"):
+        named[field], hint = [], f"; if the column holds no source ids, give --map {field}="
+        for spelling in sheet.items(case_row.row, field):
+            try:
+                named[field] += filter(None, [source_set.find(spelling)])
+            except ValueError as error:
+                sheet.fault(case_row.row, field, f"{error}{'' if source_set.sources else hint}")
+    return named
+
+
+def _with_sources(
+    case: Case, named: Mapping[str, Sequence[str]], shared: Sequence[str], sources: Mapping[str, Source]
+) -> tuple[Case, list[Withheld]]:
+    """Return the case with its sources, and those withheld. `shared` ones count only if early enough."""
+
+    def is_early(source_id: str) -> bool:
+        return timing(sources[source_id].published, case.decision_date) is Timing.BEFORE
+
+    later = {*named["late_sources"], *named["outcome_sources"]}
+    evidence = tuple(filter(is_early, dict.fromkeys([*named["evidence"], *shared])))
+    held = [one for one in dict.fromkeys(named["evidence"]) if not is_early(one)]
+    changes: dict[str, object] = {"evidence": evidence}
+    if case.late_sources or held:
+        changes["late_sources"] = tuple(
+            dict.fromkeys([*named["late_sources"], *(h for h in held if h not in later)])
+        )
+    if case.outcome and case.outcome.sources:
+        changes["outcome"] = case.outcome.model_copy(
+            update={"sources": tuple(dict.fromkeys(named["outcome_sources"]))}
+        )
+    withheld = [Withheld(case.id, one, sources[one].published, case.decision_date) for one in held]
+    return case.model_copy(update=changes), withheld

@@ -8,7 +8,7 @@ from typing import Any
 
 from receipts.authoring.importing.options import ImportLog, quoted
 from receipts.corpus.date_columns import DateColumn
-from receipts.corpus.normalise import Labels
+from receipts.corpus.records import Labels
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import Fault
 from receipts.files.rows import Row, Table

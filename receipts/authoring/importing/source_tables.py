@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from receipts.authoring.importing.case_columns import is_for_sources
+from receipts.authoring.importing.cases import is_for_sources
 from receipts.authoring.importing.folder import MANIFEST, OUTSIDE_THE_TEXT, draft_rows
 from receipts.authoring.importing.imported import (
     REFERENCE_SUFFIXES,
@@ -15,8 +15,7 @@ from receipts.authoring.importing.imported import (
 from receipts.authoring.importing.options import ImportLog, ImportOptions, quoted
 from receipts.authoring.importing.references import read_references
 from receipts.authoring.importing.sheet import YES, Fields, Sheet, headings
-from receipts.corpus.normalise import spelt_as
-from receipts.corpus.records import record_of
+from receipts.corpus.records import record_of, spelt_as
 from receipts.corpus.summary import UNCONFIRMED
 from receipts.domain.base import digest_of
 from receipts.domain.errors import InputError
