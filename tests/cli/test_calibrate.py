@@ -1,15 +1,20 @@
 import json
+from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+import receipts
 from receipts.files.tables import write_table
 from receipts.grading.support import measured_error
+from receipts.review.rulings import EXACT_FAULTS
 from tests import toy
 from tests.judged import judge_by, judged_by, tagged, write_answers
 from tests.scripted import Http
 
 QUOTE = toy.QUOTES[0]
+PARTS = (("some", slice(1, None)), ("rest", slice(1)))
 
 
 def labelled(words, supported):
@@ -40,17 +45,95 @@ def test_a_users_claims_in_any_format(cli, serve, name):
     assert not any("hindsight" in request.text for request in server.requests)
 
 
-def test_reports_state_the_latest_whole_measurement_of_their_own_judge(cli, serve):
-    server = serve(judge_by(superb="unsupported"))
-    cli("grade", toy.write_toy(), write_answers([toy.answer("yes")]), *judged_by(server))
-    assert "is unmeasured" in cli("report").out
-    command = ("calibrate", toy.write_lines("mine.jsonl", ROWS), *judged_by(server))
-    assert "9 of 10" in cli(*command).out
+def whole(number, label, word, kind=None):
+    answer = {"case": f"c{number}", **toy.answer(toy.verdict_of(number), argument=f"It is {word}.")}
+    return {"corpus": "toy", "label": label, "kind": kind, "answer": answer}
+
+
+WHOLE = [
+    *(whole(number, "sound", word) for number, word in enumerate(["fine", "good", "fair", "odd"])),
+    *(whole(0, "flawed", "odd", "backwards"), whole(1, "flawed", "sly", "cherry"), whole(2, "open", "plain")),
+]
+
+
+def defended(found):
+    return [(found[name]["passed"], found[name]["total"]) for name in ("sound", "flawed", "open")]
+
+
+@pytest.fixture
+def answers():
+    toy.write_toy()
+    return toy.write_lines("mine.jsonl", WHOLE)
+
+
+def test_whole_answers_by_kind_with_open_rows_and_failures_apart(cli, serve, answers):
+    server = serve(lambda request: Http(500) if "fair." in request.text else judge_by(odd="uncited")(request))
+    found = cli("calibrate", answers, *judged_by(server), "--json").json["answers"]
+    assert (defended(found), found["unchecked"], found["partial"]) == ([(2, 3), (1, 2), (1, 1)], 1, True)
+    assert {each["kind"]: each["statuses"] for each in found["kinds"] if each["label"] == "flawed"} == {
+        "backwards": {"uncited": 1},
+        "cherry": {"ok": 1},
+    }
+    assert len(server.requests) == len(WHOLE)
+    assert not any(word in request.text for request in server.requests for word in ("backwards", "cherry"))
+
+
+def test_reports_state_the_latest_complete_measurement_of_their_own_judge(cli, serve, answers):
+    server = serve(judge_by(odd="uncited"))
+    assert cli("grade", "toy", write_answers([toy.answer("yes")]), *judged_by(server)).code == 0
+    assert "is unmeasured" in cli("report", "--json").run["checker"]["lines"][0]
+    command = ("calibrate", answers, *judged_by(server))
+    assert "3 of 4" in cli(*command).out
     asked = len(server.requests)
-    assert cli(*command, "--limit", 5, "--json").json["partial"] and len(server.requests) == asked
-    assert counts(cli("report", "--json").run["checker"]["measured"]) == [(9, 10), (1, 4)]
+    assert cli(*command, "--limit", 5, "--json").json["answers"]["partial"] and len(server.requests) == asked
+    assert "of 4 sound answers and passes 50%" in cli("report", "--json").run["checker"]["lines"][0]
     other = cli("regrade", "--judge", "openai/other", "--judge-api-base", server.url, "--json").run
-    assert other["checker"]["measured"] is None
+    assert other["checker"]["answers"] is None
+
+
+def test_a_judge_of_ones_own(answers):
+    class Picky:
+        name, version = "picky", "1"
+
+        def judge(self, submission):
+            finding = "one_sided" if "sly" in submission.answer.argument else "ok"
+            claims = [receipts.Ruling("ok", "fine") for _ in submission.answer.claims]
+            return receipts.Judgement(claims, receipts.Ruling(finding, "so I say"))
+
+    found = receipts.calibrate(answers, judge=Picky())
+    assert defended(found.to_dict()["answers"]) == [(4, 4), (1, 2), (1, 1)] and "picky" in found.judge
+    with pytest.raises(receipts.InputError, match="whole answers"):
+        receipts.calibrate(toy.write_lines("claims.jsonl", ROWS), judge=Picky())
+
+
+@pytest.mark.parametrize("rows", [WHOLE, ROWS], ids=["answers", "claims"])
+def test_requests_and_replies_travel_in_files(cli, rows):
+    toy.write_toy()
+    command = ("calibrate", toy.write_lines("mine.jsonl", rows), "--judge", "openai/judge", "--json")
+    first = cli(*command, "--export", "requests.jsonl").json
+    requests = [json.loads(line) for line in Path("requests.jsonl").read_text().splitlines()]
+    assert first["exported"] == len(requests) == len(rows) and not (first["answers"] or first["kinds"])
+
+    def result(request):
+        said = judge_by(odd="uncited", superb="unsupported")(SimpleNamespace(body=request["body"]))
+        body = {"choices": [{"message": {"content": json.dumps(said)}, "finish_reason": "stop"}]}
+        return {"custom_id": request["custom_id"], "response": {"status_code": 200, "body": body}}
+
+    some, rest = (toy.write_lines(f"{n}.jsonl", map(result, requests[part])) for n, part in PARTS)
+    assert cli(*command, "--replies", some, "--export", "requests.jsonl").json["exported"] == 1
+    found = cli(*command, "--replies", rest).json
+    if rows is WHOLE:
+        assert defended(found["answers"]) == [(3, 4), (1, 2), (1, 1)]
+    else:
+        assert counts(found) == [(9, 10), (1, 4)]
+    assert cli(*command, "--replies", "requests.jsonl").code == 2
+
+
+def test_the_answers_that_ship_have_no_fault_that_code_finds(cli):
+    found = cli("calibrate", "--judge", "none", "--only", "answers", "--json").json
+    rows = [row for row in found["answers"]["rows"] if row["place"].startswith("tuning")]
+    assert Counter(row["label"] for row in rows) == {"sound": 78, "flawed": 28, "open": 12}
+    assert not {row["status"] for row in rows} & set(EXACT_FAULTS) and "not a blind" in found["caveats"][0]
 
 
 def test_by_default_the_landmark_claims_that_were_not_fitted_on(cli):
@@ -106,6 +189,10 @@ def test_a_failing_judge_gives_no_figure(cli, serve):
     [
         ([{"claim": "x", "quote": QUOTE}], ["no column for the labels"]),
         ([{"quote": QUOTE, "supported": True}], ["no column for the claims"]),
+        (
+            [WHOLE[0] | {"corpus": "lost"}, WHOLE[0] | {"corpus": ""}, WHOLE[0] | {"label": "fine"}],
+            [":1: there is no corpus 'lost'", ":2: landmarks has no case 'c0'", ":3: the label 'fine'"],
+        ),
         (
             [
                 ROWS[0] | {"supported": "-1"},
