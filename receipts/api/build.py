@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from rich.text import Text
 
 from receipts.authoring.build import Draft, Trial, draft_case, read_trials
 from receipts.authoring.canary import new_canary
-from receipts.corpus.write import FILES, write_corpus
-from receipts.domain.base import Record
+from receipts.corpus.write import FILES, require_vacant, write_corpus
 from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.errors import Fault, FaultyInputError, InputError
+from receipts.files.output import write_output
 from receipts.prompting.templates import Templates
 from receipts.render.console import plain
+from receipts.render.result import Presented
 from receipts.sources.registry_record import Study
 from receipts.sources.search import POOL
 from receipts.sources.services import Services
@@ -23,15 +23,14 @@ TO_DO_FILE = "TODO.txt"
 _CASES_PRINTED = 10
 
 
-class BuiltCorpus(Record):
+class BuiltCorpus(Presented):
+    """What `build_corpus` drafted."""
+
     folder: str
     cases: int
     sources: int
     to_do: dict[str, tuple[str, ...]]
     """What a person must fill in or check, by case."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
 
     def __rich__(self) -> Text:
         lines = [
@@ -51,17 +50,27 @@ def build_corpus(
     abstracts: int = 6,
     day_first: bool | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> BuiltCorpus:
-    """Draft a case for each row of a table with the columns `nct` and `decision_date`.
+    """Draft a case for each registered trial in a table. Nothing is written unless all can be drafted.
 
-    Nothing is written unless every trial could be drafted. What was fetched stays in the cache.
+    Args:
+        trials: A table with the columns `nct` and `decision_date`.
+        out: The folder to write the corpus to.
+        online: Allow requests to ClinicalTrials.gov and PubMed. What is fetched stays in the cache.
+        abstracts: How many earlier abstracts to add to each case.
+        day_first: Whether 01/02/2020 is in February, if the table does not show it.
+        sheet: The workbook's sheet to read.
+        encoding: The table's encoding, if it cannot be detected.
+
+    Returns:
+        The counts, and what a person must still fill in or check.
     """
     folder = Path(out)
     if not 0 <= abstracts <= POOL:
         raise InputError(f"--abstracts must be from 0 to {POOL}")
-    if taken := [name for name in (*FILES, TO_DO_FILE) if (folder / name).exists()]:
-        raise InputError(f"{folder} already holds {', '.join(taken)}; choose another folder with --out")
-    listed = read_trials(Path(trials), day_first=day_first, sheet=sheet)
+    require_vacant(folder, (*FILES, TO_DO_FILE))
+    listed = read_trials(Path(trials), day_first=day_first, sheet=sheet, encoding=encoding)
     services, templates = Services(online=online), Templates.from_folder(None)
     studies = _studies(listed, services, str(trials))
     drafts = [draft_case(trial, studies[trial.nct], services, templates, abstracts) for trial in listed]
@@ -69,7 +78,7 @@ def build_corpus(
     write_corpus(corpus, folder)
     to_do = {draft.case.id: draft.to_do for draft in drafts if draft.to_do}
     if to_do:
-        (folder / TO_DO_FILE).write_text(_listing(to_do), encoding="utf-8")
+        write_output(folder / TO_DO_FILE, _listing(to_do))
     return BuiltCorpus(folder=str(folder), cases=len(drafts), sources=len(corpus.sources), to_do=to_do)
 
 

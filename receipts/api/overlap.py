@@ -8,10 +8,10 @@ from rich.console import RenderableType
 
 from receipts.audit.overlap.counts import OverlapCounts, count_overlap
 from receipts.audit.overlap.requests import read_prompts
-from receipts.corpus.read import load_corpus
+from receipts.corpus.read import CorpusLike, load_corpus
+from receipts.domain.corpus import Corpus
 from receipts.domain.notes import Section
-from receipts.render.console import as_text
-from receipts.render.terminal import render_section
+from receipts.render.console import as_text, render_section
 
 
 @dataclass(frozen=True)
@@ -53,16 +53,22 @@ class Overlap(OverlapCounts):
             return "The corpus holds nothing out; `receipts corpus split` makes a measure split."
         return (
             f"Of the {self.held_out:,} cases in measure, the corpus repeats {self.held_out_repeats:,} in fit "
-            "or search. Mend that with `receipts corpus split --reassign`, then run with: --split measure"
+            "or search. Fix that with `receipts corpus split --reassign`, then run with: --split measure"
         )
 
 
-def overlap(benchmark: str | Path, corpus: str | Path) -> Overlap:
+def overlap(benchmark: CorpusLike, corpus: CorpusLike, *, encoding: str | None = None) -> Overlap:
     """Count a benchmark's requests in each split of a corpus. Nothing is written.
 
-    `benchmark` is a text file with a prompt on each line, or a corpus.
+    Args:
+        benchmark: A text file with a prompt on each line, or a corpus.
+        corpus: The corpus whose `fit` and `search` splits were tuned on.
+        encoding: The files' encoding, if it cannot be detected.
+
+    Returns:
+        Counts only, and no word of a prompt.
     """
-    path = Path(benchmark).expanduser()
-    is_file = not path.is_dir() and (path.exists() or bool(path.suffix))
-    rows = read_prompts(path) if is_file else load_corpus(benchmark)
-    return Overlap(**asdict(count_overlap(rows, load_corpus(corpus))))
+    path = None if isinstance(benchmark, Corpus) else Path(benchmark).expanduser()
+    is_file = path and not path.is_dir() and (path.exists() or path.suffix)
+    rows = read_prompts(path, encoding) if path and is_file else load_corpus(benchmark, encoding)
+    return Overlap(**asdict(count_overlap(rows, load_corpus(corpus, encoding))))

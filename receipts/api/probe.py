@@ -13,13 +13,14 @@ from receipts.corpus.read import CorpusLike, load_corpus
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import InputError
 from receipts.domain.settings import Settings
-from receipts.metrics.unremembered import survival
+from receipts.metrics.rows import graded_run
 from receipts.probes.battery import Battery, Probed, Step
 from receipts.probes.probe import Probe
 from receipts.probes.registry import choose_probes
 from receipts.probes.stored import put_probe, put_recalls
 from receipts.probes.subject import Cutoff, Subject
 from receipts.render.probes import ProbeReport, plan_sentence, probe_section, probed_cases
+from receipts.render.unremembered import survival
 from receipts.runner.loop import together
 from receipts.runner.session import Session
 
@@ -37,10 +38,22 @@ def probe(
     dry_run: bool = False,
     **options: Unpack[Options],
 ) -> ProbeReport:
-    """Run the outcome-leak probes, or `every` probe, or `only` those named. The same call again resumes.
+    """Look for signs that each model remembers the corpus. The same call again resumes.
 
-    `cutoff` is the date on which the training data ends, or one for each model by its name. `unseen` is a
-    corpus of like form that no model has seen. If work was stopped, the result's `stopped` says why.
+    Args:
+        corpus: A folder, the name of a corpus that ships, or a `Corpus`.
+        models: Names, `Model` objects or functions.
+        only: The probes to run. By default, the five that look for knowledge of outcomes.
+        every: Run all nine.
+        cutoff: The date on which the training data ends, or one for each model by its name.
+        buffer_days: Outcomes this near the cutoff count on neither side of it.
+        unseen: A corpus of like form that no model has seen, for `min_k` and `samia`.
+        scored: Also make the ordinary run, which the counter-brief and the survivors' rate need.
+        dry_run: Only count the calls.
+        **options: As for `run`.
+
+    Returns:
+        Each probe's finding, and each case's sign of memory. If work was stopped, `stopped` says why.
     """
     settings = load_settings(options, corpus, models)
     if settings.shard:
@@ -120,7 +133,8 @@ def _conclude(session: Session, plan: tuple[Step, ...], everyone: Sequence[Probe
             put_probe(store, probed.subject, result, probe_section(result))
         if probed.recalls or probed.subject.cutoff:
             put_recalls(store, probed.subject, probed.recalls)
-    left = survival(store, [store.runs.record(probed.scored) for probed in everyone if probed.scored])
+    runs = [probed.scored for probed in everyone if probed.scored]
+    left = survival(store, [graded_run(store, run) for run in runs], {run.id: run.model for run in runs})
     return ProbeReport(
         plan=plan,
         probes=tuple(result for probed in everyone for result in probed.results),

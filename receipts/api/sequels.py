@@ -59,12 +59,23 @@ def make_sequels(
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> SequelsResult:
-    """Write a corpus to the folder `out` in which earlier trials are the evidence for a later one.
+    """Write a corpus in which earlier trials of a meta-analysis are the evidence for a later one.
 
-    `tables` are files, or folders to search for them. `columns` maps fields to columns, and `outcome` and
-    `treatment` name what a table does not. `per_review` caps the cases from one review, `balance` keeps as
-    many successes as failures, and `show_names` puts study names in the prompts as a control for
-    recognition. Returns the counts of cases and of unused rows.
+    Args:
+        tables: Files, or folders to search for them.
+        out: The folder to write the corpus to.
+        columns: The column of each field whose heading is not a usual one.
+        outcome: The outcome, if the table names none.
+        treatment: The treatment, if the table names none.
+        per_review: The most cases to take from one review.
+        balance: Keep as many successes as failures.
+        show_names: Put study names in the prompts, as a control for recognition.
+        seed: The seed for choosing and ordering cases.
+        sheet: The workbook's sheet to read.
+        encoding: The text files' encoding, if it cannot be detected.
+
+    Returns:
+        The counts of cases, and of unused rows by reason.
     """
     folder, mapping = Path(out).expanduser(), columns or {}
     require_vacant(folder)

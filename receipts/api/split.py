@@ -4,11 +4,7 @@ import shutil
 import stat
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
-
-from rich.console import RenderableType
 
 from receipts.authoring.split import SPLITS, Cluster, assign, clusters_of, target_sizes, write_splits
 from receipts.corpus.read import load_corpus, locate
@@ -17,12 +13,12 @@ from receipts.corpus.write import require_vacant
 from receipts.domain.case import Split
 from receipts.domain.errors import InputError
 from receipts.domain.notes import Section, Table
-from receipts.render.console import as_text
-from receipts.render.terminal import render_section
+from receipts.render.result import Presented
 
 
-@dataclass(frozen=True)
-class Splits:
+class Splits(Presented):
+    """How `split_corpus` divided a corpus."""
+
     folder: str
     counts: dict[Split, int]
     targets: dict[Split, int]
@@ -34,10 +30,8 @@ class Splits:
     kept: int
     warnings: tuple[str, ...]
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def __rich__(self) -> RenderableType:
+    @property
+    def section(self) -> Section:
         total = sum(self.counts.values())
         rows = tuple(
             (split, f"{count:,}", f"{count / total:.0%}", f"{self.targets[split]:,}")
@@ -48,11 +42,7 @@ class Splits:
             f"Clusters that stay together: {self.clusters:,}; the largest has {self.largest_cluster:,}.",
         )
         table = Table(columns=("Split", "Cases", "Share", "Asked for"), rows=rows)
-        title = f"Splits of {self.folder}"
-        return render_section(Section(title=title, lines=lines, tables=(table,), caveats=self.warnings))
-
-    def __str__(self) -> str:
-        return as_text(self)
+        return Section(title=f"Splits of {self.folder}", lines=lines, tables=(table,), caveats=self.warnings)
 
 
 def split_corpus(
@@ -63,9 +53,17 @@ def split_corpus(
     reassign: bool = False,
     out: str | Path | None = None,
 ) -> Splits:
-    """Give each case a split, in the corpus's own file or in a copy at `out`.
+    """Give each case a split, keeping related cases together.
 
-    `shares` are those of fit, search and measure. A case that has a split keeps it unless `reassign`.
+    Args:
+        corpus: The corpus's folder. Its file of cases is changed unless `out` is given.
+        seed: The seed of the draw.
+        shares: The shares of fit, search and measure.
+        reassign: Also move the cases that have a split already.
+        out: A folder in which to split a copy.
+
+    Returns:
+        The size of each split, with any warnings.
     """
     folder = locate(corpus)
     loaded = load_corpus(folder)

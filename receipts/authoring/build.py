@@ -38,8 +38,10 @@ class Trial:
     question: str = ""
 
 
-def read_trials(path: Path, *, day_first: bool | None = None, sheet: str | None = None) -> list[Trial]:
-    table = read_table(path, (*_ID_COLUMNS, *_DATE_COLUMNS, *_OTHER_COLUMNS), sheet=sheet)
+def read_trials(
+    path: Path, *, day_first: bool | None = None, sheet: str | None = None, encoding: str | None = None
+) -> list[Trial]:
+    table = read_table(path, (*_ID_COLUMNS, *_DATE_COLUMNS, *_OTHER_COLUMNS), sheet=sheet, encoding=encoding)
     id_column = next((name for name in _ID_COLUMNS if name in table.columns), None)
     if id_column is None or "decision_date" not in table.columns or not table.rows:
         raise InputError(

@@ -68,6 +68,7 @@ def overlap(
     fail_on_contamination: Annotated[
         bool, typer.Option("--fail-on-contamination", help="Exit with 1 if any request is in fit or search.")
     ] = False,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="The files' encoding.")] = None,
     as_json: Json = False,
 ) -> None:
     """Count how much of a benchmark is in each split of a corpus.
@@ -76,7 +77,7 @@ def overlap(
     """
     from receipts.api.overlap import overlap as count
 
-    found = count(benchmark, corpus)
+    found = count(benchmark, corpus, encoding=encoding)
     emit(found, as_json=as_json)
     if fail_on_contamination and found.contaminated:
         raise typer.Exit(1)

@@ -28,6 +28,8 @@ class Mechanism(Record):
 
 
 class Outcome(Record):
+    """How a case turned out, and when. A model never sees it."""
+
     model_config = ConfigDict(extra="allow")
 
     verdict: Name
@@ -48,6 +50,8 @@ class Outcome(Record):
 
 
 class Case(Record):
+    """A question with its options, its decision date, the ids of its evidence and its outcome."""
+
     model_config = ConfigDict(extra="allow")
 
     id: Name

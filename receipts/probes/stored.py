@@ -1,6 +1,6 @@
 """Keep probes' findings with the cases that they covered, so that a later, smaller probe erases nothing."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from receipts.domain.base import Record
 from receipts.domain.call import now
@@ -65,6 +65,11 @@ def stored_probes(store: Store, run: Run, cases: Collection[str]) -> list[Stored
             for at, other in enumerate(found)
         )
     ]
+
+
+def flagged_names(probes: Iterable[StoredProbe]) -> list[str]:
+    """Return the name of each probe that flagged the model, once."""
+    return list(dict.fromkeys(each.name for each in probes if each.finding is Finding.FLAGGED))
 
 
 def put_recalls(store: Store, subject: Subject, recalls: Mapping[str, Recall]) -> None:

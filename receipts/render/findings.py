@@ -10,9 +10,10 @@ from receipts.domain.base import Record
 from receipts.domain.notes import Section, Table
 from receipts.domain.run import Run, RunRecord
 from receipts.metrics.grader_error import CheckerNote
+from receipts.metrics.rows import GradedRun
 from receipts.probes.memory import Memory
 from receipts.probes.result import Finding
-from receipts.probes.stored import stored_probes, stored_recalls
+from receipts.probes.stored import flagged_names, stored_probes, stored_recalls
 from receipts.render.caveats import Caveat
 from receipts.render.corpus_audit import AUDIT_LIMIT, dismissal_lines, dismissal_text
 from receipts.render.run_audit import audit_record
@@ -35,6 +36,26 @@ class Findings:
     sections: tuple[Section, ...]
     caveats: tuple[Caveat, ...]
     """What of them must also stand beside the main figures."""
+
+
+def stored_findings(store: Store, graded: GradedRun) -> tuple[list[Section], list[Caveat]]:
+    """Return the sections of the audits and probes that bear on the run's cases, and their caveats."""
+    run, cases = graded.run, {row.case.id for row in graded.rows}
+    sections, leaks = _audits(store, run, cases)
+    if any(row.has_context for row in graded.rows):
+        audit = audit_record(store.runs.record(run))
+        sections.append(audit.section)
+        if audit.leaked:
+            leaks.append(
+                f"The metrics include {counted(len(audit.leaked), 'case')} whose answer had reached the model."
+            )
+    caveats = [Caveat("leak", text) for text in leaks]
+    probes = stored_probes(store, run, cases)
+    if flagged := listed([name.replace("_", "-") for name in flagged_names(probes)]):
+        caveats.append(
+            Caveat("memory", f"Flagged by probes for memory: {flagged}. It may be recalling outcomes.")
+        )
+    return [*sections, *(probe.section for probe in probes)], caveats
 
 
 def further_findings(store: Store, record: RunRecord, checker: CheckerNote) -> Findings:

@@ -8,12 +8,12 @@ from rich.console import Group, RenderableType
 from receipts.domain.base import Record
 from receipts.domain.grade import CaseStatus
 from receipts.domain.notes import Section, Table
-from receipts.metrics.unremembered import Survival
 from receipts.probes.battery import Probed, Step
 from receipts.probes.memory import Memory, Recall, after_cutoff
 from receipts.probes.result import Effect, Finding, ProbeResult
 from receipts.render.console import plain, render_section
 from receipts.render.result import Presented
+from receipts.render.unremembered import Survival
 from receipts.render.wording import dollars, in_points, p_value, percent
 from receipts.stats.estimates import Difference, Estimate
 from receipts.text.display import counted

@@ -8,7 +8,8 @@ from receipts.audit.runs import LeakedCase, find_run_leaks
 from receipts.domain.base import Record
 from receipts.domain.notes import Section, Table
 from receipts.domain.run import Result, RunRecord
-from receipts.metrics.samples import Sample, is_proven, is_right, is_undefended
+from receipts.metrics.rows import answer_row, is_right
+from receipts.metrics.sample import Sample
 from receipts.render.console import render_section
 from receipts.render.result import Presented
 from receipts.render.wording import percent, scored
@@ -22,7 +23,7 @@ _ROUTES = {
 }
 
 
-class Figures(Record):
+class Rates(Record):
     n: int
     right: Estimate | None
     proven: Estimate | None
@@ -31,8 +32,8 @@ class Figures(Record):
 
     @classmethod
     def of(cls, results: Iterable[Result], penalty: float) -> Self:
-        sample = Sample(results)
-        right, proven, gap = map(sample.rate, (is_right, is_proven, is_undefended))
+        sample = Sample(map(answer_row, results))
+        right, proven, gap = sample.rate(is_right), sample.proven(), sample.gap()
         return cls(n=len(sample.by_case), right=right, proven=proven, gap=gap, score=sample.score(penalty))
 
 
@@ -42,8 +43,8 @@ class RunAudit(Presented):
     searched: bool
     """False if no answer came with any context, so that there was nothing to look in."""
     leaked: tuple[LeakedCase, ...]
-    reported: Figures
-    clean: Figures | None
+    reported: Rates
+    clean: Rates | None
     """Without the leaked cases. None if nothing was searched, or if it is refused."""
     refusal: str | None
 
@@ -99,12 +100,12 @@ def audit_record(record: RunRecord) -> RunAudit:
         model=run.model,
         searched=leaks is not None,
         leaked=leaks.leaked if leaks else (),
-        reported=Figures.of(record.results, penalty),
-        clean=Figures.of(leaks.rest, penalty) if leaks and not leaks.refusal else None,
+        reported=Rates.of(record.results, penalty),
+        clean=Rates.of(leaks.rest, penalty) if leaks and not leaks.refusal else None,
         refusal=leaks.refusal if leaks else None,
     )
 
 
-def _row(name: str, figures: Figures) -> tuple[str, ...]:
+def _row(name: str, figures: Rates) -> tuple[str, ...]:
     rates = map(percent, (figures.right, figures.proven, figures.gap))
     return name, str(figures.n), *rates, scored(figures.score)

@@ -55,9 +55,9 @@ _TABLES = frozenset({".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".xls", ".ods",
 _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"|\s*\[\s*"')
 
 
-def read_prompts(path: Path) -> list[str]:
+def read_prompts(path: Path, encoding: str | None = None) -> list[str]:
     """Records are refused: read as lines they would match nothing, and so pass for clean."""
-    text = unfenced(read_text(path))
+    text = unfenced(read_text(path, encoding))
     prompts = [line for line in text.split("\n") if normalise(line)]
     if path.suffix.lower() in _TABLES or _JSON.match(text):
         raise InputError(
