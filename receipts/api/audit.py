@@ -7,10 +7,9 @@ from typing import Unpack
 from receipts.api.options import Options, load_settings
 from receipts.api.sessions import in_session, questions_of
 from receipts.api.stored import open_store
-from receipts.audit.cases import find_leaks
+from receipts.audit.cases import find_leaks, quick_warnings
 from receipts.audit.exposure import Exposures
 from receipts.audit.prompts import audit_prompt
-from receipts.audit.quick import quick_warnings
 from receipts.audit.references import References
 from receipts.audit.stored import (
     CONTAMINATED,

@@ -9,13 +9,13 @@ from receipts.audit.stored import CONTAMINATED, CaseAudit, audited_cases, audits
 from receipts.domain.base import Record
 from receipts.domain.notes import Section, Table
 from receipts.domain.run import Run, RunRecord
-from receipts.metrics.grader_error import CheckerNote
 from receipts.metrics.rows import GradedRun
 from receipts.probes.memory import Memory
 from receipts.probes.result import Finding
 from receipts.probes.stored import flagged_names, stored_probes, stored_recalls
 from receipts.render.caveats import Caveat
 from receipts.render.corpus_audit import AUDIT_LIMIT, dismissal_lines, dismissal_text
+from receipts.render.grader_error import CheckerNote
 from receipts.render.run_audit import audit_record
 from receipts.render.wording import listed
 from receipts.store import Store
