@@ -66,19 +66,19 @@ async def store_control(store: Store, run: Run, corpus: Corpus) -> None:
 def control_results(store: Store, run: Run, corpus: Corpus) -> list[Result]:
     """Return the control's grades on up to 50 of a run's cases. It writes nothing.
 
-    Grades that were not stored, as in an older database, are worked out. The attempts hold no answers.
+    Grades that were not stored, as in an older database, are worked out.
     """
     cases = _cases(store, run, corpus)
+    contexts = list(_contexts(store, run, corpus, cases))
     if stored := store.judgement(_key(run, cases)):
         grades = [Grade.model_validate_json(each) for each in json.loads(stored)]
     else:
-        contexts = list(_contexts(store, run, corpus, cases))
         # Reports are read both inside an event loop and outside one; a thread of its own suits either.
         with ThreadPoolExecutor(1) as thread:
             grades = thread.submit(asyncio.run, _grade(run, corpus, contexts)).result()
     return [
-        Result(corpus.cases_by_id[case], Attempt(case=case, at=run.created_at), grade)
-        for case, grade in zip(cases, grades, strict=True)
+        Result(corpus.cases_by_id[case], _copied(context, run.grader.settings.min_claims), grade)
+        for case, context, grade in zip(cases, contexts, grades, strict=True)
     ]
 
 
