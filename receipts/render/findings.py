@@ -2,20 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 from receipts.audit.stored import CONTAMINATED, CaseAudit, audited_cases, audits_of
 from receipts.domain.base import Record
 from receipts.domain.notes import Section, Table
-from receipts.domain.run import Run, RunRecord
+from receipts.domain.run import Run
 from receipts.metrics.rows import GradedRun
 from receipts.probes.memory import Memory
-from receipts.probes.result import Finding
 from receipts.probes.stored import flagged_names, stored_probes, stored_recalls
 from receipts.render.caveats import Caveat
 from receipts.render.corpus_audit import AUDIT_LIMIT, dismissal_lines, dismissal_text
-from receipts.render.grader_error import CheckerNote
 from receipts.render.run_audit import audit_record
 from receipts.render.wording import listed
 from receipts.store import Store
@@ -29,13 +26,6 @@ class Sign(Record):
     level: str
     """`severe` or `moderate` for a leak, and the probe's name for memory."""
     text: str
-
-
-@dataclass(frozen=True)
-class Findings:
-    sections: tuple[Section, ...]
-    caveats: tuple[Caveat, ...]
-    """What of them must also stand beside the main figures."""
 
 
 def stored_findings(store: Store, graded: GradedRun) -> tuple[list[Section], list[Caveat]]:
@@ -56,28 +46,6 @@ def stored_findings(store: Store, graded: GradedRun) -> tuple[list[Section], lis
             Caveat("memory", f"Flagged by probes for memory: {flagged}. It may be recalling outcomes.")
         )
     return [*sections, *(probe.section for probe in probes)], caveats
-
-
-def further_findings(store: Store, record: RunRecord, checker: CheckerNote) -> Findings:
-    """Gather the stored findings that bear on the run's own cases."""
-    run, cases = record.run, {result.case.id for result in record.results}
-    audit_sections, leaks = _audits(store, run, cases)
-    probes = stored_probes(store, run, cases)
-    own = {note.kind: note.section for note in store.notes(run.id)}
-    sections = [*audit_sections, *(probe.section for probe in probes), *filter(None, own.values())]
-    warnings = list(leaks)
-    if flagged := list(dict.fromkeys(probe.name for probe in probes if probe.finding is Finding.FLAGGED)):
-        names = listed([name.replace("_", "-") for name in flagged])
-        warnings.append(f"Flagged by probes for memory: {names}. The model may be recalling these outcomes.")
-    if any(result.attempt.context for result in record.results):
-        audit = audit_record(record)
-        sections.append(audit.section)
-        if audit.leaked:
-            leaked = counted(len(audit.leaked), "case")
-            warnings.append(f"The figures include {leaked} whose answer had reached the model.")
-    error = " ".join(checker.lines) if checker.name and checker.gap is not None else None
-    texts = filter(None, (*warnings, error, checker.control_line))
-    return Findings(tuple(sections), tuple(map(Caveat, texts)))
 
 
 def case_signs(store: Store, run: Run) -> dict[str, list[Sign]]:
