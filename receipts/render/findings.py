@@ -37,7 +37,7 @@ def stored_findings(store: Store, graded: GradedRun) -> tuple[list[Section], lis
         sections.append(audit.section)
         if audit.leaked:
             leaks.append(
-                f"The metrics include {counted(len(audit.leaked), 'case')} whose answer had reached the model."
+                f"The rates include {counted(len(audit.leaked), 'case')} whose answer had reached the model."
             )
     caveats = [Caveat("leak", text) for text in leaks]
     probes = stored_probes(store, run, cases)
