@@ -184,6 +184,7 @@ def build(
         bool | None, typer.Option("--day-first/--month-first", help="How to read dates such as 03/04/2015.")
     ] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet to read.")] = None,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Draft cases from ClinicalTrials.gov, with earlier abstracts from PubMed.
@@ -192,7 +193,9 @@ def build(
     """
     from receipts.api.build import build_corpus
 
-    built = build_corpus(trials, out, online=online, abstracts=abstracts, day_first=day_first, sheet=sheet)
+    built = build_corpus(
+        trials, out, online=online, abstracts=abstracts, day_first=day_first, sheet=sheet, encoding=encoding
+    )
     emit(built, as_json=as_json)
 
 

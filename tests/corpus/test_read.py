@@ -106,7 +106,9 @@ def test_a_canary_is_random_unless_seeded():
 
 def test_a_write_that_fails_leaves_no_file():
     corpus = load_corpus(write_toy())
-    Path("out/.cases.jsonl.part").mkdir(parents=True)
+    Path("out").mkdir()
+    Path("a file").touch()
+    Path("out/corpus.toml").symlink_to("../a file/no folder")  # It is drafted last, after the other two.
     with pytest.raises(InputError, match="cannot write"):
         write_corpus(corpus, Path("out"))
     assert not [path for path in Path("out").iterdir() if path.is_file()]
