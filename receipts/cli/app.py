@@ -14,6 +14,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from receipts.api.option_groups import HEADINGS
+from receipts.cli.command import COMMANDS
 from receipts.cli.options import flagged
 from receipts.domain.errors import ReceiptsError
 from receipts.text.display import printable
@@ -85,7 +86,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _top(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
@@ -102,16 +102,33 @@ def _top(
     """
 
 
-def load_commands(*, with_settings: bool = True) -> typer.Typer:
-    """Return the application with every command. Listing the commands needs no flags of settings."""
+_GROUPS = {
+    "corpus": "Check, import, build, generate and split corpora.",
+    "batch": "Send a run, or its judging, through a batch service.",
+    "review": "Let people check and overrule the judge, and compare judges.",
+}
+
+
+def load_commands(words: Sequence[str] | None = None) -> typer.Typer:
+    """Return the application. To start quickly, only the commands named in `words` get their parameters."""
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
         import_module(f"receipts.cli.{module.name}")
-    for commands in (app, *(each.typer_instance for each in app.registered_groups)):
-        for command in commands.registered_commands if commands else ():
-            assert command.callback
-            command.cls = _Command
-            command.callback = flagged(inspect.unwrap(command.callback), derive=with_settings)
-    return app
+    made = typer.Typer(name="receipts", add_completion=False, pretty_exceptions_enable=False, **_STYLE)
+    made.callback()(_top)
+    groups = {name: typer.Typer(help=text, **_STYLE) for name, text in _GROUPS.items()}
+    for name, each in groups.items():
+        made.add_typer(each, name=name)
+    for name, old in (("", app), *((each.name, each.typer_instance) for each in app.registered_groups)):
+        for info in old.registered_commands if old else ():
+            assert info.callback
+            leaf = info.name or info.callback.__name__
+            callback = flagged(info.callback, derive=words is None or leaf in words)
+            groups.get(str(name), made).command(leaf, cls=_Command)(callback)
+    for name, command in COMMANDS.items():
+        parent, _, leaf = name.rpartition(" ")
+        callback = command.callback() if words is None or leaf in words else lambda: None
+        groups.get(parent, made).command(leaf, cls=_Command, help=inspect.getdoc(command.function))(callback)
+    return made
 
 
 class _Warnings(logging.Handler):
@@ -125,8 +142,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _own_the_process()
     logging.getLogger("receipts").handlers = [_Warnings()]
     try:
-        names_a_command = any(word[:1] != "-" for word in (sys.argv[1:] if arguments is None else arguments))
-        load_commands(with_settings=names_a_command)(arguments, prog_name="receipts")
+        load_commands(sys.argv[1:] if arguments is None else arguments)(arguments, prog_name="receipts")
     except Exception as error:
         if os.environ.get("RECEIPTS_DEBUG") and not isinstance(error, ReceiptsError | OSError):
             raise
