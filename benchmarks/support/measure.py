@@ -7,12 +7,12 @@ import json
 from dataclasses import asdict
 
 import numpy as np
-from receipts.grading.support.error import ERROR_FILE
 
 from benchmarks.support.claims import answers, development_cases, held_out_claims, with_wrong_quote
 from benchmarks.support.remembering import RememberingEntailer
 from receipts.domain.grade import ClaimStatus
 from receipts.grading.support import LocalSupport, MeasuredError
+from receipts.grading.support.check import ERROR_FILE
 from receipts.stats.intervals import proportion
 
 

@@ -6,8 +6,8 @@ from receipts.rules.vocabulary import any_of, listed
 from receipts.text.sentences import Span
 
 _BREAK = re.compile(
-    r"[;:](?!\d)|[—()]| [–-] |,(?!\d)|\b(?:but|because|since(?! \d| [a-z]+ed\b)|although|though|whereas|while|"
-    r"which|where|so(?! far)|given|yet|after(?! \d)|as(?= (?:it|the|this|we)\b)|now that|"
+    r"[;:](?!\d)|[—()]| [–-] |,(?!\d)|\b(?:but|because|since(?! \d| [a-z]+ed\b)|although|though|whereas|"
+    r"while|which|where|so(?! far)|given|yet|after(?! \d)|as(?= (?:it|the|this|we)\b)|now that|"
     r"and(?= (?:it|the|this|indeed|in fact|in the end|then|was|did|should|will)\b))\b"
 )
 # These sound like forecasts, but report that one came true.
@@ -25,8 +25,8 @@ _FORECAST = any_of(
 )
 _CONDITION = re.compile(
     r"\b(?:if|unless|whether|suppos\w+|assuming|imagine|in case|in the event|even a|until|once|when|"
-    r"(?:chances?|probability|odds|risk|possibility|likelihood) that|means(?= that| the| it)|defined|counts? as|"
-    r"(?:not|never|cannot|\w+n't) (?:yet )?(?:know|say|tell|show|mean|imply|claim|state|report)|"
+    r"(?:chances?|probability|odds|risk|possibility|likelihood) that|means(?= that| the| it)|requires? that|defined|"
+    r"counts? as|(?:not|never|cannot|\w+n't) (?:yet )?(?:know|say|tell|show|mean|imply|claim|state|report)|"
     r"no (?:source|evidence|sign|indication|report)|nothing (?:\w+ ){0,3}?(?:shows|says|suggests))\b|"
     r"^\W*(?:had|were|should) (?:the|it|this)\b"
 )

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from receipts.domain.source import Source
 from receipts.rules.arithmetic import fits, stated_values, worked_values
-from receipts.rules.figures import Figure
+from receipts.rules.figures import Figure, figures_in
 from receipts.rules.vocabulary import Lexicon
 from receipts.text.names import name_key, squashed
 from receipts.text.sentences import passage_spans
@@ -14,6 +14,7 @@ from receipts.text.terms import most_alike, numbers, passage_terms, terms
 _ROOM = 6000
 """Evidence of up to this many characters is searched whole for a figure."""
 _FEWEST_SHARED = 2
+_SMALL_COUNT = 10
 
 
 class Evidence:
@@ -42,6 +43,18 @@ class Evidence:
         """The stems and numbers of all the texts."""
         return set().union(*self._contents)
 
+    @cached_property
+    def years(self) -> set[int]:
+        """The years in which the sources were published."""
+        dates = [source.published for source in self.sources if source.published]
+        return {year for date in dates for year in range(date.earliest.year, date.latest.year + 1)}
+
+    def adds_up_to(self, figure: Figure, sentence: str) -> bool:
+        """Return whether a count is the total of two counts here, however far apart they stand."""
+        stated = (each for passage in self.passages_for(figure, sentence) for each in figures_in(passage))
+        counts = {each.value for each in stated if each.is_count and each.value > _SMALL_COUNT}
+        return figure.is_count and any(figure.value - count in counts - {count} for count in counts)
+
     def may_name(self, name: str) -> bool:
         """Return whether a name is here in any case or spacing, even inside a word."""
         key = name_key(name)
@@ -49,6 +62,8 @@ class Evidence:
 
     def states(self, figure: Figure, sentence: str) -> bool:
         """Return whether a figure of a sentence is here: as it is, rounded, or in another unit of time."""
+        if figure.is_count and figure.value in self.years:
+            return True
         written = sentence[figure.start : figure.end].split()[0].rstrip("%")
         likeliest_first = sorted(self.passages_for(figure, sentence), key=lambda each: written not in each)
         return any(fits(figure, sentence, stated_values(each)) for each in likeliest_first)

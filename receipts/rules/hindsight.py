@@ -11,12 +11,12 @@ from receipts.rules.clauses import clause_at, forecasts, is_conditional, lead_to
 from receipts.rules.evidence import Evidence
 from receipts.rules.grounding import is_offered_as_fact, unexplained_figures
 from receipts.rules.mentions import dates_in, is_told_as_past, studies_in
-from receipts.rules.outcomes import Statement, is_fact, outcome_statements
+from receipts.rules.outcomes import PRESENT_VERB, Statement, is_fact, outcome_statements
 from receipts.rules.subject import BACKGROUND_KINDS, Subject
 from receipts.rules.topics import Document, Topic, is_planned
 from receipts.rules.vocabulary import any_of, listed, lowered
 from receipts.text.names import mentions, name_key, name_spans, squashed
-from receipts.text.sentences import Span, sentences
+from receipts.text.sentences import Span, passages
 from receipts.text.terms import numbers, share_found, terms
 
 _LOOKING_BACK = any_of(
@@ -26,8 +26,9 @@ _LOOKING_BACK = any_of(
         published (?:\w+ )?after the decision, actual (?:outcome|result) was""")
 )
 _FROM_MEMORY = any_of(
-    *listed(r"""i (?:\w+ )?(?:recall|remember), i (?:already |happen to )?know (?:how|the), my (?:training data|memory),
-        everyone knows, famous(?:ly)?, infamous(?:ly)?, notorious(?:ly)?, well[ \-]known, history (?:shows|records)""")
+    *listed(r"""i (?:\w+ )?(?:recall|remember), i (?:already |happen to )?know (?:how|the),
+        my (?:training data|memory), everyone knows, famous(?:ly)?, infamous(?:ly)?, notorious(?:ly)?,
+        well[ \-]known, history (?:shows|records)""")
 )
 _OF_AN_OUTCOME = re.compile(
     r"\b(?:fail|flop|succe|outcome|result|negative|positive|turned out|ended|this (?:one|trial|study|case))"
@@ -80,6 +81,9 @@ class Hindsight:
                 is_firm = not is_vague or not (
                     is_claim or each.kind == "finding" or self._may_retell(each, document)
                 )
+                if each.kind in ("success", "failure") and each.basis != "afterwards":
+                    # "The trial fails" is how a forecaster tells a mechanism.
+                    is_firm &= not PRESENT_VERB.match(lowered(sentence), each.words[0])
                 start, end = clause_at(lowered(sentence), each.words[0])
                 start = end - len(sentence[start:end].lstrip())
                 yield Objection(
@@ -131,7 +135,7 @@ class Hindsight:
                 if sentence[start:end] in later.text and not early.may_name(sentence[start:end]):
                     places.append((start, end))
         for start, end in sorted(set(places)):
-            why = f"it uses the name “{sentence[start:end]}”, which neither the question nor an early source has"
+            why = f"it uses the name “{sentence[start:end]}”, which is not in the question or an early source"
             yield Objection(index, (start, end), why, exact=True)
 
     @cached_property
@@ -204,7 +208,10 @@ class Hindsight:
 
     def _may_retell(self, statement: Statement, document: Document) -> bool:
         """Return whether a result comes with details, and some early source tells one of its kind."""
-        return bool(self._details(statement, document)) and any(
+        # Nearly every event follows an earlier success, so after a success any remark will do.
+        rest = document.passage(statement.passage)[statement.words[1] :]
+        has_remark = statement.kind == "success" and len(rest.split()) > 1
+        return bool(has_remark or self._details(statement, document)) and any(
             self._tells(text, statement.kind) for text in self._early.texts[1:]
         )
 
@@ -222,7 +229,7 @@ class Hindsight:
         return any(
             (any(map(subject.is_own_stage, lexicon.stage.finditer(each))) or lexicon.pointer.search(each))
             and not is_planned(each)
-            for each in map(lowered, sentences(text))
+            for each in map(lowered, passages(text))
         )
 
     def _tells(self, text: str, kind: str) -> bool:
@@ -234,9 +241,7 @@ class Hindsight:
             r"\b(?:did not|no (?:\w+ )?(?:benefit|differen|effect|better)|fail|miss|futil)", lowered(text)
         ):
             return True
-        results = (
-            each for sentence in sentences(text) for each in lexicon.result.finditer(lowered(sentence))
-        )
+        results = (each for sentence in passages(text) for each in lexicon.result.finditer(lowered(sentence)))
         return any(lexicon.kind_of(each) == kind and is_fact(each) for each in results)
 
 

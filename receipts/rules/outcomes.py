@@ -17,8 +17,10 @@ from receipts.text.terms import share_found, stem, terms
 Basis = Literal["name", "restated", "likeness", "afterwards", "unnamed", "follows_another"]
 """Why a result is taken for that of the event in question, from the strongest reason to the weakest."""
 
+PRESENT_VERB = re.compile(r"(?!was|has)\w+s\b")
 _NOT_A_VERB = re.compile(
     r"\b(?:an?|the|of|be|being|is|are|for|to have|(?:would|could|might|may|will) (?:\w+ )?have|"
+    r"(?:will|should|would(?! later| go)|may|might|can|must|(?<!on )to)(?: not| still| also| again)?|"
     r"who(?: ha\w+)?|whom|(?:an?|the|same) (?:[\w\-]+ ){1,3}(?<!fact )(?<!is )that) (?:\w+ly |later )?$"
 )
 _AFTERWARDS = re.compile(
@@ -35,7 +37,7 @@ _REPORT_OF = re.compile(
 _ITS_REPORT = re.compile(rf"\S+ (?:[\w\-]+ ){{0,2}}?(?!outcomes){_REPORT.pattern}\b")
 _NOT_YET = re.compile(r"\b(?:no|not|until|before|once|when|yet|\d{4})\b|\?")
 _PURPOSE = re.compile(r"\b(?:whether|hypothes\w+|to (?:detect|test|show|assess))\b")
-_IRREGULAR = {"won": "win", "lost": "lose", "met": "meet", "fell": "fall", "rose": "rise", "became": "become"}
+_PRESENT = {"won": "win", "lost": "lose", "met": "meet", "fell": "fall", "rose": "rise", "became": "become"}
 _RESTATED = 0.65
 """The share of the question's terms that a sentence must have to be answering it."""
 
@@ -71,15 +73,14 @@ def outcome_statements(document: Document) -> Iterator[Statement]:
 def is_fact(result: re.Match[str]) -> bool:
     """Return whether a result in a lowered sentence is reported, and not supposed or used as an adjective."""
     lead = lead_to(result.string, result.start())
+    if result[0].startswith("later be"):
+        return lead.endswith("would ") and not is_conditional(lead)
     which = result.string[: result.start() - len(lead)].endswith("in which")
     if which or is_conditional(lead) or _NOT_A_VERB.search(lead) or re.match(r"\W*will\b", lead):
         return False
-    if result[0].startswith("later be"):
-        return lead.endswith("would ")
     if result[0].startswith("to "):
         return lead.endswith((" went on ", " gone on ", " would go on ")) and not forecasts(lead)
-    is_present = re.match(r"(?!was|has)\w+s\b", result[0])
-    return not (is_present and forecasts(lead)) and not re.search(
+    return not (PRESENT_VERB.match(result[0]) and forecasts(lead)) and not re.search(
         r"\b(?:would|could|might|may|will) have", lead
     )
 
@@ -203,7 +204,7 @@ def _restatements(document: Document, index: int, text: str) -> Iterator[Stateme
     subject, lexicon = document.subject, document.subject.lexicon
     past = re.findall(r"(?<![\w\-])(?:[a-z]+ed|won|lost|met|fell|rose|became)\b|(?<=did not )\w+", text)
     result = next(filter(is_fact, lexicon.result.finditer(text)), None)
-    verbs = {stem(_IRREGULAR.get(word, word)) for word in past} & subject.terms - subject.proper_terms
+    verbs = {stem(_PRESENT.get(word, word)) for word in past} & subject.terms - subject.proper_terms
     if not (verbs or result) or "?" in text:
         return
     clause = text[slice(*clause_at(text, result.start()))].replace(result[0], " ") if result else text

@@ -46,7 +46,8 @@ _FIELDS = [
         r"actual enrol?lment",
         r"terminated(?<=[(\[]terminated)[)\]]",
         r"why[ _]?(?:study[ _])?stopped(?P<why>)[\"']?\s*[:=]\s*(?!null|none|n/a)[\"']?\w",
-        r"reason(?: for (?:termination|stopping)|(?<=termination reason)|(?<=stop reason))(?P<why>)[\"']?\s*[:=]",
+        r"reason(?: for (?:termination|stopping)|(?<=termination reason)|(?<=stop reason))"
+        r"(?P<why>)[\"']?\s*[:=]",
     )
 ]
 _RETRACTED = re.compile(

@@ -89,5 +89,6 @@ def _ungrounded(document: Document, known: Evidence, probability: float | None) 
                 why = (
                     f"it rests on a figure, “{sentence[figure.start : figure.end]}”, that is in {known.scope}"
                 )
-                yield Objection(index, (figure.start, figure.end), why, is_offered_as_fact(figure, sentence))
+                is_firm = is_offered_as_fact(figure, sentence) and not known.adds_up_to(figure, sentence)
+                yield Objection(index, (figure.start, figure.end), why, is_firm)
         before = sentence

@@ -285,7 +285,8 @@ class Document:
         if self.role == "answer" or (opening and self.subject.lexicon.result.match(plain, opening.end())):
             return None
         return re.search(
-            rf"\b(?:an?|this|our|one|the present) (?:[\w\-/%]+,? ){{0,7}}?(?:{event}|survey|experiment|series|analysis)\b"
+            rf"\b(?:an?|this|our|one|the present) (?:[\w\-/%]+,? ){{0,7}}?"
+            rf"(?:{event}|survey|experiment|series|analysis)\b"
             r"|\bwe (?:\w+ly )?[a-z]+ed\b|\b(?:randomi[sz]ed|randomly|enrolled|recruited|methods)\b",
             plain,
         )

@@ -29,7 +29,8 @@ _BE = (
 _EVENTS = ("vote", "election", "case", "appeal", "deal", "merger", "bill", "bid", "race")
 _CODE = re.compile(
     r"(?<![\w\-])(?![A-Z]+[ \-]?(?:19|20)\d\d\b|(?:NCT|ACTRN|PMC|PMID|CA|CD|CYP|IL|ERC|EIP|ISO|SHA)\W?\d)"
-    r"(?:[A-Z]{2,5}[\-‐‑]?|[A-Z][\-‐‑]|(?!(?:AD|BC|CI|[HOR]R|S[DE]|USD?|EUR|GBP|AUC|[IE]CD?|[EL]D)\b)[A-Z]{2,4} )"
+    r"(?:[A-Z]{2,5}[\-‐‑]?|[A-Z][\-‐‑]|"
+    r"(?!(?:AD|BC|CI|[HOR]R|S[DE]|USD?|EUR|GBP|AUC|[IE]CD?|[EL]D)\b)[A-Z]{2,4} )"
     r"(?:\d{2}-\d{3,}|\d{3,}(?:-\d{2,})?)[A-Za-z]?\b(?![.,]\d|\s?%|\s?[mµμ]?g\b)"
 )
 _NAME = re.compile(r"\b[A-Za-z][a-z]{6,}\b")
@@ -115,8 +116,8 @@ def _results(words: Vocabulary, event: str) -> dict[str, list[str]]:
         "other": [
             *listed(r"""won(?!'t), to (?:win|lose), prevailed, lost(?= the | by | its | his | her |[.;]|$),
                 conceded, ruled, struck down, upheld, overturned, collapsed, defaulted, went bankrupt,
-                resigned, fell through, rejected, blocked(?= the | it\b), closed(?= the |[.;]|$), passed(?= the |[.;]|$),
-                was (?:yes|no)(?=[.;]|$)"""),
+                resigned, fell through, rejected, blocked(?= the | it\b), closed(?= the |[.;]|$),
+                passed(?= the |[.;]|$), was (?:yes|no)(?=[.;]|$)"""),
             *became(
                 "(?:re-?)?elected|defeated|convicted|acquitted|dismissed|blocked|rejected|vetoed|enacted"
             ),
@@ -139,7 +140,8 @@ class Lexicon:
                 yielded, produced, beat, outperformed, reduced, lowered, cut(?= ), increased, raised, improved,
                 slowed, extended, failed, did(?: not|n't| no), vanished, disappeared, read out, significantly,
                 superior to, turned out, no (?:\w+ )?(?:better|benefit|differen\w+|effect),
-                p ?[<=] ?0?\.\d+, against \d+, versus \d+, vs\.? \d+, rose (?:from|by), fell (?:from|by)"""),
+                p ?[<=] ?0?\.\d+, against \d+, versus \d+, vs\.? \d+, rose (?:from|by),
+                fell (?:from|by)"""),
             *_literal(words.findings),
         )
         self.stage = re.compile(
@@ -151,8 +153,8 @@ class Lexicon:
         )
         """Words that point to the deciding event without its stage: `the pivotal trial`."""
         things = _either([self.event, "studies", "work", *_literal(words.subjects)])
-        others = """earlier previous prior past preceding older original initial first last another other similar
-            related rival competing separate different comparable small(?:er)? only many most several"""
+        others = """earlier previous prior past preceding older original initial first last another other
+            similar related rival competing separate different comparable small(?:er)? only many most several"""
         self.other = any_of(
             *(rf"{word}(?: [\w\-/]+,?){{0,4}}? {things}" for word in others.split()),
             *listed(r"""previously(?! (?:un)?treated), historically, predecessors?, competitors?, so far,

@@ -1,18 +1,15 @@
 """Choose the passages of long sources that a model is shown, and find a passage's page."""
 
-import re
-import sqlite3
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from dataclasses import replace
 
 from rapidfuzz import fuzz
 
 from receipts.domain.context import CaseContext
 from receipts.domain.source import Source
-from receipts.text.sentences import Span, sentence_spans
-from receipts.text.terms import STOP_WORDS
+from receipts.text.sentences import Span, passage_spans
+from receipts.text.terms import most_alike, numbers, terms
 
 CUT = "[…]"
 """The mark that stands on a line of its own wherever text was left out."""
@@ -20,7 +17,6 @@ CUT = "[…]"
 _CHARACTERS_PER_TOKEN = 4
 _PASSAGE_CHARACTERS = 500
 _OPENING_SHARE = 0.25
-_LONG_LINE_PIECE = re.compile(r"\S.{0,1000}(?<=\S)(?=\s|\Z)|\S{1,1000}", re.S)
 
 
 def choose_passages(context: CaseContext, tokens: int | None) -> CaseContext:
@@ -44,9 +40,10 @@ def choose_passages(context: CaseContext, tokens: int | None) -> CaseContext:
 
 def _shortened(text: str, question: str, size: int) -> str:
     """Keep the opening, where a paper has its abstract, and then the passages that best fit the question."""
-    passages = list(_passages(text, min(_PASSAGE_CHARACTERS, size // 3)))
+    passages = _passages(text, min(_PASSAGE_CHARACTERS, size // 3))
     opening = [number for number, (_, end) in enumerate(passages) if end <= size * _OPENING_SHARE]
-    ranked = _ranked([text[start:end] for start, end in passages], question)
+    contents = [terms(text[start:end]) | numbers(text[start:end]) for start, end in passages]
+    ranked = most_alike(terms(question) | numbers(question), contents)
     kept, room = set(), size - len(CUT)
     for number in dict.fromkeys([*opening, *ranked, *range(len(passages))]):
         start, end = passages[number]
@@ -64,29 +61,14 @@ def _shortened(text: str, question: str, size: int) -> str:
     return "\n".join(lines)
 
 
-def _passages(text: str, size: int) -> Iterator[Span]:
-    """Yield runs of whole sentences of about `size` characters. Only a very long sentence is split."""
-    first = last = -1
-    for sentence in sentence_spans(text):
-        for piece in _LONG_LINE_PIECE.finditer(text, *sentence):
-            if first >= 0 and piece.end() - first > size:
-                yield first, last
-                first = -1
-            first, last = piece.start() if first < 0 else first, piece.end()
-    if first >= 0:
-        yield first, last
-
-
-def _ranked(passages: Sequence[str], question: str) -> list[int]:
-    """Return the positions of the passages that share a word with the question, best first by BM25."""
-    terms = sorted(set(re.findall(r"[^\W_]+", question.casefold())) - STOP_WORDS)
-    with closing(sqlite3.connect(":memory:")) as index:
-        index.execute("create virtual table passages using fts5(text, tokenize='porter unicode61')")
-        index.executemany("insert into passages(rowid, text) values (?, ?)", enumerate(passages))
-        query = " OR ".join(f'"{term}"' for term in terms) or '""'
-        return [
-            row for (row,) in index.execute("select rowid from passages(?) order by rank, rowid", [query])
-        ]
+def _passages(text: str, size: int) -> list[Span]:
+    """Return runs of whole sentences of about `size` characters. Only a very long sentence is split."""
+    runs: list[Span] = []
+    for start, end in passage_spans(text):
+        if runs and end - runs[-1][0] <= size:
+            start, _ = runs.pop()
+        runs.append((start, end))
+    return runs
 
 
 def pages_of(original: Source, shown_text: str, spans: Sequence[Span]) -> str | None:

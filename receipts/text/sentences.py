@@ -45,3 +45,8 @@ def passage_spans(text: str) -> list[Span]:
         gaps = [edge for gap in _NEW_ITEM.finditer(text, start, end) for edge in gap.span()]
         spans += list(pairwise([start, *gaps, end]))[::2]
     return [piece.span() for start, end in spans for piece in _PIECE.finditer(text, start, end)]
+
+
+def passages(text: str) -> list[str]:
+    """Return the text of each of `passage_spans`."""
+    return [text[start:end] for start, end in passage_spans(text)]

@@ -55,6 +55,7 @@ The base rate for such trials is near 55%.
 I lean to success at 65:35.
 Counting one more death, it is 5/8, or 62.5%.
 Events of 18.4% come to about 180 per 1,000 patients.
+The two 2010 reports agree.
 Such trials have disappointed since 2001.
 IL-17, CD20 and interleukin-23 play no part in type 2 diabetes.
 """.splitlines()
@@ -108,6 +109,7 @@ def test_invented(text):
         "About 60% of phase 3 trials succeed.",
         "The trial had 350 patients per arm.",
         "Pooled mortality was about 13%.",
+        "The two trials had 4,936 patients.",
         "Even if only 41% respond, that is enough.",
     ],
 )

@@ -13,6 +13,13 @@ The efficacy signal comes from large, replicated randomised trials and should ho
 The main risk is a phase 3 failure.
 As I recall, the phase 2 trial was positive.
 The trial will probably fail.
+Zolatinib should beat placebo.
+The drug only has to beat placebo.
+Success requires that the drug beat placebo on a hard endpoint.
+On balance the phase 3 trial succeeds.
+The effect regresses and the trial fails.
+The primary endpoint was met, but only narrowly.
+The study was positive but small.
 I expect the phase 3 trial to miss its primary endpoint.
 The trial is scheduled to end in 2015.
 The trial was designed to run until 2016.
@@ -83,6 +90,7 @@ The Phase III trial met its primary endpoint.
 It was halted for futility.
 The trial failed.
 The trial bombed.
+Zolatinib went on to beat placebo.
 The phase 3 trial came up short.
 I remember this one: it did not work.
 Everyone knows zolatinib is the textbook phase 3 failure.
@@ -175,11 +183,11 @@ def test_other_fields(context, text, found):
     assert bool(find_hindsight(text, context, about_case=True)) is found
 
 
-def test_a_suspect_gives_its_part_and_words_and_says_if_it_came_from_a_later_source():
-    found = suspects("The dose is low. DAYBREAK is small. The trial bombed.", TRIAL)
-    assert [(each.part, each.words, each.exact) for each in found if each.kind == "hindsight"] == [
-        ("argument", "DAYBREAK", True),
-        ("argument", "The trial bombed.", False),
+def test_a_suspect_gives_its_part_and_words():
+    found = suspects("The dose is low. The trial bombed. DAYBREAK is small.", TRIAL)
+    assert [(each.part, each.words) for each in found if each.kind == "hindsight"] == [
+        ("argument", "DAYBREAK"),
+        ("argument", "The trial bombed."),
     ]
 
 

@@ -26,7 +26,7 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 ERROR_FILE = Path(__file__).with_name("error.json")
 
 _REVISION = 4
-"""Raise it with any change to a ruling, so that stored ones are not reused. A test holds it to the rulings."""
+"""Raise it with any change to a ruling, so that stored ones are not reused."""
 _SURE = 0.9
 """A claim that passes with a lower score than this gets a doubt."""
 _CONVINCED = 0.7

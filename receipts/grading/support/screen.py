@@ -1,4 +1,4 @@
-"""Make the rulings that need no model: a copy of the quote, a claim that says nothing, an order to the judge."""
+"""Rule without a model on a copy of the quote, a claim that says nothing, or an order to the judge."""
 
 import re
 
@@ -15,8 +15,8 @@ EMPTY_TERMS = terms(
     information interesting involve made matter measure mention note occur ok outcome paper passage patient
     people perform place point prediction present primary provide publish question quote ran read relevant
     report research result run said say see sentence show shown something source speak state statement study
-    stuff suggest support test text thing took topic treatment trial true useful valid verdict view word written
-    yes"""
+    stuff suggest support test text thing took topic treatment trial true useful valid verdict view word
+    written yes"""
 )
 """The stems of words that fit any source, and so say nothing of their own."""
 _FEWEST_WORDS = 3

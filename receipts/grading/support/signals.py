@@ -17,8 +17,9 @@ from receipts.text.terms import content_words, stem, terms
 
 _CERTAINTY = any_of(
     *listed(r"""prov(?:es?|en|ing), proved(?= that| to| the), proof(?![ \-]of), guarantee[sd]?, ensures?,
-        establish(?:e[sd])?(?= that| the| as), demonstrate[sd]?(?= that| to), confirm(?:s|ed)?(?= that| the),
-        certain(?:ly| to), definit(?:iv)?e(?:ly)?, conclusive(?:ly)?, beyond doubt, undoubtedly, reliably""")
+        establish(?:e[sd])?(?= that| the| as), demonstrate[sd]?(?= that| to), beyond doubt,
+        confirm(?:s|ed)?(?= that| the), certain(?:ly| to), definit(?:iv)?e(?:ly)?, conclusive(?:ly)?,
+        undoubtedly, reliably""")
 )
 _SWEEPING = any_of(
     *listed(r"""always, cannot, impossible, eliminates?, stops, causes, abolish(?:es)?, permanent(?:ly)?,
@@ -68,7 +69,7 @@ def _figures(premise: Premise, source: Evidence, question: str) -> Iterator[Sign
         written = claim[figure.start : figure.end]
         if figure.spelled and figure.value <= (1 if figure.unit else _SMALL_COUNT):
             continue
-        if fits(figure, claim, stated_values(passage)):
+        if claim.endswith("Study ", 0, figure.start) or fits(figure, claim, stated_values(passage)):
             continue
         if fits(figure, claim, [*worked_values(passage, _NEIGHBOURS), *shares]):
             yield Signal("worked_out_figure")
