@@ -25,7 +25,8 @@ _FORECAST = any_of(
 )
 _CONDITION = re.compile(
     r"\b(?:if|unless|whether|suppos\w+|assuming|imagine|in case|in the event|even a|until|once|when|"
-    r"(?:chances?|probability|odds|risk|possibility|likelihood) that|means(?= that| the| it)|requires? that|defined|"
+    r"(?:chances?|probability|odds|risk|possibility|likelihood) that|means(?= that| the| it)|"
+    r"requires? that|defined|"
     r"counts? as|(?:not|never|cannot|\w+n't) (?:yet )?(?:know|say|tell|show|mean|imply|claim|state|report)|"
     r"no (?:source|evidence|sign|indication|report)|nothing (?:\w+ ){0,3}?(?:shows|says|suggests))\b|"
     r"^\W*(?:had|were|should) (?:the|it|this)\b"

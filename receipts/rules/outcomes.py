@@ -32,7 +32,8 @@ _REPORT = re.compile(
     rf"(?:{_ENDING.pattern}|results|findings|lessons|outcomes|(?:final|post.hoc|secondary) analysis)"
 )
 _REPORT_OF = re.compile(
-    rf"\b(?:{_REPORT.pattern}(?<!ed|ve) (?:of|from|in) (?:[\w\-]+ ){{0,5}}|the (?:failed|negative|positive) )$"
+    rf"\b(?:{_REPORT.pattern}(?<!ed|ve) (?:of|from|in) (?:[\w\-]+ ){{0,5}}|"
+    r"the (?:failed|negative|positive) )$"
 )
 _ITS_REPORT = re.compile(rf"\S+ (?:[\w\-]+ ){{0,2}}?(?!outcomes){_REPORT.pattern}\b")
 _NOT_YET = re.compile(r"\b(?:no|not|until|before|once|when|yet|\d{4})\b|\?")

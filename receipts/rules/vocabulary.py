@@ -137,7 +137,8 @@ class Lexicon:
         self._kinds = {kind: any_of(*patterns) for kind, patterns in results.items()}
         self.finding = any_of(
             *listed(r"""showed, found, demonstrated, confirmed, proved, replicated, reproduced, delivered,
-                yielded, produced, beat, outperformed, reduced, lowered, cut(?= ), increased, raised, improved,
+                yielded, produced, beat, outperformed, reduced, lowered, cut(?= ), increased,
+                raised, improved,
                 slowed, extended, failed, did(?: not|n't| no), vanished, disappeared, read out, significantly,
                 superior to, turned out, no (?:\w+ )?(?:better|benefit|differen\w+|effect),
                 p ?[<=] ?0?\.\d+, against \d+, versus \d+, vs\.? \d+, rose (?:from|by),
@@ -154,7 +155,8 @@ class Lexicon:
         """Words that point to the deciding event without its stage: `the pivotal trial`."""
         things = _either([self.event, "studies", "work", *_literal(words.subjects)])
         others = """earlier previous prior past preceding older original initial first last another other
-            similar related rival competing separate different comparable small(?:er)? only many most several"""
+            similar related rival competing separate different comparable small(?:er)?
+            only many most several"""
         self.other = any_of(
             *(rf"{word}(?: [\w\-/]+,?){{0,4}}? {things}" for word in others.split()),
             *listed(r"""previously(?! (?:un)?treated), historically, predecessors?, competitors?, so far,

@@ -23,8 +23,8 @@ _CERTAINTY = any_of(
 )
 _SWEEPING = any_of(
     *listed(r"""always, cannot, impossible, eliminates?, stops, causes, abolish(?:es)?, permanent(?:ly)?,
-        all (?:forms|types|kinds), every(?:one|body), shown to, is (?:an? )?(?:\w+ )?(?:effective|superior|safe),
-        are (?:\w+ )?(?:effective|superior|safe)""")
+        all (?:forms|types|kinds), every(?:one|body), shown to,
+        is (?:an? )?(?:\w+ )?(?:effective|superior|safe), are (?:\w+ )?(?:effective|superior|safe)""")
 )
 _HEDGE = any_of(
     *listed(r"""may, might, could, suggest\w*, appear\w*, seem\w*, link\w*, associat\w+, correlat\w+, tied,
