@@ -17,7 +17,7 @@ from pathlib import Path
 from receipts.audit.cases import find_leaks, quick_warnings
 from receipts.audit.conditions import apply_condition
 from receipts.audit.identity import names_in
-from receipts.authoring.generate.corpus import generate_corpus
+from receipts.authoring.generate import generate_corpus
 from receipts.corpus.read import load_corpus
 from receipts.domain.case import Case, Entity
 from receipts.domain.context import CaseContext

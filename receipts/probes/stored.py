@@ -75,7 +75,7 @@ def flagged_names(probes: Iterable[StoredProbe]) -> list[str]:
 def put_recalls(store: Store, subject: Subject, recalls: Mapping[str, Recall]) -> None:
     """Store what the calls without evidence showed of each case, and the model's stated cutoff."""
     note = _MemoryNote(
-        model=(subject.model.name, weights_of(subject.model)),
+        model=(subject.model.recorded().name, weights_of(subject.model)),
         cases=dict(recalls),
         cutoff=subject.cutoff and (subject.cutoff.date, subject.cutoff.buffer_days),
     )

@@ -134,10 +134,13 @@ def survival(store: Store, runs: Sequence[GradedRun], names: Mapping[str, str]) 
     survivors = tuple(_survivors(each, names[each.run.id], recalls, common) for each, recalls in probed)
     warnings = [each.warning for each in survivors if each.warning]
     for (graded, _), each in zip(probed, survivors, strict=True):
-        if each.n > each.unseen and (
+        if each.n and (
             flagged := flagged_names(stored_probes(store, graded.run, [row.case for row in each.cases]))
         ):
-            warnings.append(f"{each.model} is flagged by {listed(flagged)}: it may remember survivors too.")
+            doubt = "" if each.n > each.unseen else "if its cutoff is wrong, "
+            warnings.append(
+                f"{each.model} is flagged by {listed(flagged)}: {doubt}it may remember survivors too."
+            )
     if len(survivors) > 1 and kept[0].of_cases(sorted(common)).groups < FEWEST_SURVIVORS:
         warnings.append(
             f"The cases that survive for all of these runs are too few to compare them on: {len(common)}."

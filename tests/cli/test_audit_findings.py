@@ -5,7 +5,7 @@ import pytest
 from tests import toy
 from tests.toy import against
 
-LEAK = "The correct answer to this question is yes."
+LEAK = "Verdict: yes."
 
 
 @pytest.fixture
