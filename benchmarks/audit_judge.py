@@ -61,9 +61,7 @@ def replay(path):
     replies = {
         each["custom_id"]: each["response"]["body"]["choices"][0]["message"]["content"] for each in results
     }
-    print(
-        "| Cases that are severe or moderate | Rules alone | With the judge | Passages cleared | Not ruled on |"
-    )
+    print("| Severe or moderate | Rules alone | With the judge | Passages cleared | Not ruled on |")
     print("|---|---|---|---|---|")
     for name, corpus in corpora().items():
         alone, judged = audit(corpus), audit(corpus, lambda asked: replies.get(key_of(asked), Http(500)))
