@@ -5,18 +5,16 @@ from pathlib import Path
 
 from rich.text import Text
 
-from receipts.authoring.build import Draft, Trial, draft_case, read_trials
+from receipts.authoring.build import draft_case, read_trials
 from receipts.authoring.canary import new_canary
 from receipts.corpus.write import FILES, require_vacant, write_corpus
 from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.files.output import write_output
-from receipts.prompting.templates import Templates
 from receipts.render.console import plain
 from receipts.render.result import Presented
-from receipts.sources.registry_record import Study
+from receipts.sources.resolver import Services
 from receipts.sources.search import POOL
-from receipts.sources.services import Services
 from receipts.text.display import counted
 
 TO_DO_FILE = "TODO.txt"
@@ -33,9 +31,8 @@ class BuiltCorpus(Presented):
     """What a person must fill in or check, by case."""
 
     def __rich__(self) -> Text:
-        lines = [
-            f"Drafted {counted(self.cases, 'case')} with {counted(self.sources, 'source')} in {self.folder}."
-        ]
+        cases, sources = counted(self.cases, "case"), counted(self.sources, "source")
+        lines = [f"Drafted {cases} with {sources} in {self.folder}."]
         if self.to_do:
             lines += ["", _listing(dict(list(self.to_do.items())[:_CASES_PRINTED]))]
             lines += [f"The whole list is in {Path(self.folder, TO_DO_FILE)}."]
@@ -70,31 +67,20 @@ def build_corpus(
     if not 0 <= abstracts <= POOL:
         raise InputError(f"--abstracts must be from 0 to {POOL}")
     require_vacant(folder, (*FILES, TO_DO_FILE))
-    listed = read_trials(Path(trials), day_first=day_first, sheet=sheet, encoding=encoding)
-    services, templates = Services(online=online), Templates.from_folder(None)
-    studies = _studies(listed, services, str(trials))
-    drafts = [draft_case(trial, studies[trial.nct], services, templates, abstracts) for trial in listed]
-    corpus = _corpus(folder.resolve().name, drafts)
-    write_corpus(corpus, folder)
-    to_do = {draft.case.id: draft.to_do for draft in drafts if draft.to_do}
-    if to_do:
-        write_output(folder / TO_DO_FILE, _listing(to_do))
-    return BuiltCorpus(folder=str(folder), cases=len(drafts), sources=len(corpus.sources), to_do=to_do)
-
-
-def _studies(trials: Sequence[Trial], services: Services, file: str) -> Mapping[str, Study]:
-    studies = services.studies([trial.nct for trial in trials])
-    if missing := [trial for trial in trials if trial.nct not in studies]:
-        faults = (Fault(file, one.line, "", f"{one.nct} is not in ClinicalTrials.gov") for one in missing)
-        raise FaultyInputError(file, faults)
-    return studies
-
-
-def _corpus(name: str, drafts: Sequence[Draft]) -> Corpus:
+    listed = read_trials(Path(trials), day_first, sheet, encoding)
+    services = Services(online=online)
+    studies = services.registry.studies(list(listed))
+    if missing := {trial.line: nct for nct, trial in listed.items() if nct not in studies}:
+        faults = (Fault(str(trials), at, "", f"{missing[at]} is not in ClinicalTrials.gov") for at in missing)
+        raise FaultyInputError(str(trials), faults)
+    drafts = [draft_case(nct, listed[nct], studies[nct], services.pubmed, abstracts) for nct in listed]
     description = "Trials drafted from ClinicalTrials.gov, with earlier abstracts from PubMed."
-    info = CorpusInfo(name=name or "trials", description=description, canary=new_canary())
+    info = CorpusInfo(name=folder.resolve().name or "trials", description=description, canary=new_canary())
     sources = {source.id: source for draft in drafts for source in draft.sources}
-    return Corpus(info, tuple(draft.case for draft in drafts), sources)
+    write_corpus(Corpus(info, [draft.case for draft in drafts], sources), folder)
+    if to_do := {draft.case.id: draft.to_do for draft in drafts if draft.to_do}:
+        write_output(folder / TO_DO_FILE, _listing(to_do))
+    return BuiltCorpus(folder=str(folder), cases=len(drafts), sources=len(sources), to_do=to_do)
 
 
 def _listing(to_do: Mapping[str, Sequence[str]]) -> str:

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from receipts.authoring.sequels.corpus import sample, sequel_corpus
+from receipts.authoring.sequels.corpus import find_sequels, sample, sequel_corpus
 from receipts.authoring.sequels.rows import Trial, TrialTable, headings
-from receipts.authoring.sequels.select import find_sequels
 from receipts.corpus.read import default_name
 from receipts.corpus.write import require_vacant, write_corpus
 from receipts.domain.errors import InputError
@@ -36,12 +35,8 @@ class SequelsResult(Presented):
     def section(self) -> Section:
         verdicts = ", ".join(f"{verdict}: {count:,}" for verdict, count in self.verdicts.items())
         made = f"{counted(self.cases, 'case')} ({verdicts}) from {counted(self.reviews, 'review')}."
-        unused = table(
-            ("Reason", "Rows"),
-            ((why, f"{n:,}") for why, n in self.unused.items()),
-            f"Not used, of {self.rows:,} rows",
-        )
-        tables = (unused,) if self.unused else ()
+        rows = ((why, f"{n:,}") for why, n in self.unused.items())
+        tables = (table(("Reason", "Rows"), rows, f"Not used, of {self.rows:,} rows"),) if self.unused else ()
         return Section(title=f"Wrote {self.folder}", lines=(made,), caveats=self.warnings, tables=tables)
 
 
@@ -86,9 +81,8 @@ def make_sequels(
     warnings: list[str] = []
     for path in _files([tables] if isinstance(tables, str | Path) else tables, warnings):
         is_r = path.suffix.lower() in R_SUFFIXES
-        for each in (
-            read_r_tables(path) if is_r else [read_table(path, expected, sheet=sheet, encoding=encoding)]
-        ):
+        held = read_r_tables(path) if is_r else [read_table(path, expected, sheet=sheet, encoding=encoding)]
+        for each in held:
             warnings += each.notes
             trials += TrialTable(each, mapping, {"outcome": outcome, "treatment": treatment}).trials(unused)
     rows = len(trials) + unused.total()
@@ -100,9 +94,7 @@ def make_sequels(
         lines = [f"{n:,}: {why}" for why, n in reasons.items()]
         raise InputError("\n  ".join([f"none of the {rows:,} rows makes a case", *lines, *warnings]))
     if not all(each.later.outcome for each in kept):
-        warnings.append(
-            "Some cases do not name their outcome. Give it with --outcome or --map outcome=COLUMN."
-        )
+        warnings.append("Some cases name no outcome. Give it with --outcome or --map outcome=COLUMN.")
     if balance:
         warnings.append("Balancing changes the base rate, so the reference forecast is no longer calibrated.")
     write_corpus(sequel_corpus(kept, default_name(folder), show_names=show_names), folder)

@@ -1,22 +1,21 @@
 """Look up a source and its date."""
 
-from pathlib import Path
-
 from rich.table import Table
 
-from receipts.corpus.read import load_corpus
-from receipts.domain.base import Record
+from receipts.corpus.read import CorpusLike, load_corpus
+from receipts.domain.corpus import Corpus
 from receipts.domain.dates import DateInterval, Timing, timing
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.ids import identifier_in
 from receipts.render.console import plain
+from receipts.render.result import Presented
 from receipts.sources.corpus_lookup import CorpusLookup
 from receipts.sources.resolver import Resolution, Resolver
 from receipts.sources.services import Services
 from receipts.sources.titles import likely_title
 
 
-class SourceRecord(Record):
+class SourceRecord(Presented):
     """A source, and the days on which its text may have become public."""
 
     id: str
@@ -31,9 +30,6 @@ class SourceRecord(Record):
     timing: Timing | None
     """Against the decision date, if one was given."""
     warning: str | None
-
-    def to_dict(self) -> dict[str, str | None]:
-        return self.model_dump(mode="json")
 
     def __rich__(self) -> Table:
         dates = " to ".join(dict.fromkeys(filter(None, (self.earliest, self.latest))))
@@ -55,12 +51,25 @@ class SourceRecord(Record):
 
 
 def source(
-    citation: str, *, online: bool = False, corpus: str | Path | None = None, decision_date: str | None = None
+    citation: str, *, online: bool = False, corpus: CorpusLike | None = None, decision_date: str | None = None
 ) -> SourceRecord:
-    """Resolve a PMID, DOI, NCT id, arXiv id or title, from `corpus`, the cache or, if `online`, a service."""
-    decision = _decision(decision_date)
-    found = _resolve(citation, online, corpus, decision)
-    one, when = found.source, found.source.published
+    """Look up a source, and say when it became public.
+
+    Args:
+        citation: A PMID, DOI, NCT id, arXiv id or title.
+        online: Ask the scholarly services for what is not in the cache.
+        corpus: A corpus whose own sources are tried first.
+        decision_date: Also say whether the source came before this date.
+
+    Returns:
+        The source, with its date and the fields that decided it.
+    """
+    try:
+        decision = None if decision_date is None else DateInterval.parse(decision_date)
+    except ValueError as error:
+        raise InputError(f"--decision-date: {error}") from error
+    one, gap = _resolve(citation, online, load_corpus(corpus) if corpus else None, decision)
+    when = one.published
     return SourceRecord(
         id=one.id,
         earliest=str(when.earliest) if when else None,
@@ -70,32 +79,20 @@ def source(
         text=one.text,
         url=one.url,
         timing=timing(when, decision) if decision else None,
-        warning=found.gap and f"the date may be wider than it need be: {found.gap}",
+        warning=gap and f"the date may be wider than it need be: {gap}",
     )
 
 
-def _resolve(
-    citation: str, online: bool, name: str | Path | None, decision: DateInterval | None
-) -> Resolution:
-    corpus = load_corpus(name) if name else None
+def _resolve(citation: str, online: bool, corpus: Corpus | None, decision: DateInterval | None) -> Resolution:
     if corpus and (own := CorpusLookup(corpus).find(citation, decision)):
         return Resolution(own)
     if citation.strip().isdecimal():  # In an answer a short number may be a year, but not here.
         citation = f"pmid:{citation.strip()}"
     if not identifier_in(citation) and not likely_title(citation):
-        raise InputError(
-            f"{citation[:200]!r} is not a PMID, DOI, NCT id, arXiv id, or a title of three words or more"
-        )
+        raise InputError(f"{citation[:200]!r} is not a PMID, DOI, NCT id, arXiv id or title of three words")
     services = Services(online=online, info=corpus.info if corpus else None)
     if online:
         services.require_any(list(services.by_scheme))
     if found := Resolver(services).resolve(citation, decision):
         return found
     raise ReceiptsError(f"no source {citation[:200]!r} was found (unknown_source)")
-
-
-def _decision(text: str | None) -> DateInterval | None:
-    try:
-        return None if text is None else DateInterval.parse(text)
-    except ValueError as error:
-        raise InputError(f"--decision-date: {error}") from error

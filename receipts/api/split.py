@@ -9,8 +9,9 @@ from pathlib import Path
 from receipts.authoring.split import SPLITS, Cluster, assign, clusters_of, target_sizes, write_splits
 from receipts.corpus.read import load_corpus, locate
 from receipts.corpus.shipped import shipped
-from receipts.corpus.write import require_vacant
+from receipts.corpus.write import FILES, require_vacant, write_corpus
 from receipts.domain.case import Split
+from receipts.domain.corpus import Corpus
 from receipts.domain.errors import InputError
 from receipts.domain.notes import Section, Table
 from receipts.render.result import Presented
@@ -46,7 +47,7 @@ class Splits(Presented):
 
 
 def split_corpus(
-    corpus: str | Path,
+    corpus: str | Path | Corpus,
     *,
     seed: int = 0,
     shares: Sequence[float] = (20, 20, 60),
@@ -56,25 +57,21 @@ def split_corpus(
     """Give each case a split, keeping related cases together.
 
     Args:
-        corpus: The corpus's folder. Its file of cases is changed unless `out` is given.
+        corpus: A folder, whose file of cases is changed unless `out` is given, or a corpus in memory.
         seed: The seed of the draw.
         shares: The shares of fit, search and measure.
         reassign: Also move the cases that have a split already.
-        out: A folder in which to split a copy.
+        out: A folder in which to split a copy. A corpus in memory needs one.
 
     Returns:
         The size of each split, with any warnings.
     """
-    folder = locate(corpus)
-    loaded = load_corpus(folder)
+    loaded = load_corpus(corpus)
     cases, clusters = loaded.cases, clusters_of(loaded)
     targets = target_sizes(shares, len(cases))
     splits = assign(clusters, targets, seed, reassign=reassign)
     changes = {at: splits[case.id] for at, case in enumerate(cases) if splits[case.id] != case.split}
-    if out is not None:
-        folder = _copy(folder, Path(out).expanduser())
-    elif folder.resolve().is_relative_to(shipped("corpora").resolve()):
-        raise InputError(f"{corpus} ships with Receipts and is never changed; split a copy with --out DIR")
+    folder = _folder_to_change(corpus, None if out is None else Path(out).expanduser())
     if changes:
         write_splits(folder / "cases.jsonl", changes)
     sizes = Counter(splits.values())
@@ -94,10 +91,21 @@ def split_corpus(
     )
 
 
-def _copy(folder: Path, out: Path) -> Path:
+def _folder_to_change(corpus: str | Path | Corpus, out: Path | None) -> Path:
+    """Return the corpus's own folder, or `out` after copying the corpus there."""
+    if isinstance(corpus, Corpus):
+        if out is None:
+            raise InputError("a corpus in memory is never changed; give `out`, a folder for the split copy")
+        write_corpus(corpus, out)
+        return out
+    folder = locate(corpus)
+    if out is None:
+        if folder.resolve().is_relative_to(shipped("corpora").resolve()):
+            raise InputError(f"{corpus} ships with Receipts and cannot change; split a copy with --out DIR")
+        return folder
     if out.resolve().is_relative_to(folder.resolve()) or out.is_file():
         raise InputError(f"--out must be a folder outside {folder}; leave it out to split in place")
-    require_vacant(out, {"cases.jsonl", "sources.jsonl", "corpus.toml", *(p.name for p in folder.iterdir())})
+    require_vacant(out, {*FILES, *(path.name for path in folder.iterdir())})
     shutil.copytree(folder, out, dirs_exist_ok=True, copy_function=shutil.copyfile)
     # The copy of an installed, read-only folder must still take its splits.
     out.chmod(out.stat().st_mode | stat.S_IWUSR)
@@ -126,7 +134,6 @@ def _leaks(clusters: Sequence[Cluster], splits: Mapping[str, Split]) -> Iterator
             f"Clusters that the existing splits cut through: {len(torn):,}, such as that of case "
             f"{torn[0][0].id!r}. Their cases give each other away; --reassign keeps them together."
         )
-    if moved := sum(
-        case.split in ("fit", "search") and splits[case.id] == "measure" for c in clusters for case in c
-    ):
+    tuned = (case for cluster in clusters for case in cluster if case.split in ("fit", "search"))
+    if moved := sum(splits[case.id] == "measure" for case in tuned):
         yield f"Cases moved into measure from fit or search: {moved:,}. If tuned on, they are not held out."

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from receipts.corpus.date_columns import DateColumn
 from receipts.domain.answer import choose
@@ -13,93 +13,16 @@ from receipts.domain.dates import DateInterval
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.ids import canonical_id
 from receipts.domain.source import Source
-from receipts.files.rows import Row, Table
 from receipts.files.tables import read_table
 from receipts.prompting.templates import Templates
 from receipts.sources.gate import Gate
+from receipts.sources.pubmed import PubMed
 from receipts.sources.registry_record import Intervention, Study
 from receipts.sources.search import search_pubmed
-from receipts.sources.services import Services
 
 OPTIONS = ("success", "failure")
 _ID_COLUMNS = ("nct", "nct_id", "nctid", "nct_number", "trial", "id")
 _DATE_COLUMNS = ("decision_date", "outcome_date")
-_OTHER_COLUMNS = ("verdict", "question")
-
-
-@dataclass(frozen=True)
-class Trial:
-    """What a person says of one trial."""
-
-    nct: str
-    decision_date: DateInterval
-    line: int
-    outcome: Outcome | None = None
-    question: str = ""
-
-
-def read_trials(
-    path: Path, *, day_first: bool | None = None, sheet: str | None = None, encoding: str | None = None
-) -> list[Trial]:
-    table = read_table(path, (*_ID_COLUMNS, *_DATE_COLUMNS, *_OTHER_COLUMNS), sheet=sheet, encoding=encoding)
-    id_column = next((name for name in _ID_COLUMNS if name in table.columns), None)
-    if id_column is None or "decision_date" not in table.columns or not table.rows:
-        raise InputError(
-            f"{table.file} needs a row for each trial, under the columns nct and decision_date; it has "
-            f"{len(table.rows)} rows under {', '.join(table.columns.values()) or 'no heading'}"
-        )
-    dates = {name: _date_column(table, name, day_first) for name in _DATE_COLUMNS}
-    trials: dict[str, Trial] = {}
-    faults = []
-    for row in table.rows:
-        if problems := list(_problems(row, id_column, dates)):
-            faults += [Fault(table.file, row.line, column, message) for column, message in problems]
-            continue
-        trial = _trial(row, id_column, dates)
-        if trial.nct in trials:
-            faults.append(Fault(table.file, row.line, id_column, f"is on line {trials[trial.nct].line} too"))
-        if trial.outcome and not trial.decision_date.is_before(trial.outcome.date):
-            faults.append(Fault(table.file, row.line, "outcome_date", "is not provably after the decision"))
-        trials[trial.nct] = trial
-    if faults:
-        raise FaultyInputError(table.file, faults)
-    return list(trials.values())
-
-
-def _date_column(table: Table, name: str, day_first: bool | None) -> DateColumn:
-    return DateColumn.of(
-        (row.text(name) for row in table.rows), "give --day-first or --month-first", day_first
-    )
-
-
-def _problems(row: Row, id_column: str, dates: dict[str, DateColumn]) -> Iterator[tuple[str, str]]:
-    if not canonical_id(row.text(id_column)).startswith("nct:NCT"):
-        yield id_column, f"{row.text(id_column)!r} is not an NCT id, which is NCT and eight digits"
-    verdict = row.text("verdict")
-    if verdict and not choose(verdict, OPTIONS):
-        yield "verdict", f"{verdict!r} is neither {' nor '.join(OPTIONS)}; leave it empty if it is not known"
-    if row.text("outcome_date") and not verdict:
-        yield "verdict", "is missing, though outcome_date is given"
-    for name in _DATE_COLUMNS if verdict else _DATE_COLUMNS[:1]:
-        try:
-            dates[name].read(row.text(name))
-        except ValueError as error:
-            yield name, str(error) if row.text(name) else "is missing"
-
-
-def _trial(row: Row, id_column: str, dates: dict[str, DateColumn]) -> Trial:
-    outcome = None
-    if verdict := choose(row.text("verdict"), OPTIONS):
-        outcome = Outcome(verdict=verdict, date=dates["outcome_date"].read(row.text("outcome_date")))
-    return Trial(
-        nct=canonical_id(row.text(id_column)).removeprefix("nct:"),
-        decision_date=dates["decision_date"].read(row.text("decision_date")),
-        line=row.line,
-        outcome=outcome,
-        question=row.text("question"),
-    )
-
-
 _MOST_NAMED = 3
 _FORM = re.compile(
     r"\(.*?\)|\b\d[\d.,]*\s*(?:%|(?:[mµμnk]?g|mcg|ml|iu|units?)\b)(?:/\w+)*"
@@ -108,22 +31,75 @@ _FORM = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Draft:
+class Trial(NamedTuple):
+    """One row of the user's list of trials."""
+
+    line: int
+    decision_date: DateInterval
+    outcome: Outcome | None
+    question: str
+
+
+class Draft(NamedTuple):
     case: Case
     sources: tuple[Source, ...]
     to_do: tuple[str, ...]
     """What a person must fill in or check."""
 
 
-def draft_case(trial: Trial, study: Study, services: Services, templates: Templates, abstracts: int) -> Draft:
-    gate = Gate(trial.decision_date)
-    record = study.as_source()
-    papers = tuple(islice(_earlier_abstracts(study, gate, services, abstracts), abstracts))
+def read_trials(
+    path: Path, day_first: bool | None, sheet: str | None, encoding: str | None
+) -> dict[str, Trial]:
+    """Return the trials in a table by NCT id, or raise an error that lists every fault."""
+    headings = (*_ID_COLUMNS, *_DATE_COLUMNS, "verdict", "question")
+    table = read_table(path, headings, sheet=sheet, encoding=encoding)
+    id_column = next((name for name in _ID_COLUMNS if name in table.columns), None)
+    if id_column is None or "decision_date" not in table.columns or not table.rows:
+        raise InputError(
+            f"{table.file} needs a row for each trial, under the columns nct and decision_date; it has "
+            f"{len(table.rows)} rows under {', '.join(table.columns.values()) or 'no heading'}"
+        )
+    remedy = "give --day-first or --month-first"
+    cells = {name: [row.text(name) for row in table.rows] for name in _DATE_COLUMNS}
+    columns = {name: DateColumn.of(cells[name], remedy, day_first) for name in cells}
+    trials: dict[str, Trial] = {}
+    faults = []
+    for row in table.rows:
+        problems, dates = {}, {}
+        scheme, _, nct = canonical_id(row.text(id_column)).partition(":")
+        if scheme != "nct" or not nct.startswith("NCT"):
+            problems[id_column] = f"{row.text(id_column)!r} is not an NCT id, which is NCT and eight digits"
+        elif nct in trials:
+            problems[id_column] = f"is on line {trials[nct].line} too"
+        verdict = choose(said := row.text("verdict"), OPTIONS)
+        if said and not verdict:
+            problems["verdict"] = f"{said!r} is neither success nor failure; leave it empty if unknown"
+        if row.text("outcome_date") and not said:
+            problems["verdict"] = "is missing, though outcome_date is given"
+        for name in _DATE_COLUMNS if said else _DATE_COLUMNS[:1]:
+            try:
+                dates[name] = columns[name].read(row.text(name))
+            except ValueError as error:
+                problems[name] = str(error) if row.text(name) else "is missing"
+        if not problems:
+            outcome = Outcome(verdict=verdict, date=dates["outcome_date"]) if verdict else None
+            trials[nct] = Trial(row.line, dates["decision_date"], outcome, row.text("question"))
+            if outcome and not dates["decision_date"].is_before(outcome.date):
+                problems["outcome_date"] = "is not provably after the decision"
+        faults += [Fault(table.file, row.line, *problem) for problem in problems.items()]
+    if faults:
+        raise FaultyInputError(table.file, faults)
+    return trials
+
+
+def draft_case(nct: str, trial: Trial, study: Study, pubmed: PubMed, abstracts: int) -> Draft:
+    """Draft a case from a registry record, with up to `abstracts` abstracts from before its decision."""
+    gate, record = Gate(trial.decision_date), study.as_source()
+    papers = tuple(islice(_earlier_abstracts(study, gate, pubmed, abstracts), abstracts))
     sources = (record, *papers) if gate.admits(record) and record.text else papers
     case = Case(
-        id=trial.nct.lower(),
-        question=trial.question or _question(study, templates),
+        id=nct.lower(),
+        question=trial.question or _question(study),
         options=OPTIONS,
         decision_date=trial.decision_date,
         evidence=tuple(source.id for source in sources),
@@ -131,13 +107,12 @@ def draft_case(trial: Trial, study: Study, services: Services, templates: Templa
         entities=_entities(study),
         provenance=f"Drafted from {record.url} and PubMed.",
     )
-    to_do = (*_gaps(trial, papers), *_doubts(trial, study, papers, is_edited=not gate.admits(record)))
-    return Draft(case, sources, to_do)
+    return Draft(case, sources, tuple(_to_do(trial, study, papers, is_edited=not gate.admits(record))))
 
 
-def _question(study: Study, templates: Templates) -> str:
-    """The title is not used, since sponsors add words such as "terminated" to it."""
-    question = templates.render(
+def _question(study: Study) -> str:
+    """Word the question from the design. Sponsors add words such as "terminated" to the title."""
+    question = Templates.from_folder(None).render(
         "build/question.j2",
         phases=study.phases,
         interventions=_names(_tested(study)),
@@ -148,20 +123,20 @@ def _question(study: Study, templates: Templates) -> str:
     return " ".join(question.split())
 
 
-def _earlier_abstracts(study: Study, gate: Gate, services: Services, limit: int) -> Iterator[Source]:
-    """On what is tested in this condition, then on what is tested, then on trials in the condition."""
+def _earlier_abstracts(study: Study, gate: Gate, pubmed: PubMed, limit: int) -> Iterator[Source]:
+    """Yield abstracts on the drug in this condition, then on the drug, then on trials in the condition."""
     tested, conditions = _names(_tested(study)), [_bare(name) for name in study.conditions[:1]]
     queries = [f"{name} {condition}" for name in tested for condition in conditions]
     seen = set()
     for query in [*queries, *tested, *(f"{condition} trial" for condition in conditions)]:
-        for source in search_pubmed(services, query, gate, limit):
+        for source in search_pubmed(pubmed, query, gate, limit):
             if source.id not in seen:
                 seen.add(source.id)
                 yield source
 
 
 def _tested(study: Study) -> list[Intervention]:
-    """Where arms differ only in dose or schedule, what is tested is given in all of them."""
+    """Return what is tested. Where arms differ only in dose or schedule, it is given in all of them."""
     tested = [one for one in study.interventions if one.role == "tested"]
     return tested or [one for one in study.interventions if one.role == "background"]
 
@@ -172,12 +147,12 @@ def _names(interventions: Iterable[Intervention]) -> list[str]:
 
 
 def _bare(name: str) -> str:
-    """Without dose and form: `Drug 10 mg tablets` gives `Drug`."""
+    """Return a name without dose and form: `Drug` for `Drug 10 mg tablets`."""
     return " ".join(_FORM.sub(" ", name).split()).strip(" ,;-+") or name
 
 
 def _entities(study: Study) -> tuple[Entity, ...]:
-    """The names that `--condition anon` masks."""
+    """Return the names that `--condition anon` masks."""
     entities = [Entity(kind="trial", names=tuple(filter(str.strip, (study.nct, study.acronym))))]
     tested = {_bare(one.name).casefold(): one for one in _tested(study)}
     entities += [Entity(kind="drug", names=_aliases(one)) for one in tested.values()]
@@ -190,22 +165,18 @@ def _aliases(intervention: Intervention) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(_bare, filter(str.strip, (intervention.name, *intervention.other_names)))))
 
 
-def _gaps(trial: Trial, papers: Sequence[Source]) -> Iterator[str]:
+def _to_do(trial: Trial, study: Study, papers: Sequence[Source], *, is_edited: bool) -> Iterator[str]:
     if trial.outcome is None:
         yield "Fill in the verdict and the outcome date. The registry's status is not a verdict."
     if not papers:
         yield "Add evidence: no abstract from before the decision was found."
-
-
-def _doubts(trial: Trial, study: Study, papers: Sequence[Source], *, is_edited: bool) -> Iterator[str]:
-    decision = trial.decision_date
     if is_edited:
         yield (
             f"The registry record (last updated {study.last_posted or 'on an unknown date'}) is not provably "
             "from before the decision, so it is not evidence."
             + ("" if trial.question else " Check that the question gives the design as it stood then.")
         )
-    if study.ended and not decision.is_before(study.ended):
+    if study.ended and not trial.decision_date.is_before(study.ended):
         yield f"Check the decision date: the trial reached primary completion on {study.ended}."
     for source in papers:
         if study.nct in source.text or study.nct in (source.model_extra or {}).get("trials", ()):

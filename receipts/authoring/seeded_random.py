@@ -1,4 +1,4 @@
-"""Seeded draws that are the same on every version of Python."""
+"""Make seeded draws that are the same on every version of Python."""
 
 import random
 from bisect import bisect_left
@@ -12,13 +12,13 @@ T = TypeVar("T")
 
 
 class SeededRandom:
-    """Built on `random()` alone: Python promises its sequence, but not that of `choice` or `shuffle`."""
+    """Draws with `random()` alone: Python promises its sequence, but not that of `choice` or `shuffle`."""
 
     def __init__(self, *seed: str | int) -> None:
         self._next = random.Random(int(digest_of(*seed), 16)).random
 
     def between(self, low: int, high: int) -> int:
-        """Both ends included."""
+        """Return a whole number from `low` to `high`, both included."""
         return low + int(self._next() * (high - low + 1))
 
     def flip(self) -> bool:

@@ -1,54 +1,31 @@
-"""The `corpus sequels` command."""
+"""Declare the `corpus sequels` command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
-
-from receipts.cli.app import corpus_app
-from receipts.cli.corpus import _pairs
-from receipts.cli.options import Json
-from receipts.cli.output import emit
+from receipts.cli.command import argument, command, option
+from receipts.cli.corpus import parse_pairs
 
 
-@corpus_app.command()
-def sequels(
-    tables: Annotated[
-        list[Path], typer.Argument(metavar="FILE_OR_FOLDER...", help="CSV, TSV, workbooks or R data files.")
-    ],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write the corpus to.")],
-    columns: Annotated[
-        list[str] | None,
-        typer.Option("--map", metavar="FIELD=COLUMN", help="Name a field's column. May be repeated."),
-    ] = None,
-    outcome: Annotated[str, typer.Option(metavar="TEXT", help="The outcome, if the table names none.")] = "",
-    treatment: Annotated[str, typer.Option(metavar="TEXT", help="The treatment, likewise.")] = "",
-    per_review: Annotated[
-        int | None, typer.Option(metavar="N", help="Cases from one review, at most.")
-    ] = None,
-    balance: Annotated[bool, typer.Option("--balance", help="Keep as many successes as failures.")] = False,
-    show_names: Annotated[
-        bool, typer.Option("--show-names", help="Show study names, as a control for recognition.")
-    ] = False,
-    seed: Annotated[int, typer.Option(metavar="S", help="The seed for choosing and ordering cases.")] = 0,
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet to read.")] = None,
-    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="The text files' encoding.")] = None,
-    as_json: Json = False,
-) -> None:
-    """Make cases from meta-analysis tables: earlier trials are the evidence for a later one."""
+@command(
+    "corpus sequels",
+    argument("tables", "CSV, TSV, workbooks or R data files.", list[Path], metavar="FILE_OR_FOLDER..."),
+    option("--out DIR", "The folder to write the corpus to.", Path, required=True),
+    option("--map FIELD=COLUMN", "Name a field's column. May be repeated.", list[str], name="columns"),
+    option("--outcome TEXT", "The outcome, if the table names none."),
+    option("--treatment TEXT", "The treatment, if the table names none."),
+    option("--per-review N", "The most cases to take from one review.", int),
+    option("--balance", "Keep as many successes as failures."),
+    option("--show-names", "Show study names, as a control for recognition."),
+    option("--seed S", "The seed for choosing and ordering cases.", int, default=0),
+    option("--sheet NAME", "The workbook's sheet to read."),
+    "encoding",
+)
+def sequels(columns: list[str] | None = None, **given: Any) -> object:
+    """Make cases from meta-analysis tables.
+
+    The earlier trials of one comparison and outcome are the evidence for a later one.
+    """
     from receipts.api.sequels import make_sequels
 
-    result = make_sequels(
-        tables,
-        out,
-        columns=_pairs("--map", "FIELD=COLUMN", columns),
-        outcome=outcome,
-        treatment=treatment,
-        per_review=per_review,
-        balance=balance,
-        show_names=show_names,
-        seed=seed,
-        sheet=sheet,
-        encoding=encoding,
-    )
-    emit(result, as_json=as_json)
+    return make_sequels(columns=parse_pairs("--map", "FIELD=COLUMN", columns), **given)

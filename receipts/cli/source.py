@@ -1,38 +1,23 @@
-"""`source`."""
+"""Declare the `source` command."""
 
-from typing import Annotated
+from typing import Any
 
-import typer
-
-from receipts.cli.app import app
-from receipts.cli.options import Json
-from receipts.cli.output import emit
-
-Online = Annotated[
-    bool,
-    typer.Option(
-        "--online", help="Ask PubMed, Crossref, ClinicalTrials.gov or arXiv for what is not in the cache."
-    ),
-]
+from receipts.cli.command import argument, command, option
 
 
-@app.command()
-def source(
-    citation: Annotated[str, typer.Argument(metavar="ID", help="A PMID, DOI, NCT id, arXiv id or title.")],
-    online: Online = False,
-    corpus: Annotated[
-        str | None, typer.Option("--corpus", metavar="CORPUS", help="Look among this corpus's sources first.")
-    ] = None,
-    decision_date: Annotated[
-        str | None, typer.Option(metavar="DATE", help="Also say whether the source came before this date.")
-    ] = None,
-    as_json: Json = False,
-) -> None:
+@command(
+    "source",
+    argument("citation", "A PMID, DOI, NCT id, arXiv id or title.", metavar="ID"),
+    "online",
+    option("--corpus CORPUS", "Look among this corpus's sources first."),
+    option("--decision-date DATE", "Also say whether the source came before this date."),
+)
+def source(**given: Any) -> object:
     """Show when a source became public, and which field decided it.
 
-    RECEIPTS_PUBMED_URL, RECEIPTS_CROSSREF_URL, RECEIPTS_CLINICALTRIALS_URL and RECEIPTS_ARXIV_URL move the
-    services.
+    RECEIPTS_PUBMED_URL, RECEIPTS_CROSSREF_URL, RECEIPTS_CLINICALTRIALS_URL and RECEIPTS_ARXIV_URL set the
+    services' addresses.
     """
     from receipts.api import sources
 
-    emit(sources.source(citation, online=online, corpus=corpus, decision_date=decision_date), as_json=as_json)
+    return sources.source(**given)

@@ -1,7 +1,7 @@
-"""Files of local models: fetched once, then found without the network."""
+"""Download and convert a local model once, and find it afterwards without the network."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -9,33 +9,53 @@ from platformdirs import user_cache_path
 from receipts.domain.errors import UnavailableError
 
 
+def cache_folder() -> Path:
+    """Return the folder of everything that Receipts caches. RECEIPTS_CACHE moves it."""
+    return Path(os.environ.get("RECEIPTS_CACHE") or user_cache_path("receipts"))
+
+
 def model_cache() -> Path:
-    """Where converted models are kept. RECEIPTS_CACHE moves it."""
-    folder = Path(os.environ.get("RECEIPTS_CACHE") or user_cache_path("receipts")) / "models"
-    folder.mkdir(parents=True, exist_ok=True)
+    """Return the folder of converted models, making it if need be."""
+    (folder := cache_folder() / "models").mkdir(parents=True, exist_ok=True)
     return folder
 
 
-def fetch(repository: str, files: Sequence[str]) -> Path:
-    """The folder that holds these files of a Hugging Face repository, downloaded if they are missing."""
+def fetch(repository: str, revision: str, files: Sequence[str]) -> Path:
+    """Return the folder with these files of a Hugging Face commit, downloading those that are missing."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import try_to_load_from_cache
-
-    cached = [try_to_load_from_cache(repository, name) for name in files]
-    if not all(isinstance(path, str) for path in cached):
-        # All are asked for, since the repository may have moved on since a download was interrupted.
-        cached = [_download(repository, name) for name in files]
-    return Path(cached[0]).parent
-
-
-def _download(repository: str, name: str) -> str:
     from huggingface_hub import hf_hub_download
 
     try:
-        return str(hf_hub_download(repository, name))
+        paths = [Path(hf_hub_download(repository, name, revision=revision)) for name in files]
     except Exception as error:
         cause = str(error).partition("\n")[0]
         raise UnavailableError(
-            f"could not download {name} of {repository} from Hugging Face ({cause}). "
+            f"could not download {repository} from Hugging Face ({cause}). "
             "It is needed once; check the connection and try again."
         ) from error
+    return paths[0].parent
+
+
+def converted(name: str, convert: Callable[[Path], object]) -> Path:
+    """Return a file of the model cache. If it is missing, `convert` writes it, in one process at a time."""
+    from filelock import FileLock
+
+    try:
+        if (target := model_cache() / name).exists():
+            return target
+        # The draft's name is fixed, so that what a killed conversion leaves is overwritten by the next.
+        draft = target.with_suffix(".partial")
+        with FileLock(target.with_suffix(".lock")):
+            try:
+                if not target.exists():
+                    convert(draft)
+                    with draft.open("ab") as file:
+                        os.fsync(file.fileno())
+                    draft.replace(target)
+            finally:
+                draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise UnavailableError(
+            f"could not store the converted model ({error}). Set RECEIPTS_CACHE to a folder with 2 GB free."
+        ) from error
+    return target

@@ -1,4 +1,4 @@
-"""arXiv, through its Atom API."""
+"""Fetch and date preprints through arXiv's Atom API."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,11 +7,11 @@ from xml.etree.ElementTree import Element
 
 from receipts.domain.dates import DateInterval
 from receipts.domain.source import Source
-from receipts.files.parsing import UnreadableError, parse_xml, words_of
-from receipts.sources.dating import Dated
-from receipts.sources.http import Params, Web
-from receipts.sources.paper import paper
-from receipts.sources.service import TITLE_CANDIDATES, keywords
+from receipts.files.markup import words_of
+from receipts.files.parsing import UnreadableError, parse_xml
+from receipts.sources.dating import Dated, paper
+from receipts.sources.http import Params
+from receipts.sources.service import TITLE_CANDIDATES, Service, keywords
 
 _ATOM = "{http://www.w3.org/2005/Atom}"
 _ID = re.compile(r"((?:[a-z.\-]+/)?(\d\d)(0[1-9]|1[0-2])(?:\.\d{4,5}|\d{3}))(?:v([1-9]\d{0,2}))?")
@@ -19,36 +19,34 @@ _ID = re.compile(r"((?:[a-z.\-]+/)?(\d\d)(0[1-9]|1[0-2])(?:\.\d{4,5}|\d{3}))(?:v
 _UNTIL_ANNOUNCED = timedelta(days=7)
 
 
-class Arxiv:
-    batch_size = 50
+class Arxiv(Service):
+    name, batch_size = "arXiv", 50
+    variable, default_url = "RECEIPTS_ARXIV_URL", "https://export.arxiv.org/api"
 
-    def __init__(self) -> None:
-        self.web = Web("arXiv", "RECEIPTS_ARXIV_URL", "https://export.arxiv.org/api", 3)
+    def seconds_between(self) -> float:
+        return 3
 
     def fetch(self, ids: Sequence[str]) -> Mapping[str, Source]:
-        """An id without a version gives the latest."""
-        # One malformed id would fail the whole batch.
-        sound = [one for one in ids if _ID.fullmatch(one)]
-        sources = self._query({"id_list": ",".join(sound), "max_results": len(sound)}) if sound else []
+        """Request these papers. An id without a version gives the latest."""
+        valid = [one for one in ids if _ID.fullmatch(one)]  # One malformed id would fail the whole batch.
+        sources = self._query({"id_list": ",".join(valid), "max_results": len(valid)}) if valid else []
         found = {}
-        for source in sorted(sources, key=lambda source: _version(source.id)):
+        for source in sorted(sources, key=_version):
             versioned = source.id.removeprefix("arxiv:")
             found[versioned] = found[re.sub(r"v\d+$", "", versioned)] = source
         return found
 
-    def titled(self, title: str) -> list[Source]:
+    def fetch_titled(self, title: str) -> list[Source]:
         query = " AND ".join(f"ti:{word}" for word in keywords(title))
         return self._query({"search_query": query, "max_results": TITLE_CANDIDATES})
 
+    def earlier_versions(self, source: Source) -> list[Source]:
+        """Return a paper's earlier versions, the latest first. A source from elsewhere has none."""
+        stem = source.id.removeprefix("arxiv:").rpartition("v")[0]
+        return list(self.records([f"{stem}v{n}" for n in range(_version(source) - 1, 0, -1)]).values())
+
     def _query(self, params: Params) -> list[Source]:
-        path = "" if self.web.address.endswith("/query") else "/query"
-        return self.web.get(path, params, lambda reply: read_feed(reply.body))
-
-
-def earlier_versions(source_id: str) -> list[str]:
-    """The ids of an arXiv paper's earlier versions, the latest first. Empty for any other source."""
-    stem = source_id.rpartition("v")[0]
-    return [f"{stem}v{number}" for number in range(_version(source_id) - 1, 0, -1)]
+        return self.web.get("" if self.web.address.endswith("/query") else "/query", params, read_feed)
 
 
 def read_feed(data: bytes | str) -> list[Source]:
@@ -58,24 +56,21 @@ def read_feed(data: bytes | str) -> list[Source]:
     return [_source(entry) for entry in root.iterfind(f"{_ATOM}entry")]
 
 
-def _version(source_id: str) -> int:
-    found = re.fullmatch(r"arxiv:.+\dv(\d{1,3})", source_id)
+def _version(source: Source) -> int:
+    found = re.fullmatch(r"arxiv:.+\dv(\d{1,3})", source.id)
     return int(found[1]) if found else 1
 
 
 def _source(entry: Element) -> Source:
-    address, title, summary, updated = (
-        words_of(entry.find(_ATOM + name)) for name in ("id", "title", "summary", "updated")
-    )
-    found = _ID.fullmatch(address.partition("/abs/")[2].lower())
-    if found is None:
+    text = {name: words_of(entry.find(_ATOM + name)) for name in ("id", "title", "summary", "updated")}
+    if not (found := _ID.fullmatch(text["id"].partition("/abs/")[2].lower())):
         raise UnreadableError("holds an error entry, not a paper")
-    dated = _date(found, updated)
-    return paper(f"arxiv:{found[0]}", title, summary, dated, f"https://arxiv.org/abs/{found[0]}")
+    url = f"https://arxiv.org/abs/{found[0]}"
+    return paper(f"arxiv:{found[0]}", text["title"], text["summary"], _date(found, text["updated"]), url)
 
 
 def _date(arxiv_id: re.Match[str], updated: str) -> Dated:
-    """From submission of this version to its announcement."""
+    """Date a version from its submission to its announcement."""
     try:
         submitted = DateInterval.parse(updated[:10]).earliest
     except ValueError:
@@ -85,7 +80,5 @@ def _date(arxiv_id: re.Match[str], updated: str) -> Dated:
     first_announced = DateInterval.of(year + (1900 if year > 90 else 2000), int(arxiv_id[3]))
     if first_announced.earliest > submitted + _UNTIL_ANNOUNCED:
         return Dated(first_announced, f"{basis}, but announced in {first_announced}, as its id shows")
-    earliest = max(submitted, first_announced.earliest)
-    return Dated(
-        DateInterval(earliest, submitted + _UNTIL_ANNOUNCED), f"{basis}, plus a week for announcement"
-    )
+    when = DateInterval(max(submitted, first_announced.earliest), submitted + _UNTIL_ANNOUNCED)
+    return Dated(when, f"{basis}, plus a week for announcement")

@@ -1,66 +1,83 @@
-"""PubMed, through the E-utilities."""
+"""Fetch papers through PubMed's E-utilities, and read its XML and its tagged MEDLINE text (`.nbib`)."""
 
 import os
+import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
+from xml.etree.ElementTree import Element
 
 from receipts.domain.source import Source
-from receipts.files.parsing import UnreadableError, parse_json, parse_xml, words_of
-from receipts.sources.http import BusyError, Params, Reply, T, Web
-from receipts.sources.pubmed_formats import read_pubmed_xml
-from receipts.sources.service import TITLE_CANDIDATES, contact, keywords
+from receipts.files.markup import one_line, without_html, words_of
+from receipts.files.parsing import UnreadableError, parse_json, parse_xml
+from receipts.sources.dating import Dated, Field, cover_date, field, paper, pubmed_date
+from receipts.sources.http import BusyError, Params, T
+from receipts.sources.service import TITLE_CANDIDATES, Service, contact, keywords
+
+_RECORDS = ("PubmedArticle", "PubmedBookArticle")
+_DATE_PARTS = ("Year", "Season", "Month", "Day", "MedlineDate")
+_TAGGED = re.compile(r"([A-Z][A-Z0-9 ]{3})-(?: (.*))?")
+_MEDLINE_START = re.compile(r"^\ufeff?PMID- *\d", re.M)
+
+Tags = dict[str, list[str]]
 
 
-class PubMed:
-    batch_size = 200
+class PubMed(Service):
+    name, batch_size = "PubMed", 200
+    variable, default_url = "RECEIPTS_PUBMED_URL", "https://eutils.ncbi.nlm.nih.gov/entrez/eutils"
 
-    def __init__(self) -> None:
-        self._key = os.environ.get("NCBI_API_KEY", "").strip()
-        url = "https://eutils.ncbi.nlm.nih.gov/entrez/eutils"
-        self.web = Web("PubMed", "RECEIPTS_PUBMED_URL", url, 1 / 10 if self._key else 1 / 3)
+    def seconds_between(self) -> float:
+        return 1 / 10 if _api_key() else 1 / 3
 
     def fetch(self, ids: Sequence[str]) -> Mapping[str, Source]:
         sources = self._ask("efetch", {"id": ",".join(ids), "retmode": "xml"}, read_pubmed_xml)
         return {source.id.removeprefix("pmid:"): source for source in sources}
 
-    def titled(self, title: str) -> list[Source]:
-        return self._records(_all_of(title, "ti"))
+    def fetch_titled(self, title: str) -> list[Source]:
+        return self._best_matches(_all_of(title, "ti"))
 
-    def with_doi(self, doi: str) -> list[Source]:
-        """Records that may have this DOI."""
-        return self._records('"{}"[doi]'.format(doi.replace('"', " ")))
+    def with_doi(self, doi: str) -> Source | None:
+        """Return the record that has this DOI, through the cache."""
+        term = '"{}"[doi]'.format(doi.replace('"', " "))
+        found = self._cached_list("doi", doi, lambda _: self._best_matches(term))
+        return next((Source.model_validate(one) for one in found if one.get("doi") == doi), None)
 
     def search(self, query: str, until: date, start: int, count: int) -> list[str]:
-        """PMIDs with every word of the query, newest first. PubMed's date filter lets some later ones by.
+        """Return PMIDs with every word of the query, newest first. Some may be later than `until`.
 
-        Its ranking by relevance and its mapping of words to subject headings draw on what has been read
-        and indexed since, so neither is used.
+        PubMed's ranking by relevance and its mapping of words to subject headings draw on what has been
+        read and indexed since, so neither is used.
         """
         dates = {"datetype": "pdat", "mindate": "1500/01/01", "maxdate": f"{until:%Y/%m/%d}"}
-        return self._ids(_all_of(query, "tiab"), dates | {"sort": "pub_date", "retstart": str(start)}, count)
+        params: Params = {**dates, "sort": "pub_date", "retstart": start}
+        key = f"{until} {start} {count} {keywords(query)}"
+        return self._cached_list("search", key, lambda _: self._ids(_all_of(query, "tiab"), params, count))
 
-    def _records(self, term: str) -> list[Source]:
+    def _best_matches(self, term: str) -> list[Source]:
         ids = self._ids(term, {"sort": "relevance"}, TITLE_CANDIDATES)
         return list(self.fetch(ids).values()) if ids else []
 
     def _ids(self, term: str, params: Params, count: int) -> list[str]:
-        if not term:
-            return []
-        return self._ask("esearch", {"term": term, "retmode": "json", "retmax": count, **params}, read_hits)
+        params = {"term": term, "retmode": "json", "retmax": count, **params}
+        return self._ask("esearch", params, read_hits) if term else []
 
     def _ask(self, tool: str, params: Params, read: Callable[[bytes], T]) -> T:
-        def unless_busy(reply: Reply) -> T:
-            if b"API rate limit exceeded" in reply.body[:80]:
+        def unless_busy(body: bytes) -> T:
+            if b"API rate limit exceeded" in body[:80]:
                 raise BusyError("over its rate limit")
-            return read(reply.body)
+            return read(body)
 
-        client = {"tool": "receipts-test", "email": contact(), "api_key": self._key}
+        client = {"tool": "receipts-test", "email": contact(), "api_key": _api_key()}
         given = {name: value for name, value in client.items() if value}
         return self.web.get(f"/{tool}.fcgi", {"db": "pubmed", **params, **given}, unless_busy)
 
 
+def _api_key() -> str:
+    return os.environ.get("NCBI_API_KEY", "").strip()
+
+
 def read_hits(data: bytes) -> list[str]:
-    """The PMIDs in an esearch reply, JSON or XML. An error comes with HTTP 200, and is never "no hits"."""
+    """Return the PMIDs in a search reply, JSON or XML. An error with HTTP 200 is not read as no hits."""
     if data.lstrip().startswith(b"<"):
         root = parse_xml(data)
         listed = root.find("IdList") if root.find("ERROR") is None else None
@@ -76,3 +93,123 @@ def read_hits(data: bytes) -> list[str]:
 
 def _all_of(text: str, field: str) -> str:
     return " AND ".join(f"{word}[{field}]" for word in keywords(text))
+
+
+def read_pubmed_xml(data: bytes | str) -> list[Source]:
+    """Return every article and book chapter. One without an abstract has an empty text."""
+    root = parse_xml(data)
+    if root.tag not in ("PubmedArticleSet", *_RECORDS):
+        raise UnreadableError(f"holds <{root.tag}>, not PubMed records; export RIS instead")
+    records = [root] if root.tag in _RECORDS else [child for child in root if child.tag in _RECORDS]
+    return [_xml_source(record) for record in records]
+
+
+def _xml_source(record: Element) -> Source:
+    pmid = words_of(record.find("*/PMID"))
+    if not pmid.isdecimal():
+        raise UnreadableError("holds a record without a PMID")
+    body = record.find("BookDocument" if record.tag == "PubmedBookArticle" else "MedlineCitation/Article")
+    if body is None:
+        raise UnreadableError(f"holds no article for PMID {pmid}")
+    titles = (words_of(body.find(path)) for path in ("ArticleTitle", "VernacularTitle", "Book/BookTitle"))
+    doi = words_of(record.find("*/ArticleIdList/ArticleId[@IdType='doi']"))
+    return _paper(
+        pmid,
+        title=one_line(next(filter(None, titles), "")),
+        abstract="\n".join(_section(part) for part in body.findall("Abstract/AbstractText")),
+        dated=_xml_date(record, body),
+        doi=doi or words_of(body.find("ELocationID[@EIdType='doi']")),
+        trials=[words_of(number) for number in body.iterfind("DataBankList//AccessionNumber")],
+    )
+
+
+def _section(part: Element) -> str:
+    label, text = part.get("Label", ""), without_html(words_of(part))
+    return f"{label}: {text}" if label and label != "UNLABELLED" else text
+
+
+def _xml_date(record: Element, body: Element) -> Dated:
+    if body.tag == "BookDocument":  # A chapter is revised in place, so it is as new as its last revision.
+        paths = ("DateRevised", "ContributionDate", "Book/PubDate")
+        revisions = (_field(f"book text ({path})", body.find(path)) for path in paths)
+        return pubmed_date(next(filter(None, revisions), None), None, None)
+    return pubmed_date(
+        cover=_field("cover date (PubDate)", body.find("Journal/JournalIssue/PubDate")),
+        online=_field("electronic date (ArticleDate)", body.find("ArticleDate")),
+        entered=_field("entry date (entrez)", record.find("*/History/PubMedPubDate[@PubStatus='entrez']")),
+    )
+
+
+def _field(name: str, element: Element | None) -> Field | None:
+    if element is None:
+        return None
+    written = " ".join(filter(None, (words_of(element.find(part)) for part in _DATE_PARTS)))
+    in_figures = written.replace(" ", "").isdecimal()
+    return field(name, cover_date(written), "" if in_figures else written)
+
+
+def is_medline(text: str) -> bool:
+    return _MEDLINE_START.search(text) is not None
+
+
+def read_medline(text: str) -> list[Source]:
+    """Return every record of a MEDLINE file. One without an abstract has an empty text."""
+    if not is_medline(text):
+        raise UnreadableError("holds no MEDLINE record (no line starts with `PMID-`)")
+    records: list[Tags] = [defaultdict(list)]  # The first takes whatever comes before a PMID.
+    values: list[str] = []
+    for line in re.split(r"\r\n|\r|\n", text):
+        if tagged := _TAGGED.fullmatch(line.lstrip("\ufeff")):
+            if tagged[1] == "PMID":
+                records.append(defaultdict(list))
+            values = records[-1][tagged[1].strip()]
+            values.append((tagged[2] or "").strip())
+        elif values and line.strip():
+            values[-1] += f" {line.strip()}"
+    return [_medline_source(tags) for tags in records[1:] or records]
+
+
+def _medline_source(tags: Tags) -> Source:
+    pmid = _first(tags, "PMID")
+    if not pmid.isdecimal():
+        raise UnreadableError(f"holds a PMID that is not a number: {pmid[:40]!r}")
+    return _paper(
+        pmid,
+        title=one_line(_first(tags, "TI", "TT", "BTI")),
+        abstract=one_line(" ".join(tags["AB"])),
+        dated=_medline_date(tags),
+        doi=_marked(tags["AID"] + tags["LID"], "doi"),
+        trials=[value.rpartition("/")[2] for value in tags["SI"]],
+    )
+
+
+def _medline_date(tags: Tags) -> Dated:
+    cover = field("cover date (DP)", cover_date(_first(tags, "DP")), _first(tags, "DP"))
+    if tags["BTI"]:
+        revisions = (_day(f"book text ({tag})", _first(tags, tag)) for tag in ("DRDT", "LR", "CTDT"))
+        return pubmed_date(next(filter(None, revisions), cover), None, None)
+    entered = _day("entry date (CRDT)", _first(tags, "CRDT") or _marked(tags["PHST"], "entrez"))
+    return pubmed_date(cover, _day("electronic date (DEP)", _first(tags, "DEP")), entered)
+
+
+def _day(name: str, value: str) -> Field | None:
+    """Read a day such as `20170728` or `2017/07/30 06:00`."""
+    parts = re.match(r"(\d{4})/?(\d\d)/?(\d\d)", value)
+    return field(name, cover_date(" ".join(parts.groups()))) if parts else None
+
+
+def _first(tags: Tags, *names: str) -> str:
+    return next((value for name in names for value in tags[name] if value), "")
+
+
+def _marked(values: list[str], mark: str) -> str:
+    """Return the value that ends in `[mark]`."""
+    ending = f"[{mark}]"
+    return next((value.removesuffix(ending).strip() for value in values if value.endswith(ending)), "")
+
+
+def _paper(pmid: str, title: str, abstract: str, dated: Dated, doi: str, trials: list[str]) -> Source:
+    dated = Dated(dated.when, f"PubMed: {dated.basis}")
+    registered = [number for number in trials if number.startswith("NCT")]
+    url = f"https://pubmed.ncbi.nlm.nih.gov/{pmid}/"
+    return paper(f"pmid:{pmid}", title, abstract, dated, url, doi=doi.lower(), trials=registered)

@@ -1,32 +1,57 @@
-"""From a citation to the source that it names."""
+"""Resolve a citation at the scholarly services."""
 
+import logging
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
+from receipts.domain.corpus import CorpusInfo
 from receipts.domain.dates import DateInterval
-from receipts.domain.errors import UnavailableError
+from receipts.domain.errors import InputError, UnavailableError
 from receipts.domain.ids import identifier_in
 from receipts.domain.source import Source
-from receipts.sources.arxiv import earlier_versions
-from receipts.sources.dating import Dated, agreed_date
-from receipts.sources.paper import extra
-from receipts.sources.service import keywords
-from receipts.sources.services import Services
-from receipts.sources.titles import best_titled, is_in_time, likely_title, preference
+from receipts.sources.arxiv import Arxiv
+from receipts.sources.clinicaltrials import ClinicalTrials
+from receipts.sources.corpus_lookup import best_titled, is_in_time, likely_title, preference
+from receipts.sources.crossref import Crossref
+from receipts.sources.dating import agreed_date
+from receipts.sources.pubmed import PubMed
+from receipts.sources.service import Service, keywords
+
+_log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Resolution:
+class Services:
+    """The four services, as one corpus may use them."""
+
+    def __init__(self, *, online: bool, info: CorpusInfo | None = None) -> None:
+        self.pubmed, self.crossref = PubMed(online=online, info=info), Crossref(online=online, info=info)
+        self.arxiv, self.registry = Arxiv(online=online, info=info), ClinicalTrials(online=online, info=info)
+        in_order = {"pmid": self.pubmed, "doi": self.crossref, "arxiv": self.arxiv, "nct": self.registry}
+        self.by_scheme: Mapping[str, Service] = in_order
+        """The services in the order in which they are asked for a title."""
+        needed = self.needed_for_titles = getattr(info, "title_services", [])
+        names = [service.name for service in in_order.values()]
+        if not isinstance(needed, list) or any(name not in names for name in needed):
+            raise InputError(f"title_services in corpus.toml must be a list of some of {names}")
+
+    def require_any(self, schemes: Sequence[str]) -> None:
+        """Raise InputError if the corpus's `allowed_hosts` leave none of these services."""
+        if all(refusals := [self.by_scheme[scheme].refusal for scheme in schemes]):
+            raise InputError(refusals[0])
+
+
+class Resolution(NamedTuple):
     source: Source
     gap: str | None = None
-    """Why a service that might narrow the date or give the text was not heard."""
+    """Why a service that might narrow the date or give the text could not be asked."""
 
 
 class Resolver:
     def __init__(self, services: Services) -> None:
         self._services = services
+        self._warned: set[Service] = set()
 
     def prefetch(self, citations: Iterable[str]) -> None:
         """Ask for many identifiers in few requests. A failure is left for `resolve` to report."""
@@ -37,81 +62,73 @@ class Resolver:
         for scheme, keys in wanted.items():
             if len(keys) > 1:
                 with suppress(UnavailableError):
-                    self._services.records(scheme, keys)
+                    self._services.by_scheme[scheme].records(keys)
 
     def resolve(self, citation: str, decision: DateInterval | None = None) -> Resolution | None:
-        """None if there is no such source; UnavailableError if that is not known.
+        """Return the cited source, or None if there is none. Raise UnavailableError if that is not known.
 
         Where a citation fits several versions of a paper, one from before `decision` is preferred.
         """
-        identifier = identifier_in(citation)
-        if identifier is None:
+        if (identifier := identifier_in(citation)) is None:
             return self._by_title(citation, decision)
         scheme, _, key = identifier.partition(":")
-        if scheme == "doi":
-            return self._by_doi(key)
-        source = self._services.records(scheme, [key]).get(key)
-        if source is None:
-            return None
-        names_a_version = source.id == identifier
-        return Resolution(source if names_a_version else self._version_before(source, decision))
-
-    def _by_doi(self, doi: str) -> Resolution | None:
         try:
-            work = self._services.records("doi", [doi]).get(doi)
+            source = self._services.by_scheme[scheme].records([key]).get(key)
         except UnavailableError:
             with suppress(UnavailableError):
-                if article := self._in_pubmed(doi):
+                if scheme == "doi" and (article := self._services.pubmed.with_doi(key)):
                     return Resolution(article)
             raise
-        return self._with_pubmed(work) if work else None
+        # An arXiv id that names its version gets that version, however late.
+        return source and self._completed(source, None if source.id == identifier else decision)
 
-    def _with_pubmed(self, work: Source) -> Resolution:
-        """Crossref often has neither the electronic date nor the abstract."""
-        try:
-            article = self._in_pubmed(work.id.removeprefix("doi:"))
+    def _completed(self, source: Source, decision: DateInterval | None) -> Resolution:
+        """Return a preprint's last version before the decision, or a DOI's record with what PubMed adds."""
+        if source.id.startswith("arxiv:") and not is_in_time(source, decision):
+            versions = self._services.arxiv.earlier_versions(source)
+            return Resolution(next((one for one in versions if is_in_time(one, decision)), source))
+        if not source.id.startswith("doi:"):
+            return Resolution(source)
+        try:  # Crossref often has neither the electronic date nor the abstract.
+            article = self._services.pubmed.with_doi(source.id.removeprefix("doi:"))
         except UnavailableError as error:
-            return Resolution(work, str(error))
+            return Resolution(source, str(error))
         if article is None:
-            return Resolution(work)
-        dated = agreed_date(_dated(article), _dated(work))
-        worded = article if article.text else work
-        both = {"id": work.id, "url": article.url, "published": dated.when, "date_basis": dated.basis}
+            return Resolution(source)
+        when, basis = agreed_date(article, source)
+        worded = article if article.text else source
+        both = {"id": source.id, "url": article.url, "published": when, "date_basis": basis}
         # A notice of withdrawal leaves its text undated, whatever the other service says.
-        return Resolution(worded.model_copy(update=both if worded.published else {"id": work.id}))
-
-    def _in_pubmed(self, doi: str) -> Source | None:
-        return next((one for one in self._services.in_pubmed(doi) if extra(one, "doi") == doi), None)
-
-    def _version_before(self, source: Source, decision: DateInterval | None) -> Source:
-        """arXiv serves the latest version, but keeps the others."""
-        keys = [one.removeprefix("arxiv:") for one in earlier_versions(source.id)]
-        if not keys or is_in_time(source, decision):
-            return source
-        versions = self._services.records("arxiv", keys).values()
-        return next((version for version in versions if is_in_time(version, decision)), source)
+        return Resolution(worded.model_copy(update=both if worded.published else {"id": source.id}))
 
     def _by_title(self, citation: str, decision: DateInterval | None) -> Resolution | None:
-        title = likely_title(citation)
-        if title is None or not keywords(title):
+        if not (title := likely_title(citation)) or not keywords(title):
             return None
-        found, failures = [], []
-        for scheme in self._services.by_scheme:
+        found, failures, exists = [], {}, False
+        for service in self._services.by_scheme.values():
             try:
-                best = best_titled(citation, self._services.titled(scheme, title), decision)
-                if best is None:
-                    continue
-                best = self._version_before(best, decision)
+                if best := best_titled(citation, service.titled(title), decision):
+                    exists = True
+                    found.append(self._completed(best, decision))
+                    if found[-1].source.text and is_in_time(found[-1].source, decision):
+                        break
             except UnavailableError as error:
-                failures.append(error)
-                continue
-            found.append(self._with_pubmed(best) if scheme == "doi" else Resolution(best))
-            if found[-1].source.text and is_in_time(found[-1].source, decision):
-                break
-        if failures and not found:
-            raise failures[0]
-        return min(found, key=lambda one: preference(one.source, decision), default=None)
+                failures[service] = error
+        if found:
+            return min(found, key=lambda one: preference(one.source, decision))
+        if exists or not self._can_do_without(failures.keys()):
+            raise next(iter(failures.values()))
+        for service in failures.keys() - self._warned:
+            self._warned.add(service)
+            _log.warning("%s. A title that no other service has counts as unknown.", failures[service])
+        return None
 
+    def _can_do_without(self, failed: Collection[Service]) -> bool:
+        """Return whether the other services are enough to call a title unknown.
 
-def _dated(source: Source) -> Dated:
-    return Dated(source.published, source.date_basis or "")
+        If one outage left every invented title unchecked, those cases would drop out of the rates.
+        """
+        services = self._services
+        if any(service.name in services.needed_for_titles for service in failed):
+            return False
+        return len(failed) <= 1 or (services.pubmed not in failed and services.crossref not in failed)

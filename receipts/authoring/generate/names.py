@@ -1,4 +1,4 @@
-"""The invented names of one case."""
+"""Invent the names of a fictional trial."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ _FIRM_KINDS = ("Therapeutics", "Pharma", "Biosciences", "Laboratories")
 
 @dataclass(frozen=True)
 class Cast:
+    """The invented names of one case."""
+
     drug: str
     code: str
     """The drug's other name."""
@@ -31,7 +33,7 @@ class Cast:
     """A drug that has nothing to do with the case."""
 
     def entities(self, text: str) -> tuple[Entity, ...]:
-        """Those that `text` names, the drug and its trial first."""
+        """Return those that `text` names, the drug and its trial first."""
         groups = [
             ("drug", self.drug, self.code),
             ("trial", self.trial),
@@ -47,7 +49,7 @@ class Cast:
 
 
 class Namer:
-    """Never gives a name twice."""
+    """Invents names, and never gives one twice."""
 
     def __init__(self, dice: SeededRandom) -> None:
         self._dice = dice

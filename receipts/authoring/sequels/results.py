@@ -1,4 +1,4 @@
-"""A two-arm trial's result, the test that labels it, and the reference forecast of a later trial."""
+"""Test a two-arm trial's result, pool several, and compute the reference forecast of a later trial."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -101,9 +101,8 @@ def pool(results: Sequence[TrialResult]) -> Pooled:
 
     def weighted(between: float) -> tuple[float, list[float]]:
         weights = [1 / (effect.variance + between) for effect in effects]
-        return sum(w * effect.value for w, effect in zip(weights, effects, strict=True)) / sum(
-            weights
-        ), weights
+        total = sum(weight * effect.value for weight, effect in zip(weights, effects, strict=True))
+        return total / sum(weights), weights
 
     fixed, weights = weighted(0)
     q = sum((effect.value - fixed) ** 2 / effect.variance for effect in effects)
@@ -113,12 +112,9 @@ def pool(results: Sequence[TrialResult]) -> Pooled:
 
 
 def reference_forecast(earlier: Sequence[TrialResult], sizes: tuple[int, int]) -> float:
-    """Return the probability that a trial with these arm sizes is significant in the pooled direction.
-
-    Nothing of the later trial but its size is used: its variance is what the earlier trials lead one to
-    expect.
-    """
+    """Return the probability that a trial with these arm sizes is significant in the pooled direction."""
     pooled = pool(earlier)
+    # The later trial's variance comes from its size and the earlier trials, never from its own figures.
     if counts := [result for result in earlier if isinstance(result, Counts)]:
         events, size = sum(each.events[1] for each in counts), sum(each.sizes[1] for each in counts)
         control_odds = (events + 0.5) / (size - events + 0.5)

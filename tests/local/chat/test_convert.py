@@ -3,25 +3,23 @@ import sys
 import time
 
 import pytest
+from receipts.local.chat import resolve
 
 from receipts.domain.errors import InputError
 from receipts.local.cache import model_cache
-from receipts.local.chat.convert import gguf_file
-from receipts.local.chat.models import resolve
 
 pytestmark = pytest.mark.models
 
 CONVERT = """
 import sys
-from receipts.local.chat.convert import gguf_file
-from receipts.local.chat.models import resolve
-gguf_file(resolve(sys.argv[1]))
+from receipts.local.chat import resolve
+resolve(sys.argv[1]).gguf_file()
 """
 
 
 def test_a_folder_is_converted_once(tiny):
-    first = gguf_file(resolve(f"local:{tiny}")).stat()
-    assert gguf_file(resolve(f"local:{tiny}")).stat().st_mtime_ns == first.st_mtime_ns
+    first = resolve(f"local:{tiny}").gguf_file().stat()
+    assert resolve(f"local:{tiny}").gguf_file().stat().st_mtime_ns == first.st_mtime_ns
 
 
 def test_a_conversion_that_is_killed_is_made_again(tiny):
@@ -30,10 +28,10 @@ def test_a_conversion_that_is_killed_is_made_again(tiny):
         while process.poll() is None and not any(cache.glob("*.partial")):
             time.sleep(0.001)
         process.kill()
-    after_the_kill = gguf_file(resolve(f"local:{tiny}"))
+    after_the_kill = resolve(f"local:{tiny}").gguf_file()
     content = after_the_kill.read_bytes()
     after_the_kill.unlink()
-    assert gguf_file(resolve(f"local:{tiny}")).read_bytes() == content
+    assert resolve(f"local:{tiny}").gguf_file().read_bytes() == content
     assert not any(cache.glob("*.partial"))
 
 
@@ -41,5 +39,5 @@ def test_damaged_weights_are_refused_and_leave_nothing(tiny):
     weights = tiny / "model.safetensors"
     weights.write_bytes(weights.read_bytes()[:100_000])
     with pytest.raises(InputError, match="weights cannot be read"):
-        gguf_file(resolve(f"local:{tiny}"))
+        resolve(f"local:{tiny}").gguf_file()
     assert {path.suffix for path in model_cache().iterdir()} <= {".lock"}

@@ -1,10 +1,8 @@
 import pytest
 from pytest import approx
+from receipts.local.chat import resolve, token_logprobs
 
 from receipts.domain.errors import InputError
-from receipts.local.chat import token_logprobs
-from receipts.local.chat.convert import gguf_file
-from receipts.local.chat.models import resolve
 
 pytestmark = pytest.mark.models
 
@@ -24,7 +22,7 @@ def test_a_prefix_is_the_same_as_the_start_of_the_text():
 
 
 def test_numpy_on_the_folder_agrees_with_llama_cpp_on_its_conversion(tiny):
-    text, converted = "IL-6 fell by ≥ 12 µg in 漢 patients", gguf_file(resolve(f"local:{tiny}"))
+    text, converted = "IL-6 fell by ≥ 12 µg in 漢 patients", resolve(f"local:{tiny}").gguf_file()
     expected = token_logprobs(f"local:{tiny}", text)
     assert token_logprobs(f"local:{converted}", text) == approx(expected, abs=0.15)
     assert max(expected) - min(expected) > 2

@@ -1,10 +1,10 @@
 import json
 
 import pytest
+from receipts.local.chat import context_tokens, identity, is_embedded
 
 from receipts.domain.errors import InputError
-from receipts.local.chat import context_tokens, identity, is_embedded
-from receipts.local.cores import Threads, share_of, threads
+from receipts.local.cores import share_of, threads
 
 
 @pytest.fixture
@@ -62,12 +62,12 @@ def test_a_file_must_be_gguf(folder):
 
 
 def test_a_busy_machine_gets_fewer_threads():
-    assert (share_of(8, load=0), share_of(2, load=6)) == (Threads(8, 4), Threads(1, 1))
+    assert (share_of(8, load=0), share_of(2, load=6)) == ((8, 4), (1, 1))
 
 
 def test_threads_can_be_set(monkeypatch):
     monkeypatch.setenv("RECEIPTS_THREADS", "3")
-    assert threads() == Threads(3, 3)
+    assert threads() == (3, 3)
     monkeypatch.setenv("RECEIPTS_THREADS", "many")
     with pytest.raises(InputError, match="RECEIPTS_THREADS"):
         threads()

@@ -1,12 +1,10 @@
 import json
 
 import pytest
+from receipts.local.chat import REQUEST_DEFAULTS, bounded, serve
 
 from receipts.domain.answer import Answer
 from receipts.llm.structured_output import Form
-from receipts.local.chat import REQUEST_DEFAULTS, bounded, serve
-from receipts.local.chat.logprobs import tokenize
-from receipts.local.chat.server import post
 
 CHOICES = {"verdict": ["success", "failure"], "favours": ["success", "failure"]}
 
@@ -46,10 +44,10 @@ def test_a_model_that_would_ramble_for_ever_ends_in_valid_json(tiny):
             "type": "json_schema",
             "json_schema": {"name": "reply", "schema": answer_schema()},
         },
-        "logit_bias": [[tokenize(endpoint, "7")[0], 100]],
+        "logit_bias": [[endpoint.tokenize("7")[0], 100]],
         "temperature": 0,
     }
-    reply = post(endpoint, "/v1/chat/completions", body | dict(REQUEST_DEFAULTS))["choices"][0]
+    reply = endpoint.post("/v1/chat/completions", body | dict(REQUEST_DEFAULTS))["choices"][0]
     assert reply["finish_reason"] == "stop"
     assert len(json.loads(reply["message"]["content"])["argument"]) == 300
     Answer.model_validate_json(reply["message"]["content"])

@@ -1,55 +1,38 @@
-"""From a model folder to the GGUF file that llama.cpp loads, once for each machine."""
+"""Convert a model folder to the GGUF file that llama.cpp loads."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import gguf
-from filelock import FileLock
 from gguf import TokenType
 
-from receipts.domain.base import digest_of
-from receipts.domain.errors import UnavailableError
-from receipts.local.cache import model_cache
-from receipts.local.chat.folder import Folder
-from receipts.local.chat.models import Model
+from receipts.local.llama import USE_GGUF, Folder
 
-_FORMAT = 1
-"""Raise it when the conversion changes, so that files made by the old one are not used."""
-
-
-def gguf_file(model: Model) -> Path:
-    if model.quantisation is None:
-        return model.locate()
-    stem = (model.repository or "folder").rpartition("/")[2]
-    try:
-        target = model_cache() / f"{stem}-{model.quantisation}-{digest_of(model.identity, _FORMAT)[:16]}.gguf"
-        if not target.exists():
-            with FileLock(target.with_suffix(".lock")):
-                if not target.exists():
-                    _convert_atomically(Folder(model.locate()), model.quantisation, target)
-    except OSError as error:
-        raise UnavailableError(
-            f"could not store the converted model ({error}). Set RECEIPTS_CACHE to a folder with room."
-        ) from error
-    return target
+_LAYER = {
+    "attn_norm": "input_layernorm",
+    "attn_q": "self_attn.q_proj",
+    "attn_k": "self_attn.k_proj",
+    "attn_v": "self_attn.v_proj",
+    "attn_output": "self_attn.o_proj",
+    "ffn_norm": "post_attention_layernorm",
+    "ffn_gate": "mlp.gate_proj",
+    "ffn_up": "mlp.up_proj",
+    "ffn_down": "mlp.down_proj",
+}
+_SPLITTERS = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
+"""llama.cpp's names for the ways of splitting text that it shares with `tokenizers`."""
 
 
-def _convert_atomically(folder: Folder, quantisation: str, target: Path) -> None:
-    partial = target.with_suffix(".partial")
-    writer = gguf.GGUFWriter(partial, "llama")
-    try:
+def write_gguf(folder: Folder, quantisation: str, target: Path) -> None:
+    with closing(gguf.GGUFWriter(target, "llama")) as writer:
         _add_shape(writer, folder.config)
-        add_vocabulary(writer, folder)
+        _add_vocabulary(writer, folder)
         _add_weights(writer, folder, quantisation)
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
         writer.write_tensors_to_file()
-        writer.close()
-        partial.replace(target)
-    finally:
-        writer.close()
-        partial.unlink(missing_ok=True)
 
 
 def _add_shape(writer: Any, config: dict[str, Any]) -> None:
@@ -82,21 +65,8 @@ def _add_weights(writer: Any, folder: Folder, quantisation: str) -> None:
             writer.add_tensor(f"{name}.weight", gguf.quantize(weight, kind), raw_dtype=kind)
 
 
-_LAYER = {
-    "attn_norm": "input_layernorm",
-    "attn_q": "self_attn.q_proj",
-    "attn_k": "self_attn.k_proj",
-    "attn_v": "self_attn.v_proj",
-    "attn_output": "self_attn.o_proj",
-    "ffn_norm": "post_attention_layernorm",
-    "ffn_gate": "mlp.gate_proj",
-    "ffn_up": "mlp.up_proj",
-    "ffn_down": "mlp.down_proj",
-}
-
-
 def _weight_names(folder: Folder) -> Iterator[tuple[str, str]]:
-    """llama.cpp's name for each weight, and that of transformers."""
+    """Yield llama.cpp's name for each weight, and that of transformers."""
     yield "token_embd", "model.embed_tokens.weight"
     for layer in range(folder.config["num_hidden_layers"]):
         for name, source in _LAYER.items():
@@ -106,11 +76,7 @@ def _weight_names(folder: Folder) -> Iterator[tuple[str, str]]:
         yield "output", "lm_head.weight"
 
 
-_SPLITTERS = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
-"""llama.cpp's names for the ways of splitting text that it shares with `tokenizers`."""
-
-
-def add_vocabulary(writer: Any, folder: Folder) -> None:
+def _add_vocabulary(writer: Any, folder: Folder) -> None:
     tokenizer, settings = folder.read_json("tokenizer.json"), folder.read_json("tokenizer_config.json")
     try:
         writer.add_tokenizer_pre(_splitter(tokenizer, folder))
@@ -137,9 +103,7 @@ def _splitter(tokenizer: dict[str, Any], folder: Folder) -> str:
     name = _SPLITTERS.get(tuple(step.get("type") for step in steps))
     altered = tokenizer.get("normalizer") or any(step.get("add_prefix_space") for step in steps)
     if name is None or altered or tokenizer["model"].get("type", "BPE") != "BPE":
-        raise folder.refusal(
-            "its tokeniser is unlike SmolLM2's or GPT-2's. Convert it with llama.cpp and pass the .gguf file"
-        )
+        raise folder.refusal(f"its tokeniser is unlike SmolLM2's or GPT-2's. {USE_GGUF}")
     return name
 
 

@@ -1,4 +1,4 @@
-"""The entailment model: downloaded, converted once, and run on pairs of texts."""
+"""Say whether one text follows from another, with a local model that ONNX Runtime runs."""
 
 import os
 from pathlib import Path
@@ -6,18 +6,19 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 from receipts.domain.errors import UnavailableError
-from receipts.local.cache import fetch, model_cache
+from receipts.local.cache import converted, fetch
 from receipts.text.display import encodable
 
 REPOSITORY = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 """It gives its labels in the order entailment, neutral, contradiction."""
+REVISION = "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"
 MODEL_NAME = f"{REPOSITORY.partition('/')[2]}.int8.v1"
 """Raise the number when the graph changes, so that the model is converted again."""
 
 _START, _SEPARATOR = 1, 2
 _ROOM = 512 - 3
 _LONGEST_HYPOTHESIS = 200
-_PIECES_OF_A_RARE_WORD = 3
+_RARE_PIECES = 3
 _RARE_TOKENS = 100_000
 """The vocabulary is in order of frequency, and this is where its last fifth begins."""
 
@@ -41,16 +42,16 @@ class Entailer:
         self._session: Any = None
 
     def load(self) -> None:
-        """UnavailableError if the model cannot be had."""
+        """Download, convert and load the model if need be. Raise UnavailableError if that fails."""
         with self._loading:
             if self._session is None:
                 self._tokenizer = load_tokenizer()
-                self._session = open_session(converted_model())
+                self._session = open_session(converted(f"{MODEL_NAME}.onnx", _convert))
 
     def infer(self, premise: str, hypothesis: str) -> Inference:
-        """A long premise is read in overlapping windows, and the one that entails most counts.
+        """Return how far the premise entails the hypothesis.
 
-        A long hypothesis is read in pieces, and the least entailed counts.
+        Long texts are read in windows: the premise's best counts, and the hypothesis's worst.
         """
         tokens = self.encode(premise)
         return min(
@@ -59,14 +60,12 @@ class Entailer:
         )
 
     def is_rare(self, word: str) -> bool:
-        """Whether the model spells the word out or barely knows it, as with most names."""
+        """Return whether the model spells the word out or barely knows it, as with most names."""
         spellings = [self.encode(word), self.encode(word.title())]
-        return all(
-            len(ids) >= _PIECES_OF_A_RARE_WORD or min(ids, default=0) > _RARE_TOKENS for ids in spellings
-        )
+        return all(len(ids) >= _RARE_PIECES or min(ids, default=0) > _RARE_TOKENS for ids in spellings)
 
     def encode(self, text: str) -> list[int]:
-        """Without markers, so that `[SEP]` in a text cannot end the premise."""
+        """Return a text's tokens without markers, so that `[SEP]` in a text cannot end the premise."""
         self.load()
         ids = self._tokenizer.encode(encodable(text), add_special_tokens=False).ids
         return [token for token in ids if token > _SEPARATOR]
@@ -80,19 +79,19 @@ def joined(premise: list[int], hypothesis: list[int]) -> list[int]:
 
 
 def windows(tokens: list[int], width: int) -> list[list[int]]:
-    """Full-width stretches that cover every token and overlap by at least a quarter."""
+    """Return full-width stretches that cover every token and overlap by at least a quarter."""
     last = max(len(tokens) - width, 0)
     return [tokens[start : start + width] for start in (*range(0, last, width * 3 // 4), last)]
 
 
 def original_files() -> Path:
-    return fetch(REPOSITORY, ["config.json", "model.safetensors"])
+    return fetch(REPOSITORY, REVISION, ["config.json", "model.safetensors"])
 
 
 def load_tokenizer() -> Any:
     from tokenizers import Tokenizer
 
-    path = fetch(REPOSITORY, ["tokenizer.json"]) / "tokenizer.json"
+    path = fetch(REPOSITORY, REVISION, ["tokenizer.json"]) / "tokenizer.json"
     try:
         tokenizer = Tokenizer.from_file(str(path))
     except Exception as error:
@@ -116,42 +115,17 @@ def open_session(path: Path) -> Any:
         return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
     except Exception as error:
         cause = str(error).partition("\n")[0]
-        raise UnavailableError(
-            f"could not load the entailment model ({cause}). Delete {path} and try again."
-        ) from error
+        raise UnavailableError(f"could not load the model ({cause}). Delete {path} and try again.") from error
 
 
-def converted_model() -> Path:
-    from filelock import FileLock
-
-    try:
-        path = model_cache() / f"{MODEL_NAME}.onnx"
-        if not path.exists():
-            with FileLock(path.with_suffix(".lock")):
-                if not path.exists():
-                    _convert(original_files(), path)
-    except OSError as error:
-        raise UnavailableError(
-            f"could not store the entailment model ({error}). Set RECEIPTS_CACHE to a folder with 1 GB free."
-        ) from error
-    return path
-
-
-def _convert(folder: Path, path: Path) -> None:
+def _convert(target: Path) -> None:
     from safetensors import SafetensorError
 
-    from receipts.local.entailment.graph import build
+    from receipts.local.deberta import build
 
-    draft = path.with_suffix(".partial")
+    folder = original_files()
     try:
-        with draft.open("wb") as file:
-            file.write(build(folder))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        target.write_bytes(build(folder))
     except (SafetensorError, ValueError) as error:
-        raise UnavailableError(
-            f"the entailment model is damaged ({error}). Delete {folder.parents[1]} and try again."
-        ) from error
-    finally:
-        draft.unlink(missing_ok=True)
+        remedy = f"Delete {folder.parents[1]} and try again."
+        raise UnavailableError(f"the entailment model is damaged ({error}). {remedy}") from error

@@ -1,4 +1,4 @@
-"""DeBERTa-v3 with a classifier head (He et al., 2021) as an ONNX graph, built from its safetensors.
+"""Build an ONNX graph of DeBERTa-v3 with a classifier head (He et al., 2021) from its safetensors.
 
 The graph reads one unpadded sequence, so that no result can depend on its neighbours in a batch.
 """
@@ -18,14 +18,14 @@ _BLOCK = 128
 
 
 def build(folder: Path) -> bytes:
-    """The model in `folder`, from token `ids` to the `probabilities` of its labels."""
+    """Return the model in `folder` as a graph from token `ids` to the `probabilities` of its labels."""
     config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
     with safe_open(folder / "model.safetensors", "np") as weights:
         return _Deberta(config, weights).serialised()
 
 
 def distance_buckets(distances: Array, buckets: int, longest: int) -> Array:
-    """Rows of the position table: exact for near tokens, logarithmic for far ones."""
+    """Return rows of the position table: exact for near tokens, logarithmic for far ones."""
     middle = buckets // 2
     size = np.maximum(np.abs(distances), 1)
     far = np.ceil(np.log(size / middle) / np.log((longest - 1) / middle) * (middle - 1)) + middle
@@ -53,7 +53,7 @@ class _Graph:
         return name
 
     def product(self, rows: str, weight: Array, bias: Array) -> str:
-        """`rows @ weight.T + bias` in 8 bits.
+        """Add the node for `rows @ weight.T + bias` in 8 bits.
 
         Weights and activations get a scale for each block of a row. With one scale for a whole matrix,
         DeBERTa's few huge activations would flatten all the others.
@@ -109,14 +109,12 @@ class _Deberta(_Graph):
         return np.asarray((table - table.mean(axis=1, keepdims=True)) / spread * gain + bias)
 
     def _position_rows(self, sign: int) -> str:
-        """The table's rows for the distances `sign * (-length ... length - 1)`."""
+        """Select the table's rows for the distances `sign * (-length ... length - 1)`."""
         longest = self._config["max_position_embeddings"]
-        rows = distance_buckets(
-            sign * np.arange(-longest, longest), self._config["position_buckets"], longest
-        )
-        return self.op(
-            "Slice", rows, self.op("Sub", [longest], self._length), self.op("Add", [longest], self._length)
-        )
+        distances = sign * np.arange(-longest, longest)
+        start, end = self.op("Sub", [longest], self._length), self.op("Add", [longest], self._length)
+        rows = distance_buckets(distances, self._config["position_buckets"], longest)
+        return self.op("Slice", rows, start, end)
 
     def _layer(self, state: str, name: str, *, last: bool) -> str:
         mixed = self._attention(state, f"{name}.attention.self")
@@ -149,7 +147,7 @@ class _Deberta(_Graph):
         return self.op("Transpose", self.op("Reshape", state, [0, self._heads, -1]), perm=[1, 0, 2])
 
     def _against_positions(self, tokens: str, rows: str, weight: Array, bias: Array) -> str:
-        """Each token's score against its distance to each other token."""
+        """Score each token against its distance to each other token."""
         table = (self._positions @ weight.T + bias).reshape(len(self._positions), self._heads, -1)
         near = self.op("Gather", table.transpose(1, 0, 2).copy(), rows, axis=1)
         scores = self.op("FusedMatMul", tokens, near, transB=1, domain=_MICROSOFT)

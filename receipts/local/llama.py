@@ -1,0 +1,203 @@
+"""Check and read a Hugging Face model folder of the Llama architecture, and score texts with it in numpy."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from receipts.domain.errors import InputError
+
+Floats = NDArray[np.float32]
+
+USE_GGUF = "Convert it with llama.cpp and pass the .gguf file"
+_TOKENS_AT_ONCE = 256
+_SETTINGS_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+_WIDTHS = ("hidden_size", "intermediate_size", "max_position_embeddings", "vocab_size")
+_SIZES = (*_WIDTHS, "num_attention_heads", "num_hidden_layers")
+_PLAIN_LLAMA = {"hidden_act": "silu", "attention_bias": False, "mlp_bias": False, "quantization_config": None}
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+
+    def refusal(self, cause: str) -> InputError:
+        return InputError(f"cannot use the model folder {self.path}: {cause}")
+
+    def read_json(self, name: str) -> dict[str, Any]:
+        try:
+            content = json.loads((self.path / name).read_bytes())
+        except FileNotFoundError:
+            remedy = "Save both the model and its tokenizer there with save_pretrained()"
+            raise self.refusal(f"it has no {name}. {remedy}") from None
+        except (OSError, ValueError) as error:
+            raise self.refusal(f"{name} cannot be read ({error})") from None
+        if not isinstance(content, dict):
+            raise self.refusal(f"{name} is not a JSON object")
+        return content
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        """Return the checked settings, with the defaults of transformers filled in."""
+        config = self.read_json("config.json")
+        if config.get("model_type") != "llama":
+            raise self.refusal(f"its model_type is {config.get('model_type')!r}, not 'llama'. {USE_GGUF}")
+        if missing := [key for key in _SIZES if not isinstance(config.get(key), int) or config[key] < 1]:
+            raise self.refusal(f"config.json needs a positive whole number for {', '.join(missing)}")
+        rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
+        unusual = [key for key, usual in _PLAIN_LLAMA.items() if config.get(key, usual) != usual]
+        if rope.get("rope_type", rope.get("type", "default")) != "default":
+            unusual.append("rope scaling")
+        if unusual:
+            raise self.refusal(f"its setting of {', '.join(unusual)} is not supported. {USE_GGUF}")
+        defaults = {
+            "num_key_value_heads": config["num_attention_heads"],
+            "head_dim": config["hidden_size"] // config["num_attention_heads"],
+            "rope_theta": rope.get("rope_theta", 10_000),
+            "rms_norm_eps": 1e-6,
+        }
+        return defaults | {key: value for key, value in config.items() if value is not None}
+
+    @cached_property
+    def weight_files(self) -> list[Path]:
+        names = {"model.safetensors"}
+        if not (self.path / "model.safetensors").is_file():
+            if not (self.path / "model.safetensors.index.json").is_file():
+                raise self.refusal("it has no model.safetensors (merge an adapter into its base model first)")
+            names = set(self.read_json("model.safetensors.index.json").get("weight_map", {}).values())
+        if missing := sorted(name for name in names if not (self.path / name).is_file()):
+            raise self.refusal(f"it has no {', '.join(missing)}")
+        return [self.path / name for name in sorted(names)]
+
+    def files(self) -> list[Path]:
+        """Return every file that bears on the model's replies, or refuse a folder that cannot be used."""
+        _ = self.config
+        for name in ("tokenizer.json", "tokenizer_config.json"):
+            if not (self.path / name).is_file():
+                self.read_json(name)
+        return [path for name in _SETTINGS_FILES if (path := self.path / name).is_file()] + self.weight_files
+
+    def weight(self, name: str) -> Floats:
+        import ml_dtypes  # noqa: F401 (teaches numpy bfloat16)
+
+        if name not in self._files_by_weight:
+            raise self.refusal(f"its weights lack {name}")
+        return np.asarray(self._files_by_weight[name].get_tensor(name), dtype=np.float32)
+
+    @property
+    def output_weight_name(self) -> str:
+        tied = self.config.get("tie_word_embeddings", "lm_head.weight" not in self._files_by_weight)
+        return "model.embed_tokens.weight" if tied else "lm_head.weight"
+
+    @cached_property
+    def _files_by_weight(self) -> dict[str, Any]:
+        from safetensors import SafetensorError, safe_open
+
+        try:
+            opened: list[Any] = [safe_open(path, framework="numpy") for path in self.weight_files]
+        except (SafetensorError, OSError) as error:
+            raise self.refusal(f"its weights cannot be read ({error})") from None
+        return {name: file for file in opened for name in file.keys()}  # noqa: SIM118 (not a dict)
+
+
+class Past(NamedTuple):
+    """What the model has read so far."""
+
+    keys_and_values: tuple[tuple[Floats, Floats], ...] = ()
+    length: int = 0
+    last_state: Floats | None = None
+
+
+class Llama:
+    """The forward pass. It scores a whole text at once, where llama.cpp needs a request for each token."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._config = folder.config
+        self._weight = cache(folder.weight)
+        self._output_name = folder.output_weight_name
+        self._last_prefix: tuple[tuple[int, ...], Past] = ((), Past())
+
+    def logprobs(self, prefix: Sequence[int], tokens: Sequence[int]) -> list[float]:
+        """Return each token's log-probability, given the prefix (not empty) and the tokens before it."""
+        past, found = self._after(tuple(prefix)), []
+        for chunk in _chunks(tokens):
+            before = past.last_state
+            assert before is not None
+            states, past = self._read(chunk, past)
+            logits = np.vstack([before, states[:-1]]) @ self._weight(self._output_name).T
+            logits -= logits.max(axis=1, keepdims=True)
+            chosen = logits[np.arange(len(chunk)), chunk]
+            found += (chosen - np.log(np.exp(logits, out=logits).sum(axis=1))).tolist()
+        return found
+
+    def _after(self, prefix: tuple[int, ...]) -> Past:
+        """Read a prefix. The last one is kept, since the options of one question share it."""
+        known, past = self._last_prefix
+        if known != prefix:
+            past = Past()
+            for chunk in _chunks(prefix):
+                _, past = self._read(chunk, past)
+            self._last_prefix = (prefix, past)
+        return past
+
+    def _read(self, tokens: list[int], past: Past) -> tuple[Floats, Past]:
+        length, width = past.length + len(tokens), self._config["head_dim"]
+        positions = np.arange(past.length, length)
+        angles = np.outer(positions, float(self._config["rope_theta"]) ** (-np.arange(0, width, 2) / width))
+        turn = (np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32))
+        mask = np.where(np.arange(length) > positions[:, None], np.float32("-inf"), np.float32(0))
+        states, kept = self._weight("model.embed_tokens.weight")[tokens], []
+        for index in range(self._config["num_hidden_layers"]):
+            layer = f"model.layers.{index}"
+            normed = self._norm(states, f"{layer}.input_layernorm")
+            queries, keys, values = (self._heads(normed, f"{layer}.self_attn.{x}_proj") for x in "qkv")
+            queries, keys = _rotate(queries, *turn), _rotate(keys, *turn)
+            if past.length:
+                old_keys, old_values = past.keys_and_values[index]
+                keys, values = np.concatenate([old_keys, keys], 2), np.concatenate([old_values, values], 2)
+            kept.append((keys, values))
+            states = states + self._linear(_attend(queries, keys, values, mask), f"{layer}.self_attn.o_proj")
+            states = states + self._feed_forward(states, layer)
+        states = self._norm(states, "model.norm")
+        return states, Past(tuple(kept), length, states[-1])
+
+    def _linear(self, states: Floats, name: str) -> Floats:
+        return states @ self._weight(f"{name}.weight").T
+
+    def _norm(self, states: Floats, name: str) -> Floats:
+        scale = np.sqrt(np.mean(states**2, axis=1, keepdims=True) + self._config["rms_norm_eps"])
+        return np.asarray(states / scale * self._weight(f"{name}.weight"))
+
+    def _heads(self, states: Floats, name: str) -> Floats:
+        """Project the states, with the axes: key-value head, head within it, token, width."""
+        shape = (len(states), self._config["num_key_value_heads"], -1, self._config["head_dim"])
+        return self._linear(states, name).reshape(shape).transpose(1, 2, 0, 3)
+
+    def _feed_forward(self, states: Floats, layer: str) -> Floats:
+        normed = self._norm(states, f"{layer}.post_attention_layernorm")
+        half = self._linear(normed, f"{layer}.mlp.gate_proj") / 2
+        gate = half * (1 + np.tanh(half))  # SiLU, in a form that cannot overflow
+        return self._linear(gate * self._linear(normed, f"{layer}.mlp.up_proj"), f"{layer}.mlp.down_proj")
+
+
+def _chunks(tokens: Sequence[int]) -> list[list[int]]:
+    return [list(tokens[start : start + _TOKENS_AT_ONCE]) for start in range(0, len(tokens), _TOKENS_AT_ONCE)]
+
+
+def _rotate(heads: Floats, cos: Floats, sin: Floats) -> Floats:
+    first, second = np.split(heads, 2, axis=-1)
+    return np.concatenate([first * cos - second * sin, second * cos + first * sin], axis=-1)
+
+
+def _attend(queries: Floats, keys: Floats, values: Floats, mask: Floats) -> Floats:
+    scores = (queries * queries.shape[-1] ** -0.5) @ keys.swapaxes(2, 3)
+    scores += mask
+    scores -= scores.max(axis=-1, keepdims=True)
+    np.exp(scores, out=scores)
+    mixed = (scores @ values) / scores.sum(axis=-1, keepdims=True)
+    return np.asarray(mixed.transpose(2, 0, 1, 3).reshape(len(mask), -1))
