@@ -22,8 +22,7 @@ from pathlib import Path
 from receipts.corpus.read import load_corpus
 from receipts.domain.dates import DateInterval
 from receipts.domain.source import Source
-from receipts.sources.gate import Gate
-from receipts.sources.index import Index
+from receipts.sources.search import Gate, Index
 from receipts.sources.service import keywords
 
 TARGET_MS = 50

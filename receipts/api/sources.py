@@ -9,10 +9,8 @@ from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.ids import identifier_in
 from receipts.render.console import plain
 from receipts.render.result import Presented
-from receipts.sources.corpus_lookup import CorpusLookup
-from receipts.sources.resolver import Resolution, Resolver
-from receipts.sources.services import Services
-from receipts.sources.titles import likely_title
+from receipts.sources.corpus_lookup import CorpusLookup, likely_title
+from receipts.sources.resolver import Resolution, Resolver, Services
 
 
 class SourceRecord(Presented):

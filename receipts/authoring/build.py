@@ -15,10 +15,9 @@ from receipts.domain.ids import canonical_id
 from receipts.domain.source import Source
 from receipts.files.tables import read_table
 from receipts.prompting.templates import Templates
-from receipts.sources.gate import Gate
+from receipts.sources.clinicaltrials import Intervention, Study
 from receipts.sources.pubmed import PubMed
-from receipts.sources.registry_record import Intervention, Study
-from receipts.sources.search import search_pubmed
+from receipts.sources.search import Gate, search_pubmed
 
 OPTIONS = ("success", "failure")
 _ID_COLUMNS = ("nct", "nct_id", "nctid", "nct_number", "trial", "id")

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from receipts.domain.dates import DateInterval, timing
 from receipts.sources.arxiv import read_feed
-from receipts.sources.cover_dates import cover_date
+from receipts.sources.clinicaltrials import read_registry_json
 from receipts.sources.crossref import read_works
-from receipts.sources.pubmed_formats import read_medline, read_pubmed_xml
-from receipts.sources.registry_record import read_registry_json
+from receipts.sources.dating import cover_date
+from receipts.sources.pubmed import read_medline, read_pubmed_xml
 from tests.sources.doubles import article, entry, feed, study, work
 
 on = DateInterval.parse

@@ -5,11 +5,10 @@ import pytest
 
 from receipts.files.parsing import MAX_DEPTH, UnreadableError
 from receipts.sources.arxiv import read_feed
+from receipts.sources.clinicaltrials import read_registry_json, study_from_row
 from receipts.sources.crossref import read_agency, read_works
 from receipts.sources.http import Reply
-from receipts.sources.pubmed import read_hits
-from receipts.sources.pubmed_formats import read_medline, read_pubmed_xml
-from receipts.sources.registry_record import read_registry_json, study_from_row
+from receipts.sources.pubmed import read_hits, read_medline, read_pubmed_xml
 from tests.sources.doubles import article, study
 
 REFUSED = {

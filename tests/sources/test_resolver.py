@@ -5,15 +5,14 @@ from contextlib import closing
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from receipts.sources.cache import Cache
 
 from receipts.domain.dates import DateInterval, timing
 from receipts.domain.errors import UnavailableError
 from receipts.domain.ids import identifier_in
 from receipts.domain.source import Source
-from receipts.sources.cache import Cache
-from receipts.sources.resolver import Resolver
-from receipts.sources.services import Services
-from receipts.sources.titles import best_titled, likely_title
+from receipts.sources.corpus_lookup import best_titled, likely_title
+from receipts.sources.resolver import Resolver, Services
 from tests.scripted import Http
 from tests.sources.doubles import KEY, article, entry, study, work
 

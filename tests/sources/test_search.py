@@ -8,10 +8,8 @@ from receipts.corpus.read import load_corpus
 from receipts.domain.context import CaseContext
 from receipts.domain.dates import DateInterval
 from receipts.domain.source import Source
-from receipts.sources.gate import Gate
-from receipts.sources.index import Index
-from receipts.sources.search import MAX_CHARS, POOL, excerpt, search_pubmed
-from receipts.sources.services import Services
+from receipts.sources.resolver import Services
+from receipts.sources.search import MAX_CHARS, POOL, Gate, Index, excerpt, search_pubmed
 from tests.sources.doubles import article
 
 on = DateInterval.parse

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from receipts.sources.search import Index
-
-__all__ = ["Index"]
