@@ -1,8 +1,12 @@
 """Declare the `source` command."""
 
-from typing import Any
+from typing import Annotated, Any
+
+import typer
 
 from receipts.cli.command import argument, command, option
+
+Online = Annotated[bool, typer.Option("--online", help="Ask the scholarly services.")]
 
 
 @command(

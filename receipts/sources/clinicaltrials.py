@@ -98,6 +98,7 @@ class ClinicalTrials(Service):
         return {nct: Study.model_validate(value) for nct, value in found.items()}
 
     def _fetch_studies(self, ids: Sequence[str]) -> dict[str, Study]:
+        ids = [nct for nct in ids if nct != "NCT00000000"]  # This placeholder gets HTTP 400, not 404.
         listed = self._all_pages({"filter.ids": ",".join(ids), "pageSize": len(ids)}) if len(ids) > 1 else ()
         found = {nct: study for study in listed for nct in (study.nct, *study.aliases)}
         # Asked alone, a duplicate registration's id is redirected to the study that replaced it.

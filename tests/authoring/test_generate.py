@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from receipts.authoring.generate import generate_corpus
+from receipts.authoring.generate.corpus import Plan, write_trial
 from receipts.authoring.generate.names import Namer
-from receipts.authoring.generate.trial import Plan, write_trial
 from receipts.authoring.seeded_random import SeededRandom
 from receipts.corpus.read import load_corpus
 from receipts.corpus.write import write_corpus
@@ -81,8 +81,8 @@ def twins(level, number, knowable):
     """One trial, written once to succeed and once to fail."""
     cast = Namer(SeededRandom(number)).cast()
     for succeeds in (True, False):
-        trial = write_trial(Plan(f"twin-{number}", level, succeeds, knowable, 2015), cast)
-        yield shown_text(trial.case, {source.id: source for source in trial.sources})
+        case, sources = write_trial(Plan(f"twin-{number}", level, succeeds, knowable, 2015), cast)
+        yield shown_text(case, {source.id: source for source in sources})
 
 
 @every_level

@@ -1,8 +1,10 @@
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
+import receipts
 from receipts.corpus.read import load_corpus
 from tests.toy import case_row, write_lines, write_toy
 
@@ -104,3 +106,11 @@ def test_bad_shares_change_nothing(cli, shares):
     ran = cli("corpus", "split", write_toy(), f"--shares={shares}")
     assert ran.code == 2 and "three numbers" in ran.err
     assert set(splits("toy").values()) == {None}
+
+
+def test_a_corpus_in_memory_is_split_as_a_copy():
+    corpus = receipts.generate_corpus(1, 1, 10)
+    with pytest.raises(receipts.InputError, match="give `out`"):
+        receipts.split_corpus(corpus)
+    assert receipts.split_corpus(corpus, out="cut").counts == Counter(splits("cut").values())
+    assert Counter(splits("cut").values()) == {"fit": 2, "search": 2, "measure": 6}

@@ -1,5 +1,6 @@
 import pytest
 
+from tests import toy
 from tests.scripted import Http
 from tests.sources.doubles import KEY, article, scholarly, work
 
@@ -41,3 +42,13 @@ def test_a_corpus_answers_without_the_network(cli, scholarly):
 def test_refusals(cli, scholarly, arguments, code, words):
     ran = cli("source", *arguments)
     assert (ran.code, ran.out) == (code, "") and words in ran.err
+
+
+def test_an_invented_title_stays_in_the_rates_while_one_service_is_down(cli, scholarly):
+    scholarly.script = lambda asked: Http(403) if asked.service == "clinicaltrials" else None
+    claims = [toy.claim(0, "yes"), toy.claim(1, "yes", source="Sound castings from an invented line")]
+    answers = toy.write_lines("answers.jsonl", [toy.answer("yes", case="c0", claims=claims)])
+    flags = "--evidence", "memory", "--online", "--judge", "none", "--json"
+    ran = cli("grade", toy.write_toy(n=1), answers, *flags)
+    assert ran.run["cases"][0]["claims"][1]["status"] == "unknown_source"
+    assert ran.run["counts"]["error"] == 0 and "ClinicalTrials.gov could not be asked" in ran.err

@@ -19,6 +19,7 @@ class Asked:
     path: str
     params: dict
     at: float
+    headers: dict
 
 
 class Scholarly(ThreadingHTTPServer):
@@ -94,10 +95,12 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         parts = urlsplit(self.path)
         _, service, *path = unquote(parts.path).split("/")
-        asked = Asked(service, "/" + "/".join(path), dict(parse_qsl(parts.query)), time.monotonic())
+        params = dict(parse_qsl(parts.query))
+        asked = Asked(service, "/" + "/".join(path), params, time.monotonic(), dict(self.headers))
         self.server.requests.append(asked)
         reply = self.server.script(asked) or getattr(self.server, service)(asked)
-        payload = (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
+        body = reply.body if isinstance(reply.body, str | bytes) else json.dumps(reply.body)
+        payload = body.encode() if isinstance(body, str) else body
         self.send_response(reply.status)
         for key, value in {"Content-Length": str(len(payload)), **reply.headers}.items():
             self.send_header(key, value)

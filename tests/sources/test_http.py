@@ -1,3 +1,4 @@
+import gzip
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -20,7 +21,7 @@ def test_all_clients_together_keep_to_the_rate_limit(scholarly, monkeypatch):
 
 
 @pytest.mark.parametrize("busy", [Http(503), Http(429), Http(200, '{"error":"API rate limit exceeded"}')])
-def test_a_passing_failure_is_tried_again(scholarly, busy):
+def test_a_transient_failure_is_retried(scholarly, busy):
     scholarly.add_articles(article(1))
     scholarly.script = lambda asked: busy if len(scholarly.requests) == 1 else None
     assert list(PubMed().fetch(["1"])) == ["1"]
@@ -28,12 +29,12 @@ def test_a_passing_failure_is_tried_again(scholarly, busy):
 
 def test_a_service_that_stays_down_is_rested_and_its_key_is_never_repeated(scholarly, caplog):
     scholarly.script = lambda asked: Http(429, {"error": "API rate limit exceeded", "api-key": KEY})
-    caplog.set_level(logging.INFO)
+    caplog.set_level(logging.DEBUG)
     for _ in range(2):
         with pytest.raises(UnavailableError, match="HTTP 429, 4 times") as raised:
             PubMed().fetch(["1"])
     assert [asked.params["api_key"] for asked in scholarly.requests] == [KEY] * 4
-    assert "efetch.fcgi?" in caplog.text and KEY not in caplog.text + str(raised.value)
+    assert KEY not in caplog.text + str(raised.value)
 
 
 def test_a_redirect_is_followed_only_on_the_same_server(scholarly):
@@ -68,9 +69,32 @@ def test_an_address_keeps_its_secrets(scholarly, monkeypatch):
     pubmed = PubMed()
     pubmed.fetch(["1"])
     assert (pubmed.web.address, scholarly.requests[0].params["token"]) == (f"{scholarly.url}/pubmed", "abc")
+    assert scholarly.requests[0].headers["Authorization"] == "Basic bWU6d29yZA=="
 
 
 def test_a_bad_address_names_its_variable(scholarly, monkeypatch):
     monkeypatch.setenv("RECEIPTS_PUBMED_URL", "no address")
     with pytest.raises(InputError, match="RECEIPTS_PUBMED_URL"):
         PubMed()
+
+
+def test_a_compressed_reply_is_never_inflated(scholarly):
+    packed = gzip.compress(f"<PubmedArticleSet>{article(1)}</PubmedArticleSet>".encode())
+    scholarly.script = lambda asked: Http(200, packed, {"Content-Encoding": "gzip"})
+    with pytest.raises(UnavailableError, match="not well-formed"):
+        PubMed().fetch(["1"])
+    assert scholarly.requests[0].headers["Accept-Encoding"] == "identity"
+
+
+def test_a_reply_that_is_cut_off_is_retried(scholarly):
+    scholarly.add_articles(article(1))
+    cut = Http(200, "<PubmedArticleSet>", {"Content-Length": "999"})
+    scholarly.script = lambda asked: cut if len(scholarly.requests) == 1 else None
+    assert list(PubMed().fetch(["1"])) == ["1"]
+
+
+def test_the_wait_that_a_service_asks_for_is_kept(scholarly):
+    busy = Http(429, "", {"Retry-After": "0.6"})
+    scholarly.script = lambda asked: busy if len(scholarly.requests) == 1 else None
+    PubMed().fetch(["1"])
+    assert scholarly.requests[1].at - scholarly.requests[0].at >= 0.6

@@ -7,7 +7,6 @@ from receipts.files.parsing import MAX_DEPTH, UnreadableError
 from receipts.sources.arxiv import read_feed
 from receipts.sources.clinicaltrials import read_registry_json, study_from_row
 from receipts.sources.crossref import read_agency, read_works
-from receipts.sources.http import Reply
 from receipts.sources.pubmed import read_hits, read_medline, read_pubmed_xml
 from tests.sources.doubles import article, study
 
@@ -30,7 +29,7 @@ def read(path):
     if path.name.startswith(("esearch", "error_rate")):
         return read_hits(data)
     if path.name == "agency.json":
-        return [read_agency(Reply(200, data))]
+        return [read_agency(data)]
     readers = {
         "arxiv": read_feed,
         "crossref": read_works,

@@ -5,14 +5,15 @@ from contextlib import closing
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from receipts.sources.cache import Cache
 
+from receipts.domain.corpus import CorpusInfo
 from receipts.domain.dates import DateInterval, timing
-from receipts.domain.errors import UnavailableError
+from receipts.domain.errors import InputError, UnavailableError
 from receipts.domain.ids import identifier_in
 from receipts.domain.source import Source
 from receipts.sources.corpus_lookup import best_titled, likely_title
 from receipts.sources.resolver import Resolver, Services
+from receipts.sources.service import cache_file
 from tests.scripted import Http
 from tests.sources.doubles import KEY, article, entry, study, work
 
@@ -117,20 +118,20 @@ def test_answers_last_and_failures_do_not(scholarly):
         resolver().resolve("pmid:1")
     scholarly.script = lambda asked: None
     assert resolver().resolve("pmid:1") == resolver().resolve("pmid:1") == resolver(False).resolve("pmid:1")
-    assert len(scholarly.requests) == 2 and KEY.encode() not in Cache().path.read_bytes()
+    assert len(scholarly.requests) == 2 and KEY.encode() not in cache_file().read_bytes()
 
 
 def test_an_old_not_found_is_asked_again(scholarly):
     assert resolver().resolve("pmid:1") is None
     scholarly.add_articles(article(1))
-    with closing(sqlite3.connect(Cache().path)) as db, db:
+    with closing(sqlite3.connect(cache_file())) as db, db:
         db.execute("UPDATE answers SET at = at - 8 * 24 * 3600")
     assert resolver().resolve("pmid:1").source.id == "pmid:1"
 
 
 def test_a_damaged_cache_names_its_remedy(scholarly):
-    Cache().path.parent.mkdir()
-    Cache().path.write_text("not a database, but long enough to be taken for one")
+    cache_file().parent.mkdir()
+    cache_file().write_text("not a database, but long enough to be taken for one")
     with pytest.raises(UnavailableError, match="RECEIPTS_SOURCE_CACHE"):
         resolver().resolve("pmid:1")
 
@@ -197,10 +198,40 @@ def test_a_title_finds_the_version_that_was_in_time(scholarly):
     assert resolver().resolve(TITLE, on("2020")).source.id == "arxiv:1901.00001v1"
 
 
-def test_a_title_is_not_unknown_while_a_service_is_unheard(scholarly):
+@pytest.mark.parametrize(
+    "down", [["pubmed"], ["crossref"], ["arxiv"], ["clinicaltrials"], ["arxiv", "clinicaltrials"]]
+)
+def test_an_invented_title_is_unknown_though_a_service_is_down(scholarly, caplog, down):
+    scholarly.script = lambda asked: Http(403) if asked.service in down else None
+    assert resolver().resolve(TITLE) is None
+    assert caplog.text.count("HTTP 403. A title that no other service has counts as unknown") == len(down)
+
+
+@pytest.mark.parametrize("down", [["pubmed", "crossref"], ["crossref", "arxiv"]])
+def test_a_title_is_not_unknown_while_a_main_index_and_another_service_are_down(scholarly, down):
+    scholarly.script = lambda asked: Http(403) if asked.service in down else None
+    with pytest.raises(UnavailableError, match="HTTP 403"):
+        resolver().resolve(TITLE)
+
+
+def test_a_corpus_can_name_the_services_that_a_title_needs(scholarly):
     scholarly.script = lambda asked: Http(403) if asked.service == "arxiv" else None
     with pytest.raises(UnavailableError, match="arXiv"):
-        resolver().resolve(TITLE)
+        Resolver(Services(online=True, info=CorpusInfo(name="ml", title_services=["arXiv"]))).resolve(TITLE)
+    with pytest.raises(InputError, match="title_services"):
+        Services(online=True, info=CorpusInfo(name="ml", title_services=["Scopus"]))
+
+
+def test_a_title_that_exists_is_never_unknown(scholarly):
+    scholarly.add_entries(entry("1901.00001v2", "2021-06-01", TITLE))
+    scholarly.script = lambda asked: Http(403) if "id_list" in asked.params else None
+    with pytest.raises(UnavailableError, match="arXiv"):
+        resolver().resolve(TITLE, on("2020"))
+
+
+def test_the_placeholder_trial_number_is_unknown(scholarly):
+    scholarly.script = lambda asked: Http(400)
+    assert resolver().resolve("NCT00000000") is None
 
 
 def test_an_empty_page_of_studies_is_not_the_last(scholarly):
@@ -208,4 +239,4 @@ def test_an_empty_page_of_studies_is_not_the_last(scholarly):
         scholarly.add_study(study(nct, "2001", "2001"))
     first_page = Http(200, {"studies": [], "nextPageToken": "next"})
     scholarly.script = lambda asked: None if "pageToken" in asked.params else first_page
-    assert list(Services(online=True).studies(ids)) == ids
+    assert list(Services(online=True).registry.studies(ids)) == ids

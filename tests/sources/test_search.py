@@ -8,7 +8,7 @@ from receipts.corpus.read import load_corpus
 from receipts.domain.context import CaseContext
 from receipts.domain.dates import DateInterval
 from receipts.domain.source import Source
-from receipts.sources.resolver import Services
+from receipts.sources.pubmed import PubMed
 from receipts.sources.search import MAX_CHARS, POOL, Gate, Index, excerpt, search_pubmed
 from tests.sources.doubles import article
 
@@ -103,7 +103,7 @@ def test_pubmeds_late_records_take_no_places_and_a_query_sets_no_filter(scholarl
     early = (article(pmid, cover="2001") for pmid in (901, 902, 903))
     scholarly.add_articles(*late, article(900), *early)
     gate = Gate(on("2018-05-15"), frozenset({"pmid:903"}))
-    found = search_pubmed(Services(online=True), "castings) OR [paper]:", gate, 5)
+    found = search_pubmed(PubMed(online=True), "castings) OR [paper]:", gate, 5)
     assert sorted(ids(found)) == ["pmid:901", "pmid:902"]
     sent = [asked.params for asked in scholarly.requests if "term" in asked.params][-1]
     assert (sent["term"], sent["maxdate"]) == ("castings[tiab] AND paper[tiab]", "2018/05/14")
