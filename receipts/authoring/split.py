@@ -37,7 +37,8 @@ def clusters_of(corpus: Corpus) -> list[Cluster]:
     for case, row in zip(corpus.cases, rows, strict=True):
         sources = (("source", name) for name in (*case.evidence, *case.later_source_ids))
         group = [("group", case.group)] if case.group else []
-        for tie in (("request", row.request), *index.same_trials(row.trial), *group, *sources):
+        ties: list[Hashable] = [("request", row.request), *index.same_trials(row.trial), *group, *sources]
+        for tie in ties:
             joined.merge(case.id, first_with.setdefault(tie, case.id))
     return [tuple(corpus.cases_by_id[name] for name in ids) for ids in sorted(map(sorted, joined.subsets()))]
 

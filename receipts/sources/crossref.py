@@ -105,5 +105,5 @@ def _field(work: Any, meaning: str, *names: str) -> Field | None:
 
 def _plain(markup: str | list[str] | None) -> str:
     """Return a text, or the first of several, without its markup."""
-    text = markup[0] if markup and isinstance(markup, list) else markup or ""
+    text = markup if isinstance(markup, str) else (markup or [""])[0]
     return " ".join(html.unescape(_TAG.sub("", text)).split())

@@ -110,7 +110,7 @@ class Web:
 
 
 class _SameServerRedirects(HTTPRedirectHandler):
-    def redirect_request(self, request: Request, *reply: Any) -> Request | None:  # type: ignore[override]
+    def redirect_request(self, request: Request, *reply: Any) -> Request | None:
         old, new = urlsplit(request.full_url), urlsplit(reply[-1])
         if (new.scheme, new.netloc) != (old.scheme, old.netloc):
             raise UnreadableError(f"redirects to another address, at {new.hostname}")

@@ -80,7 +80,7 @@ class Resolver:
                     return Resolution(article)
             raise
         # An arXiv id that names its version gets that version, however late.
-        return source and self._completed(source, None if source.id == identifier else decision)
+        return self._completed(source, None if source.id == identifier else decision) if source else None
 
     def _completed(self, source: Source, decision: DateInterval | None) -> Resolution:
         """Return a preprint's last version before the decision, or a DOI's record with what PubMed adds."""

@@ -3,8 +3,9 @@ import shutil
 
 import numpy as np
 import pytest
-from receipts.local.chat import resolve
 from safetensors.numpy import save_file
+
+from receipts.local.chat import resolve
 
 WIDTH, VOCABULARY = 64, 49_152
 LAYER = {

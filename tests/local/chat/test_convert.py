@@ -3,10 +3,10 @@ import sys
 import time
 
 import pytest
-from receipts.local.chat import resolve
 
 from receipts.domain.errors import InputError
 from receipts.local.cache import model_cache
+from receipts.local.chat import resolve
 
 pytestmark = pytest.mark.models
 

@@ -1,8 +1,8 @@
 import pytest
 from pytest import approx
-from receipts.local.chat import resolve, token_logprobs
 
 from receipts.domain.errors import InputError
+from receipts.local.chat import resolve, token_logprobs
 
 pytestmark = pytest.mark.models
 

@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from receipts.local.chat import context_tokens, identity, is_embedded
 
 from receipts.domain.errors import InputError
+from receipts.local.chat import context_tokens, identity, is_embedded
 from receipts.local.cores import share_of, threads
 
 

@@ -1,10 +1,10 @@
 import json
 
 import pytest
-from receipts.local.chat import REQUEST_DEFAULTS, bounded, serve
 
 from receipts.domain.answer import Answer
 from receipts.llm.structured_output import Form
+from receipts.local.chat import REQUEST_DEFAULTS, bounded, serve
 
 CHOICES = {"verdict": ["success", "failure"], "favours": ["success", "failure"]}
 

@@ -3,6 +3,7 @@ import sys
 
 import httpx
 import pytest
+
 from receipts.local.chat import chat_prefix, serve
 
 pytestmark = pytest.mark.models

@@ -5,9 +5,9 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from receipts.local.entailment import Entailer, open_session, windows
 
 from receipts.domain.errors import UnavailableError
+from receipts.local.entailment import Entailer, open_session, windows
 
 
 @given(st.integers(0, 300), st.integers(4, 60))

@@ -4,11 +4,11 @@ import json
 
 import numpy as np
 import pytest
-from receipts.local.deberta import build
-from receipts.local.entailment import open_session
 from safetensors.numpy import save_file
 
 from benchmarks.support.reference import NumpyDeberta
+from receipts.local.deberta import build
+from receipts.local.entailment import open_session
 
 WIDTH, WORDS = 128, 50
 CONFIG = {
