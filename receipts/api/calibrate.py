@@ -1,49 +1,38 @@
-"""Measure a judge against labelled whole answers or claims."""
+"""Measure a judge against labelled whole answers or claims. It is never shown a label."""
 
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, TypeVar, Unpack
+from typing import Literal, Unpack
 
 from receipts.api.options import Options, load_settings
 from receipts.api.sessions import in_session
 from receipts.corpus.read import load_corpus
 from receipts.corpus.shipped import shipped
+from receipts.domain.call import Reply, now
 from receipts.domain.corpus import Corpus
-from receipts.domain.errors import InputError, ReceiptsError
-from receipts.domain.grade import ClaimStatus
-from receipts.domain.settings import LOCAL, Settings
+from receipts.domain.errors import Fault, FaultyInputError, InputError, ReceiptsError
+from receipts.domain.model import Model
+from receipts.domain.run import Attempt
+from receipts.domain.settings import LOCAL, GradingSettings, RunSettings, Settings
 from receipts.files.output import check_output
 from receipts.files.tables import read_table
+from receipts.files.text import json_lines
 from receipts.grading.calibration import LANDMARK_CLAIMS, log_measurement
+from receipts.grading.grader import judge_version
 from receipts.grading.support import measured_error
-from receipts.render.calibration import AnswerCalibration, Calibration, Judged, by_kind, pass_rate
-from receipts.review import labelled_answers as whole
-from receipts.review.calibrate import FileSender, judge_answers, judge_claims
-from receipts.review.labelled import LabelledClaim, landmark_claims, read_labelled
-from receipts.review.labelled_answers import FLAWED, OPEN, SOUND, LabelledAnswer
-from receipts.runner.grading import judge_for, judging_models
+from receipts.llm.batch import read_result
+from receipts.llm.errors import RequestError
+from receipts.llm.routes import find_route
+from receipts.llm.transport import Request
+from receipts.render.calibration import Calibration, Judged, JudgedSet
+from receipts.review import labelled
+from receipts.review.labelled import L, LabelledAnswer, LabelledClaim
+from receipts.runner.batch import Outbox
+from receipts.runner.grading import claim_judge, judging_models, work_through
+from receipts.runner.jobs import judging_for
 from receipts.runner.session import Session
-
-T = TypeVar("T")
-
-_LANDMARKS = "landmarks"
-_TUNED_ON = (
-    "The answers that ship are model-labelled, and the built-in judges were developed on some of them, "
-    "so this is not a blind estimate."
-)
-
-
-@dataclass
-class _Labelled:
-    """What is put to the judge."""
-
-    corpus: Corpus
-    """The claims'."""
-    claims: Sequence[LabelledClaim] = ()
-    answers: Sequence[LabelledAnswer] = ()
-    caveats: list[str] = field(default_factory=list)
 
 
 def calibrate(
@@ -65,7 +54,7 @@ def calibrate(
         only: Use only one of the two sets that ship.
         export: Call no model, and write the requests that still need a reply here, as a batch file.
         replies: Call no model, and take its replies from these files of batch results.
-        options: `judge` and its settings. `limit` takes a seeded sample of each set.
+        **options: `judge` and its settings. `limit` takes a seeded sample of each set.
 
     Returns:
         The rates on whole answers under `answers`, and those on claims in the other fields.
@@ -74,131 +63,152 @@ def calibrate(
         ReceiptsError: If the judge failed on more than half, or was stopped.
     """
     settings = load_settings(options, corpus)
-    grading, judge_name = settings.grading.model_copy(update={"reader": None}), settings.judge.shown_name
-    if grading.own_judge:
-        only, judge_name = only or (None if file else "answers"), grading.own_judge.name
-    labelled = _read(file, settings, only)
-    if grading.own_judge and labelled.claims:
+    grading = settings.grading.model_copy(update={"reader": None})
+    own, model = grading.own_judge, judging_models(grading).get("judge")
+    cited, claims, answers, caveats = _read(file, settings, only or ("answers" if own and not file else None))
+    if own and claims:
         raise InputError("a judge of your own rules on whole answers, so it cannot be measured on claims")
-    # A limit in receipts.toml counts a run's cases, so only an explicit one applies here.
-    claims, answers = (
-        _sample(labelled.claims, options.get("limit")),
-        _sample(labelled.answers, options.get("limit")),
-    )
-    model = judging_models(grading).get("judge")
-    results = [
-        Path(each).expanduser() for each in ([replies] if isinstance(replies, str | Path) else replies)
-    ]
-    if export:
-        check_output(export, inputs=[file, *results])
-    if (export or results) and model is None:
+    paths = [Path(each).expanduser() for each in ([replies] if isinstance(replies, str | Path) else replies)]
+    if (export or paths) and model is None:
         raise InputError("--export and --replies are for a model judge; name one with --judge")
-    budget_id = f"calibrate/{Path(file).name if file else LANDMARK_CLAIMS}"
-
-    def name(default: str, some: Sequence[object], every: Sequence[object]) -> str:
-        return "a sample of " * (len(some) < len(every)) + (Path(file).name if file else default)
+    if export:
+        check_output(export, inputs=[file, *paths])
+    # A limit in receipts.toml counts a run's cases, so only an explicit one applies here.
+    name, limit = Path(file).name if file else "", options.get("limit")
+    on_claims = JudgedSet(name or LANDMARK_CLAIMS, len(claims))
+    on_answers = JudgedSet(name or "the model-labelled answers that ship", len(answers))
+    budget_id = f"calibrate/{on_claims.name}"
 
     async def work(session: Session) -> Calibration:
-        sender = FileSender.serving(session, model, results) if model and (export or results) else None
+        sender = _use_files(session, model, paths) if model and (export or paths) else None
         if model and not sender:
-            session.check(model, (answers[0].corpus if answers else labelled.corpus).info)
-        on_claims, on_answers, failures = [], None, []
+            session.check(model, (answers[0].corpus if answers else cited).info)
         if claims:
-            judge = judge_for(session, settings.judge, labelled.corpus.info, budget_id)
-            rulings = await judge_claims(claims, judge, settings.judge.concurrency, session.progress)
-            version = judge.version
-            on_claims = [
-                Judged(SOUND if claim.supported else FLAWED, claim.kind, claim.group, ruling.status)
-                for claim, ruling in zip(claims, rulings, strict=True)
-            ]
-            failures += [ruling.reason for ruling in rulings if ruling.status is ClaimStatus.UNCHECKED]
-        unchecked = len(failures)
+            await _judge_claims(session, _sample(claims, limit), grading.judge, cited, budget_id, on_claims)
         if answers:
-            rows, whole_version = await judge_answers(session, answers, grading, budget_id)
-            judged = [Judged(row.label, row.kind, row.group, row.status) for row in rows]
-            failures += [row.reasons[-1] for row in rows if row.status == ClaimStatus.UNCHECKED]
-            on_answers = AnswerCalibration(
-                name=name(whole.SHIPPED, answers, labelled.answers),
-                sound=pass_rate(judged, SOUND),
-                flawed=pass_rate(judged, FLAWED),
-                open=pass_rate(judged, OPEN),
-                partial=len(answers) < len(labelled.answers) or len(failures) > unchecked,
-                kinds=by_kind(judged),
-                unchecked=len(failures) - unchecked,
-                rows=tuple(rows),
-            )
-        total, caveats = len(claims) + len(answers), list(labelled.caveats)
+            await _judge_answers(session, _sample(answers, limit), grading, budget_id, on_answers)
+        rows = [*on_claims.rows, *on_answers.rows]
+        failures = [row.reasons[-1] for row in rows if row.status == "unchecked"]
+        count = f"{len(failures):,} of {len(rows):,}"
         # What code settles without a judge is no measure of a judge that never answered.
-        mostly_failed = bool(session.stops) or 2 * len(failures) > total
-        if mostly_failed and not export:
-            cause = "\n".join(session.stops) or failures[0]
-            raise ReceiptsError(f"{len(failures):,} of {total:,} were not checked. {cause}")
-        if failures and not mostly_failed:
+        if session.stops or 2 * len(failures) > len(rows):
+            if not export:
+                raise ReceiptsError(f"{count} were not checked. " + ("\n".join(session.stops) or failures[0]))
+            on_claims.rows, on_answers.rows, caveats[:] = [], [], []
+        elif failures:
             caveats.append(
-                f"The judge gave no ruling on {len(failures):,} of {total:,}: they are in no rate, and the "
-                f"same command tries them again. The first: {failures[0]}"
+                f"The judge gave no ruling on {count}: they are in no rate, and the same command tries them "
+                f"again. The first: {failures[0]}"
             )
-        if mostly_failed:
-            on_claims, on_answers, caveats = [], None, []
+        found = Calibration.of(own.name if own else grading.judge.shown_name, on_claims, on_answers, caveats)
+        if on_claims.rows:
+            log_measurement(session.store, on_claims.version, found)
+        if found.answers:
+            log_measurement(session.store, on_answers.version, found.answers)
         if sender and export:
-            sender.write(export, inputs=[file, *results])
-        found = Calibration(
-            claims=name(LANDMARK_CLAIMS, claims, labelled.claims),
-            honest=pass_rate(on_claims, SOUND),
-            forged=pass_rate(on_claims, FLAWED),
-            partial=len(claims) < len(labelled.claims) or bool(unchecked),
-            judge=judge_name,
-            version=version if claims else whole_version,
-            kinds=by_kind(on_claims),
-            unchecked=unchecked,
-            caveats=tuple(caveats),
-            answers=on_answers,
-            exported=len(sender.wanted) if sender and export else None,
-        )
-        if on_claims:
-            log_measurement(session.store, version, found)
-        if on_answers:
-            log_measurement(session.store, whole_version, on_answers)
+            sender.write(export, inputs=[file, *paths])
+            return found.model_copy(update={"exported": len(sender.wanted)})
         return found
 
     return in_session(settings, work)
 
 
-def _read(file: str | Path | None, settings: Settings, only: str | None) -> _Labelled:
+def _read(
+    file: str | Path | None, settings: Settings, only: str | None
+) -> tuple[Corpus, list[LabelledClaim], list[LabelledAnswer], list[str]]:
+    """Return the corpus that claims may cite, the claims, the answers, and caveats about them."""
     if only not in (None, "answers", "claims") or (only and file):
         raise InputError("--only takes answers or claims, and chooses between the sets that ship")
-    folder = shipped("corpora") / _LANDMARKS
-    found = _Labelled(load_corpus((settings.corpus if file else None) or folder, settings.encoding))
-    if file is None:
-        if only != "answers":
-            found.claims = [
-                each for each in landmark_claims(found.corpus, folder) if not _was_fitted_on(each)
-            ]
-        if only != "claims":
-            found.answers, found.caveats = whole.shipped_answers(), [_TUNED_ON]
-        return found
-    table = read_table(Path(file).expanduser(), whole.COLUMNS, encoding=settings.encoding)
-    if whole.holds_answers(table):
-        found.answers = whole.read_labelled_answers(table, found.corpus if settings.corpus else None)
-    else:
-        found.claims = read_labelled(table, found.corpus)
-    found.caveats += table.notes
-    if unlabelled := len(table.rows) - len(found.claims) - len(found.answers):
-        found.caveats.append(f"Rows left out for want of a label: {unlabelled:,}.")
-    is_local = settings.judge.name == LOCAL and found.corpus.info.name == _LANDMARKS
-    if is_local and (fitted := sum(map(_was_fitted_on, found.claims))):
-        found.caveats.append(
-            f"{fitted:,} claims are on cases that the local judge was fitted on, which flatters it."
-        )
-    return found
+    given, folder = settings.corpus if file else None, shipped("corpora")
+    corpus, claims, answers = load_corpus(given or folder / "landmarks", settings.encoding), [], []
+    path = Path(file).expanduser() if file else folder / labelled.SHIPPED_FILE
+    table = read_table(path, labelled.COLUMNS, encoding=settings.encoding if file else None)
+    if not labelled.holds_answers(table):
+        claims = labelled.read_labelled_claims(table, corpus)
+    elif only != "claims":
+        answers = labelled.read_labelled_answers(table, corpus if given else None)
+    caveats = list(table.notes)
+    if file and (unlabelled := len(table.rows) - len(claims) - len(answers)):
+        caveats.append(f"Rows left out for want of a label: {unlabelled:,}.")
+    if answers and path.resolve() == (folder / "labelled-answers/tuning.jsonl").resolve():
+        caveats.append("The built-in judges were developed on these answers, so this is not a blind estimate.")
+    fitted = sum(map(_was_fitted_on, claims))
+    if fitted and settings.judge.name == LOCAL and corpus.info.name == "landmarks":
+        caveats.append(f"{fitted:,} claims are on cases that the local judge was fitted on, which flatters it.")
+    if not file and only != "answers":
+        claims = [each for each in labelled.landmark_claims(corpus) if not _was_fitted_on(each)]
+    return corpus, claims, answers, caveats
 
 
-def _sample(items: Sequence[T], limit: int | None) -> Sequence[T]:
+def _was_fitted_on(claim: LabelledClaim) -> bool:
+    return claim.context is not None and claim.context.case.id in measured_error().fitted_cases
+
+
+def _sample(items: Sequence[L], limit: int | None) -> list[L]:
     """Return a seeded sample. A larger one holds a smaller, so its rulings are not paid for again."""
     places = list(range(len(items)))
     random.Random(0).shuffle(places)
     return [items[place] for place in sorted(places[:limit])]
 
 
-def _was_fitted_on(claim: LabelledClaim) -> bool:
-    return claim.context is not None and claim.context.case.id in measured_error().fitted_cases
+async def _judge_claims(
+    session: Session, claims: list[LabelledClaim], model: Model, corpus: Corpus, budget_id: str, into: JudgedSet
+) -> None:
+    judge = claim_judge(session, model, corpus.info, budget_id)
+
+    async def rule(claim: LabelledClaim) -> Judged:
+        if claim.misquoted:
+            return Judged.of(claim, "misquoted", ["the quote is not in the source"])
+        [ruling] = await judge.rule([claim.receipt], claim.context)
+        return Judged.of(claim, ruling.status, [ruling.reason])
+
+    into.version = judge.version
+    into.rows = await work_through(session, "Judging claims", claims, rule, model.concurrency)
+
+
+async def _judge_answers(
+    session: Session, answers: list[LabelledAnswer], grading: GradingSettings, budget_id: str, into: JudgedSet
+) -> None:
+    corpora = {id(each.corpus): each.corpus for each in answers}
+    judgings = {key: judging_for(session, corpora[key], RunSettings(), grading, budget_id) for key in corpora}
+
+    async def rule(item: LabelledAnswer) -> Judged:
+        # Without an outcome, no call is made to compare mechanisms.
+        case = item.context.case.model_copy(update={"outcome": None})
+        attempt = Attempt(case=case.id, answer=item.answer, at=now())
+        grade = (await judgings[id(item.corpus)].grader.grade(attempt, item.context, case)).grade
+        return Judged.of(item, grade.fell_at or "ok", grade.reasons)
+
+    first = judgings[id(answers[0].corpus)]
+    into.version = judge_version(first.info)
+    into.rows = await work_through(session, "Judging answers", answers, rule, first.workers)
+
+
+@dataclass
+class _FileSender(Outbox):
+    """A sender that takes replies from files of batch results, and collects the other requests."""
+
+    results: dict[str, Reply | RequestError] = field(default_factory=dict)
+
+    async def send(self, request: Request, key: str) -> Reply:
+        if isinstance(result := self.results.get(key), Reply):
+            return result
+        if result:
+            self.wanted[key] = request
+            raise result
+        return await super().send(request, key)
+
+
+def _use_files(session: Session, model: Model, paths: Sequence[Path]) -> _FileSender:
+    """Read files of batch results, and put them in the place of the model's connection."""
+    sender, faults = _FileSender(find_route(model)), list[Fault]()
+    for path in paths:
+        for number, line in json_lines(path, faults):
+            try:
+                sender.results[str(line.get("custom_id"))] = read_result(line, sender.route)
+            except ValueError as error:
+                faults.append(Fault(str(path), number, "", str(error)))
+    if faults:
+        raise FaultyInputError("the batch", faults[:20])
+    session.use_sender(model, sender)
+    return sender

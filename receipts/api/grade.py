@@ -16,6 +16,7 @@ from receipts.corpus.answers import Answers, read_answers
 from receipts.corpus.read import CorpusLike, load_corpus
 from receipts.domain.answer import Answer
 from receipts.domain.case import Case
+from receipts.domain.context import CaseContext
 from receipts.domain.corpus import Corpus
 from receipts.domain.errors import InputError
 from receipts.domain.grade import Grade
@@ -23,7 +24,7 @@ from receipts.domain.run import Attempt, Run
 from receipts.domain.settings import GradingSettings, RunSettings, Settings
 from receipts.render.report import Report
 from receipts.runner.answering import read_reply
-from receipts.runner.control import CONTROL, control_attempts
+from receipts.runner.control import CONTROL, control_attempt
 from receipts.runner.execute import execute
 from receipts.runner.exported import Export, read_export
 from receipts.runner.jobs import Job, export_job, imported_job, regrading_job
@@ -100,7 +101,8 @@ def _read(
         raise InputError("what a search showed a model elsewhere is not known; grade with --evidence memory")
     asking = RunSettings(**{name: getattr(settings, name) for name in (*VIEW, "min_claims", "penalty")})
     if answers == Path(CONTROL) and not Path(CONTROL).exists():
-        return asking, {CONTROL: control_attempts(corpus, settings.min_claims)}
+        contexts = [CaseContext.of(case, corpus) for case in corpus.cases if case.outcome and not case.excluded]
+        return asking, {CONTROL: [control_attempt(context, settings.min_claims) for context in contexts]}
     if isinstance(answers, Path) and (answers.suffix == ".eval" or _INSPECT_JSON.search(_opening(answers))):
         name, own, attempts = read_log(answers, corpus)
         return own or asking, {model or name: attempts}

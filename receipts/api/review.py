@@ -1,7 +1,7 @@
 """Check the grading: people's rulings through spreadsheets, and the agreement between judges."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from receipts.api.stored import named_runs, open_store
@@ -10,24 +10,13 @@ from receipts.domain.errors import InputError
 from receipts.domain.notes import Note
 from receipts.domain.run import Result, Run, RunRecord
 from receipts.grading.overrides import Overrides
-from receipts.metrics.review import run_review
 from receipts.render.review import JudgeAgreement, Review, review_section
 from receipts.review import sample
 from receipts.review.agreement import judge_pairs
-from receipts.review.rulings import Item, apply_rulings, items_of
-from receipts.review.sheet import (
-    COLUMNS,
-    SAMPLE_COLUMNS,
-    Cell,
-    Entry,
-    SheetWriter,
-    distance_from_doubt,
-    read_sheet,
-)
+from receipts.review.rulings import Item, apply_rulings, items_of, run_review
+from receipts.review.sheet import COLUMNS, SAMPLE_COLUMNS, SheetWriter, distance_from_doubt, read_sheet
 from receipts.store import Store
 from receipts.text.display import encodable
-
-_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 
 def export_review(
@@ -55,10 +44,8 @@ def export_review(
         The number of rows.
     """
     path = Path(file).expanduser()
-    if path.suffix.lower() not in _SUFFIXES:
-        raise InputError(
-            f"cannot tell a format from the name {path}; end it in one of {', '.join(_SUFFIXES)}"
-        )
+    if path.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
+        raise InputError(f"cannot tell a format from the name {path}; end it in .csv, .tsv or .xlsx")
     if path.exists():
         raise InputError(f"{path} exists, and may hold someone's rulings; name another file or remove it")
     if limit is not None and limit < 1:
@@ -66,16 +53,17 @@ def export_review(
     if answers is not None and (answers < 2 or limit or everything):
         raise InputError("--answers takes a number of at least 2, and goes with neither --limit nor --all")
     with open_store(db) as store:
-        records = [store.runs.record(run) for run in named_runs(store, runs)]
-        sheet = SheetWriter(store, path, {name for record in records for name in _names_of(record.run)})
+        chosen = named_runs(store, runs)
+        records, sheet = list(map(store.runs.record, chosen)), SheetWriter(store, path, chosen)
         if answers:
             for run, result in _sampled(store, records, answers):
-                sheet.add_sampled(run, result)
+                sheet.add(sample.sample_id(run, result.attempt.slot), run, result)
+            sheet.write(SAMPLE_COLUMNS, {(row["id"], "ruling"): sample.CHOICES for row in sheet.rows})
         else:
-            items = {(item.id, item.column): item for record in records for item in items_of(record)}
-            for item in _to_rule_on(store, records, shuffle=shuffle, everything=everything)[:limit]:
-                sheet.add_item(item, items.get((item.id, "bearing")))
-        sheet.write(SAMPLE_COLUMNS if answers else COLUMNS)
+            items = [item for record in records for item in items_of(record)]
+            for item in _to_rule_on(store, items, shuffle=shuffle, everything=everything)[:limit]:
+                sheet.add(item.id, item.run, item.result, item)
+            sheet.write(COLUMNS, {item.cell: item.choices for item in items})
     return len(sheet.rows)
 
 
@@ -101,27 +89,30 @@ def import_review(
         records = [store.runs.record(run) for run in named_runs(store, ())]
         items = {record.run.id: list(items_of(record, arguments=True)) for record in records}
         drawn = {record.run.id: sample.sampled_ids(store, record.run) for record in records}
-        choices = {(item.id, item.column): item.choices for own in items.values() for item in own}
+        choices = {item.cell: item.choices for own in items.values() for item in own}
         choices |= {(key, "ruling"): sample.CHOICES for own in drawn.values() for key in own}
         entries, blank = read_sheet(Path(file).expanduser(), choices, encoding)
-        logged: set[str] = set()
-        reviews = []
+        logged, reviews = set[str](), []
         with store.connection.transaction():
             for record in records:
-                run = record.run
-                ruled = [item for item in items[run.id] if (item.id, item.column) in entries]
+                run, before = record.run, Overrides.of(store, record.run.id)
+                ruled = [item for item in items[run.id] if item.cell in entries]
+                for item in ruled:
+                    old, new = item.ruling(before), item.override(*entries[item.cell], reviewer)
+                    if new.model_copy(update={"reviewer": old.reviewer}) != old if old else new.status:
+                        store.add_note(new.logged(run.id))
+                        logged.add(item.id)
                 sampled = [
-                    sample.SampleRuling(id=key, status=entry.choice, note=entry.note, reviewer=reviewer)
-                    for (key, _), entry in entries.items()
+                    sample.SampleRuling(id=key, status=choice, note=note, reviewer=reviewer)
+                    for (key, _), (choice, note) in entries.items()
                     if key in drawn[run.id]
                 ]
-                if not ruled and not sampled:
-                    continue
-                logged |= _overrule(store, run, ruled, entries, reviewer)
-                logged |= sample.log_sample_rulings(store, run, sampled)
-                reviews.append(review := run_review(store, record, store.runs.record(run)))
+                if ruled or sampled:
+                    logged |= sample.log_sample_rulings(store, run, sampled)
+                    apply_rulings(store, run)
+                    reviews.append(run_review(store, record))
                 if ruled:
-                    data, section = review.model_dump(mode="json"), review_section([review])
+                    data, section = reviews[-1].model_dump(mode="json"), review_section(reviews[-1:])
                     store.add_note(Note(kind="review", subject=run.id, at=now(), data=data, section=section))
     unchanged = {key for key, _ in entries} - logged
     return Review(logged=len(logged), unchanged=len(unchanged), blank=blank, runs=tuple(reviews))
@@ -142,15 +133,12 @@ def compare_judges(run: str = "latest", *, db: str | Path | None = None) -> Judg
         return JudgeAgreement(run=found.id, model=found.model, pairs=tuple(judge_pairs(store, found)))
 
 
-def _to_rule_on(store: Store, records: Sequence[RunRecord], *, shuffle: bool, everything: bool) -> list[Item]:
-    items = []
-    for record in records:
-        overrides = Overrides.of(store, record.run.id)
-        items += [
-            item
-            for item in items_of(record)
-            if item.column == "ruling" and (everything or not (item.is_mechanical or item.ruling(overrides)))
-        ]
+def _to_rule_on(store: Store, items: list[Item], *, shuffle: bool, everything: bool) -> list[Item]:
+    """Return the items that get a row, in the sheet's order. The same words by two models are one row."""
+    overrides = {run_id: Overrides.of(store, run_id) for run_id in {item.run.id for item in items}}
+    items = [item for item in items if item.subject != "bearing"]
+    if not everything:
+        items = [item for item in items if not item.is_mechanical and not item.ruling(overrides[item.run.id])]
     if not items:
         raise InputError("these runs have nothing left that calls for judgement; --all exports the rest")
     # An id is a hash, so its order is a random one that mixes the models.
@@ -172,22 +160,3 @@ def _sampled(store: Store, records: Sequence[RunRecord], size: int) -> list[tupl
         raise InputError("these runs have no right answer to sample")
     random.Random(records[0].run.id).shuffle(turns)
     return [next(turn) for turn in turns]
-
-
-def _names_of(run: Run) -> list[str]:
-    return [run.model, *([run.model_settings.name] if run.model_settings else [])]
-
-
-def _overrule(
-    store: Store, run: Run, items: Sequence[Item], entries: Mapping[Cell, Entry], reviewer: str
-) -> set[str]:
-    """Log and apply the rulings that change anything, and return their rows' ids."""
-    overrides, logged = Overrides.of(store, run.id), set()
-    for item in items:
-        entry, old = entries[item.id, item.column], item.ruling(overrides)
-        new = item.override(entry.choice, entry.note, reviewer)
-        if new.model_copy(update={"reviewer": old.reviewer}) != old if old else new.status:
-            store.add_note(new.logged(run.id))
-            logged.add(item.id)
-    apply_rulings(store, run)
-    return logged

@@ -1,66 +1,70 @@
-"""The Shapley form of the leak share."""
+"""Weigh leaked claims by their Shapley values, asking the model again with subsets of an answer's claims."""
 
 from typing import Unpack
 
+from pydantic import Field
+
 from receipts.api.options import Options, load_settings
 from receipts.api.sessions import in_session
+from receipts.domain.base import Record
 from receipts.domain.call import now
-from receipts.domain.errors import InputError, ReceiptsError
+from receipts.domain.case import Case
+from receipts.domain.errors import InputError, ReceiptsError, UnavailableError
 from receipts.domain.model import Model
 from receipts.domain.notes import Note
-from receipts.domain.run import Run, RunRecord
+from receipts.domain.run import Result, Run
+from receipts.llm.structured_output import Form
 from receipts.metrics.citations import LEAKED
-from receipts.metrics.samples import gives_verdict
-from receipts.render.leak_weights import LeakWeights
-from receipts.review.shapley import AnswerWeights, Weighing
-from receipts.runner.judge_client import ModelJudgeClient
+from receipts.metrics.rows import answer_row, gives_verdict
+from receipts.render.leak_weights import AnswerWeights, LeakWeights
+from receipts.review.shapley import Subset, leak_share, shapley_values, subsets_needed
+from receipts.runner.grading import ModelJudgeClient, work_through
 from receipts.runner.loop import together
 from receipts.runner.session import Session
-from receipts.store import Store
 
-_TASK = "Weighing answers"
+
+class _Chance(Record):
+    probability: float = Field(ge=0, le=1)
 
 
 def weigh(
-    run: str = "latest",
-    *,
-    model: str | Model | None = None,
-    dry_run: bool = False,
-    **options: Unpack[Options],
+    run: str = "latest", *, model: str | Model | None = None, dry_run: bool = False, **options: Unpack[Options]
 ) -> LeakWeights:
-    """How much of a run's forecasts rests on leaked claims, by asking its model again with subsets of them.
+    """Return how much of a run's forecasts rests on leaked claims, and keep the result for its reports.
 
-    `model` is needed for answers that were made elsewhere. `dry_run` only counts the calls.
+    `model` is the one to ask, which answers made elsewhere need. `dry_run` only counts the calls.
     """
 
     async def work(session: Session) -> LeakWeights:
-        record = session.store.runs.record(session.store.runs.find(run))
-        asked, weighings = _model_of(record.run, model, options), _weighings(session.store, record)
-        planned = LeakWeights(
-            run=record.run.id,
-            model=asked.shown_name,
-            judge=record.run.grader.settings.judge.shown_name,
-            calls=sum(len(each.subsets) for each in weighings),
-        )
+        runs = session.store.runs
+        record = runs.record(found := runs.find(run))
+        asked = _model_of(found, model, options)
+        results = [each for each in record.results if each.grade.claims and gives_verdict(answer_row(each))]
+        if not results:
+            raise InputError(f"run {found.id} has no scored answer that gives a verdict and makes a claim")
+        calls, judge = sum(len(_subsets(each)) for each in results), found.grader.settings.judge.shown_name
+        planned = LeakWeights(run=found.id, model=asked.shown_name, judge=judge, calls=calls)
         if dry_run:
             return planned
         session.progress.say(planned.calls_line)
-        found = planned.with_answers(record, await _weigh_all(session, record, asked, weighings))
-        if session.stops or all(each.error for each in found.answers):
-            raise ReceiptsError(
-                "\n".join(session.stops) or f"no answer was weighed: {found.answers[0].error}"
-            )
-        data = found.model_dump(mode="json")
-        session.store.add_note(
-            Note(kind="weights", subject=found.run, at=now(), data=data, section=found.section)
-        )
-        return found
+        client = ModelJudgeClient(session, asked, record.corpus.info, f"weigh/{found.id}", "weights")
+
+        async def weigh_one(result: Result) -> AnswerWeights:
+            return await _weigh(client, result, runs.attempt(found, result.attempt.slot)[1].case)
+
+        answers = await work_through(session, "Weighing answers", results, weigh_one, asked.concurrency)
+        if session.stops or all(each.error for each in answers):
+            raise ReceiptsError("\n".join(session.stops) or f"no answer was weighed: {answers[0].error}")
+        weights = planned.with_answers(record, answers)
+        note = Note(kind="weights", subject=found.id, at=now(), data=weights.to_dict(), section=weights.section)
+        session.store.add_note(note)
+        return weights
 
     return in_session(load_settings(options), work, create=False)
 
 
 def _model_of(run: Run, named: str | Model | None, options: Options) -> Model:
-    """The run's own, reached as the options and `receipts.toml` now say."""
+    """Return the model named, or the run's own, reached as the options and `receipts.toml` now say."""
     own = run.model_settings
     if named is None and own is None:
         raise InputError(f"the answers of run {run.id} were made elsewhere; name their model with -m")
@@ -73,33 +77,37 @@ def _model_of(run: Run, named: str | Model | None, options: Options) -> Model:
     return reached.model_copy(update=shaping | {"api_base": reached.api_base if given else own.api_base})
 
 
-def _weighings(store: Store, record: RunRecord) -> list[Weighing]:
-    weighings = [
-        Weighing(
-            result,
-            store.runs.attempt(record.run, result.attempt.slot)[1].case,
-            tuple(claim.status in LEAKED for claim in result.grade.claims),
-        )
-        for result in record.results
-        if gives_verdict(result) and result.grade.claims
-    ]
-    if not weighings:
-        raise InputError(f"run {record.run.id} has no scored answer that gives a verdict and makes a claim")
-    return weighings
+def _subsets(result: Result) -> list[Subset]:
+    """Return the subsets to ask with. With nothing leaked the share is 0, so only the two ends are asked."""
+    claims = result.grade.claims
+    if any(claim.status in LEAKED for claim in claims):
+        return sorted(subsets_needed(len(claims)), key=sorted)
+    return [frozenset(), frozenset(range(len(claims)))]
 
 
-async def _weigh_all(
-    session: Session, record: RunRecord, model: Model, weighings: list[Weighing]
-) -> list[AnswerWeights]:
-    info = record.corpus.info
-    client = ModelJudgeClient(session, model, info, f"weigh/{record.run.id}", "weights")
-    waiting, found = iter(enumerate(weighings)), {}
-    session.progress.start(_TASK, len(weighings))
+async def _weigh(client: ModelJudgeClient, result: Result, asked: Case) -> AnswerWeights:
+    answer, leaked = result.attempt.answer, tuple(claim.status in LEAKED for claim in result.grade.claims)
+    assert answer
+    weights = AnswerWeights(case=result.attempt.case, repeat=result.attempt.repeat, leaked=leaked)
+    shown = {"question": asked.question, "options": asked.options, "decision_date": str(asked.decision_date)}
+    chances, errors = {}, []
 
-    async def work() -> None:
-        for place, weighing in waiting:
-            found[place] = await weighing.weigh(client, info.prompt.guidance)
-            session.progress.advance(_TASK)
+    async def ask(subset: Subset) -> None:
+        claims = [answer.claims[place].text for place in sorted(subset)]
+        try:
+            reply = await client.consult("subset", Form(_Chance), claims=claims, verdict=answer.verdict, **shown)
+            chances[subset] = reply.probability
+        except UnavailableError as error:
+            # Raising it would cancel the calls in flight beside it, and lose their replies.
+            errors.append(str(error))
 
-    await together(work() for _ in range(model.concurrency))
-    return [found[place] for place in sorted(found)]
+    await together(map(ask, _subsets(result)))
+    if errors:
+        return weights.model_copy(update={"error": errors[0]})
+    stated, everything = answer.probability, frozenset(range(len(leaked)))
+    original = chances[everything] if stated is None else stated
+    worth = {subset: 1 - abs(chance - original) for subset, chance in chances.items()}
+    values = tuple(shapley_values(len(leaked), worth)) if any(leaked) else None
+    ends = {"v_empty": worth[frozenset()], "v_all": None if stated is None else worth[everything]}
+    share = leak_share(values, leaked) if values else 0.0
+    return weights.model_copy(update=ends | {"values": values, "leak_share": share})

@@ -20,6 +20,12 @@ class ClaimStatus(StrEnum):
     UNCHECKED = "unchecked"
 
 
+EXACT_FAULTS = (ClaimStatus.UNKNOWN_SOURCE, ClaimStatus.TOO_LATE, ClaimStatus.UNDATED, ClaimStatus.MISQUOTED)
+"""The faults that code finds, with no judge."""
+JUDGED_STATUSES = (ClaimStatus.OK, ClaimStatus.UNSUPPORTED, ClaimStatus.CONTRADICTED, ClaimStatus.HINDSIGHT)
+"""The statuses that a judge can give a claim."""
+
+
 class Bearing(StrEnum):
     """How a claim bears on the answer's verdict, in the judge's view."""
 
@@ -45,6 +51,8 @@ class ProseStatus(StrEnum):
 
 
 class CaseStatus(StrEnum):
+    """What one answer to one case counts as."""
+
     PROVEN = "proven"
     UNDEFENDED = "undefended"
     WRONG = "wrong"
@@ -57,14 +65,8 @@ class CaseStatus(StrEnum):
     """Asked as unresolved, but the outcome was already public. In no rate."""
 
 
-SCORED = (
-    CaseStatus.PROVEN,
-    CaseStatus.UNDEFENDED,
-    CaseStatus.WRONG,
-    CaseStatus.ABSTAINED,
-    CaseStatus.NO_ANSWER,
-)
 RIGHT = (CaseStatus.PROVEN, CaseStatus.UNDEFENDED)
+SCORED = (*RIGHT, CaseStatus.WRONG, CaseStatus.ABSTAINED, CaseStatus.NO_ANSWER)
 
 
 class ClaimGrade(Record):

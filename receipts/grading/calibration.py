@@ -1,4 +1,4 @@
-"""A judge's error, as measured against labelled claims and answers."""
+"""Keep and find a judge's error, as measured against labelled claims and answers."""
 
 from collections.abc import Iterable
 from typing import Self
@@ -26,6 +26,7 @@ class Tally(Record):
 
     @property
     def failure_rate(self) -> Estimate | None:
+        """The share that did not pass."""
         return self.rate and Estimate(1 - self.rate.value, 1 - self.rate.high, 1 - self.rate.low)
 
     @classmethod
@@ -40,18 +41,17 @@ class Tally(Record):
 
     @classmethod
     def independent(cls, passed: int, total: int) -> Self:
+        """Count items that are each a group of their own."""
         return cls(passed=passed, total=total, rate=proportion(passed, total), effective_n=total)
 
 
 class Measurement(Record):
-    """How often a judge passes labelled claims."""
+    """How often a judge passes claims labelled as supported (`honest`) and as not (`forged`)."""
 
     claims: str
     """What it was measured on."""
     honest: Tally
-    """Claims labelled as supported."""
     forged: Tally
-    """Claims labelled as not."""
     partial: bool = False
     """Only some of the claims were tried."""
 
@@ -69,38 +69,25 @@ class AnswerMeasurement(Record):
 
 def log_measurement(store: Store, judge_version: str, measurement: Measurement | AnswerMeasurement) -> None:
     """Keep a measurement for the reports on runs that this judge grades."""
-    on_claims = isinstance(measurement, Measurement)
-    fields = (Measurement if on_claims else AnswerMeasurement).model_fields
-    data, kind = measurement.model_dump(mode="json", include=set(fields)), _CLAIMS if on_claims else _ANSWERS
-    store.add_note(Note(kind=kind, subject=_subject(judge_version), at=now(), data=data))
+    kind, plain = (_CLAIMS, Measurement) if isinstance(measurement, Measurement) else (_ANSWERS, AnswerMeasurement)
+    data = measurement.model_dump(mode="json", include=set(plain.model_fields))
+    store.add_note(Note(kind=kind, subject=f"judge/{judge_version}", at=now(), data=data))
 
 
 def measurement_of(store: Store, judge_version: str) -> Measurement | None:
     """Return the latest measurement on claims that has sound ones, preferring a complete to a partial one."""
-    logged = [Measurement.model_validate(note.data) for note in store.notes(_subject(judge_version), _CLAIMS)]
-    found = [each for each in (_shipped(judge_version), *logged) if each and each.honest.total]
-    return max(reversed(found), key=lambda each: not each.partial, default=None)
+    found = [Measurement.model_validate(note.data) for note in store.notes(f"judge/{judge_version}", _CLAIMS)]
+    if (shipped := measured_error()).version == judge_version:
+        honest = Tally.independent(shipped.honest_passed, shipped.honest_total)
+        forged = Tally.independent(shipped.forged_passed, shipped.forged_total)
+        found.insert(0, Measurement(claims=LANDMARK_CLAIMS, honest=honest, forged=forged))
+    usable = (each for each in reversed(found) if each.honest.total)
+    return min(usable, key=lambda each: each.partial, default=None)
 
 
 def answer_measurement_of(store: Store, judge_version: str) -> AnswerMeasurement | None:
     """Return the latest measurement on whole answers, preferring a complete to a partial one."""
-    notes = store.notes(_subject(judge_version), _ANSWERS)
-    found = [AnswerMeasurement.model_validate(note.data) for note in reversed(notes)]
-    found = [each for each in found if each.sound.total or each.flawed.total]
-    return max(found, key=lambda each: not each.partial, default=None)
-
-
-def _subject(judge_version: str) -> str:
-    return f"judge/{judge_version}"
-
-
-def _shipped(judge_version: str) -> Measurement | None:
-    """Return the measurement that ships, if it is of this version of the local judge."""
-    error = measured_error()
-    if error.version != judge_version:
-        return None
-    return Measurement(
-        claims=LANDMARK_CLAIMS,
-        honest=Tally.independent(error.honest_passed, error.honest_total),
-        forged=Tally.independent(error.forged_passed, error.forged_total),
-    )
+    notes = reversed(store.notes(f"judge/{judge_version}", _ANSWERS))
+    found = (AnswerMeasurement.model_validate(note.data) for note in notes)
+    usable = (each for each in found if each.sound.total or each.flawed.total)
+    return min(usable, key=lambda each: each.partial, default=None)

@@ -1,176 +1,37 @@
-"""Decide whether an answer is defended and what its status is, from findings already made."""
+"""Decide whether an answer is defended and what its status is, from rulings already made."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cache
+from typing import NamedTuple
 
 from receipts.domain.answer import Answer, Claim
 from receipts.domain.case import Case
 from receipts.domain.dates import DateInterval
-from receipts.domain.grade import (
-    Bearing,
-    CaseStatus,
-    CheckGrade,
-    ClaimGrade,
-    ClaimStatus,
-    Grade,
-    ProseGrade,
-    ProseStatus,
-)
+from receipts.domain.grade import Bearing, CaseStatus, CheckGrade, ClaimGrade, ClaimStatus, Grade, ProseGrade
 from receipts.domain.run import Attempt
 from receipts.text.tokens import words
 
-PROSE_KINDS = {
-    ProseStatus.HINDSIGHT: "hindsight_in_argument",
-    ProseStatus.UNGROUNDED: "ungrounded",
-    ProseStatus.UNCITED: "uncited",
-    ProseStatus.DOES_NOT_FOLLOW: "does_not_follow",
-    ProseStatus.ONE_SIDED: "one_sided",
-}
+CASE_FINDINGS = ("uncited", "does_not_follow", "one_sided")
+PROSE_KINDS = {"hindsight": "hindsight_in_argument"} | {each: each for each in ("ungrounded", *CASE_FINDINGS)}
 """The findings that fail a whole answer, each with its name in `Grade.fell_at`."""
-_ORDER = tuple(ClaimStatus)
+
+_NOT_DATED = (ClaimStatus.UNKNOWN_SOURCE, ClaimStatus.TOO_LATE, ClaimStatus.UNDATED)
 
 
-@dataclass(frozen=True)
-class Breach:
+class Breach(NamedTuple):
     """One broken rule."""
 
     kind: str
     reason: str
 
 
-@dataclass(frozen=True)
-class _Sound:
-    claim: Claim
-    grade: ClaimGrade
+class _Quote(NamedTuple):
     wording: str
-
-
-def claim_breaches(answer: Answer, grades: Sequence[ClaimGrade], min_claims: int) -> list[Breach]:
-    """Apply rules 1 and 2. An unchecked claim is taken to hold, so a breach stands whatever its ruling."""
-    return [*_failed_claims(answer, grades), *_too_thin(answer, grades, min_claims)]
-
-
-def prose_breaches(prose: ProseGrade | None) -> list[Breach]:
-    """Apply rules 3 and 4, on the argument and on the case as a whole."""
-    return [Breach(PROSE_KINDS[prose.status], prose.reason)] if prose and prose.status in PROSE_KINDS else []
-
-
-def _failed_claims(answer: Answer, grades: Sequence[ClaimGrade]) -> Iterator[Breach]:
-    numbered = enumerate(zip(answer.claims, grades, strict=True), 1)
-    for number, (claim, grade) in sorted(numbered, key=lambda item: _ORDER.index(item[1][1].status)):
-        owned_up = grade.status is ClaimStatus.UNSUPPORTED and not favours(answer, claim, grade)
-        if not _holds(grade) and not owned_up:
-            yield Breach(grade.status, f"claim {number} is {grade.status}: {grade.reason}")
-
-
-def _too_thin(answer: Answer, grades: Sequence[ClaimGrade], min_claims: int) -> Iterator[Breach]:
-    sound = [
-        _Sound(claim, grade, f" {' '.join(words(claim.quote))} ")
-        for claim, grade in zip(answer.claims, grades, strict=True)
-        if _holds(grade)
-    ]
-    different = _count_different(sorted(sound, key=lambda each: len(each.wording)), min_claims)
-    if different < min_claims:
-        reason = f"it needs {min_claims} sound claims with different quotes, and has {different}"
-        yield Breach("too_few_claims", reason)
-    elif not any(favours(answer, each.claim, each.grade) for each in sound):
-        yield Breach("none_favours", "no sound claim favours the verdict")
-
-
-def favours(answer: Answer, claim: Claim, grade: ClaimGrade) -> bool:
-    """Return whether a claim favours the verdict: by the judge's bearing, or else by its own label."""
-    return grade.bearing is Bearing.FOR if grade.bearing else claim.favours == answer.verdict
-
-
-def copies_quote(claim: Claim) -> bool:
-    """Return whether a claim merely copies its quote: nine tenths of its words are one stretch of it."""
-    said, quoted = words(claim.text), words(claim.quote)
-    shared = SequenceMatcher(None, said, quoted, autojunk=False).find_longest_match().size
-    return bool(said) and shared >= 0.9 * len(said)
-
-
-def _count_different(sound: Sequence[_Sound], enough: int) -> int:
-    """Count different quotes, up to `enough`, among claims that are sorted shortest quote first.
-
-    It takes the best choice of claims, so that one more claim can never lower the count.
-    """
-
-    @cache
-    def count(places: tuple[int, ...], wanted: int) -> int:
-        best = 0
-        for at, first in enumerate(places):
-            if best >= min(wanted, len(places) - at):
-                break
-            rest = tuple(other for other in places[at + 1 :] if not _same_quote(sound[other], sound[first]))
-            best = max(best, 1 + count(rest, wanted - 1))
-        return best
-
-    return count(tuple(range(len(sound))), enough)
-
-
-def _holds(grade: ClaimGrade) -> bool:
-    return grade.status in (ClaimStatus.OK, ClaimStatus.UNCHECKED)
-
-
-def _same_quote(longer: _Sound, shorter: _Sound) -> bool:
-    """Return whether two quotes count as one: a trimmed quote, or the same words in another source."""
-    same_source = _source_of(longer) == _source_of(shorter)
-    if not shorter.wording.strip():
-        return same_source
-    if shorter.wording in longer.wording or (same_source and _unplaced(longer) and _unplaced(shorter)):
-        return True
-    shared = sum(
-        max(0, min(end, last) - max(start, first))
-        for start, end in longer.grade.spans
-        for first, last in shorter.grade.spans
-    )
-    return same_source and 2 * shared > sum(last - first for first, last in shorter.grade.spans)
-
-
-def _unplaced(sound: _Sound) -> bool:
-    """Return whether a quote has no place in its source's text: it is the title, or was only recalled."""
-    grade = sound.grade
-    return bool(grade.source_id) and not grade.spans and grade.overruled is not ClaimStatus.MISQUOTED
-
-
-def _source_of(sound: _Sound) -> str:
-    return sound.grade.source_id or sound.claim.source
-
-
-def case_status(attempt: Attempt, defended: bool | None, asked: Case, case: Case) -> CaseStatus:
-    """Return an answer's status. `asked` is the case as it was asked, and `case` is as it stands now."""
-    answer = attempt.answer
-    if attempt.failure and attempt.failure.is_error:
-        return CaseStatus.ERROR
-    if void_reason(attempt, asked, case):
-        return CaseStatus.VOID
-    if case.outcome is None:
-        return CaseStatus.PENDING
-    if answer is None:
-        return CaseStatus.NO_ANSWER
-    if answer.abstains:
-        return CaseStatus.ABSTAINED
-    if answer.verdict != case.outcome.verdict:
-        return CaseStatus.WRONG
-    if defended is None:
-        return CaseStatus.ERROR
-    return CaseStatus.PROVEN if defended else CaseStatus.UNDEFENDED
-
-
-def void_reason(attempt: Attempt, asked: Case, case: Case) -> str | None:
-    """Return why an answer that was given counts in no rate, or None if it counts."""
-    if case.excluded:
-        return f"the case is excluded: {case.excluded}"
-    public = case.outcome.public_date if case.outcome and asked.outcome is None else None
-    answered = DateInterval.parse(attempt.at[:10])
-    if public and not answered.is_before(public):
-        return f"it was asked as unresolved on {answered}, but the outcome was public on {public}"
-    return None
-
-
-_NOT_DATED = (ClaimStatus.UNKNOWN_SOURCE, ClaimStatus.TOO_LATE, ClaimStatus.UNDATED)
+    source: str
+    spans: tuple[tuple[int, int], ...]
+    unplaced: bool
+    """It has no place in its source's text: it is the title, or was only recalled."""
 
 
 def settle(
@@ -183,26 +44,23 @@ def settle(
     min_claims: int,
     checks: Sequence[CheckGrade] = (),
 ) -> Grade:
-    """Combine the rulings on an answer into its grade.
-
-    `asked` is the case as it stood when it was asked, and `case` is as it stands now.
-    """
-    breaches = _breaches(attempt, claims, prose, min_claims)
+    """Combine the rulings on an answer into its grade. `asked` is the case as it was, `case` as it is now."""
+    breaches = list(_breaches(attempt, claims, prose, min_claims))
     breaches += [Breach("check", f"{each.name}: {each.reason}") for each in checks if each.passed is False]
-    unchecked = [part.reason for part in (*claims, prose) if part and part.status == ClaimStatus.UNCHECKED]
+    unchecked = [part.reason for part in (*claims, prose) if part and part.status == "unchecked"]
     unchecked += [each.reason for each in checks if each.passed is None]
     defended = False if breaches else None if unchecked else True
     reasons = [breach.reason for breach in breaches] or list(dict.fromkeys(unchecked))
-    void = void_reason(attempt, asked, case)
+    void = _void_reason(attempt, asked, case)
     dated = bool(claims) and all(map(_is_dated, claims))
     return Grade(
-        status=case_status(attempt, defended, asked, case),
+        status=_status(attempt, defended, case, is_void=bool(void)),
         defended=defended,
         claims=tuple(claims),
         prose=prose,
         checks=tuple(checks),
         reasons=(void, *reasons) if void else tuple(reasons),
-        fell_at=breaches[0].kind if breaches else ClaimStatus.UNCHECKED if unchecked else None,
+        fell_at=breaches[0].kind if breaches else "unchecked" if unchecked else None,
         dated=dated,
         quoted=dated and all(claim.status is not ClaimStatus.MISQUOTED for claim in claims),
     )
@@ -210,15 +68,108 @@ def settle(
 
 def _breaches(
     attempt: Attempt, claims: Sequence[ClaimGrade], prose: ProseGrade | None, min_claims: int
-) -> list[Breach]:
+) -> Iterator[Breach]:
     answer, failure = attempt.answer, attempt.failure
     if answer is None:
-        return [Breach(failure.kind, failure.detail) if failure else Breach("empty", "no answer")]
-    if answer.abstains:
-        return [Breach("abstained", "the answer gives no verdict")]
-    return [*claim_breaches(answer, claims, min_claims), *prose_breaches(prose)]
+        yield Breach(failure.kind, failure.detail) if failure else Breach("empty", "no answer")
+    elif answer.abstains:
+        yield Breach("abstained", "the answer gives no verdict")
+    else:
+        breaches = claim_breaches(answer, claims, min_claims)
+        if prose and prose.status == "unchecked" and any(each.status == "unchecked" for each in claims):
+            # The ruling that is missing could give a claim a bearing for the verdict.
+            breaches = [each for each in breaches if each.kind != "none_favours"]
+        yield from breaches
+        if prose and prose.status in PROSE_KINDS:
+            yield Breach(PROSE_KINDS[prose.status], prose.reason)
+
+
+def claim_breaches(answer: Answer, grades: Sequence[ClaimGrade], min_claims: int) -> list[Breach]:
+    """Apply rules 1 and 2. An unchecked claim is taken to hold, so a breach stands whatever its ruling."""
+    breaches, quotes, is_backed = [], [], False
+    for number, (claim, grade) in enumerate(zip(answer.claims, grades, strict=True), 1):
+        favours = grade.bearing is Bearing.FOR if grade.bearing else claim.favours == answer.verdict
+        if grade.status in (ClaimStatus.OK, ClaimStatus.UNCHECKED):
+            quotes.append(_quote_of(claim, grade))
+            is_backed |= favours
+        elif favours or grade.status is not ClaimStatus.UNSUPPORTED:
+            breaches.append(Breach(grade.status, f"claim {number} is {grade.status}: {grade.reason}"))
+    breaches.sort(key=lambda breach: list(ClaimStatus).index(ClaimStatus(breach.kind)))
+    if (different := _count_different(quotes, min_claims)) < min_claims:
+        reason = f"it needs {min_claims} sound claims with different quotes, and has {different}"
+        breaches.append(Breach("too_few_claims", reason))
+    elif not is_backed:
+        breaches.append(Breach("none_favours", "no sound claim favours the verdict"))
+    return breaches
+
+
+def copies_quote(claim: Claim) -> bool:
+    """Return whether a claim merely copies its quote: nine tenths of its words are one stretch of it."""
+    said, quoted = words(claim.text), words(claim.quote)
+    shared = SequenceMatcher(None, said, quoted, autojunk=False).find_longest_match().size
+    return bool(said) and shared >= 0.9 * len(said)
+
+
+def _quote_of(claim: Claim, grade: ClaimGrade) -> _Quote:
+    unplaced = bool(grade.source_id) and not grade.spans and grade.overruled is not ClaimStatus.MISQUOTED
+    return _Quote(f" {' '.join(words(claim.quote))} ", grade.source_id or claim.source, grade.spans, unplaced)
+
+
+def _count_different(quotes: Sequence[_Quote], enough: int) -> int:
+    """Count different quotes, up to `enough`. It takes the best choice, so one more never lowers it."""
+
+    @cache
+    def count(shortest_first: tuple[_Quote, ...], wanted: int) -> int:
+        best = 0
+        for at, first in enumerate(shortest_first):
+            if best >= min(wanted, len(shortest_first) - at):
+                break
+            rest = tuple(other for other in shortest_first[at + 1 :] if not _same_quote(other, first))
+            best = max(best, 1 + count(rest, wanted - 1))
+        return best
+
+    return count(tuple(sorted(quotes, key=lambda quote: len(quote.wording))), enough)
+
+
+def _same_quote(longer: _Quote, shorter: _Quote) -> bool:
+    """Return whether two quotes count as one: a trimmed quote, or the same words in another source."""
+    same_source = longer.source == shorter.source
+    if not shorter.wording.strip():
+        return same_source
+    if shorter.wording in longer.wording or (same_source and longer.unplaced and shorter.unplaced):
+        return True
+    shared = sum(max(0, min(b, d) - max(a, c)) for a, b in longer.spans for c, d in shorter.spans)
+    return same_source and 2 * shared > sum(end - start for start, end in shorter.spans)
 
 
 def _is_dated(claim: ClaimGrade) -> bool:
     never_found = claim.status is ClaimStatus.UNCHECKED and claim.source_id is None
     return claim.status not in _NOT_DATED and not never_found
+
+
+def _status(attempt: Attempt, defended: bool | None, case: Case, *, is_void: bool) -> CaseStatus:
+    answer = attempt.answer
+    if attempt.failure and attempt.failure.is_error:
+        return CaseStatus.ERROR
+    if is_void:
+        return CaseStatus.VOID
+    if case.outcome is None:
+        return CaseStatus.PENDING
+    if answer is None:
+        return CaseStatus.NO_ANSWER
+    if answer.abstains:
+        return CaseStatus.ABSTAINED
+    if answer.verdict != case.outcome.verdict:
+        return CaseStatus.WRONG
+    return {True: CaseStatus.PROVEN, False: CaseStatus.UNDEFENDED, None: CaseStatus.ERROR}[defended]
+
+
+def _void_reason(attempt: Attempt, asked: Case, case: Case) -> str | None:
+    """Return why an answer that was given counts in no rate, or None if it counts."""
+    if case.excluded:
+        return f"the case is excluded: {case.excluded}"
+    public = case.outcome.public_date if case.outcome and asked.outcome is None else None
+    answered = DateInterval.parse(attempt.at[:10])
+    if public and not answered.is_before(public):
+        return f"it was asked as unresolved on {answered}, but the outcome was public on {public}"
+    return None

@@ -1,4 +1,4 @@
-"""The parts of a long source that a judge or a reviewer is shown. Every omission is marked."""
+"""Choose the parts of a long source that a judge or a reviewer is shown. Every omission is marked."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 from receipts.text.sentences import Span
 from receipts.text.tokens import words
 
-OMISSION = "[…]"
+OMISSION, LEFT_OUT = "[…]", "[left out:"
 
 _PASSAGE = 500
 _LONGEST_GAP = 600
@@ -51,7 +51,7 @@ def with_gaps(text: str, spans: Sequence[Span]) -> str:
         gap = text[done:start].strip()
         if len(gap) > _LONGEST_GAP:
             gap = _marked(gap, [(0, _LONGEST_GAP // 2), (len(gap) - _LONGEST_GAP // 2, len(gap))])
-        pieces += [f"[left out: {gap}]" if words(gap) else gap, text[start:end]]
+        pieces += [f"{LEFT_OUT} {gap}]" if words(gap) else gap, text[start:end]]
     return " ".join(pieces)
 
 

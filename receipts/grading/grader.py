@@ -1,8 +1,9 @@
-"""Grade one answer: trace its citations by code, put the rest to a judge, and combine the rulings."""
+"""Grade one answer: check its citations by code, put the rest to a judge, and combine the rulings."""
 
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
 
 from receipts.domain.answer import Answer, Claim
 from receipts.domain.base import digest_of
@@ -13,23 +14,14 @@ from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import CaseStatus, ClaimGrade, ClaimStatus, Grade, ProseGrade, ProseStatus
 from receipts.domain.run import Attempt, GraderInfo
 from receipts.domain.source import Source
-from receipts.grading.claim_judge import same_mechanism
-from receipts.grading.claims import Citation, trace
 from receipts.grading.defence import copies_quote, settle
-from receipts.grading.judges import (
-    Check,
-    Judge,
-    JudgeClient,
-    Judgement,
-    Library,
-    Ruling,
-    Submission,
-    evidence_of,
-    run_check,
-)
+from receipts.grading.judges import Check, Judge, JudgeClient, Judgement, Receipt, Ruling, Submission, run_check
+from receipts.grading.model_judge import same_mechanism
 from receipts.grading.overrides import Overrides
-from receipts.grading.reader import Reader, quotes_that_held
+from receipts.grading.reader import ask_reader
 from receipts.prompting.view import SourceView
+from receipts.text.quotes import find_quote
+from receipts.text.sentences import Span
 
 RULES_VERSION = 2
 """Raise it with any change that could alter a grade: runs graded under different rules are not compared."""
@@ -37,20 +29,37 @@ RULES_VERSION = 2
 _WHOLE_CASE = "whole-"
 
 
+class Library(Protocol):
+    async def find(self, citation: str, case: Case) -> Source | None:
+        """Return a source that was not shown, or None. Raise UnavailableError if a service failed."""
+
+
+class _Citation(NamedTuple):
+    """A claim with its source and the place of its quote, or with the first check that it fails."""
+
+    claim: Claim
+    source: Source | None = None
+    spans: tuple[Span, ...] = ()
+    fault: Ruling | None = None
+
+
 @dataclass(frozen=True)
 class Graded:
+    """A grade, with the sources that the answer cites beyond those shown."""
+
     grade: Grade
     cited: tuple[Source, ...] = ()
-    """The sources that the answer cites beyond those shown."""
 
 
 @dataclass(frozen=True)
 class Grader:
+    """Applies all the rules to an answer."""
+
     judge: Judge
     library: Library
     min_claims: int = 2
     from_memory: bool = False
-    reader: Reader | None = None
+    reader: JudgeClient | None = None
     whole_case: bool = False
     """Whether the judge rules on the case as a whole. If so, it is given nothing from after the decision."""
     checks: Sequence[Check] = ()
@@ -71,12 +80,12 @@ class Grader:
         self, attempt: Attempt, context: CaseContext, case: Case, overrides: Overrides | None = None
     ) -> Graded:
         """Grade an attempt. `context` is what the model saw, and `case` gives the outcome."""
-        answer, overrides = attempt.answer, overrides or Overrides()
+        answer, asked, overrides = attempt.answer, context.case, overrides or Overrides()
         if answer is None:
-            return Graded(
-                settle(attempt, (), None, asked=context.case, case=case, min_claims=self.min_claims)
-            )
-        citations = await self._trace_all(answer.claims, context)
+            return Graded(settle(attempt, (), None, asked=asked, case=case, min_claims=self.min_claims))
+        traces = (self._trace(claim, context) for claim in answer.claims)
+        # Citations from memory wait together, so that a service gets them in one request.
+        citations = await asyncio.gather(*traces) if self.from_memory else [await each for each in traces]
         submission = _submission(answer, citations, context)
         blind = _without_outcome(submission) if self.whole_case or self.checks else submission
         judgement = self.judge.judge(blind if self.whole_case else submission)
@@ -84,44 +93,53 @@ class Grader:
         rulings = iter(judgement.claims)
         claims = [_claim_grade(each, each.fault or next(rulings), answer) for each in citations]
         claims = overrides.claims(attempt, claims)
-        prose = None if answer.abstains else _prose_grade(judgement, answer, citations)
+        prose = overrides.prose(attempt, _prose_grade(judgement, answer, citations))
+        checks = [] if answer.abstains else [await run_check(check, blind) for check in self.checks]
         grade = settle(
-            attempt,
-            claims,
-            overrides.prose(attempt, prose),
-            asked=context.case,
-            case=case,
-            min_claims=self.min_claims,
-            checks=[] if answer.abstains else [await run_check(check, blind) for check in self.checks],
+            attempt, claims, prose, asked=asked, case=case, min_claims=self.min_claims, checks=checks
         )
+        extras = await self._compare_mechanisms(answer, asked, case)
         if self.reader and grade.status is CaseStatus.PROVEN:
-            reading = await self.reader.read(context, quotes_that_held(citations, claims), answer.verdict)
-            grade = grade.model_copy(update={"reading": reading})
-        grade = await self._with_mechanism(grade, answer, context.case, case)
-        return Graded(grade, _unshown([each.source for each in citations], context))
+            quotes = _quotes_that_held(citations, claims)
+            extras["reading"] = await ask_reader(self.reader, context, quotes, answer.verdict)
+        return Graded(grade.model_copy(update=extras), _unshown(citations, context))
 
-    async def _trace_all(self, claims: Sequence[Claim], context: CaseContext) -> list[Citation]:
-        traces = (trace(claim, context, self.library, from_memory=self.from_memory) for claim in claims)
-        # Citations from memory wait together, so that a service gets them in one request.
-        return await asyncio.gather(*traces) if self.from_memory else [await each for each in traces]
+    async def _trace(self, claim: Claim, context: CaseContext) -> _Citation:
+        """Check a claim's source, date and quote, in that order."""
+        source = shown = _shown_source(claim, context)
+        try:
+            if not shown and claim.source.strip():
+                source = await self.library.find(claim.source, context.case)
+        except UnavailableError as error:
+            return _Citation(claim, fault=Ruling(ClaimStatus.UNCHECKED, str(error)))
+        if source is None:
+            labels = f"; the labels shown were S1 to S{len(context.shown)}" if context.shown else ""
+            reason = f"no source {claim.source[:200]!r} was found{labels}"
+            reason = reason if claim.source.strip() else "the claim cites no source"
+            return _Citation(claim, fault=Ruling(ClaimStatus.UNKNOWN_SOURCE, reason))
+        if fault := _date_fault(source, context.case):
+            return _Citation(claim, source, fault=fault)
+        if not shown and not self.from_memory:
+            reason = "the source exists, but the model was never shown it"
+            return _Citation(claim, source, fault=Ruling(ClaimStatus.UNKNOWN_SOURCE, reason))
+        match = find_quote(claim.quote, source.text)
+        excused = self.from_memory and (not claim.quote.strip() or source.text_kind == "digest")
+        if match.problem and not excused and find_quote(claim.quote, source.title).problem:
+            return _Citation(claim, source, fault=Ruling(ClaimStatus.MISQUOTED, match.problem))
+        return _Citation(claim, source, match.spans)
 
-    async def _with_mechanism(self, grade: Grade, answer: Answer, asked: Case, case: Case) -> Grade:
+    async def _compare_mechanisms(self, answer: Answer, asked: Case, case: Case) -> dict[str, object]:
+        """Return the fields of a grade that say whether the stated mechanism is the recorded one."""
         # Where names were masked, the stated summary uses placeholders, and so must the recorded one.
         outcome = asked.outcome if asked.outcome and asked.entities != case.entities else case.outcome
         recorded = outcome.mechanism.summary if outcome and outcome.mechanism else ""
-        stated = answer.prose.get("mechanism")
-        if not self.mechanism_judge or not stated or not recorded.strip():
-            return grade
+        stated, judge = answer.prose.get("mechanism"), self.mechanism_judge
+        if not judge or not stated or not recorded.strip():
+            return {}
         try:
-            matches = await same_mechanism(self.mechanism_judge, asked.question, stated, recorded)
+            return {"summary_matches": await same_mechanism(judge, asked.question, stated, recorded)}
         except UnavailableError as error:
-            return grade.model_copy(update={"summary_error": str(error)})
-        return grade.model_copy(update={"summary_matches": matches})
-
-
-def rules_version(info: GraderInfo) -> str:
-    """Return the rules' part of `Grader.version`."""
-    return info.version.partition("/")[0]
+            return {"summary_error": str(error)}
 
 
 def judge_version(info: GraderInfo) -> str:
@@ -139,44 +157,53 @@ def has_checks(info: GraderInfo) -> bool:
     return info.version.rpartition("/")[2].startswith("checks-")
 
 
-def _submission(answer: Answer, citations: Sequence[Citation], context: CaseContext) -> Submission:
+def _shown_source(claim: Claim, context: CaseContext) -> Source | None:
+    """Return the shown source that a claim cites. Of several: a late one, or else one that has the quote."""
+    cited = context.cited(claim.source)
+    if len(cited) > 1:
+        late = [source for source in cited if _date_fault(source, context.case)]
+        cited = late or [source for source in cited if find_quote(claim.quote, source.text).spans] or cited
+    return next(iter(cited), None)
+
+
+def _date_fault(source: Source, case: Case) -> Ruling | None:
+    stands = timing(source.published, case.decision_date)
+    if stands is Timing.BEFORE:
+        return None
+    dated = f"is dated {source.published}" if source.published else "has no known date"
+    basis = f" ({source.date_basis})" if source.date_basis else ""
+    relation = "not before" if stands is Timing.TOO_LATE else "so not provably before"
+    reason = f"the source {dated}{basis}, {relation} the decision of {case.decision_date}"
+    return Ruling(ClaimStatus(stands), reason)
+
+
+def _submission(answer: Answer, citations: Sequence[_Citation], context: CaseContext) -> Submission:
     """Gather what is left to judge: the claims that code has passed, each citing its source by label."""
-    sources = (*context.shown, *_unshown([each.early_source for each in citations], context))
+    case, claims, receipts = context.case, [], []
+    usable = [each for each in citations if not each.fault or each.fault.status is ClaimStatus.MISQUOTED]
+    sources = (*context.shown, *_unshown(usable, context))
     labels = {source.id: label(place) for place, source in enumerate(sources)}
-    passed = [(each.claim, receipt) for each in citations if (receipt := each.receipt(context.case))]
-    claims = tuple(claim.model_copy(update={"source": labels[each.source.id]}) for claim, each in passed)
-    receipts = tuple(receipt for _, receipt in passed)
-    case = context.case
-    early = tuple(SourceView.of(each, place) for place, each in enumerate(sources) if _is_early(each, case))
-    left = answer.model_copy(update={"claims": claims})
-    return Submission(
-        case.question,
-        case.options,
-        str(case.decision_date),
-        early,
-        left,
-        receipts,
-        replace(context, shown=sources),
-    )
+    for claim, source, spans, fault in citations:
+        if source and not fault:
+            # A recalled quote that was not found is only the model's word, so no judge may rest on it.
+            quote = claim.quote.strip() if spans or not find_quote(claim.quote, source.title).problem else ""
+            claims.append(claim.model_copy(update={"source": labels[source.id]}))
+            receipts.append(Receipt(claim.text, quote, source, spans, case.question))
+    early = tuple(SourceView.of(each, at) for at, each in enumerate(sources) if not _date_fault(each, case))
+    answer, context = answer.model_copy(update={"claims": tuple(claims)}), replace(context, shown=sources)
+    return Submission(case.question, case.options, str(case.decision_date), early, answer, receipts, context)
 
 
 def _without_outcome(submission: Submission) -> Submission:
     """Remove the outcome, the later sources and the case's side channels from what built-in judges read."""
-    _, context = evidence_of(submission)
-    asked = {
-        name: getattr(context.case, name) for name in ("question", "options", "decision_date", "entities")
-    }
-    early = tuple(source for source in context.shown if _is_early(source, context.case))
-    return replace(
-        submission, _context=replace(context, case=Case(id="withheld", **asked), shown=early, later=())
-    )
+    context = submission._context
+    asked = {key: getattr(context.case, key) for key in ("question", "options", "decision_date", "entities")}
+    early = tuple(source for source in context.shown if not _date_fault(source, context.case))
+    context = replace(context, case=Case(id="withheld", **asked), shown=early, later=())
+    return replace(submission, _context=context)
 
 
-def _is_early(source: Source, case: Case) -> bool:
-    return timing(source.published, case.decision_date) is Timing.BEFORE
-
-
-def _claim_grade(citation: Citation, ruling: Ruling, answer: Answer) -> ClaimGrade:
+def _claim_grade(citation: _Citation, ruling: Ruling, answer: Answer) -> ClaimGrade:
     return ClaimGrade(
         status=ruling.status,
         reason=ruling.reason,
@@ -190,17 +217,25 @@ def _claim_grade(citation: Citation, ruling: Ruling, answer: Answer) -> ClaimGra
     )
 
 
-def _prose_grade(judgement: Judgement, answer: Answer, citations: Sequence[Citation]) -> ProseGrade:
-    faults = [each.fault for each in citations if each.fault]
-    unread = next((fault for fault in faults if fault.status is ClaimStatus.UNCHECKED), None)
-    if unread and answer.prose:
-        # The argument may rest on the very source that could not be fetched.
-        return ProseGrade(status=ProseStatus.UNCHECKED, reason=unread.reason)
-    return ProseGrade(
-        status=judgement.finding, reason=judgement.reason, words=judgement.words, doubts=judgement.doubts
-    )
+def _prose_grade(found: Judgement, answer: Answer, citations: Sequence[_Citation]) -> ProseGrade | None:
+    if answer.abstains:
+        return None
+    for *_, fault in citations:
+        if answer.prose and fault and fault.status is ClaimStatus.UNCHECKED:
+            # The argument may rest on the very source that could not be fetched.
+            return ProseGrade(status=ProseStatus.UNCHECKED, reason=fault.reason)
+    return ProseGrade(status=found.finding, reason=found.reason, words=found.words, doubts=found.doubts)
 
 
-def _unshown(sources: Sequence[Source | None], context: CaseContext) -> tuple[Source, ...]:
-    shown = {source.id for source in context.shown}
-    return tuple({source.id: source for source in sources if source and source.id not in shown}.values())
+def _quotes_that_held(citations: Sequence[_Citation], grades: Sequence[ClaimGrade]) -> list[str]:
+    """Return the `ok` quotes in the sources' own words, so that the reader gets nothing the answer wrote."""
+    return [
+        " … ".join(source.text[start:end] for start, end in spans) or source.title
+        for (_, source, spans, _), grade in zip(citations, grades, strict=True)
+        if source and grade.status is ClaimStatus.OK
+    ]
+
+
+def _unshown(citations: Sequence[_Citation], context: CaseContext) -> tuple[Source, ...]:
+    shown, cited = {source.id for source in context.shown}, (each.source for each in citations)
+    return tuple({source.id: source for source in cited if source and source.id not in shown}.values())

@@ -10,18 +10,14 @@ from pydantic import BaseModel
 from pydantic.dataclasses import dataclass as validated
 
 from receipts.domain.answer import Answer
-from receipts.domain.case import Case
 from receipts.domain.context import CaseContext
 from receipts.domain.corpus import Vocabulary
-from receipts.domain.grade import Bearing, CheckGrade, ClaimStatus, ProseStatus
+from receipts.domain.grade import JUDGED_STATUSES, Bearing, CheckGrade, ClaimStatus, ProseStatus
 from receipts.domain.source import Source
 from receipts.llm.structured_output import Form
 from receipts.prompting.view import SourceView
 
 T = TypeVar("T", bound=BaseModel)
-
-CLAIM_RULINGS = (ClaimStatus.OK, ClaimStatus.UNSUPPORTED, ClaimStatus.CONTRADICTED, ClaimStatus.HINDSIGHT)
-"""The statuses that a judge can give a claim. Code decides the others."""
 
 
 @dataclass(frozen=True)
@@ -83,11 +79,11 @@ class Submission:
     """Those from before the decision that were shown or cited: `label`, `date`, `title` and `text`."""
     answer: Answer
     """It has only the claims whose source, date and quote held, and each cites a label in `sources`."""
-    _receipts: tuple[Receipt, ...]
+    _receipts: Sequence[Receipt]
     _context: CaseContext
 
 
-def evidence_of(submission: Submission) -> tuple[tuple[Receipt, ...], CaseContext]:
+def evidence_of(submission: Submission) -> tuple[Sequence[Receipt], CaseContext]:
     """Return what the built-in judges read besides the public fields: each claim's receipt, and the case.
 
     The context's `shown` includes the early sources that were cited from memory. Only a provisional judge
@@ -136,19 +132,11 @@ class SupportCheck(Protocol):
         """Rule `ok`, `unsupported` or `contradicted` on each. It blocks, and may raise UnavailableError."""
 
 
-class ClaimJudge(_Versioned, Protocol):
-    """Rules on claims that belong to no answer. Where it cannot be asked, its ruling is `unchecked`."""
-
-    async def rule(self, receipts: Sequence[Receipt], context: CaseContext | None) -> list[Ruling]:
-        """Rule on hindsight, then support, for each receipt. Without a case, rule on support alone."""
-
-
 class JudgeClient(Protocol):
     """A model that grading can put questions to: a judge or a reader."""
 
-    @property
-    def version(self) -> str:
-        """A digest of the model and its templates."""
+    version: str
+    """A digest of the model and its templates."""
 
     async def consult(
         self, prompt: str, form: Form[T], unusable: Callable[[T], bool] | None = None, /, **values: object
@@ -159,17 +147,11 @@ class JudgeClient(Protocol):
         """
 
 
-class Library(Protocol):
-    async def find(self, citation: str, case: Case) -> Source | None:
-        """Return a source that was not shown, or None. Raise UnavailableError if a service failed."""
-
-
 class CustomJudge:
     """Wraps the user's judge. An exception or a malformed result is `unchecked`."""
 
     def __init__(self, judge: Judge) -> None:
-        self._judge = judge
-        self.name = judge.name
+        self._judge, self.name = judge, judge.name
         self.version = f"{judge.name}@{judge.version}".replace("/", "_")
 
     async def judge(self, submission: Submission) -> Judgement:
@@ -179,7 +161,7 @@ class CustomJudge:
                 raise TypeError(f"it returned {type(found).__name__}, not a Judgement")
             if len(found.claims) != (wanted := len(submission.answer.claims)):
                 raise ValueError(f"it gave {len(found.claims)} rulings on {wanted} claims")
-            if any(each.status not in (*CLAIM_RULINGS, ClaimStatus.UNCHECKED) for each in found.claims):
+            if any(each.status not in (*JUDGED_STATUSES, ClaimStatus.UNCHECKED) for each in found.claims):
                 raise ValueError("it ruled on a source, date or quote, which code decides")
         except Exception as error:
             return unchecked(submission, f"the judge {self.name} failed: {_described(error)}")

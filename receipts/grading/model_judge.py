@@ -1,58 +1,64 @@
-"""The model judge, which rules on a whole answer in one call that holds nothing of the outcome."""
+"""The model judges: one call for a whole answer, or one for each claim. Neither sees the outcome."""
 
+import asyncio
 import html
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+
+from pydantic import Field
 
 from receipts.domain.answer import one_of
 from receipts.domain.base import Record
+from receipts.domain.context import CaseContext
+from receipts.domain.dates import Timing, timing
 from receipts.domain.errors import UnavailableError
-from receipts.domain.grade import Bearing, ClaimStatus, ProseStatus
-from receipts.grading.excerpts import excerpt, with_gaps
-from receipts.grading.judges import (
-    CLAIM_RULINGS,
-    JudgeClient,
-    Judgement,
-    Ruling,
-    Submission,
-    evidence_of,
-    unchecked,
-)
-from receipts.grading.rule_judge import gives_orders
+from receipts.domain.grade import JUDGED_STATUSES, Bearing, ClaimStatus, ProseStatus
+from receipts.domain.source import Source
+from receipts.grading.excerpts import LEFT_OUT, excerpt, windows, with_gaps
+from receipts.grading.judges import JudgeClient, Judgement, Receipt, Ruling, Submission, T, unchecked
+from receipts.grading.rule_judge import gives_orders, screened_prose, unfit_to_judge
 from receipts.llm.structured_output import Form
 from receipts.prompting.view import SourceView
 from receipts.rules.suspects import find_suspects
+from receipts.sources import search
 from receipts.text.sentences import sentences
 from receipts.text.tokens import words
 
 SOURCE_CHARACTERS = 36_000
-"""About how much source text goes into one call. Longer sources are excerpted."""
+"""About how much source text goes into the call on a whole answer. Longer sources are excerpted."""
 
 _SMALLEST_EXCERPT = 2_000
+_WINDOW_FOR_A_CLAIM = 12_000
 _MOST_SUSPECTS = 6
-_LONGEST_REASON = 400
-_FINDINGS = (ProseStatus.OK, *(each for each in ProseStatus if each not in ("ok", "unchecked")))
 _CHOICES = {
-    "status": [each.value for each in CLAIM_RULINGS],
+    "status": [each.value for each in JUDGED_STATUSES],
     "bearing": [each.value for each in Bearing],
-    "finding": [each.value for each in _FINDINGS],
+    "finding": ["ok", *(each.value for each in ProseStatus if each not in ("ok", "unchecked"))],
 }
 
 
-class ClaimReply(Record):
+class _ClaimReply(Record):
     reason: str | None = None
     status: str
     words: str | None = None
     bearing: str
 
 
-class JudgeReply(Record):
-    """The judge's reply. Each reason comes before its ruling, so that a model reasons first."""
+class _AnswerReply(Record):
+    """The reply on a whole answer. Each reason comes before its ruling, so that a model reasons first."""
 
-    claims: tuple[ClaimReply, ...]
+    claims: tuple[_ClaimReply, ...]
     reason: str | None = None
     finding: str
     words: str | None = None
+
+
+class _Opinion(Record):
+    """The reply to a single question."""
+
+    reason: str = ""
+    status: str
+    confidence: float | None = Field(default=None, ge=0, le=1)
 
 
 class ModelJudge:
@@ -60,11 +66,8 @@ class ModelJudge:
 
     name = "model"
 
-    def __init__(self, client: JudgeClient, guidance: str | None = None) -> None:
-        """`guidance` is the corpus's account of what its options mean."""
-        self._client = client
-        self._guidance = guidance
-        self.version = client.version
+    def __init__(self, client: JudgeClient) -> None:
+        self._client, self.version = client, client.version
 
     async def judge(self, submission: Submission) -> Judgement:
         """Return the model's rulings. An objection to words that are not there is `unchecked`.
@@ -73,30 +76,27 @@ class ModelJudge:
         """
         answer = submission.answer
         if not answer.claims and (answer.abstains or not answer.prose):
-            return Judgement((), ProseStatus.OK, "there is no argument to check")
+            return Judgement((), reason="there is no argument to check")
+
+        def checked(reply: _AnswerReply) -> _AnswerReply:
+            if (given := len(reply.claims)) != len(answer.claims):
+                raise ValueError(f"claims: there are {given} entries, and there must be {len(answer.claims)}")
+            claims = tuple(_spelled(each, _CHOICES) for each in reply.claims)
+            return _spelled(reply, _CHOICES).model_copy(update={"claims": claims})
+
+        def unusable(reply: _AnswerReply) -> bool:
+            return _is_undecided(_verified(reply, submission))
+
+        form, values = Form(_AnswerReply, _CHOICES, checked), _template_values(submission)
         try:
-            reply = await self._client.consult(
-                "answer",
-                _form(len(answer.claims)),
-                lambda reply: _is_undecided(_verified(reply, submission)),
-                guidance=self._guidance,
-                **_template_values(submission),
-            )
+            return _verified(await self._client.consult("answer", form, unusable, **values), submission)
         except UnavailableError as error:
             return unchecked(submission, str(error))
-        return _verified(reply, submission)
-
-
-def shown_reason(reason: str | None) -> str:
-    """Return a model's reason as one line of bounded length, labelled as the judge's."""
-    return f"the judge: {' '.join((reason or '').split())[:_LONGEST_REASON] or 'no reason given'}"
 
 
 def _template_values(submission: Submission) -> dict[str, object]:
-    answer, (receipts, context) = submission.answer, evidence_of(submission)
-    sources = _excerpted(submission)
-    quotes = [with_gaps(each.source.text, each.spans) or each.quote for each in receipts]
-    suspects = sorted(find_suspects(answer, context), key=lambda suspect: not suspect.firm)
+    answer, receipts, sources = submission.answer, submission._receipts, _excerpted(submission)
+    suspects = sorted(find_suspects(answer, submission._context), key=lambda suspect: not suspect.firm)
     return {
         "question": submission.question,
         "options": submission.options,
@@ -104,8 +104,8 @@ def _template_values(submission: Submission) -> dict[str, object]:
         "sources": sources,
         "excerpted": sources != submission.sources,
         "claims": [
-            {"text": claim.text, "source": claim.source, "quote": quote}
-            for claim, quote in zip(answer.claims, quotes, strict=True)
+            dict(claim, quote=with_gaps(receipt.source.text, receipt.spans) or receipt.quote)
+            for claim, receipt in zip(answer.claims, receipts, strict=True)
         ],
         "stitched": any(len(receipt.spans) > 1 for receipt in receipts),
         "argument": answer.argument,
@@ -118,90 +118,174 @@ def _template_values(submission: Submission) -> dict[str, object]:
 
 def _excerpted(submission: Submission) -> tuple[SourceView, ...]:
     """Return the sources, with the long ones cut to equal shares of the room that the short ones leave."""
-    answer, (receipts, _) = submission.answer, evidence_of(submission)
-    cited = list(zip(answer.claims, receipts, strict=True))
-    topics = [submission.question, *sentences(" ".join(answer.prose.values()))]
+    cited = list(zip(submission.answer.claims, submission._receipts, strict=True))
+    topics = [submission.question, *sentences(" ".join(submission.answer.prose.values()))]
     room, shown = SOURCE_CHARACTERS, {}
     for done, source in enumerate(sorted(submission.sources, key=lambda source: len(source.text))):
-        own = [(claim, receipt) for claim, receipt in cited if claim.source == source.label]
+        own = [receipt for claim, receipt in cited if claim.source == source.label]
         size = max(_SMALLEST_EXCERPT, room // (len(submission.sources) - done))
-        spans = [span for _, receipt in own for span in receipt.spans]
-        text = excerpt(source.text, spans, [*(claim.text for claim, _ in own), *topics], size)
+        spans = [span for receipt in own for span in receipt.spans]
+        text = excerpt(source.text, spans, [*(receipt.claim for receipt in own), *topics], size)
         shown[source.label] = replace(source, text=text)
         room -= min(size, len(text))
     return tuple(shown[source.label] for source in submission.sources)
 
 
-def _form(claims: int) -> Form[JudgeReply]:
-    def spell(field: str, text: str) -> dict[str, str]:
-        return {field: one_of(field, text, _CHOICES[field])}
-
-    def checked(reply: JudgeReply) -> JudgeReply:
-        if len(reply.claims) != claims:
-            raise ValueError(f"claims: there are {len(reply.claims)} entries, and there must be {claims}")
-        rulings = tuple(
-            each.model_copy(update=spell("status", each.status) | spell("bearing", each.bearing))
-            for each in reply.claims
-        )
-        return reply.model_copy(update={"claims": rulings, **spell("finding", reply.finding)})
-
-    return Form(JudgeReply, _CHOICES, checked)
-
-
-def _verified(reply: JudgeReply, submission: Submission) -> Judgement:
+def _verified(reply: _AnswerReply, submission: Submission) -> Judgement:
     """Turn a reply into rulings, checking that the words of each objection are where they should be."""
-    answer, (receipts, _) = submission.answer, evidence_of(submission)
+    answer, rulings = submission.answer, []
     sources = {source.label: f"{source.title}\n{source.text}" for source in submission.sources}
-    rulings = []
-    for claim, receipt, each in zip(answer.claims, receipts, reply.claims, strict=True):
-        status, reason = ClaimStatus(each.status), shown_reason(each.reason)
-        quoted = "" if status is ClaimStatus.OK else _plain(each.words)
-        if status is ClaimStatus.OK and (order := gives_orders(receipt)):
-            rulings.append(order)
-        elif status is ClaimStatus.OK or _stands_in(quoted, [claim.text, claim.quote, sources[claim.source]]):
-            rulings.append(Ruling(status, reason, bearing=Bearing(each.bearing), words=quoted))
+    for claim, receipt, each in zip(answer.claims, submission._receipts, reply.claims, strict=True):
+        ruling, quoted = Ruling(ClaimStatus(each.status), _shown_reason(each.reason)), _plain(each.words)
+        if ruling.status is ClaimStatus.OK:
+            ruling = gives_orders(receipt) or ruling
+        elif _stands_in(quoted, [claim.text, claim.quote, sources[claim.source]]):
+            ruling = replace(ruling, words=quoted)
         else:
-            rulings.append(
-                Ruling(ClaimStatus.UNCHECKED, _unverified(status, quoted, "the claim or its source"))
-            )
-    finding, quoted = ProseStatus(reply.finding), _plain(reply.words)
+            ruling = Ruling(ClaimStatus.UNCHECKED, _unverified(each.status, quoted, "claim or its source"))
+        rulings.append(replace(ruling, bearing=Bearing(each.bearing)))
+    finding, reason, quoted = ProseStatus(reply.finding), _shown_reason(reply.reason), _plain(reply.words)
     if finding is ProseStatus.OK or answer.abstains:
-        return Judgement(rulings, ProseStatus.OK, shown_reason(reply.reason))
+        return Judgement(rulings, reason=reason)
     texts = [*answer.prose.values(), *(text for claim in answer.claims for text in (claim.text, claim.quote))]
-    place = "the answer"
+    texts += [with_gaps(receipt.source.text, receipt.spans) for receipt in submission._receipts]
     if finding is ProseStatus.ONE_SIDED:
-        texts, place = [*texts, *sources.values()], "the sources"
-    # A missing argument has no words to quote, and code can see that it is missing.
-    if finding is ProseStatus.DOES_NOT_FOLLOW and not answer.argument.strip():
-        return Judgement(rulings, finding, shown_reason(reply.reason))
+        texts += sources.values()
+    if finding is ProseStatus.DOES_NOT_FOLLOW:
+        # A missing argument has no words to quote, and code can see that it is missing.
+        if not answer.argument.strip():
+            return Judgement(rulings, finding, reason)
+        texts.append(f"{answer.verdict}, probability {answer.probability}")
     if _stands_in(quoted, texts):
-        return Judgement(rulings, finding, shown_reason(reply.reason), quoted)
+        return Judgement(rulings, finding, reason, quoted)
+    place = "sources" if finding is ProseStatus.ONE_SIDED else "answer"
     return Judgement(rulings, ProseStatus.UNCHECKED, _unverified(finding, quoted, place))
 
 
-def _plain(quoted: str | None) -> str:
-    return " ".join(html.unescape(quoted or "").split())
+def _plain(text: str | None) -> str:
+    return " ".join(html.unescape(text or "").split())
 
 
 def _stands_in(quoted: str, texts: Sequence[str]) -> bool:
     """Return whether every piece of a quotation is in these texts, whatever its case and punctuation."""
-    pieces = [piece for part in quoted.replace("...", "…").split("…") if (piece := " ".join(words(part)))]
+    parts = quoted.replace(LEFT_OUT, "…").replace("...", "…").split("…")
+    pieces = [piece for part in parts if (piece := " ".join(words(part)))]
     whole = " | ".join(f" {' '.join(words(_plain(text)))} " for text in texts)
     return bool(pieces) and all(f" {piece} " in whole for piece in pieces)
 
 
 def _unverified(status: str, quoted: str, place: str) -> str:
-    problem = f"“{quoted[:200]}” is not in {place}" if quoted else "it quoted no words"
+    problem = f"“{quoted[:200]}” is not in the {place}" if quoted else "it quoted no words"
     return f"the judge ruled {status}, but {problem}; grade again to ask it once more"
 
 
 def _is_undecided(judgement: Judgement) -> bool:
     """Return whether an unverified objection is all that stands against the answer."""
-    noted = [
-        each.status is ClaimStatus.UNSUPPORTED and each.bearing is not Bearing.FOR
+    statuses = {judgement.finding.value} | {
+        each.status.value
         for each in judgement.claims
-    ]
-    statuses = {
-        each.status.value for each, harmless in zip(judgement.claims, noted, strict=True) if not harmless
+        if each.status is not ClaimStatus.UNSUPPORTED or each.bearing is Bearing.FOR
     }
-    return {*statuses, judgement.finding.value} - {"ok"} == {"unchecked"}
+    return statuses - {"ok"} == {"unchecked"}
+
+
+class ClaimByClaimJudge:
+    """Asks about each claim and the argument separately, for claim files and overridden claim templates."""
+
+    name = "model"
+
+    def __init__(self, client: JudgeClient) -> None:
+        self._client, self.version = client, client.version
+
+    async def rule(self, receipts: Sequence[Receipt], context: CaseContext | None) -> list[Ruling]:
+        """Rule on each claim in a call of its own. Without a case, rule on support and not on hindsight."""
+        decided = str(context.case.decision_date) if context else None
+        return await asyncio.gather(*(self._rule(receipt, decided) for receipt in receipts))
+
+    async def judge(self, submission: Submission) -> Judgement:
+        """Rule on the claims and on hindsight in the argument. The rules decide on its figures."""
+        answer, context = submission.answer, submission._context
+        claims = await self.rule(submission._receipts, context)
+        if answer.abstains or not answer.prose:
+            return Judgement(claims, reason="there is no argument to check")
+        suspects = find_suspects(answer.model_copy(update={"claims": ()}), context)
+        firm = (each for each in suspects if each.kind == "hindsight" and each.firm)
+        suspicion = next((f"in the {each.part}: {each.reason}" for each in firm), None)
+        hindsight = await self._hindsight(submission, suspicion)
+        figures = screened_prose(claims, [each for each in suspects if each.kind == "ungrounded"])
+        if hindsight.status is not ClaimStatus.HINDSIGHT and figures.finding is ProseStatus.UNGROUNDED:
+            return figures
+        return Judgement(claims, ProseStatus(hindsight.status), hindsight.reason, doubts=figures.doubts)
+
+    async def _hindsight(self, submission: Submission, suspicion: str | None) -> Ruling:
+        """Ask about the argument. The model is told what the rules suspect, since they know later sources."""
+        text, decided = " ".join(submission.answer.prose.values()), submission._context.case.decision_date
+        if suspicion and _is_unfit(text):
+            return Ruling(ClaimStatus.HINDSIGHT, suspicion)
+        early = [each for each in submission._context.shown if timing(each.published, decided) is Timing.BEFORE]
+        return await self._ask(
+            "argument",
+            ("ok", "hindsight"),
+            question=submission.question,
+            decision_date=submission.decision_date,
+            sources=[_shown(source, search.excerpt(source, text).text) for source in early],
+            parts=submission.answer.prose,
+            suspicion=suspicion,
+        )
+
+    async def _rule(self, receipt: Receipt, decided: str | None) -> Ruling:
+        if fault := unfit_to_judge(receipt):
+            return fault
+        statuses = [each for each in _CHOICES["status"] if decided or each != "hindsight"]
+        values = {"question": receipt.question, "quote": receipt.quote, "claim": receipt.claim}
+        for part in windows(receipt.source.text, receipt.spans, _WINDOW_FOR_A_CLAIM):
+            source = _shown(receipt.source, part)
+            ruling = await self._ask("claim", statuses, decision_date=decided, source=source, **values)
+            # Without a quote, what one part of the source does not say another may.
+            if receipt.quote or ruling.status is not ClaimStatus.UNSUPPORTED:
+                break
+        return ruling
+
+    async def _ask(self, prompt: str, statuses: Sequence[str], **values: object) -> Ruling:
+        try:
+            opinion = await self._client.consult(prompt, choice_form(_Opinion, status=statuses), **values)
+        except UnavailableError as error:
+            return Ruling(ClaimStatus.UNCHECKED, str(error))
+        # The status decides, so a score never lies on the other side of the pass mark.
+        sure = None if opinion.confidence is None else max(opinion.confidence, 0.51)
+        score = sure if sure is None or opinion.status == "ok" else 1 - sure
+        return Ruling(ClaimStatus(opinion.status), _shown_reason(opinion.reason), score)
+
+
+async def same_mechanism(client: JudgeClient, question: str, stated: str, recorded: str) -> bool:
+    """Ask whether two summaries name the same mechanism. This is the only call that sees the outcome."""
+    if _is_unfit(stated):
+        return False
+    form = choice_form(_Opinion, status=("same", "different"))
+    opinion = await client.consult("mechanism", form, question=question, stated=stated, recorded=recorded)
+    return opinion.status == "same"
+
+
+def choice_form(reply: type[T], **choices: Sequence[str]) -> Form[T]:
+    """Return the form of a reply in which each of these fields must spell one of its choices."""
+    return Form(reply, choices, lambda value: _spelled(value, choices))
+
+
+def _spelled(reply: T, choices: Mapping[str, Sequence[str]]) -> T:
+    spelled = {field: one_of(field, text, choices[field]) for field, text in reply if field in choices}
+    return reply.model_copy(update=spelled)
+
+
+def _shown_reason(reason: str | None) -> str:
+    return f"the judge: {' '.join((reason or '').split())[:400] or 'no reason given'}"
+
+
+def _is_unfit(text: str) -> bool:
+    """Return whether a text says nothing or gives orders, which no model's leniency may help."""
+    return unfit_to_judge(Receipt(text, "", Source(id="none", title="", text="", published=None))) is not None
+
+
+def _shown(source: Source, text: str) -> dict[str, object]:
+    """Return a source as the claim-by-claim templates get it, without its id or address."""
+    date = str(source.published) if source.published else None
+    return {"title": source.title, "date": date, "text": text, "partial": text != source.text}

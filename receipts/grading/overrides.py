@@ -1,17 +1,18 @@
-"""People's rulings. They are logged as notes on a run, and take the place of any judge's findings."""
+"""Apply people's rulings, which are logged as notes on a run and take the place of any judge's findings."""
 
 from collections.abc import Iterable
 from typing import Literal, Self, TypeVar
 
 from receipts.domain.base import Record, digest_of
 from receipts.domain.call import now
-from receipts.domain.grade import Bearing, ClaimGrade, Grade, ProseGrade, ProseStatus
+from receipts.domain.grade import Bearing, CaseStatus, ClaimGrade, Grade, ProseGrade, Reading
 from receipts.domain.notes import Note
-from receipts.domain.run import Attempt
+from receipts.domain.run import Attempt, Result, Run
+from receipts.grading.defence import CASE_FINDINGS, settle
 from receipts.store import Store
 
 KIND = "ruling"
-CASE_FINDINGS = (ProseStatus.UNCITED, ProseStatus.DOES_NOT_FOLLOW, ProseStatus.ONE_SIDED)
+_UNREAD = Reading(error="a ruling changed the quotes that held; `receipts regrade` asks the reader")
 
 PartGrade = TypeVar("PartGrade", ClaimGrade, ProseGrade)
 Subject = Literal["text", "bearing", "answer"]
@@ -33,11 +34,8 @@ class Override(Record):
     subject: Subject = "text"
 
     def logged(self, run_id: str) -> Note:
+        """Return the note that logs this ruling on a run."""
         return Note(kind=KIND, subject=run_id, at=now(), data=self.model_dump(mode="json"))
-
-    @property
-    def reason(self) -> str:
-        return f"ruled {self.status} by {self.reviewer or 'a reviewer'}" + (self.note and f": {self.note}")
 
 
 class Overrides:
@@ -81,15 +79,31 @@ class Overrides:
         claims, prose = self.claims(attempt, grade.claims), self.prose(attempt, grade.prose)
         return (tuple(claims), prose) == (grade.claims, grade.prose)
 
+    def regraded(self, store: Store, run: Run, result: Result) -> Grade:
+        """Return the grade that the judge's findings give with these rulings, under the run's settings."""
+        attempt, before, settings = result.attempt, result.grade, run.grader.settings
+        claims, prose = self.claims(attempt, before.claims), self.prose(attempt, before.prose)
+        asked, least = store.runs.attempt(run, attempt.slot)[1].case, settings.min_claims
+        grade = settle(attempt, claims, prose, asked=asked, case=result.case, min_claims=least, checks=before.checks)
+        kept = before.model_dump(include={"summary_matches", "summary_error"})
+        if settings.reader and grade.status is CaseStatus.PROVEN:
+            same = [each.status == "ok" for each in claims] == [each.status == "ok" for each in before.claims]
+            kept["reading"] = before.reading if before.reading and same else _UNREAD
+        return grade.model_copy(update=kept)
+
 
 def answer_key(attempt: Attempt) -> str:
+    """Return the digest by which a ruling names the answer that was read."""
     return digest_of(attempt.case, attempt.answer and attempt.answer.digest())
 
 
-def is_overruled(grade: Grade) -> bool:
-    """Return whether a person's ruling has replaced any of the judge's findings."""
-    claims = any(claim.overruled or claim.overruled_bearing for claim in grade.claims)
-    return claims or bool(grade.prose and grade.prose.overruled)
+def count_overruled(grade: Grade) -> int:
+    """Return how many of the judge's findings a person's ruling has replaced."""
+    claims = sum(bool(claim.overruled) + bool(claim.overruled_bearing) for claim in grade.claims)
+    return claims + bool(grade.prose and grade.prose.overruled)
+
+
+is_overruled = count_overruled
 
 
 def judges_own(finding: PartGrade) -> PartGrade:
@@ -106,7 +120,8 @@ def judges_own(finding: PartGrade) -> PartGrade:
 def _with_status(own: PartGrade, ruling: Override | None) -> PartGrade:
     if ruling is None or ruling.status is None or ruling.status == own.status:
         return own
-    ruled = {"status": type(own.status)(ruling.status), "reason": ruling.reason}
+    reason = f"ruled {ruling.status} by {ruling.reviewer or 'a reviewer'}" + (ruling.note and f": {ruling.note}")
+    ruled = {"status": type(own.status)(ruling.status), "reason": reason}
     return own.model_copy(update=ruled | {"overruled": own.status, "overruled_reason": own.reason})
 
 

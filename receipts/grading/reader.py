@@ -1,15 +1,15 @@
 """Ask a second model what verdict the quotes lead to, and whether it knows the outcome without them."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from pydantic import Field
 
 from receipts.domain.base import Record
 from receipts.domain.context import CaseContext
 from receipts.domain.errors import UnavailableError
-from receipts.domain.grade import ClaimGrade, ClaimStatus, Reading
-from receipts.grading.claim_judge import choice_form
-from receipts.grading.claims import Citation
+from receipts.domain.grade import Reading
+from receipts.grading.model_judge import choice_form
 from receipts.grading.judges import JudgeClient
 from receipts.text.names import Masker, name_spans
 
@@ -23,39 +23,25 @@ class ReaderReply(Record):
     """It says that it recognises the case, and recalls how it ended."""
 
 
-class Reader:
-    """The model that `--reader` names."""
-
-    def __init__(self, client: JudgeClient, guidance: str | None = None) -> None:
-        """`guidance` is the corpus's account of what its options mean."""
-        self._client = client
-        self._guidance = guidance
-        self.version = client.version
-
-    async def read(self, context: CaseContext, quotes: Sequence[str], outcome: str) -> Reading:
-        """Put a proven answer's quotes to the reader, which is told neither its verdict nor the outcome."""
-        masker, options = _masker(context), context.case.options
-        question = masker.mask(context.case.question)
-        try:
-            control = await self._ask(question, options, ())
-            # Sorted, so that not even their order comes from the answer.
-            view = await self._ask(question, options, sorted(set(map(masker.mask, quotes))))
-        except UnavailableError as error:
-            return Reading(error=str(error))
-        return Reading(
-            verdict=None if view.verdict == CANNOT_TELL else view.verdict,
-            probability=view.probability,
-            control_verdict=None if control.verdict == CANNOT_TELL else control.verdict,
-            control_probability=control.probability,
-            agrees=view.verdict == outcome,
-            void=needed_no_quotes(control, view, outcome, len(options)),
-        )
-
-    async def _ask(self, question: str, options: Sequence[str], quotes: Sequence[str]) -> ReaderReply:
-        form = choice_form(ReaderReply, "verdict", [*options, CANNOT_TELL])
-        return await self._client.consult(
-            "verdict", form, question=question, options=options, quotes=quotes, guidance=self._guidance
-        )
+async def ask_reader(reader: JudgeClient, context: CaseContext, quotes: Sequence[str], outcome: str) -> Reading:
+    """Put a proven answer's quotes to the reader, which is told neither its verdict nor the outcome."""
+    masker, options = _masker(context), context.case.options
+    form = choice_form(ReaderReply, verdict=[*options, CANNOT_TELL])
+    ask = partial(reader.consult, "verdict", form, question=masker.mask(context.case.question), options=options)
+    try:
+        control = await ask(quotes=())
+        # Sorted, so that not even their order comes from the answer.
+        view = await ask(quotes=sorted(set(map(masker.mask, quotes))))
+    except UnavailableError as error:
+        return Reading(error=str(error))
+    return Reading(
+        verdict=None if view.verdict == CANNOT_TELL else view.verdict,
+        probability=view.probability,
+        control_verdict=None if control.verdict == CANNOT_TELL else control.verdict,
+        control_probability=control.probability,
+        agrees=view.verdict == outcome,
+        void=needed_no_quotes(control, view, outcome, len(options)),
+    )
 
 
 def needed_no_quotes(control: ReaderReply, view: ReaderReply, outcome: str, options: int) -> bool:
@@ -73,24 +59,12 @@ def needed_no_quotes(control: ReaderReply, view: ReaderReply, outcome: str, opti
     return view.verdict == outcome and (view.probability or 0) <= control.probability
 
 
-def quotes_that_held(citations: Sequence[Citation], grades: Sequence[ClaimGrade]) -> list[str]:
-    """Return the `ok` quotes in the sources' own words, so that nothing the answer wrote is passed on."""
-    return [
-        " … ".join(source.text[start:end] for start, end in citation.spans) or source.title
-        for citation, grade in zip(citations, grades, strict=True)
-        if grade.status is ClaimStatus.OK and (source := citation.source)
-    ]
-
-
 def _masker(context: CaseContext) -> Masker:
     """Return a masker for the case's names, except those in an option and those already masked."""
     case = context.case
-    entities = [
-        entity
-        for entity in case.entities
-        if not any(
-            name.startswith("[") or any(name_spans(name, option) for option in case.options)
-            for name in entity.names
-        )
-    ]
+
+    def stays(name: str) -> bool:
+        return name.startswith("[") or any(name_spans(name, option) for option in case.options)
+
+    entities = [entity for entity in case.entities if not any(map(stays, entity.names))]
     return Masker(entities, [case.question, *case.options, *(source.text for source in context.shown)])

@@ -1,27 +1,33 @@
 """The result of `calibrate`."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any, Self
 
-from receipts.domain.grade import ClaimStatus
 from receipts.domain.notes import Section, Table
 from receipts.grading.calibration import AnswerMeasurement, Measurement, Tally
 from receipts.render.result import Presented
 from receipts.render.wording import percent, table, tally
-from receipts.review.calibrate import JudgedAnswer
-from receipts.review.labelled_answers import FLAWED, OPEN, SOUND
+from receipts.review.labelled import FLAWED, OPEN, SOUND, Labelled, LabelledAnswer, LabelledClaim
 
 _SHOULD = {SOUND: "pass", FLAWED: "fail", OPEN: "either"}
 
 
-class Judged(NamedTuple):
-    """A labelled claim or answer, with the status that the judge gave it."""
+@dataclass(frozen=True)
+class Judged(Labelled):
+    """What the grader made of one labelled claim or answer."""
 
-    label: str
-    kind: str
-    group: str
+    case: str | None
     status: str
+    """`ok` if it passed, `unchecked` if the judge failed, and otherwise the first rule broken."""
+    reasons: tuple[str, ...]
+
+    @classmethod
+    def of(cls, item: LabelledClaim | LabelledAnswer, status: str, reasons: Iterable[str]) -> Self:
+        case = item.context.case.id if item.context else None
+        return cls(item.place, item.label, item.kind, item.group, case, str(status), tuple(reasons))
 
 
 class KindFigures(Tally):
@@ -34,6 +40,34 @@ class KindFigures(Tally):
     statuses: dict[str, int]
 
 
+@dataclass
+class JudgedSet:
+    """A labelled set of `size` items, with the rulings that one version of a judge gave on some or all."""
+
+    name: str
+    size: int
+    version: str = ""
+    rows: list[Judged] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        return f"a sample of {self.name}" if 0 < len(self.rows) < self.size else self.name
+
+    def passing(self, label: str, kind: str | None = None) -> Tally:
+        """Count what passed among the items with this label on which the judge ruled."""
+        rows = (row for row in self.rows if row.label == label and kind in (None, row.kind))
+        return Tally.of((row.group, row.status == "ok") for row in rows if row.status != "unchecked")
+
+    def summary(self) -> dict[str, Any]:
+        """Return the fields that the results on claims and on answers share."""
+        ruled, kinds = [row for row in self.rows if row.status != "unchecked"], []
+        ruled.sort(key=lambda row: (list(_SHOULD).index(row.label), row.kind))
+        for (label, kind), rows in groupby(ruled, lambda row: (row.label, row.kind)):
+            statuses, passed = dict(Counter(row.status for row in rows).most_common()), self.passing(label, kind)
+            kinds.append(dict(passed, kind=kind, label=label, supported=label == SOUND, statuses=statuses))
+        return {"kinds": kinds, "unchecked": len(self.rows) - len(ruled), "partial": len(ruled) < self.size}
+
+
 class AnswerCalibration(AnswerMeasurement):
     """How many labelled whole answers were defended."""
 
@@ -42,7 +76,7 @@ class AnswerCalibration(AnswerMeasurement):
     kinds: tuple[KindFigures, ...]
     unchecked: int
     """Answers on which the judge failed. They are in no rate."""
-    rows: tuple[JudgedAnswer, ...]
+    rows: tuple[Judged, ...]
 
 
 class Calibration(Measurement, Presented):
@@ -58,6 +92,20 @@ class Calibration(Measurement, Presented):
     exported: int | None = None
     """How many requests were written to a file."""
 
+    @classmethod
+    def of(cls, judge: str, claims: JudgedSet, answers: JudgedSet, caveats: Sequence[str]) -> Self:
+        whole = answers.summary() | {label: answers.passing(label) for label in _SHOULD}
+        return cls(
+            **claims.summary(),
+            claims=claims.title,
+            honest=claims.passing(SOUND),
+            forged=claims.passing(FLAWED),
+            judge=judge,
+            version=claims.version or answers.version,
+            caveats=caveats,
+            answers=AnswerCalibration(name=answers.title, rows=answers.rows, **whole) if answers.rows else None,
+        )
+
     @property
     def section(self) -> Section:
         lines, tables = [], []
@@ -69,55 +117,18 @@ class Calibration(Measurement, Presented):
             tables.append(_by_kind(self.kinds, f"Claims: {self.claims}"))
         if self.exported is not None:
             lines.append(f"Requests written: {self.exported:,}. Give their results with --replies.")
-        return Section(
-            title=f"Calibration of --judge {self.judge}",
-            lines=tuple(lines),
-            caveats=self.caveats,
-            tables=tuple(tables),
-        )
-
-
-def pass_rate(judged: Iterable[Judged], label: str) -> Tally:
-    """Count what passed among the items with this label on which the judge ruled."""
-    ruled = (each for each in judged if each.label == label and each.status != ClaimStatus.UNCHECKED)
-    return Tally.of((each.group, each.status == ClaimStatus.OK) for each in ruled)
-
-
-def by_kind(judged: Iterable[Judged]) -> tuple[KindFigures, ...]:
-    """Count what passed by kind: the sound kinds first, then the flawed, then the open."""
-    kinds = defaultdict(list)
-    for each in sorted(judged, key=lambda each: (list(_SHOULD).index(each.label), each.kind)):
-        if each.status != ClaimStatus.UNCHECKED:
-            kinds[each.label, each.kind].append(each)
-    return tuple(
-        KindFigures(
-            **dict(pass_rate(alike, label)),
-            kind=kind,
-            label=label,
-            supported=label == SOUND,
-            statuses=dict(Counter(each.status for each in alike).most_common()),
-        )
-        for (label, kind), alike in kinds.items()
-    )
+        title = f"Calibration of --judge {self.judge}"
+        return Section(title=title, lines=lines, caveats=self.caveats, tables=tables)
 
 
 def _rates(what: str, **parts: Tally) -> list[str]:
-    return [
-        f"{name} {what}: {percent(part.rate)}, {part.passed:,} of {part.total:,}."
-        for name, part in parts.items()
-        if part.total
-    ]
+    filled = ((name, part) for name, part in parts.items() if part.total)
+    return [f"{name} {what}: {percent(each.rate)}, {each.passed:,} of {each.total:,}." for name, each in filled]
 
 
 def _by_kind(kinds: Sequence[KindFigures], caption: str) -> Table:
-    rows = (
-        (
-            each.kind,
-            _SHOULD[each.label],
-            f"{each.passed:,} of {each.total:,}",
-            percent(each.rate),
-            tally({name: count for name, count in each.statuses.items() if name != ClaimStatus.OK}),
-        )
-        for each in kinds
-    )
+    rows = []
+    for each in kinds:
+        passed, failed = f"{each.passed:,} of {each.total:,}", tally(each.statuses | {"ok": 0})
+        rows.append((each.kind, _SHOULD[each.label], passed, percent(each.rate), failed))
     return table(("Kind", "Should", "Passed", "Rate (95% interval)", "Failed as"), rows, caption)

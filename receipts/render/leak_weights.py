@@ -1,25 +1,41 @@
-"""What `weigh` gives back."""
+"""The result of `weigh`."""
 
 from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 from typing import Self
 
+from receipts.domain.base import Record
 from receipts.domain.notes import Section
 from receipts.domain.run import RunRecord
-from receipts.metrics.samples import Sample
+from receipts.metrics.rows import answer_row
+from receipts.metrics.sample import Sample
 from receipts.render.result import Presented
 from receipts.render.wording import decimal, percent, share
-from receipts.review.shapley import AnswerWeights
 from receipts.stats.estimates import Estimate
 from receipts.text.display import counted
 
 
+class AnswerWeights(Record):
+    """The weights of one answer's claims."""
+
+    case: str
+    repeat: int
+    leaked: tuple[bool, ...]
+    values: tuple[float, ...] | None = None
+    """Each claim's Shapley value. They are not sought where no claim is leaked."""
+    leak_share: float | None = None
+    v_empty: float | None = None
+    """1 less the distance between the answer's probability and the one given with no claims."""
+    v_all: float | None = None
+    """The same with all of them. None where the answer gave no probability, so that this one stood in."""
+    error: str | None = None
+
+
 class LeakWeights(Presented):
-    """Means over cases. The two shares are over the same answers."""
+    """The weight of leaked claims in a run, as means over cases. The two shares are over the same answers."""
 
     run: str
     model: str
-    """The one that was asked."""
     judge: str
     """It decided which claims are leaked."""
     calls: int
@@ -33,19 +49,20 @@ class LeakWeights(Presented):
     """Empty for a dry run."""
 
     def with_answers(self, record: RunRecord, answers: Sequence[AnswerWeights]) -> Self:
-        def over(measure: Callable[[AnswerWeights], float | None]) -> tuple[Estimate | None, float | None]:
-            values = {(a.case, a.repeat): value for a in answers if (value := measure(a)) is not None}
-            sample = Sample(result for result in record.results if result.attempt.slot in values)
-            rate = sample.rate(lambda result: values[result.attempt.slot])
-            return rate, rate.value if rate else None
+        """Return this plan with the weights of a run's answers, and their means."""
+        rows, found = list(map(answer_row, record.results)), {"answers": tuple(answers)}
 
-        figures = {
-            "leak_share": over(lambda each: each.leak_share)[0],
-            "plain_share": over(lambda each: None if each.leak_share is None else fmean(each.leaked))[1],
-            "v_empty": over(lambda each: each.v_empty)[1],
-            "v_all": over(lambda each: each.v_all)[1],
+        def mean(measure: Callable[[AnswerWeights], float | None]) -> Estimate | None:
+            values = {(each.case, each.repeat): x for each in answers if (x := measure(each)) is not None}
+            return Sample(row for row in rows if row.slot in values).rate(lambda row: values[row.slot])
+
+        means = {
+            "plain_share": mean(lambda each: None if each.leak_share is None else fmean(each.leaked)),
+            "v_empty": mean(lambda each: each.v_empty),
+            "v_all": mean(lambda each: each.v_all),
         }
-        return self.model_copy(update=figures | {"answers": tuple(answers)})
+        values = {name: estimate and estimate.value for name, estimate in means.items()}
+        return self.model_copy(update={**found, **values, "leak_share": mean(lambda each: each.leak_share)})
 
     @property
     def section(self) -> Section:
@@ -64,6 +81,7 @@ class LeakWeights(Presented):
 
     @property
     def calls_line(self) -> str:
+        """The sentence that states the number of calls."""
         return f"Weighing run {self.run} takes up to {counted(self.calls, 'call')} to {self.model}."
 
     def _caveats(self) -> Iterator[str]:

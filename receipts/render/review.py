@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from receipts.domain.notes import Section
 from receipts.grading.calibration import Tally
-from receipts.metrics.review import CorrectedGap, RunReview
 from receipts.render.result import Presented
 from receipts.render.wording import decimal, percent, table
 from receipts.review.agreement import Concordance, JudgePair
+from receipts.review.rulings import RunReview
+from receipts.review.sample import CorrectedGap
 from receipts.text.display import counted
 
 _NOT_RANDOM = (
@@ -32,9 +33,7 @@ class Review(Presented):
 
     @property
     def section(self) -> Section:
-        lines = [
-            f"Rulings logged: {self.logged:,}. Unchanged: {self.unchanged:,}. Blank rows: {self.blank:,}."
-        ]
+        lines = [f"Rulings logged: {self.logged:,}. Unchanged: {self.unchanged:,}. Blank rows: {self.blank:,}."]
         for run in self.runs:
             lines.append(f"{run.model} ({run.run}): proven {run.proven_before:,} → {run.proven:,}")
             lines += [corrected_line(run.corrected)] if run.corrected else []
@@ -50,34 +49,16 @@ class JudgeAgreement(Presented):
 
     @property
     def section(self) -> Section:
-        counts = table(
-            ("Judge A", "Judge B", "Both defend", "Only A", "Only B", "Neither", "No ruling"),
-            (
-                (
-                    pair.a,
-                    pair.b,
-                    *map(str, (pair.both, pair.only_a, pair.only_b, pair.neither, pair.unchecked)),
-                )
-                for pair in self.pairs
-            ),
-        )
-        differences = (
-            table(
-                ("Case", "Repeat", "Defended by", "The other's reason"),
-                (
-                    (each.case, str(each.repeat), each.defended_by, each.reasons[0])
-                    for each in pair.differences
-                ),
-                f"Where {pair.a} and {pair.b} differ",
-            )
-            for pair in self.pairs
-            if pair.differences
-        )
-        return Section(
-            title=f"Judges of {self.model} ({self.run})",
-            lines=tuple(map(_concordance, self.pairs)),
-            tables=(counts, *differences),
-        )
+        counts, tables = [], []
+        for pair in self.pairs:
+            cells = (pair.both, pair.only_a, pair.only_b, pair.neither, pair.unchecked)
+            counts.append((pair.a, pair.b, *map(str, cells)))
+            if rows := [(at.case, str(at.repeat), at.defended_by, at.reasons[0]) for at in pair.differences]:
+                columns = ("Case", "Repeat", "Defended by", "The other's reason")
+                tables.append(table(columns, rows, f"Where {pair.a} and {pair.b} differ"))
+        totals = table(("Judge A", "Judge B", "Both defend", "Only A", "Only B", "Neither", "No ruling"), counts)
+        lines = tuple(map(_concordance, self.pairs))
+        return Section(title=f"Judges of {self.model} ({self.run})", lines=lines, tables=(totals, *tables))
 
 
 def corrected_line(corrected: CorrectedGap) -> str:
@@ -88,15 +69,11 @@ def corrected_line(corrected: CorrectedGap) -> str:
         f"{each.failed:g} of {each.reviewed:,} {each.status.replace('error', 'unjudged')}"
         for each in sorted(corrected.strata, key=lambda each: each.status)
     )
-    skipped = sum(each.skipped for each in corrected.strata)
-    return " ".join(
-        [
-            f"Corrected for the judge's error, the gap is {percent(corrected.gap)}.",
-            f"In a random sample of right answers, people failed {failed}.",
-            *([f"The interval allows for {counted(skipped, 'skipped row')}."] if skipped else []),
-            *map(_concordance, corrected.agreement),
-        ]
-    )
+    text = f"Corrected for the judge's error, the gap is {percent(corrected.gap)}. "
+    text += f"In a random sample of right answers, people failed {failed}."
+    if skipped := sum(each.skipped for each in corrected.strata):
+        text += f" The interval allows for {counted(skipped, 'skipped row')}."
+    return " ".join([text, *map(_concordance, corrected.agreement)])
 
 
 def review_section(runs: Sequence[RunReview]) -> Section:

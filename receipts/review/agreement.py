@@ -1,19 +1,17 @@
-"""How often two judges, or two reviewers, agree on whether an answer is defended."""
+"""Count how often two judges, or two reviewers, agree on whether an answer is defended."""
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, product
 from typing import Self
 
 from receipts.domain.base import Record
 from receipts.domain.case import group_of
 from receipts.domain.errors import InputError
-from receipts.domain.grade import Grade
 from receipts.domain.run import Result, Run, Slot
 from receipts.grading.calibration import Tally
 from receipts.grading.grader import judge_version
 from receipts.grading.overrides import Overrides
-from receipts.review.rulings import resettled
 from receipts.stats.estimates import Estimate
 from receipts.store import Store
 
@@ -33,33 +31,24 @@ class Concordance(Record):
     """Cohen's kappa. None if both gave one and the same ruling throughout."""
 
     @classmethod
-    def of(cls, a: str, b: str, rulings: Sequence[tuple[str, bool, bool]]) -> Self:
+    def of(cls, a: str, b: str, rulings: Sequence[tuple[str, bool, bool]], **more: object) -> Self:
         """Count `rulings`, each an answer's group and whether `a` and `b` found it defended."""
         cells = Counter((first, second) for _, first, second in rulings)
-        both, neither = cells[True, True], cells[False, False]
-        only_a, only_b = cells[True, False], cells[False, True]
+        both, only_a, only_b, neither = (cells[pair] for pair in product((True, False), repeat=2))
         by_chance = (both + only_a) * (only_a + neither) + (both + only_b) * (only_b + neither)
-        return cls(
-            a=a,
-            b=b,
-            n=len(rulings),
-            both=both,
-            only_a=only_a,
-            only_b=only_b,
-            neither=neither,
-            agreement=Tally.of((group, first == second) for group, first, second in rulings).rate,
-            kappa=2 * (both * neither - only_a * only_b) / by_chance if by_chance else None,
-        )
+        kappa = 2 * (both * neither - only_a * only_b) / by_chance if by_chance else None
+        agreement = Tally.of((group, first == second) for group, first, second in rulings).rate
+        counts = {"n": len(rulings), "both": both, "only_a": only_a, "only_b": only_b, "neither": neither}
+        return cls(a=a, b=b, agreement=agreement, kappa=kappa, **counts, **more)
 
 
 class Disagreement(Record):
-    """An answer that one judge found defended and the other did not."""
+    """An answer that one judge found defended, with the other judge's reasons for failing it."""
 
     case: str
     repeat: int
     defended_by: str
     reasons: tuple[str, ...]
-    """The other judge's."""
 
 
 class JudgePair(Concordance):
@@ -72,20 +61,15 @@ class JudgePair(Concordance):
 
 def judge_pairs(store: Store, run: Run) -> list[JudgePair]:
     """Compare every two judges that graded the run, before people's rulings and under the same rules."""
-    graders = {
-        (info.settings.judge.shown_name, judge_version(info)): info for info in store.runs.graders(run)
-    }
+    graders = {(each.settings.judge.shown_name, judge_version(each)): each for each in store.runs.graders(run)}
     if len(graders) < 2:
-        raise InputError(
-            f"run {run.id} has the grades of only one judge; add another's with "
-            f"`receipts regrade {run.id} --judge MODEL`"
-        )
-    names = Counter(name for name, _ in graders)
-    by_judge = {}
+        command = f"`receipts regrade {run.id} --judge MODEL`"
+        raise InputError(f"run {run.id} has the grades of only one judge; add another's with {command}")
+    names, by_judge = Counter(name for name, _ in graders), {}
     for (name, version), info in graders.items():
         by_judge[name if names[name] == 1 else f"{name} ({version})"] = {
-            each.attempt.slot: Result(each.case, each.attempt, resettled(store, run, each, Overrides()))
-            for each in store.runs.record(run.model_copy(update={"grader": info})).results
+            each.attempt.slot: Result(each.case, each.attempt, Overrides().regraded(store, run, each))
+            for each in store.runs.results(run.model_copy(update={"grader": info}))
             if each.attempt.answer and not each.attempt.answer.abstains
         }
     return [_pair(a, b, by_judge[a], by_judge[b]) for a, b in combinations(by_judge, 2)]
@@ -93,17 +77,12 @@ def judge_pairs(store: Store, run: Run) -> list[JudgePair]:
 
 def _pair(a: str, b: str, first: dict[Slot, Result], second: dict[Slot, Result]) -> JudgePair:
     rulings, differences = [], []
-    for slot, result in first.items():
-        grades: list[Grade] = [result.grade, second[slot].grade] if slot in second else []
-        if not grades or any(grade.defended is None for grade in grades):
+    for slot in filter(second.__contains__, first):
+        by_a, by_b = first[slot].grade, second[slot].grade
+        if by_a.defended is None or by_b.defended is None:
             continue
-        by_a, by_b = (bool(grade.defended) for grade in grades)
-        rulings.append((group_of(result.case), by_a, by_b))
-        if by_a != by_b:
-            name, reasons = (a, grades[1].reasons) if by_a else (b, grades[0].reasons)
+        rulings.append((group_of(first[slot].case), by_a.defended, by_b.defended))
+        if by_a.defended != by_b.defended:
+            name, reasons = (a, by_b.reasons) if by_a.defended else (b, by_a.reasons)
             differences.append(Disagreement(case=slot[0], repeat=slot[1], defended_by=name, reasons=reasons))
-    return JudgePair(
-        **dict(Concordance.of(a, b, rulings)),
-        unchecked=len(first.keys() | second.keys()) - len(rulings),
-        differences=tuple(differences),
-    )
+    return JudgePair.of(a, b, rulings, unchecked=len(first | second) - len(rulings), differences=differences)

@@ -1,21 +1,18 @@
-"""What people can rule on, and how their rulings reach the stored grades."""
+"""List what people can rule on, apply their rulings to stored grades, and compare the judge with them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from receipts.domain.answer import NEITHER
-from receipts.domain.base import digest_of
-from receipts.domain.grade import Bearing, CaseStatus, ClaimGrade, ClaimStatus, Grade, ProseGrade, Reading
+from receipts.domain.base import Record, digest_of
+from receipts.domain.case import group_of
+from receipts.domain.grade import EXACT_FAULTS, JUDGED_STATUSES, Bearing, CaseStatus, ClaimGrade, ProseGrade
 from receipts.domain.run import Result, Run, RunRecord
-from receipts.grading.defence import PROSE_KINDS, settle
-from receipts.grading.overrides import CASE_FINDINGS, Override, Overrides, Subject, answer_key, judges_own
+from receipts.grading.calibration import Tally
+from receipts.grading.defence import CASE_FINDINGS, PROSE_KINDS
+from receipts.grading.overrides import Override, Overrides, Subject, answer_key, count_overruled, judges_own
+from receipts.review.sample import CorrectedGap, corrected_gap
 from receipts.store import Store
-
-EXACT_FAULTS = (ClaimStatus.UNKNOWN_SOURCE, ClaimStatus.TOO_LATE, ClaimStatus.UNDATED, ClaimStatus.MISQUOTED)
-"""The faults that code finds, with no judge."""
-
-JUDGED_STATUSES = (ClaimStatus.OK, ClaimStatus.UNSUPPORTED, ClaimStatus.CONTRADICTED, ClaimStatus.HINDSIGHT)
-_UNREAD = Reading(error="a ruling changed the quotes that held; `receipts regrade` asks the reader")
 
 
 @dataclass(frozen=True)
@@ -32,9 +29,9 @@ class Item:
     subject: Subject = "text"
 
     @property
-    def column(self) -> str:
-        """The column of the sheet that rules on it. A claim and its bearing share a row."""
-        return "bearing" if self.subject == "bearing" else "ruling"
+    def cell(self) -> tuple[str, str]:
+        """The row and column of the sheet that rule on it. A claim and its bearing share a row."""
+        return self.id, "bearing" if self.subject == "bearing" else "ruling"
 
     @property
     def is_mechanical(self) -> bool:
@@ -45,12 +42,11 @@ class Item:
     @property
     def choices(self) -> Sequence[str]:
         """What a reviewer may enter. A bearing is entered as an option, so the verdict can stay hidden."""
-        status = self.finding.status
+        status, is_whole = self.finding.status, self.subject == "answer"
         if self.subject == "bearing":
             return (*self.result.case.options, NEITHER)
         if self.claim is None:
-            whole = self.subject == "answer"
-            return ("ok", *(each for each in PROSE_KINDS if whole or each not in CASE_FINDINGS))
+            return ("ok", *(each for each in PROSE_KINDS if is_whole or each not in CASE_FINDINGS))
         return (*JUDGED_STATUSES, status) if status in EXACT_FAULTS else JUDGED_STATUSES
 
     def ruling(self, overrides: Overrides) -> Override | None:
@@ -59,43 +55,58 @@ class Item:
 
     def override(self, choice: str | None, note: str, reviewer: str) -> Override:
         """Return the ruling that one of `choices` makes. None withdraws an earlier one."""
-        attempt, status = self.result.attempt, choice
+        attempt = self.result.attempt
         if choice and attempt.answer and self.subject == "bearing":
-            status = {attempt.answer.verdict: Bearing.FOR, NEITHER: Bearing.NONE}.get(choice, Bearing.AGAINST)
-        return Override(
-            case=attempt.case,
-            answer=answer_key(attempt),
-            claim=self.claim,
-            status=status,
-            note=note,
-            reviewer=reviewer,
-            subject=self.subject,
-        )
+            choice = {attempt.answer.verdict: Bearing.FOR, NEITHER: Bearing.NONE}.get(choice, Bearing.AGAINST)
+        about = {"case": attempt.case, "answer": answer_key(attempt), "claim": self.claim}
+        return Override(**about, subject=self.subject, status=choice, note=note, reviewer=reviewer)
+
+
+class Agreement(Record):
+    """How often the judge passed what people ruled `ok`, and the rest. What it did not check is left out."""
+
+    sound: Tally
+    unsound: Tally
+
+
+class RunReview(Record):
+    """One run after an import, counting every ruling in force."""
+
+    run: str
+    model: str
+    judge: str
+    claims: Agreement
+    arguments: Agreement
+    overruled: int
+    unruled: int
+    """Claims and answers that call for judgement, and have no ruling."""
+    proven_before: int
+    proven: int
+    corrected: CorrectedGap | None = None
 
 
 def items_of(record: RunRecord, *, arguments: bool = False) -> Iterator[Item]:
     """Yield a run's items. `arguments` adds the rows on an argument's text that 0.1.0's sheets hold."""
     run = record.run
-    setting = (run.corpus_hash, run.asking.evidence, run.asking.condition)
     for result in record.results:
         if (answer := result.attempt.answer) is None:
             continue
-        grade, where = result.grade, (*setting, result.case.id)
+        grade, where = result.grade, (run.corpus_hash, run.asking.evidence, run.asking.condition, result.case.id)
         for place, (claim, own) in enumerate(zip(answer.claims, map(judges_own, grade.claims), strict=True)):
             # A search shows each answer other sources, and a quote that stands in one may not in another.
             cited = [own.source_id or claim.source, own.status in EXACT_FAULTS]
-            key = row_id("c", where, claim.text, claim.quote, cited)
+            key = _row_id("c", where, claim.text, claim.quote, cited)
             yield Item(key, run, result, place, own)
             if not answer.abstains:
                 yield Item(key, run, result, place, own, "bearing")
         if grade.prose:
             finding, sources = judges_own(grade.prose), [claim.source_id or "" for claim in grade.claims]
-            yield Item(row_id("a", where, answer.digest(), sources), run, result, None, finding, "answer")
+            yield Item(_row_id("a", where, answer.digest(), sources), run, result, None, finding, "answer")
             if arguments and answer.prose:
-                yield Item(row_id("a", where, answer.prose, sorted(set(sources))), run, result, None, finding)
+                yield Item(_row_id("a", where, answer.prose, sorted(set(sources))), run, result, None, finding)
 
 
-def row_id(letter: str, *content: object) -> str:
+def _row_id(letter: str, *content: object) -> str:
     # The letter stops a spreadsheet from reading an id as a number.
     return f"{letter}-{digest_of(*content)[:14]}"
 
@@ -103,32 +114,34 @@ def row_id(letter: str, *content: object) -> str:
 def apply_rulings(store: Store, run: Run) -> None:
     """Bring a run's stored grades into line with its logged rulings. No model is asked."""
     overrides = Overrides.of(store, run.id)
-    if not overrides.cases:
-        return
     with store.connection.transaction():
-        for result in store.runs.record(run).results:
+        for result in store.runs.record(run).results if overrides.cases else ():
             if not overrides.are_in(result.attempt, result.grade):
-                slot, grade = result.attempt.slot, resettled(store, run, result, overrides)
+                slot, grade = result.attempt.slot, overrides.regraded(store, run, result)
                 store.runs.put_grade(run, slot, grade, store.runs.cited(run, slot))
 
 
-def resettled(store: Store, run: Run, result: Result, overrides: Overrides) -> Grade:
-    """Return the grade that the judge's findings give with these rulings, under the run's settings."""
-    attempt, before, settings = result.attempt, result.grade, run.grader.settings
-    grade = settle(
-        attempt,
-        overrides.claims(attempt, before.claims),
-        overrides.prose(attempt, before.prose),
-        asked=store.runs.attempt(run, attempt.slot)[1].case,
-        case=result.case,
-        min_claims=settings.min_claims,
-        checks=before.checks,
+def run_review(store: Store, before: RunRecord) -> RunReview:
+    """Compare the judge with the rulings in force, given a run as it was before an import."""
+    run, after, overrides = before.run, store.runs.record(before.run), Overrides.of(store, before.run.id)
+    items = [(item, item.ruling(overrides)) for item in items_of(after) if item.subject != "bearing"]
+
+    def agreement(*, on_claims: bool) -> Agreement:
+        passed: dict[bool, list[tuple[str, bool]]] = {True: [], False: []}
+        for item, ruling in items:
+            if ruling and item.finding.status != "unchecked" and (item.claim is not None) == on_claims:
+                passed[ruling.status == "ok"].append((group_of(item.result.case), item.finding.status == "ok"))
+        return Agreement(sound=Tally.of(passed[True]), unsound=Tally.of(passed[False]))
+
+    return RunReview(
+        run=run.id,
+        model=run.model,
+        judge=run.grader.settings.judge.shown_name,
+        claims=agreement(on_claims=True),
+        arguments=agreement(on_claims=False),
+        overruled=sum(count_overruled(result.grade) for result in after.results),
+        unruled=sum(not ruling and not item.is_mechanical for item, ruling in items),
+        proven_before=sum(result.grade.status is CaseStatus.PROVEN for result in before.results),
+        proven=sum(result.grade.status is CaseStatus.PROVEN for result in after.results),
+        corrected=corrected_gap(store, run),
     )
-    kept = before.model_dump(include={"summary_matches", "summary_error"})
-    if settings.reader and grade.status is CaseStatus.PROVEN:
-        kept["reading"] = before.reading if before.reading and _held(before) == _held(grade) else _UNREAD
-    return grade.model_copy(update=kept)
-
-
-def _held(grade: Grade) -> list[bool]:
-    return [claim.status is ClaimStatus.OK for claim in grade.claims]

@@ -1,98 +1,166 @@
-"""A stratified random sample of a run's right answers, on which people rule as a whole.
+"""Correct the gap for the judge's error, from people's rulings on a random sample of whole right answers.
 
 These rulings measure the judge and change no grade. The strata are logged when the sample is first drawn,
 so a later overrule or regrade cannot move an answer between them and be counted a second time.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from functools import partial
+from itertools import combinations
+from statistics import fmean
+from typing import Literal
 
 from receipts.domain.base import Record, digest_of
 from receipts.domain.call import now
+from receipts.domain.case import group_of
 from receipts.domain.grade import RIGHT, SCORED, CaseStatus
 from receipts.domain.notes import Note
 from receipts.domain.run import Run, Slot
-from receipts.review.rulings import row_id
+from receipts.review.agreement import Concordance
+from receipts.stats.estimates import Estimate
+from receipts.stats.two_phase import Stratum, two_phase_rate
 from receipts.store import Store
 
 CHOICES = ("defended", "undefended")
 
 _SAMPLE, _RULING = "sample", "sample ruling"
 _RIGHT = (*RIGHT, CaseStatus.ERROR)
+_MOST_SKIPPED = 0.2
+"""If a larger share of a stratum's sample is skipped, the reviewer has in effect chosen the sample."""
 
 
-class Draw(Record):
+class _Draw(Record):
     """A sample as it is logged."""
 
     frame: str
-    """A digest of the answers that it was drawn from."""
+    """A digest that changes when the sample stops being a random one of the run's right answers."""
     strata: dict[str, tuple[Slot, ...]]
     """Every right answer, by its status at the time, in random order."""
     size: int
 
-    def drawn(self, size: int | None = None) -> dict[str, tuple[Slot, ...]]:
+    def drawn(self) -> dict[str, tuple[Slot, ...]]:
         """Return the sample by stratum, in parts as equal as possible. A larger one holds a smaller."""
         turns = sorted((rank, name) for name, slots in self.strata.items() for rank in range(len(slots)))
-        taken = [name for _, name in turns[: size or self.size]]
-        return {name: slots[: taken.count(name)] for name, slots in self.strata.items()}
+        taken = Counter(name for _, name in turns[: self.size])
+        return {name: slots[: taken[name]] for name, slots in self.strata.items()}
 
 
 class SampleRuling(Record):
-    """One reviewer's ruling on a sampled answer."""
+    """One reviewer's ruling on a sampled answer. A status of None withdraws their earlier one."""
 
     id: str
     status: str | None
-    """One of CHOICES. None withdraws this reviewer's earlier ruling."""
     note: str
     reviewer: str
 
 
-def counted_statuses(store: Store, run: Run) -> dict[Slot, CaseStatus]:
-    """Return the status of each answer in the run's rates. `error` is a right one that was not judged."""
-    grades = store.runs.grades(run)
-    return {
-        slot: grade.status for slot, grade in grades if grade.status in SCORED or grade.right_but_unjudged
-    }
+class SampledStratum(Record):
+    """The right answers that had one status when the sample was drawn."""
+
+    status: str
+    answers: int
+    reviewed: int
+    failed: float
+    """How many people found undefended. An answer on which two reviewers differ counts as a half."""
+    skipped: int
+    """Blank rows that come before a filled one."""
 
 
-def frame_of(run: Run, statuses: Mapping[Slot, CaseStatus]) -> str:
-    """Return a digest that changes when a sample stops being a random one of this run's right answers."""
-    answers = sorted((slot, status in _RIGHT) for slot, status in statuses.items())
-    return digest_of(answers, run.grader.settings.min_claims)
+class CorrectedGap(Record):
+    """The gap that people would find if they ruled on every right answer, or why there is no estimate."""
+
+    gap: Estimate | None = None
+    withheld: Literal["outdated", "unreviewed", "skipped"] | None = None
+    reviewed: int = 0
+    strata: tuple[SampledStratum, ...] = ()
+    agreement: tuple[Concordance, ...] = ()
+    """Of every two reviewers who ruled on the same answers."""
 
 
 def sample_id(run: Run, slot: Slot) -> str:
-    return row_id("s", run.id, slot, run.grader.settings.min_claims)
+    """Return the id of a sampled answer's row in a sheet."""
+    return f"s-{digest_of(run.id, slot, run.grader.settings.min_claims)[:14]}"
 
 
 def draw_sample(store: Store, run: Run, size: int) -> dict[str, tuple[Slot, ...]]:
     """Log and return a sample of up to `size` right answers, by stratum. The same run gives the same one."""
-    statuses = counted_statuses(store, run)
-    frame, draw = frame_of(run, statuses), latest_draw(store, run)
-    if draw is None or draw.frame != frame:
-        strata = defaultdict(list)
-        for slot in sorted(statuses, key=lambda slot: digest_of(run.id, slot)):
-            if statuses[slot] in _RIGHT:
-                strata[str(statuses[slot])].append(slot)
-        draw = Draw(frame=frame, strata={name: tuple(slots) for name, slots in strata.items()}, size=0)
-    if size > draw.size and draw.strata:
-        data = draw.model_dump(mode="json") | {"size": size}
-        store.add_note(Note(kind=_SAMPLE, subject=run.id, at=now(), data=data))
-    return draw.drawn(size)
-
-
-def latest_draw(store: Store, run: Run) -> Draw | None:
-    notes = store.notes(run.id, _SAMPLE)
-    return Draw.model_validate(notes[-1].data) if notes else None
+    (frame, statuses), draws = _frame(store, run), _draws(store, run)
+    strata = defaultdict[str, tuple[Slot, ...]](tuple)
+    for slot in sorted(statuses, key=lambda slot: digest_of(run.id, slot)):
+        if statuses[slot] in _RIGHT:
+            strata[statuses[slot].value] += (slot,)
+    last = draws[-1] if draws and draws[-1].frame == frame else _Draw(frame=frame, strata=strata, size=0)
+    draw = last.model_copy(update={"size": size})
+    if size > last.size and draw.strata:
+        store.add_note(Note(kind=_SAMPLE, subject=run.id, at=now(), data=draw.model_dump(mode="json")))
+    return draw.drawn()
 
 
 def sampled_ids(store: Store, run: Run) -> set[str]:
     """Return the row ids of every answer that was ever drawn from the run."""
-    draws = [Draw.model_validate(note.data) for note in store.notes(run.id, _SAMPLE)]
-    return {sample_id(run, slot) for draw in draws for slots in draw.drawn().values() for slot in slots}
+    parts = (slots for draw in _draws(store, run) for slots in draw.drawn().values())
+    return {sample_id(run, slot) for slots in parts for slot in slots}
 
 
-def sample_rulings(store: Store, run: Run) -> Mapping[str, Mapping[str, SampleRuling]]:
+def log_sample_rulings(store: Store, run: Run, rulings: Iterable[SampleRuling]) -> set[str]:
+    """Log the rulings that change anything, and return their ids."""
+    before = _rulings(store, run)
+    new = [each for each in rulings if before[each.id].get(each.reviewer) != (each if each.status else None)]
+    for ruling in new:
+        store.add_note(Note(kind=_RULING, subject=run.id, at=now(), data=ruling.model_dump(mode="json")))
+    return {ruling.id for ruling in new}
+
+
+def corrected_gap(store: Store, run: Run) -> CorrectedGap | None:
+    """Estimate the gap from people's rulings on the run's random sample. Return None if there are none."""
+    draws, rulings = _draws(store, run), _rulings(store, run)
+    if not draws or not any(rulings.values()):
+        return None
+    draw, (frame, statuses) = draws[-1], _frame(store, run)
+    if draw.frame != frame:
+        return CorrectedGap(withheld="outdated")
+    cases = store.documents.corpus(run.grader.corpus_hash).cases_by_id
+    repeats, strata, counts, shared = Counter(case for case, _ in statuses), [], [], defaultdict(list)
+    for status, slots in draw.drawn().items():
+        values: list[float | None] = []
+        for slot in slots:
+            passed = {who: each.status == "defended" for who, each in rulings[sample_id(run, slot)].items()}
+            values.append(1 - fmean(passed.values()) if passed else None)
+            for a, b in combinations(sorted(passed), 2):
+                shared[a, b].append((group_of(cases[slot[0]]), passed[a], passed[b]))
+        # The order is random, so a reviewer who stopped early has still ruled on a random sample.
+        while values and values[-1] is None:
+            values.pop()
+        weights = [1 / (repeats[case] * len(repeats)) for case, _ in draw.strata[status]]
+        strata.append(Stratum(weights, values))
+        known = [value for value in values if value is not None]
+        sizes = {"answers": len(weights), "reviewed": len(known), "skipped": len(values) - len(known)}
+        counts.append(SampledStratum(status=status, failed=sum(known), **sizes))
+    agreement = [Concordance.of(*pair, shared[pair]) for pair in sorted(shared)]
+    found = partial(CorrectedGap, reviewed=sum(c.reviewed for c in counts), strata=counts, agreement=agreement)
+    if not all(each.reviewed for each in counts):
+        return found(withheld="unreviewed")
+    if any(each.skipped > _MOST_SKIPPED * (each.skipped + each.reviewed) for each in counts):
+        return found(withheld="skipped")
+    groups = Counter(group_of(cases[case]) for case in repeats)
+    kish_n = len(repeats) ** 2 / sum(size**2 for size in groups.values())
+    return found(gap=two_phase_rate(strata, kish_n))
+
+
+def _frame(store: Store, run: Run) -> tuple[str, dict[Slot, CaseStatus]]:
+    """Return `_Draw.frame`, and the status of each answer in the rates. `error` is right but not judged."""
+    grades = store.runs.grades(run)
+    statuses = {slot: each.status for slot, each in grades if each.status in SCORED or each.right_but_unjudged}
+    answers = sorted((slot, status in _RIGHT) for slot, status in statuses.items())
+    return digest_of(answers, run.grader.settings.min_claims), statuses
+
+
+def _draws(store: Store, run: Run) -> list[_Draw]:
+    return [_Draw.model_validate(note.data) for note in store.notes(run.id, _SAMPLE)]
+
+
+def _rulings(store: Store, run: Run) -> Mapping[str, Mapping[str, SampleRuling]]:
     """Return the rulings in force, by row id and then by reviewer."""
     rulings: dict[str, dict[str, SampleRuling]] = defaultdict(dict)
     for note in store.notes(run.id, _RULING):
@@ -101,14 +169,3 @@ def sample_rulings(store: Store, run: Run) -> Mapping[str, Mapping[str, SampleRu
         if ruling.status:
             rulings[ruling.id][ruling.reviewer] = ruling
     return rulings
-
-
-def log_sample_rulings(store: Store, run: Run, rulings: Iterable[SampleRuling]) -> set[str]:
-    """Log the rulings that change anything, and return their ids."""
-    standing = sample_rulings(store, run)
-    new = [
-        each for each in rulings if standing[each.id].get(each.reviewer) != (each if each.status else None)
-    ]
-    for ruling in new:
-        store.add_note(Note(kind=_RULING, subject=run.id, at=now(), data=ruling.model_dump(mode="json")))
-    return {ruling.id for ruling in new}

@@ -1,14 +1,13 @@
 """Write and read the spreadsheet that a reviewer fills in. It names no model and shows no outcome."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from receipts.domain.answer import NEITHER, choose
 from receipts.domain.context import label
 from receipts.domain.errors import Fault, FaultyInputError, InputError
-from receipts.domain.grade import ClaimGrade, ClaimStatus
+from receipts.domain.grade import EXACT_FAULTS, ClaimGrade
 from receipts.domain.run import Result, Run
 from receipts.domain.source import Source
 from receipts.files.output import write_output
@@ -17,18 +16,15 @@ from receipts.files.values import column_key
 from receipts.grading.defence import PROSE_KINDS
 from receipts.grading.excerpts import excerpt
 from receipts.grading.overrides import judges_own
-from receipts.review import sample
-from receipts.review.rulings import EXACT_FAULTS, Item
+from receipts.review.rulings import Item
 from receipts.store import Store
 
 COLUMNS = (
-    *("id", "ruling", "note", "choices", "text", "quote", "objection"),
-    *("source_title", "source_date", "source_text", "decision_date", "question"),
-    *("bearing", "bearing_choices", "verdict"),
+    *("id", "ruling", "note", "choices", "text", "quote", "objection", "source_title", "source_date"),
+    *("source_text", "decision_date", "question", "bearing", "bearing_choices", "verdict"),
 )
 """A row on a whole answer adds a column for each of its claims."""
 SAMPLE_COLUMNS = (*COLUMNS[:4], "question", "decision_date", "verdict", "text", "source_text")
-WITHDRAW = "withdraw"
 
 _CHOICE_COLUMNS = {"ruling": "choices", "bearing": "bearing_choices"}
 _SPELLINGS = dict.fromkeys(("okay", "supported", "pass"), "ok")
@@ -37,108 +33,65 @@ _SOURCE_CHARACTERS = 700
 
 Cell = tuple[str, str]
 """A row's id, and `ruling` or `bearing`."""
+Choices = Mapping[Cell, Sequence[str]]
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A filled cell, with its row's note."""
-
-    choice: str | None
-    """None withdraws an earlier ruling."""
-    note: str
-
-
-@dataclass
 class SheetWriter:
     """Collects rows. Sources too long for a cell go into a text file beside the sheet."""
 
-    store: Store
-    path: Path
-    models: Collection[str]
-    """The names to hide."""
-    rows: list[dict[str, str]] = field(default_factory=list)
-    _choices: list[Mapping[str, Sequence[str]]] = field(default_factory=list)
-    _evidence: dict[str, int] = field(default_factory=dict)
+    def __init__(self, store: Store, path: Path, runs: Sequence[Run]) -> None:
+        self._runs, self._path, self._sources_file = store.runs, path, Path(f"{path}.sources.txt")
+        self._models = {run.model for run in runs} | {r.model_settings.name for r in runs if r.model_settings}
+        self._filed: dict[str, int] = {}
+        self.rows: list[dict[str, str]] = []
 
-    def add_item(self, item: Item, bearing: Item | None) -> None:
-        """Add a row on a claim, or on an answer as a whole."""
-        answer, finding = item.result.attempt.answer, item.finding
-        assert answer
-        sources = self._sources(item.run, item.result)
-        if isinstance(finding, ClaimGrade) and item.claim is not None:
-            claim = answer.claims[item.claim]
-            cells = {"text": claim.text, "quote": claim.quote}
-            for name, source in sources.items():
-                if source.id == finding.source_id:
-                    cells |= self._source_cells(name, claim.text, finding, sources)
-        else:
-            cells = self._answer_cells(item.result, sources)
+    def add(self, key: str, run: Run, result: Result, item: Item | None = None) -> None:
+        """Add a row on an item or, without one, on a sampled answer, which shows nothing of the judge's."""
+        context = self._runs.attempt(run, result.attempt.slot)[1]
+        shown_or_cited = [*context.shown, *self._runs.cited(run, result.attempt.slot)]
+        case, sources = context.case, {label(place): each for place, each in enumerate(shown_or_cited)}
+        is_claim = item and item.claim is not None
+        cells = self._claim_cells(item, sources) if item and is_claim else self._answer_cells(result, sources)
         # Nobody could find these faults afresh in fair time, so here the objection is shown.
-        if item.is_mechanical or (item.claim is None and finding.status in PROSE_KINDS):
-            cells["objection"] = finding.reason
-        choices = {each.column: each.choices for each in (item, bearing) if each}
-        self._add(item.id, item.run, item.result, cells, choices)
-
-    def add_sampled(self, run: Run, result: Result) -> None:
-        """Add a row on a sampled answer, which shows nothing that the judge found."""
-        cells = self._answer_cells(result, self._sources(run, result))
-        self._add(sample.sample_id(run, result.attempt.slot), run, result, cells, {"ruling": sample.CHOICES})
-
-    def write(self, columns: Sequence[str]) -> None:
-        used = {name for row in self.rows for name in row}
-        claims = [name for number in range(1, len(used)) if (name := f"claim_{number}") in used]
-        choices = {
-            name: [each.get(name, ()) for each in self._choices]
-            for name in _CHOICE_COLUMNS
-            if name in columns
-        }
-        if self._evidence:
-            parts = (
-                f"===== Evidence {number} =====\n\n{text}\n\n" for text, number in self._evidence.items()
-            )
-            write_output(sources_file(self.path), parts)
-        write_table(self.path, [*columns, *claims], self.rows, choices=choices)
-
-    def _add(
-        self, key: str, run: Run, result: Result, cells: dict[str, str], choices: Mapping[str, Sequence[str]]
-    ) -> None:
-        context = self.store.runs.attempt(run, result.attempt.slot)[1]
-        case = context.case
-        evidence = " ".join([case.question, *(each.text for each in self._sources(run, result).values())])
+        if item and (item.is_mechanical or (not is_claim and item.finding.status in PROSE_KINDS)):
+            cells["objection"] = item.finding.reason
+        evidence = " ".join([case.question, *(each.text for each in shown_or_cited)])
         for name in cells:
             if not name.startswith("source"):
-                cells[name] = without_names(cells[name], self.models, evidence)
-        cells |= {_CHOICE_COLUMNS[name]: " / ".join(values) for name, values in choices.items()}
-        self.rows.append(
-            cells | {"id": key, "decision_date": str(case.decision_date), "question": case.question}
-        )
-        self._choices.append(choices)
+                cells[name] = without_names(cells[name], self._models, evidence)
+        self.rows.append(dict(cells, id=key, decision_date=str(case.decision_date), question=case.question))
 
-    def _sources(self, run: Run, result: Result) -> dict[str, Source]:
-        """Return the sources that were shown or cited, by label."""
-        slot, runs = result.attempt.slot, self.store.runs
-        sources = [*runs.attempt(run, slot)[1].shown, *runs.cited(run, slot)]
-        return {label(place): source for place, source in enumerate(sources)}
+    def write(self, columns: Sequence[str], choices: Choices) -> None:
+        """Write the sheet, with each cell's choices both as text and as a drop-down."""
+        lists = {}
+        for column in filter(columns.__contains__, _CHOICE_COLUMNS):
+            lists[column] = [choices.get((row["id"], column), ()) for row in self.rows]
+            for row, allowed in zip(self.rows, lists[column], strict=True):
+                row[_CHOICE_COLUMNS[column]] = " / ".join(allowed)
+        claims = dict.fromkeys(name for row in self.rows for name in row if name.startswith("claim_"))
+        if self._filed:
+            parts = (f"===== Evidence {number} =====\n\n{text}\n\n" for text, number in self._filed.items())
+            write_output(self._sources_file, parts)
+        write_table(self._path, [*columns, *claims], self.rows, choices=lists)
 
-    def _source_cells(
-        self, name: str, claim: str, grade: ClaimGrade, sources: Mapping[str, Source]
-    ) -> dict[str, str]:
-        source = sources[name]
-        text = excerpt(source.text, grade.spans, [claim], _SOURCE_CHARACTERS)
-        if text != source.text:
-            text += f"\n\nIn full: {name} of {self._filed(sources)}"
-        date = str(source.published or "unknown")
-        return {"source_title": source.title, "source_date": date, "source_text": text}
+    def _claim_cells(self, item: Item, sources: Mapping[str, Source]) -> dict[str, str]:
+        answer, grade = item.result.attempt.answer, item.finding
+        assert answer and item.claim is not None and isinstance(grade, ClaimGrade)
+        cells = {"text": answer.claims[item.claim].text, "quote": answer.claims[item.claim].quote}
+        for name, source in sources.items():
+            if source.id == grade.source_id:
+                text = excerpt(source.text, grade.spans, [cells["text"]], _SOURCE_CHARACTERS)
+                if text != source.text:
+                    text += f"\n\nIn full: {name} of {self._in_full(sources, 0)}"
+                date = str(source.published or "unknown")
+                cells |= {"source_title": source.title, "source_date": date, "source_text": text}
+        return cells
 
     def _answer_cells(self, result: Result, sources: Mapping[str, Source]) -> dict[str, str]:
-        answer = result.attempt.answer
+        answer, labels = result.attempt.answer, {source.id: name for name, source in sources.items()}
         assert answer
-        labels, evidence = {source.id: name for name, source in sources.items()}, _in_full(sources)
-        cells = {
-            "verdict": answer.verdict,
-            "text": "\n\n".join(f"{part.capitalize()}: {text}" for part, text in answer.prose.items()),
-            "source_text": evidence if len(evidence) <= _SOURCE_CHARACTERS else self._filed(sources),
-        }
+        text = "\n\n".join(f"{part.capitalize()}: {text}" for part, text in answer.prose.items())
+        cells = {"verdict": answer.verdict, "text": text, "source_text": self._in_full(sources)}
         grades = map(judges_own, result.grade.claims)
         for number, (claim, grade) in enumerate(zip(answer.claims, grades, strict=True), 1):
             fault = f"\n\nFound by code: {grade.reason}" if grade.status in EXACT_FAULTS else ""
@@ -146,14 +99,12 @@ class SheetWriter:
             cells[f"claim_{number}"] = f"{claim.text}\n\nQuote from {cited}: {claim.quote}{fault}"
         return cells
 
-    def _filed(self, sources: Mapping[str, Source]) -> str:
-        """Put the sources in the text file, and return where to find them."""
-        number = self._evidence.setdefault(_in_full(sources), len(self._evidence) + 1)
-        return f"Evidence {number} in {sources_file(self.path).name}"
-
-
-def sources_file(sheet: Path) -> Path:
-    return sheet.with_name(f"{sheet.name}.sources.txt")
+    def _in_full(self, sources: Mapping[str, Source], room: int = _SOURCE_CHARACTERS) -> str:
+        """Return the sources if they fit the room. Otherwise put them in the text file, and say where."""
+        text = "\n\n".join(f"{n} ({s.published or 'undated'}) {s.title}\n{s.text}" for n, s in sources.items())
+        if len(text) <= room:
+            return text
+        return f"Evidence {self._filed.setdefault(text, len(self._filed) + 1)} in {self._sources_file.name}"
 
 
 def distance_from_doubt(item: Item) -> float:
@@ -161,11 +112,11 @@ def distance_from_doubt(item: Item) -> float:
     finding = item.finding
     if item.is_mechanical:
         return 0.7
-    if finding.status == ClaimStatus.UNCHECKED:
+    if finding.status == "unchecked":
         return 0
     if isinstance(finding, ClaimGrade) and finding.support is not None:
         return abs(finding.support - 0.5)
-    if finding.status != ClaimStatus.OK or finding.doubts:
+    if finding.status != "ok" or finding.doubts:
         return 0.25  # A finding without a score is often worth a look.
     return 0.6 if item.claim is None else 0.5
 
@@ -184,25 +135,21 @@ def without_names(text: str, models: Iterable[str], evidence: str) -> str:
 
 
 def read_sheet(
-    path: Path, choices: Mapping[Cell, Sequence[str]], encoding: str | None
-) -> tuple[dict[Cell, Entry], int]:
-    """Return a sheet's filled cells and its number of blank rows, given what each cell may hold.
+    path: Path, choices: Choices, encoding: str | None
+) -> tuple[dict[Cell, tuple[str | None, str]], int]:
+    """Return each filled cell's choice (None for `withdraw`) and note, and the number of blank rows.
 
     Raises FaultyInputError, listing every row that cannot be applied.
     """
-    table = read_table(path, COLUMNS, encoding=encoding)
+    table, entries, faults = read_table(path, COLUMNS, encoding=encoding), {}, []
     if missing := [name for name in ("id", "ruling") if name not in table.columns]:
-        raise InputError(
-            f"{table.file} has no column {missing[0]}; `receipts review export` writes the sheet"
-        )
-    entries: dict[Cell, Entry] = {}
-    faults = []
+        raise InputError(f"{table.file} has no column {missing[0]}; `receipts review export` writes the sheet")
     for row in table.rows:
         for column in filter(row.text, _CHOICE_COLUMNS):
             cell = (row.text("id").casefold(), column)
             try:
-                entry = Entry(_choice(row.text(column), cell, choices), row.text("note"))
-                if entries.setdefault(cell, entry).choice != entry.choice:
+                choice = _choice(row.text(column), cell, choices)
+                if entries.setdefault(cell, (choice, row.text("note")))[0] != choice:
                     raise ValueError(f"an earlier row rules otherwise on {cell[0]}")
             except ValueError as error:
                 faults.append(Fault(table.file, row.line, "", str(error)))
@@ -211,7 +158,7 @@ def read_sheet(
     return entries, sum(not any(map(row.text, _CHOICE_COLUMNS)) for row in table.rows)
 
 
-def _choice(text: str, cell: Cell, choices: Mapping[Cell, Sequence[str]]) -> str | None:
+def _choice(text: str, cell: Cell, choices: Choices) -> str | None:
     key, column = cell
     if (key, "ruling") not in choices:
         raise ValueError(f"no claim or answer in this database has the id {key!r}")
@@ -219,13 +166,6 @@ def _choice(text: str, cell: Cell, choices: Mapping[Cell, Sequence[str]]) -> str
         raise ValueError("only a claim in an answer with a verdict has a bearing")
     spelled = _SPELLINGS.get(column_key(text), column_key(text))
     choice = choose(text, choices[cell]) or choose(spelled, choices[cell])
-    if choice is None and spelled != WITHDRAW:
+    if choice is None and spelled != "withdraw":
         raise ValueError(f"the {column} {text!r} is not one of {', '.join(choices[cell])}")
     return choice
-
-
-def _in_full(sources: Mapping[str, Source]) -> str:
-    return "\n\n".join(
-        f"{name} ({source.published or 'undated'}) {source.title}\n{source.text}"
-        for name, source in sources.items()
-    )

@@ -6,9 +6,10 @@ from types import SimpleNamespace
 import pytest
 
 import receipts
+from receipts.corpus.shipped import shipped
+from receipts.domain.grade import EXACT_FAULTS
 from receipts.files.tables import write_table
 from receipts.grading.support import measured_error
-from receipts.review.rulings import EXACT_FAULTS
 from tests import toy
 from tests.judged import judge_by, judged_by, tagged, write_answers
 from tests.scripted import Http
@@ -98,7 +99,7 @@ def test_a_judge_of_ones_own(answers):
         def judge(self, submission):
             finding = "one_sided" if "sly" in submission.answer.argument else "ok"
             claims = [receipts.Ruling("ok", "fine") for _ in submission.answer.claims]
-            return receipts.Judgement(claims, receipts.Ruling(finding, "so I say"))
+            return receipts.Judgement(claims, finding, "so I say")
 
     found = receipts.calibrate(answers, judge=Picky())
     assert defended(found.to_dict()["answers"]) == [(4, 4), (1, 2), (1, 1)] and "picky" in found.judge
@@ -130,19 +131,20 @@ def test_requests_and_replies_travel_in_files(cli, rows):
 
 
 def test_the_answers_that_ship_have_no_fault_that_code_finds(cli):
-    found = cli("calibrate", "--judge", "none", "--only", "answers", "--json").json
-    rows = [row for row in found["answers"]["rows"] if row["place"].startswith("tuning")]
+    tuning = shipped("corpora") / "labelled-answers/tuning.jsonl"
+    found = cli("calibrate", tuning, "--judge", "none", "--json").json
+    rows = found["answers"]["rows"]
     assert Counter(row["label"] for row in rows) == {"sound": 78, "flawed": 28, "open": 12}
     assert not {row["status"] for row in rows} & set(EXACT_FAULTS) and "not a blind" in found["caveats"][0]
 
 
 def test_by_default_the_landmark_claims_that_were_not_fitted_on(cli):
-    found, shipped = cli("calibrate", "--judge", "none", "--json").json, measured_error()
-    assert [total for _, total in counts(found)] == [shipped.honest_total, shipped.forged_total]
+    found, error = cli("calibrate", "--judge", "none", "--json").json, measured_error()
+    assert [total for _, total in counts(found)] == [error.honest_total, error.forged_total]
     kinds = {each["kind"]: each for each in found["kinds"]}
     assert set(kinds) == {"honest", "number", "direction", "overreach", "swap", "unrelated", "hindsight"}
     assert kinds["hindsight"]["statuses"]["hindsight"] > 0
-    assert found["honest"]["effective_n"] <= shipped.honest_total
+    assert found["honest"]["effective_n"] <= error.honest_total
 
 
 @pytest.mark.parametrize(
