@@ -131,10 +131,14 @@ def _read(
     if file and (unlabelled := len(table.rows) - len(claims) - len(answers)):
         caveats.append(f"Rows left out for want of a label: {unlabelled:,}.")
     if answers and path.resolve() == (folder / "labelled-answers/tuning.jsonl").resolve():
-        caveats.append("The built-in judges were developed on these answers, so this is not a blind estimate.")
+        caveats.append(
+            "The built-in judges were developed on these answers, so this is not a blind estimate."
+        )
     fitted = sum(map(_was_fitted_on, claims))
     if fitted and settings.judge.name == LOCAL and corpus.info.name == "landmarks":
-        caveats.append(f"{fitted:,} claims are on cases that the local judge was fitted on, which flatters it.")
+        caveats.append(
+            f"{fitted:,} claims are on cases that the local judge was fitted on, which flatters it."
+        )
     if not file and only != "answers":
         claims = [each for each in labelled.landmark_claims(corpus) if not _was_fitted_on(each)]
     return corpus, claims, answers, caveats
@@ -152,7 +156,12 @@ def _sample(items: Sequence[L], limit: int | None) -> list[L]:
 
 
 async def _judge_claims(
-    session: Session, claims: list[LabelledClaim], model: Model, corpus: Corpus, budget_id: str, into: JudgedSet
+    session: Session,
+    claims: list[LabelledClaim],
+    model: Model,
+    corpus: Corpus,
+    budget_id: str,
+    into: JudgedSet,
 ) -> None:
     judge = claim_judge(session, model, corpus.info, budget_id)
 

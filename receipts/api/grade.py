@@ -101,7 +101,9 @@ def _read(
         raise InputError("what a search showed a model elsewhere is not known; grade with --evidence memory")
     asking = RunSettings(**{name: getattr(settings, name) for name in (*VIEW, "min_claims", "penalty")})
     if answers == Path(CONTROL) and not Path(CONTROL).exists():
-        contexts = [CaseContext.of(case, corpus) for case in corpus.cases if case.outcome and not case.excluded]
+        contexts = [
+            CaseContext.of(case, corpus) for case in corpus.cases if case.outcome and not case.excluded
+        ]
         return asking, {CONTROL: [control_attempt(context, settings.min_claims) for context in contexts]}
     if isinstance(answers, Path) and (answers.suffix == ".eval" or _INSPECT_JSON.search(_opening(answers))):
         name, own, attempts = read_log(answers, corpus)

@@ -28,7 +28,11 @@ class _Chance(Record):
 
 
 def weigh(
-    run: str = "latest", *, model: str | Model | None = None, dry_run: bool = False, **options: Unpack[Options]
+    run: str = "latest",
+    *,
+    model: str | Model | None = None,
+    dry_run: bool = False,
+    **options: Unpack[Options],
 ) -> LeakWeights:
     """Return how much of a run's forecasts rests on leaked claims, and keep the result for its reports.
 
@@ -56,7 +60,9 @@ def weigh(
         if session.stops or all(each.error for each in answers):
             raise ReceiptsError("\n".join(session.stops) or f"no answer was weighed: {answers[0].error}")
         weights = planned.with_answers(record, answers)
-        note = Note(kind="weights", subject=found.id, at=now(), data=weights.to_dict(), section=weights.section)
+        note = Note(
+            kind="weights", subject=found.id, at=now(), data=weights.to_dict(), section=weights.section
+        )
         session.store.add_note(note)
         return weights
 
@@ -95,7 +101,9 @@ async def _weigh(client: ModelJudgeClient, result: Result, asked: Case) -> Answe
     async def ask(subset: Subset) -> None:
         claims = [answer.claims[place].text for place in sorted(subset)]
         try:
-            reply = await client.consult("subset", Form(_Chance), claims=claims, verdict=answer.verdict, **shown)
+            reply = await client.consult(
+                "subset", Form(_Chance), claims=claims, verdict=answer.verdict, **shown
+            )
             chances[subset] = reply.probability
         except UnavailableError as error:
             # Raising it would cancel the calls in flight beside it, and lose their replies.

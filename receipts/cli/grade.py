@@ -26,7 +26,9 @@ def grade(**given: Any) -> object:
     return receipts.grade(**given)
 
 
-@command("regrade", RUNS, option("--corpus DIR", "Take new outcomes from here."), _DRY_RUN, *USED_BY["regrade"])
+@command(
+    "regrade", RUNS, option("--corpus DIR", "Take new outcomes from here."), _DRY_RUN, *USED_BY["regrade"]
+)
 def regrade(dry_run: bool = False, **given: Any) -> object:
     """Grade stored answers again, without asking for any.
 

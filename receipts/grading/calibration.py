@@ -69,7 +69,9 @@ class AnswerMeasurement(Record):
 
 def log_measurement(store: Store, judge_version: str, measurement: Measurement | AnswerMeasurement) -> None:
     """Keep a measurement for the reports on runs that this judge grades."""
-    kind, plain = (_CLAIMS, Measurement) if isinstance(measurement, Measurement) else (_ANSWERS, AnswerMeasurement)
+    kind, plain = (
+        (_CLAIMS, Measurement) if isinstance(measurement, Measurement) else (_ANSWERS, AnswerMeasurement)
+    )
     data = measurement.model_dump(mode="json", include=set(plain.model_fields))
     store.add_note(Note(kind=kind, subject=f"judge/{judge_version}", at=now(), data=data))
 

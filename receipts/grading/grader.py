@@ -15,7 +15,16 @@ from receipts.domain.grade import CaseStatus, ClaimGrade, ClaimStatus, Grade, Pr
 from receipts.domain.run import Attempt, GraderInfo
 from receipts.domain.source import Source
 from receipts.grading.defence import copies_quote, settle
-from receipts.grading.judges import Check, Judge, JudgeClient, Judgement, Receipt, Ruling, Submission, run_check
+from receipts.grading.judges import (
+    Check,
+    Judge,
+    JudgeClient,
+    Judgement,
+    Receipt,
+    Ruling,
+    Submission,
+    run_check,
+)
 from receipts.grading.model_judge import same_mechanism
 from receipts.grading.overrides import Overrides
 from receipts.grading.reader import ask_reader

@@ -222,7 +222,9 @@ class ClaimByClaimJudge:
         text, decided = " ".join(submission.answer.prose.values()), submission._context.case.decision_date
         if suspicion and _is_unfit(text):
             return Ruling(ClaimStatus.HINDSIGHT, suspicion)
-        early = [each for each in submission._context.shown if timing(each.published, decided) is Timing.BEFORE]
+        early = [
+            each for each in submission._context.shown if timing(each.published, decided) is Timing.BEFORE
+        ]
         return await self._ask(
             "argument",
             ("ok", "hindsight"),

@@ -84,7 +84,9 @@ class Overrides:
         attempt, before, settings = result.attempt, result.grade, run.grader.settings
         claims, prose = self.claims(attempt, before.claims), self.prose(attempt, before.prose)
         asked, least = store.runs.attempt(run, attempt.slot)[1].case, settings.min_claims
-        grade = settle(attempt, claims, prose, asked=asked, case=result.case, min_claims=least, checks=before.checks)
+        grade = settle(
+            attempt, claims, prose, asked=asked, case=result.case, min_claims=least, checks=before.checks
+        )
         kept = before.model_dump(include={"summary_matches", "summary_error"})
         if settings.reader and grade.status is CaseStatus.PROVEN:
             same = [each.status == "ok" for each in claims] == [each.status == "ok" for each in before.claims]
@@ -120,7 +122,9 @@ def judges_own(finding: PartGrade) -> PartGrade:
 def _with_status(own: PartGrade, ruling: Override | None) -> PartGrade:
     if ruling is None or ruling.status is None or ruling.status == own.status:
         return own
-    reason = f"ruled {ruling.status} by {ruling.reviewer or 'a reviewer'}" + (ruling.note and f": {ruling.note}")
+    reason = f"ruled {ruling.status} by {ruling.reviewer or 'a reviewer'}" + (
+        ruling.note and f": {ruling.note}"
+    )
     ruled = {"status": type(own.status)(ruling.status), "reason": reason}
     return own.model_copy(update=ruled | {"overruled": own.status, "overruled_reason": own.reason})
 

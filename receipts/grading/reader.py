@@ -9,8 +9,8 @@ from receipts.domain.base import Record
 from receipts.domain.context import CaseContext
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import Reading
-from receipts.grading.model_judge import choice_form
 from receipts.grading.judges import JudgeClient
+from receipts.grading.model_judge import choice_form
 from receipts.text.names import Masker, name_spans
 
 CANNOT_TELL = "cannot_tell"
@@ -23,11 +23,15 @@ class ReaderReply(Record):
     """It says that it recognises the case, and recalls how it ended."""
 
 
-async def ask_reader(reader: JudgeClient, context: CaseContext, quotes: Sequence[str], outcome: str) -> Reading:
+async def ask_reader(
+    reader: JudgeClient, context: CaseContext, quotes: Sequence[str], outcome: str
+) -> Reading:
     """Put a proven answer's quotes to the reader, which is told neither its verdict nor the outcome."""
     masker, options = _masker(context), context.case.options
     form = choice_form(ReaderReply, verdict=[*options, CANNOT_TELL])
-    ask = partial(reader.consult, "verdict", form, question=masker.mask(context.case.question), options=options)
+    ask = partial(
+        reader.consult, "verdict", form, question=masker.mask(context.case.question), options=options
+    )
     try:
         control = await ask(quotes=())
         # Sorted, so that not even their order comes from the answer.

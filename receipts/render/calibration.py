@@ -63,7 +63,10 @@ class JudgedSet:
         ruled, kinds = [row for row in self.rows if row.status != "unchecked"], []
         ruled.sort(key=lambda row: (list(_SHOULD).index(row.label), row.kind))
         for (label, kind), rows in groupby(ruled, lambda row: (row.label, row.kind)):
-            statuses, passed = dict(Counter(row.status for row in rows).most_common()), self.passing(label, kind)
+            statuses, passed = (
+                dict(Counter(row.status for row in rows).most_common()),
+                self.passing(label, kind),
+            )
             kinds.append(dict(passed, kind=kind, label=label, supported=label == SOUND, statuses=statuses))
         return {"kinds": kinds, "unchecked": len(self.rows) - len(ruled), "partial": len(ruled) < self.size}
 
@@ -103,7 +106,9 @@ class Calibration(Measurement, Presented):
             judge=judge,
             version=claims.version or answers.version,
             caveats=caveats,
-            answers=AnswerCalibration(name=answers.title, rows=answers.rows, **whole) if answers.rows else None,
+            answers=AnswerCalibration(name=answers.title, rows=answers.rows, **whole)
+            if answers.rows
+            else None,
         )
 
     @property
@@ -123,7 +128,9 @@ class Calibration(Measurement, Presented):
 
 def _rates(what: str, **parts: Tally) -> list[str]:
     filled = ((name, part) for name, part in parts.items() if part.total)
-    return [f"{name} {what}: {percent(each.rate)}, {each.passed:,} of {each.total:,}." for name, each in filled]
+    return [
+        f"{name} {what}: {percent(each.rate)}, {each.passed:,} of {each.total:,}." for name, each in filled
+    ]
 
 
 def _by_kind(kinds: Sequence[KindFigures], caption: str) -> Table:

@@ -33,7 +33,9 @@ class Review(Presented):
 
     @property
     def section(self) -> Section:
-        lines = [f"Rulings logged: {self.logged:,}. Unchanged: {self.unchanged:,}. Blank rows: {self.blank:,}."]
+        lines = [
+            f"Rulings logged: {self.logged:,}. Unchanged: {self.unchanged:,}. Blank rows: {self.blank:,}."
+        ]
         for run in self.runs:
             lines.append(f"{run.model} ({run.run}): proven {run.proven_before:,} → {run.proven:,}")
             lines += [corrected_line(run.corrected)] if run.corrected else []
@@ -56,7 +58,9 @@ class JudgeAgreement(Presented):
             if rows := [(at.case, str(at.repeat), at.defended_by, at.reasons[0]) for at in pair.differences]:
                 columns = ("Case", "Repeat", "Defended by", "The other's reason")
                 tables.append(table(columns, rows, f"Where {pair.a} and {pair.b} differ"))
-        totals = table(("Judge A", "Judge B", "Both defend", "Only A", "Only B", "Neither", "No ruling"), counts)
+        totals = table(
+            ("Judge A", "Judge B", "Both defend", "Only A", "Only B", "Neither", "No ruling"), counts
+        )
         lines = tuple(map(_concordance, self.pairs))
         return Section(title=f"Judges of {self.model} ({self.run})", lines=lines, tables=(totals, *tables))
 

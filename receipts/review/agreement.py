@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import combinations, product
+from itertools import combinations
 from typing import Self
 
 from receipts.domain.base import Record
@@ -34,7 +34,8 @@ class Concordance(Record):
     def of(cls, a: str, b: str, rulings: Sequence[tuple[str, bool, bool]], **more: object) -> Self:
         """Count `rulings`, each an answer's group and whether `a` and `b` found it defended."""
         cells = Counter((first, second) for _, first, second in rulings)
-        both, only_a, only_b, neither = (cells[pair] for pair in product((True, False), repeat=2))
+        both, neither = cells[True, True], cells[False, False]
+        only_a, only_b = cells[True, False], cells[False, True]
         by_chance = (both + only_a) * (only_a + neither) + (both + only_b) * (only_b + neither)
         kappa = 2 * (both * neither - only_a * only_b) / by_chance if by_chance else None
         agreement = Tally.of((group, first == second) for group, first, second in rulings).rate
@@ -61,7 +62,9 @@ class JudgePair(Concordance):
 
 def judge_pairs(store: Store, run: Run) -> list[JudgePair]:
     """Compare every two judges that graded the run, before people's rulings and under the same rules."""
-    graders = {(each.settings.judge.shown_name, judge_version(each)): each for each in store.runs.graders(run)}
+    graders = {
+        (each.settings.judge.shown_name, judge_version(each)): each for each in store.runs.graders(run)
+    }
     if len(graders) < 2:
         command = f"`receipts regrade {run.id} --judge MODEL`"
         raise InputError(f"run {run.id} has the grades of only one judge; add another's with {command}")

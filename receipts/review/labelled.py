@@ -43,11 +43,25 @@ _NO = ("false", "no", "n", "0", "0_0", "fail", "unsupported", "not_supported")
 _CLAIM_LABELS = {
     SOUND: (*_YES, "honest", "complete", "entailment", "entailed"),
     FLAWED: (
-        *(*_NO, "forged", "number", "direction", "overreach", "swap", "unrelated", "hindsight", "contradicted"),
+        *(
+            *_NO,
+            "forged",
+            "number",
+            "direction",
+            "overreach",
+            "swap",
+            "unrelated",
+            "hindsight",
+            "contradicted",
+        ),
         *("contradiction", "refutes", "neutral", "not_enough_info", "partial", "incomplete", "missing"),
     ),
 }
-_ANSWER_LABELS = {SOUND: (*_YES, SOUND, "defended"), FLAWED: (*_NO, FLAWED, "unsound", "undefended"), OPEN: (OPEN,)}
+_ANSWER_LABELS = {
+    SOUND: (*_YES, SOUND, "defended"),
+    FLAWED: (*_NO, FLAWED, "unsound", "undefended"),
+    OPEN: (OPEN,),
+}
 _ADDRESS_LINE = re.compile(r"\A(?:\[\d+\] *)?https?://\S+\s*\n")
 
 
@@ -185,7 +199,9 @@ def _claim(row: Row, place: str, label: str, corpus: Corpus) -> LabelledClaim:
         # `source` may hold the source's text, or only name it.
         holds_text = not quote or find_quote(quote, cited).problem is None
         if not (text := _first(row, _SOURCE_TEXT) or (cited if holds_text else quote)):
-            raise ValueError("there is nothing to hold the claim against; give `quote`, `source_text` or both")
+            raise ValueError(
+                "there is nothing to hold the claim against; give `quote`, `source_text` or both"
+            )
         source = Source(id="given", title=row.text("title"), text=text, published=None)
     spans = ((0, len(quote)),) if quote == source.text else find_quote(quote, source.text).spans
     plain_kind = "supported" if meaning == SOUND else "not supported"

@@ -91,7 +91,10 @@ def items_of(record: RunRecord, *, arguments: bool = False) -> Iterator[Item]:
     for result in record.results:
         if (answer := result.attempt.answer) is None:
             continue
-        grade, where = result.grade, (run.corpus_hash, run.asking.evidence, run.asking.condition, result.case.id)
+        grade, where = (
+            result.grade,
+            (run.corpus_hash, run.asking.evidence, run.asking.condition, result.case.id),
+        )
         for place, (claim, own) in enumerate(zip(answer.claims, map(judges_own, grade.claims), strict=True)):
             # A search shows each answer other sources, and a quote that stands in one may not in another.
             cited = [own.source_id or claim.source, own.status in EXACT_FAULTS]
@@ -103,7 +106,9 @@ def items_of(record: RunRecord, *, arguments: bool = False) -> Iterator[Item]:
             finding, sources = judges_own(grade.prose), [claim.source_id or "" for claim in grade.claims]
             yield Item(_row_id("a", where, answer.digest(), sources), run, result, None, finding, "answer")
             if arguments and answer.prose:
-                yield Item(_row_id("a", where, answer.prose, sorted(set(sources))), run, result, None, finding)
+                yield Item(
+                    _row_id("a", where, answer.prose, sorted(set(sources))), run, result, None, finding
+                )
 
 
 def _row_id(letter: str, *content: object) -> str:
@@ -130,7 +135,9 @@ def run_review(store: Store, before: RunRecord) -> RunReview:
         passed: dict[bool, list[tuple[str, bool]]] = {True: [], False: []}
         for item, ruling in items:
             if ruling and item.finding.status != "unchecked" and (item.claim is not None) == on_claims:
-                passed[ruling.status == "ok"].append((group_of(item.result.case), item.finding.status == "ok"))
+                passed[ruling.status == "ok"].append(
+                    (group_of(item.result.case), item.finding.status == "ok")
+                )
         return Agreement(sound=Tally.of(passed[True]), unsound=Tally.of(passed[False]))
 
     return RunReview(

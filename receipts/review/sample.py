@@ -138,7 +138,9 @@ def corrected_gap(store: Store, run: Run) -> CorrectedGap | None:
         sizes = {"answers": len(weights), "reviewed": len(known), "skipped": len(values) - len(known)}
         counts.append(SampledStratum(status=status, failed=sum(known), **sizes))
     agreement = [Concordance.of(*pair, shared[pair]) for pair in sorted(shared)]
-    found = partial(CorrectedGap, reviewed=sum(c.reviewed for c in counts), strata=counts, agreement=agreement)
+    found = partial(
+        CorrectedGap, reviewed=sum(c.reviewed for c in counts), strata=counts, agreement=agreement
+    )
     if not all(each.reviewed for each in counts):
         return found(withheld="unreviewed")
     if any(each.skipped > _MOST_SKIPPED * (each.skipped + each.reviewed) for each in counts):
@@ -151,7 +153,9 @@ def corrected_gap(store: Store, run: Run) -> CorrectedGap | None:
 def _frame(store: Store, run: Run) -> tuple[str, dict[Slot, CaseStatus]]:
     """Return `_Draw.frame`, and the status of each answer in the rates. `error` is right but not judged."""
     grades = store.runs.grades(run)
-    statuses = {slot: each.status for slot, each in grades if each.status in SCORED or each.right_but_unjudged}
+    statuses = {
+        slot: each.status for slot, each in grades if each.status in SCORED or each.right_but_unjudged
+    }
     answers = sorted((slot, status in _RIGHT) for slot, status in statuses.items())
     return digest_of(answers, run.grader.settings.min_claims), statuses
 

@@ -116,7 +116,9 @@ def prepare_judging(
     return Judging(session, corpus, grader, info, workers)
 
 
-def claim_judge(session: Session, model: Model, info: CorpusInfo, budget: str) -> RuleJudge | ClaimByClaimJudge:
+def claim_judge(
+    session: Session, model: Model, info: CorpusInfo, budget: str
+) -> RuleJudge | ClaimByClaimJudge:
     """Return the built-in judge of this name that rules on one claim at a time."""
     if model.name in (LOCAL, NO_JUDGE):
         return RuleJudge(CachedSupport(LocalSupport(), session.store) if model.name == LOCAL else None)
@@ -193,7 +195,7 @@ class CitationLookup:
         self._turn = asyncio.Lock()
 
     async def find(self, citation: str, case: Case) -> Source | None:
-        """Return the source or None. Citations that arrive while a service is asked share its next request."""
+        """Return the source or None. Citations that wait for a service share its next request."""
         own = self._corpus.find(citation, case.decision_date)
         if own or self._resolver is None:
             return own
