@@ -28,8 +28,7 @@ from receipts.llm.structured_output import Form
 from receipts.runner.loop import together
 from receipts.runner.session import Session
 from receipts.sources.corpus_lookup import CorpusLookup
-from receipts.sources.resolver import Resolution, Resolver
-from receipts.sources.services import Services
+from receipts.sources.resolver import Resolution, Resolver, Services
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
