@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import receipts
 from receipts.api.option_groups import USED_BY
 from receipts.cli.command import CORPUS, LATEST_RUN, RUNS, Output, argument, command, option
 
@@ -23,7 +22,9 @@ def grade(**given: Any) -> object:
     ANSWERS is looked for here, then in the corpus's folder. An export keeps its own settings and rulings
     unless --judge is given; its sources, dates and quotes are checked again.
     """
-    return receipts.grade(**given)
+    from receipts.api.grade import grade
+
+    return grade(**given)
 
 
 @command(
@@ -34,9 +35,10 @@ def regrade(dry_run: bool = False, **given: Any) -> object:
 
     Each run keeps its own judge, reader and rules, unless others are given. Earlier judges' grades are kept.
     """
+    from receipts.api.grade import regrade
     from receipts.api.plan import plan_regrade
 
-    return plan_regrade(**given) if dry_run else receipts.regrade(**given)
+    return plan_regrade(**given) if dry_run else regrade(**given)
 
 
 @command(
@@ -55,7 +57,9 @@ def calibrate(**given: Any) -> object:
     A whole answer needs `answer` and `label` (sound, flawed or open). A claim needs `claim` and `supported`
     (yes or no), with `quote`, `source_text` or both. Reports on runs with the same judge state the result.
     """
-    return receipts.calibrate(**given)
+    from receipts.api.calibrate import calibrate
+
+    return calibrate(**given)
 
 
 @command(
@@ -73,7 +77,9 @@ def export_review(file: Path, **given: Any) -> object:
 
     The models' names, the outcomes and the judge's rulings on claims are hidden.
     """
-    rows = receipts.export_review(file, **given)
+    from receipts.api.review import export_review
+
+    rows = export_review(file, **given)
     text = f"Rows written to {file}: {rows:,}.\n"
     text += "Fill in the column `ruling` with one of each row's choices, then use `receipts review import`."
     if "answers" in given:
@@ -94,13 +100,17 @@ def import_review(**given: Any) -> object:
     Rulings take effect at once and outlast any regrade. Blank ones are skipped, and `withdraw` lifts an
     earlier one. Rulings on a sample from --answers change no grade, and give the corrected gap.
     """
-    return receipts.import_review(**given)
+    from receipts.api.review import import_review
+
+    return import_review(**given)
 
 
 @command("review judges", LATEST_RUN, "db")
 def compare_judges(**given: Any) -> object:
     """Show how often a run's judges agree, and where they differ."""
-    return receipts.compare_judges(**given)
+    from receipts.api.review import compare_judges
+
+    return compare_judges(**given)
 
 
 @command(
@@ -116,7 +126,9 @@ def weigh(**given: Any) -> object:
     The model is asked again with every subset of an answer's claims, to find their Shapley values: 16 calls
     for four claims with a leak among them. The number of calls is stated first.
     """
-    return receipts.weigh(**given)
+    from receipts.api.weigh import weigh
+
+    return weigh(**given)
 
 
 @command(
@@ -132,7 +144,9 @@ def export(**given: Any) -> object:
     It holds answers, rulings and settings, but no source text beyond the quotes, and no key. Anyone with the
     same corpus gets the same metrics from `receipts grade CORPUS FILE`, without paying.
     """
-    path = receipts.export(**given)
+    from receipts.api.export import export
+
+    path = export(**given)
     return Output({"out": str(path)}, f"Wrote {path}. To check it: receipts grade CORPUS {path}")
 
 
@@ -151,10 +165,11 @@ def seal(out: Path | None = None, **given: Any) -> object:
     The digest is the SHA-256 of the file that --out writes. Publish the digest now and the file later.
     Setting any part of the analysis plan makes a new seal, with the run's present grading settings.
     """
+    from receipts.api.seal import seal
     from receipts.files.output import write_output
     from receipts.runner.seal import describe_plan
 
-    found = receipts.seal(**given)
+    found = seal(**given)
     if out:
         write_output(out, found.document)
     text = f"run {found.run}\nanswers {found.answers}\nsealed {found.sealed_at}\nsha256 {found.sha256}"

@@ -14,7 +14,7 @@ from receipts.files.output import write_output
 from receipts.files.tables import read_table, write_table
 from receipts.files.values import column_key
 from receipts.grading.defence import PROSE_KINDS
-from receipts.grading.excerpts import excerpt
+from receipts.grading.excerpts import windows
 from receipts.grading.overrides import judges_own
 from receipts.review.rulings import Item
 from receipts.store import Store
@@ -80,7 +80,7 @@ class SheetWriter:
         cells = {"text": answer.claims[item.claim].text, "quote": answer.claims[item.claim].quote}
         for name, source in sources.items():
             if source.id == grade.source_id:
-                text = excerpt(source.text, grade.spans, [cells["text"]], _SOURCE_CHARACTERS)
+                text = windows(source.text, grade.spans, _SOURCE_CHARACTERS)[0]
                 if text != source.text:
                     text += f"\n\nIn full: {name} of {self._in_full(sources, 0)}"
                 date = str(source.published or "unknown")
