@@ -33,8 +33,6 @@ _RUN = (*_ASK, *PACE, "shard", "fail_on_contamination")
 
 USED_BY = {
     "run": _RUN,
-    "arun": _RUN,
-    "plan": _RUN,
     "prompts": (*_PROMPT, "config"),
     "grade": (*SELECTION, *VIEW, *RULES, *JUDGING, *_CALLS, "encoding"),
     "grade_answer": (*VIEW, *RULES, *JUDGING, *CONNECTION, "max_cost", "config", "encoding"),

@@ -4,7 +4,7 @@ import inspect
 import json
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -15,7 +15,7 @@ from receipts.corpus.info import read_toml
 from receipts.corpus.read import CorpusLike
 from receipts.domain.case import Split
 from receipts.domain.errors import Fault, FaultyInputError, InputError
-from receipts.domain.function import FunctionModel, function_name, names_function
+from receipts.domain.function import FunctionModel, names_function
 from receipts.domain.model import Model
 from receipts.domain.settings import LOCAL, NO_JUDGE, Condition, Evidence, Settings
 from receipts.domain.validation import describe
@@ -88,20 +88,14 @@ def warning_of_unused(function: Callable[..., Any]) -> Callable[..., Any]:
     """Wrap a public function so that it warns of each option that it accepts but does not use."""
     used = {*USED_BY[function.__name__], *inspect.signature(function).parameters, "quiet"}
 
-    def warn(options: Mapping[str, object]) -> None:
-        for name, value in options.items():
-            if name in Options.__optional_keys__ - used and value is not None:
-                warnings.warn(f"receipts.{function.__name__} ignores the option {name}", stacklevel=3)
-
+    @wraps(function)
     def checked(*arguments: Any, **options: Any) -> Any:
-        warn(options)
+        for name in sorted(options.keys() & (Options.__optional_keys__ - used)):
+            if options[name] is not None:
+                warnings.warn(f"receipts.{function.__name__} ignores the option {name}", stacklevel=2)
         return function(*arguments, **options)
 
-    async def awaited(*arguments: Any, **options: Any) -> Any:
-        warn(options)
-        return await function(*arguments, **options)
-
-    return wraps(function)(awaited if inspect.iscoroutinefunction(function) else checked)
+    return checked
 
 
 def load_settings(
@@ -213,7 +207,9 @@ def _as_table(entry: object) -> dict[str, Any]:
     if isinstance(entry, Model):
         return entry.model_dump(exclude_unset=True)
     if callable(entry):
-        return {"name": function_name(entry), "given": entry}
+        inner = entry.func if isinstance(entry, partial) else entry
+        name = getattr(entry, "name", None) or getattr(inner, "__name__", type(inner).__name__)
+        return {"name": str(name), "given": entry}
     return dict(entry) if isinstance(entry, dict) else {"name": entry}
 
 

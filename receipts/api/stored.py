@@ -11,7 +11,6 @@ from receipts.domain.run import Run
 from receipts.grading.grader import is_provisional
 from receipts.render.answer import CaseDetail, quote_page
 from receipts.render.findings import case_signs
-from receipts.runner.seal import Seal, latest_seal
 from receipts.store import Store
 from receipts.store.marks import Mark, marks_of
 
@@ -89,15 +88,6 @@ def _case_id(store: Store, run: Run, name: str) -> str:
     near = matches or [each for each in ids if get_close_matches(name.casefold(), [each.casefold()])]
     hint = f"; did you mean {' or '.join(near[:3])}?" if near else ""
     raise InputError(f"run {run.id} has no answer to case {name!r}{hint}")
-
-
-def seal(run: str = "latest", *, db: str | Path | None = None) -> Seal:
-    """The seal on a run's answers to unresolved cases, checked against the answers as they are stored."""
-    with open_store(db) as store:
-        found = store.runs.find(run)
-        if sealed := latest_seal(store, found):
-            return sealed
-        raise InputError(f"run {found.id} has no seal: it answers no case that was unresolved")
 
 
 def _listing(store: Store, run: Run) -> RunListing:

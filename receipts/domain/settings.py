@@ -78,9 +78,6 @@ class GradingSettings(_Rules):
         return self.model_copy(update=stored)
 
 
-DEFAULT_DB = "receipts.db"
-
-
 class Shard(NamedTuple):
     """One of several equal parts of a run."""
 
@@ -110,7 +107,7 @@ class Settings(RunSettings, GradingSettings):
 
     corpus: InstanceOf[Corpus] | Path | None = None
     models: tuple[Model, ...] = (Model(name=LOCAL),)
-    db: Path = Path(DEFAULT_DB)
+    db: Path = Path("receipts.db")
     """The database."""
     prompts: Path | None = None
     """A folder of templates that replace those that ship."""

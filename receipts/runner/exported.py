@@ -6,11 +6,11 @@ quotes, no prompt, and no server's address. Sources, dates and quotes are checke
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from receipts.audit.runs import find_run_leaks
 from receipts.domain.answer import Answer, Failure
@@ -34,6 +34,18 @@ from receipts.text.display import counted
 _RULINGS = {"status", "claims", "prose", "checks", "reading", "summary_matches", "summary_error"}
 _LONGEST_BORROWING = 5
 """The most words in a row that a ruling may take from a source, outside the answer's own text."""
+
+
+def _unreachable(model: Model | None) -> Model | None:
+    """Return a model without its address, so that an export can neither reveal a server nor name one."""
+    if model and names_function(model.name):
+        raise ValueError("names a file of code")
+    return model and model.recorded().model_copy(update={"api_base": None})
+
+
+def _judges_unreachable(grading: GradingSettings) -> GradingSettings:
+    models = {"judge": _unreachable(grading.judge), "reader": _unreachable(grading.reader)}
+    return grading.recorded().model_copy(update=models)
 
 
 class ExportedAnswer(Record):
@@ -60,10 +72,10 @@ class ExportedAnswer(Record):
 class ExportedRun(Record):
     id: str
     model: Name
-    model_settings: Model | None = None
+    model_settings: Annotated[Model | None, AfterValidator(_unreachable)] = None
     prompt_hash: str | None = None
     settings: RunSettings = RunSettings()
-    grading: GradingSettings = GradingSettings()
+    grading: Annotated[GradingSettings, AfterValidator(_judges_unreachable)] = GradingSettings()
     grader_version: str
     planned: int
     marks: tuple[Mark, ...] = ()
@@ -71,43 +83,21 @@ class ExportedRun(Record):
     """The cases whose outcome the audit found in a transcript. Transcripts are not exported."""
     answers: tuple[ExportedAnswer, ...] = Field(min_length=1)
 
-    @field_validator("model_settings")
-    @classmethod
-    def _model_unreachable(cls, model: Model | None) -> Model | None:
-        return _unreachable(model)
-
-    @field_validator("grading")
-    @classmethod
-    def _judges_unreachable(cls, grading: GradingSettings) -> GradingSettings:
-        models = {role: _unreachable(getattr(grading, role)) for role in ("judge", "reader")}
-        return grading.recorded().model_copy(update=models)
-
     def rulings(self) -> dict[Slot, Grade]:
         """Return the rulings by slot. Where a person overruled the judge, the person's is the ruling."""
-        plain = dict.fromkeys(("overruled", "overruled_reason", "overruled_bearing"))
-        return {
-            (each.case, each.repeat): grade.model_copy(
-                update={
-                    "claims": tuple(claim.model_copy(update=plain) for claim in grade.claims),
-                    "prose": grade.prose and grade.prose.model_copy(update={"overruled": None}),
-                }
-            )
-            for each in self.answers
-            if (grade := each.rulings)
-        }
+        grades = {(each.case, each.repeat): each.rulings for each in self.answers if each.rulings}
+        marks = {"overruled", "overruled_reason", "overruled_bearing"}
+        unmarked: Any = {"claims": {"__all__": marks}, "prose": marks}
+        return {slot: Grade(**grade.model_dump(exclude=unmarked)) for slot, grade in grades.items()}
 
     def note(self, run_id: str) -> Note:
         """Return the note that tells a report where the run came from."""
         grades = [each.rulings for each in self.answers if each.rulings]
-        overruled = sum(
-            bool(part and part.overruled) for grade in grades for part in (*grade.claims, grade.prose)
-        )
+        parts = [part for grade in grades for part in (*grade.claims, grade.prose) if part]
         lines = [f"These answers were read from an export of run {self.id}."]
-        if overruled:
+        if overruled := sum(bool(part.overruled) for part in parts):
             lines.append(f"In that run, people had overruled {counted(overruled, 'ruling')} of the judge.")
-        leaks = (
-            f"Its audit found that the outcome had reached the model in {counted(len(self.leaked), 'case')}."
-        )
+        leaks = f"Its audit found that the outcome reached the model in {counted(len(self.leaked), 'case')}."
         section = Section(title="Origin", lines=tuple(lines), caveats=(leaks,) if self.leaked else ())
         return Note(kind="import", subject=run_id, at=now(), section=section)
 
@@ -144,9 +134,7 @@ def read_export(path: Path, corpus: Corpus) -> Export:
         )
     for each in (each for run in export.runs for each in run.answers):
         if each.case not in corpus.cases_by_id or not set(each.found) <= corpus.sources.keys():
-            raise InputError(
-                f"{path} is damaged: the case {each.case!r}, or a source of it, is not in the corpus"
-            )
+            raise InputError(f"{path} is damaged: the corpus lacks the case {each.case!r} or a source of it")
     return export
 
 
@@ -182,13 +170,12 @@ def _exported_answer(store: Store, run: Run, result: Result, corpus: Corpus) -> 
         if claim["status"] in CODE_CHECKS:
             claim["reason"] = "it failed this check when the run was first graded"
     sources = (*context.shown, *context.later, *store.runs.cited(run, attempt.slot))
+    borrowed = {phrase for each in sources for phrase, *_ in _phrases(f"{each.title} {each.text}")}
     own_words = f"{context.case.question} {_json(attempt.answer and attempt.answer.model_dump())}"
-    borrowed = _phrases(" ".join(f"{each.title} {each.text}" for each in sources)) - _phrases(own_words)
+    borrowed -= {phrase for phrase, *_ in _phrases(own_words)}
     found = tuple(source.id for source in context.shown) if run.asking.evidence == "search" else ()
     if outside := [name for name in found if name not in corpus.sources]:
-        raise InputError(
-            f"run {run.id} cannot be checked by others: it found {outside[0]} outside the corpus"
-        )
+        raise InputError(f"others cannot check run {run.id}: it found {outside[0]} outside the corpus")
     failure = attempt.failure
     return ExportedAnswer(
         case=attempt.case,
@@ -202,26 +189,12 @@ def _exported_answer(store: Store, run: Run, result: Result, corpus: Corpus) -> 
     )
 
 
-def _unreachable(model: Model | None) -> Model | None:
-    """Return a model without its address, so that an export can neither reveal a server nor name one."""
-    if model is None:
-        return None
-    if names_function(model.name):
-        raise ValueError("names a file of code")
-    return model.recorded().model_copy(update={"api_base": None})
-
-
-def _words(text: str) -> list[re.Match[str]]:
-    return list(re.finditer(r"\w+", text))
-
-
-def _phrase_at(words: Sequence[re.Match[str]], start: int) -> str:
-    return " ".join(word[0] for word in words[start : start + _LONGEST_BORROWING + 1]).casefold()
-
-
-def _phrases(text: str) -> set[str]:
-    words = _words(text)
-    return {_phrase_at(words, start) for start in range(len(words) - _LONGEST_BORROWING)}
+def _phrases(text: str) -> Iterator[tuple[str, int, int]]:
+    """Yield each run of words that is too long to borrow, with its start and end in the text."""
+    words = list(re.finditer(r"\w+", text))
+    for first in range(len(words) - _LONGEST_BORROWING):
+        run = words[first : first + _LONGEST_BORROWING + 1]
+        yield " ".join(word[0] for word in run).casefold(), run[0].start(), run[-1].end()
 
 
 def _without(value: Any, phrases: set[str]) -> Any:
@@ -235,13 +208,12 @@ def _without(value: Any, phrases: set[str]) -> Any:
         return [_without(part, phrases) for part in value]
     if not isinstance(value, str):
         return value
-    words, text, end = _words(value), "", 0
-    for start in range(len(words) - _LONGEST_BORROWING):
-        if _phrase_at(words, start) in phrases:
-            if words[start].start() >= end:
-                text += value[end : words[start].start()] + "[source text]"
-            end = words[start + _LONGEST_BORROWING].end()
-    return text + value[end:]
+    text, kept_from = "", 0
+    for phrase, start, end in _phrases(value):
+        if phrase in phrases:
+            text += f"{value[kept_from:start]}[source text]" if start >= kept_from else ""
+            kept_from = end
+    return text + value[kept_from:]
 
 
 def _json(value: object) -> str:

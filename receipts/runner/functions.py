@@ -7,7 +7,8 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
+from copy import copy
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,7 @@ Search = Callable[[str], Sequence[SourceView]]
 
 @dataclass(frozen=True)
 class Prompt:
-    """What a function is given: all that a model would see of a case, and nothing else."""
+    """A case as a function is given it: all that a model would see, and nothing else."""
 
     messages: Sequence[Message]
     """The messages that a model would be sent, each with `role` and `content`."""
@@ -65,82 +66,67 @@ class FunctionConnection:
         self._timeout = model.timeout if "timeout" in model.model_fields_set else None
         self._slots = asyncio.Semaphore(model.concurrency)
         self.route = Route(model, "function", model.shown_name)
+        self.prompt = Prompt(())
+        self.trail: Trail | None = None
 
     async def send(self, request: Request, key: str) -> Reply:
-        return await self.reply(Prompt(request.messages))
-
-    async def reply(self, prompt: Prompt, trail: Trail | None = None) -> Reply:
         """Call the function. Whatever it raises becomes a RequestError, so the case is asked again later."""
+        prompt = replace(self.prompt, messages=[Message(**message) for message in request.messages])
         async with self._slots:
             began = time.monotonic()
             try:
-                result = await asyncio.wait_for(self._call(prompt), self._timeout)
-                result = to_jsonable_python(
-                    dict(result) if isinstance(result, Mapping) else result, fallback=str
-                )
+                result = await asyncio.wait_for(_call(self._function, prompt), self._timeout)
+                result = dict(result) if isinstance(result, Mapping) else result
+                result = to_jsonable_python(result, fallback=str)
             except Exception as error:
                 raise RequestError(_described(error), Cause.TRANSIENT) from error
         row = result if isinstance(result, dict) else {"reply": result}
-        given = answer_in(row)
-        found, searched = (trail.context.shown, trail.passages) if trail else ((), [])
+        found, searched = (self.trail.context.shown, self.trail.passages) if self.trail else ((), [])
         trace = _Trace(found=found, passages=(*searched, *passages_in(row)))
+        answer = answer_in(row)
         return Reply(
-            text=given
-            if isinstance(given, str)
-            else ""
-            if given is None
-            else json.dumps(given, ensure_ascii=False),
+            text=(answer or "") if isinstance(answer, str | None) else json.dumps(answer, ensure_ascii=False),
             mode="text",
             seconds=time.monotonic() - began,
             trace=trace.model_dump(mode="json", exclude_defaults=True),
         )
 
-    async def _call(self, prompt: Prompt) -> Any:
-        # The loop's own pool has too few threads for a high concurrency.
-        thread = ThreadPoolExecutor(1)
-        called = thread.submit(self._call_plainly, prompt)
-        thread.shutdown(wait=False)
-        result = await asyncio.wrap_future(called)
-        return await on_callers_loop(result) if inspect.isawaitable(result) else result
 
-    def _call_plainly(self, prompt: Prompt) -> Any:
+async def _call(function: Callable[[Prompt], Any], prompt: Prompt) -> Any:
+    """Call a function in a thread of its own. If it hangs, that thread does not keep the program alive."""
+    called: Future[Any] = Future()
+    called.set_running_or_notify_cancel()
+
+    def work() -> None:
         try:
-            return self._function(prompt)
-        except (SystemExit, StopIteration) as error:
-            # Neither can pass through an event loop.
-            raise RuntimeError(repr(error)) from error
+            called.set_result(function(prompt))
+        except BaseException as error:
+            # An event loop cannot pass on StopIteration or SystemExit.
+            passes = isinstance(error, Exception) and not isinstance(error, StopIteration)
+            called.set_exception(error if passes else RuntimeError(repr(error)))
 
-
-@dataclass(frozen=True)
-class _Showing:
-    """A function's sender for one case."""
-
-    connection: FunctionConnection
-    view: CaseView
-    search: Search | None
-    trail: Trail | None
-
-    async def send(self, request: Request, key: str) -> Reply:
-        messages = [Message(**message) for message in request.messages]
-        return await self.connection.reply(
-            Prompt(messages, **vars(self.view), search=self.search), self.trail
-        )
+    threading.Thread(target=work, daemon=True).start()
+    result = await asyncio.wrap_future(called)
+    try:
+        return await on_callers_loop(result) if inspect.isawaitable(result) else result
+    except SystemExit as error:
+        raise RuntimeError(repr(error)) from error
 
 
 def is_function(client: CachedClient) -> bool:
+    """Return whether a client asks a function."""
     return isinstance(client.line, FunctionConnection)
 
 
 def showing(
     client: CachedClient, view: CaseView | None, search: Search | None = None, trail: Trail | None = None
 ) -> CachedClient:
-    """Return a client whose function is given this case, and is not asked for repairs.
-
-    A client of any other model is returned as it is.
-    """
+    """Return a client whose function is given this case and is asked for no repair. Others are unchanged."""
     if view is None or not isinstance(client.line, FunctionConnection):
         return client
-    return replace(client, line=_Showing(client.line, view, search, trail), repairs=False)
+    connection = copy(client.line)
+    connection.prompt, connection.trail = Prompt((), **vars(view), search=search), trail
+    return replace(client, line=connection, repairs=False)
 
 
 async def ask_function(

@@ -4,11 +4,12 @@ import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 from receipts.audit.conditions import apply_condition
 from receipts.domain.base import digest_of
 from receipts.domain.call import Message
-from receipts.domain.case import Case
+from receipts.domain.case import Case, group_of
 from receipts.domain.context import CaseContext
 from receipts.domain.corpus import Corpus
 from receipts.domain.errors import InputError
@@ -54,12 +55,9 @@ def select_cases(corpus: Corpus, asking: RunSettings) -> list[str]:
 
 
 def _is_fresh(case: Case, asking: RunSettings) -> bool:
-    if asking.resolved_after is None:
-        return True
-    if case.outcome is None:
-        return False
-    public = case.outcome.public_date
-    return public is None or asking.resolved_after.is_before(public)
+    if asking.resolved_after is None or case.outcome is None:
+        return asking.resolved_after is None
+    return case.outcome.public_date is None or asking.resolved_after.is_before(case.outcome.public_date)
 
 
 def case_context(case: Case, corpus: Corpus, asking: RunSettings) -> CaseContext:
@@ -78,13 +76,11 @@ class CaseContexts(Mapping[str, CaseContext]):
     """The contexts of the chosen cases, by id. Each is made when it is wanted, to save memory."""
 
     def __init__(self, corpus: Corpus, asking: RunSettings) -> None:
-        self._cases = dict.fromkeys(select_cases(corpus, asking))
+        self._cases = {name: corpus.cases_by_id[name] for name in select_cases(corpus, asking)}
         self._corpus, self._asking = corpus, asking
 
     def __getitem__(self, name: str) -> CaseContext:
-        if name not in self._cases:
-            raise KeyError(name)
-        return case_context(self._corpus.cases_by_id[name], self._corpus, self._asking)
+        return case_context(self._cases[name], self._corpus, self._asking)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._cases)
@@ -99,10 +95,7 @@ class Questions:
     def __init__(
         self, corpus: Corpus, asking: RunSettings, templates: Templates, variant: Variant | None = None
     ) -> None:
-        self.corpus = corpus
-        self.asking = asking
-        self.templates = templates
-        self.variant = variant
+        self.corpus, self.asking, self.templates, self.variant = corpus, asking, templates, variant
         self.prompt = AnswerPrompt(templates, corpus.info, asking)
         self.searcher = Searcher(corpus, asking, templates) if asking.evidence == "search" else None
         self.contexts = CaseContexts(corpus, asking)
@@ -126,10 +119,12 @@ class Questions:
         return running.hexdigest()
 
     def context(self, slot: Slot) -> CaseContext:
+        """Return the case and sources for one answer, rewritten if this is a probe's run."""
         context = self.contexts[slot[0]]
         return self.variant.rewrite(context, slot[1]) if self.variant else context
 
     def messages(self, context: CaseContext) -> list[Message]:
+        """Return the messages that ask for an answer."""
         task = self.variant.task(context) if self.variant else ""
         return self.prompt.messages(CaseView.of(context), self.examples(context.case), task)
 
@@ -139,30 +134,27 @@ class Questions:
         return [case.digest(), slot[1], asking.evidence, asking.condition, self.variant and self.variant.name]
 
     def passages(self, case: Case) -> tuple[Passage, ...]:
+        """Return the texts of a case's worked examples, for the audit."""
         texts = map(self.prompt.example_text, self.examples(case))
         return tuple(Passage(route="example", text=text) for text in texts)
 
     def examples(self, case: Case) -> Sequence[WorkedExample]:
         """Return the worked examples for a case, which are never the case itself or from its group."""
         wanted = self.asking.examples
-        offered = self._examples_for(case)
-        examples = [example for _, example in zip(range(wanted), offered, strict=False)]
-        if len(examples) < wanted:
+        others = (other for other in self._fit_cases if group_of(other) != group_of(case))
+        chosen = list(islice(others, wanted))
+        if len(chosen) < wanted:
             raise InputError(
                 f"--examples {wanted} needs that many resolved cases in the fit split, outside the group of "
-                f"{case.id!r}, and there are {len(examples)}; `receipts corpus split` assigns splits"
+                f"{case.id!r}, and there are {len(chosen)}; `receipts corpus split` assigns splits"
             )
-        return examples
+        for other in chosen:
+            if other.outcome and other.id not in self._examples:
+                context = _as_shown(CaseContext.of(other, self.corpus), self.asking)
+                self._examples[other.id] = WorkedExample(CaseView.of(context), other.outcome.verdict)
+        return [self._examples[other.id] for other in chosen]
 
     @cached_property
     def _fit_cases(self) -> list[Case]:
-        cases = (case for case in self.corpus.cases if case.split == "fit" and not case.excluded)
-        return sorted(cases, key=lambda case: digest_of(case.id))
-
-    def _examples_for(self, case: Case) -> Iterator[WorkedExample]:
-        for other in self._fit_cases:
-            if other.outcome and other.id != case.id and (not case.group or other.group != case.group):
-                if other.id not in self._examples:
-                    context = _as_shown(CaseContext.of(other, self.corpus), self.asking)
-                    self._examples[other.id] = WorkedExample(CaseView.of(context), other.outcome.verdict)
-                yield self._examples[other.id]
+        usable = (case for case in self.corpus.cases if case.outcome and not case.excluded)
+        return sorted((case for case in usable if case.split == "fit"), key=lambda case: digest_of(case.id))

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
+from pydantic import Field
+
 from receipts.domain.base import Record, canonical_json, digest_text
 from receipts.domain.call import now
 from receipts.domain.dates import DateInterval
@@ -14,10 +16,7 @@ from receipts.grading.overrides import is_overruled
 from receipts.store import Store
 from receipts.text.display import counted
 
-SEAL_TITLE = "Seal"
 KIND = "seal"
-_CHOSEN = ("metric", "against", "analysis_date")
-
 PrimaryMetric = Literal["score", "skill", "proven", "right", "gap"]
 
 
@@ -64,14 +63,15 @@ class PlanCheck(Record):
 
 
 class _StoredSeal(Record):
+    at: str = Field(default="", exclude=True)
     sha256: str
-    slots: tuple[Slot, ...]
-    plan: dict[str, object] | None = None
-    """Kept as it was hashed, so that a field added to AnalysisPlan cannot break a seal."""
+    slots: Sequence[Slot]
+    plan: dict[str, Any] | None = None
+    """It is kept as it was hashed, so that a field added to AnalysisPlan cannot break a seal."""
 
-    @property
-    def analysis_plan(self) -> AnalysisPlan | None:
-        return AnalysisPlan.model_validate(self.plan) if self.plan else None
+
+def _seals(store: Store, run: Run) -> list[_StoredSeal]:
+    return [_StoredSeal.model_validate({**note.data, "at": note.at}) for note in store.notes(run.id, KIND)]
 
 
 def seal_if_live(store: Store, run: Run) -> None:
@@ -80,63 +80,60 @@ def seal_if_live(store: Store, run: Run) -> None:
     slots = sorted(slot for slot in store.runs.slots(run, errors=False) if slot[0] in live)
     latest = latest_seal(store, run) if slots else None
     if slots and not (latest and latest.answers == len(slots)):
-        _add_seal(store, run, slots, (latest and latest.plan) or _present_plan(store, run))
+        _add_seal(store, run, slots, dict(latest.plan) if latest and latest.plan else {})
 
 
 def amend_plan(store: Store, run: Run, changes: Mapping[str, object]) -> None:
     """Seal the same answers again, with the run's present grading settings and these changes to its plan."""
-    stored = _StoredSeal.model_validate(store.notes(run.id, KIND)[-1].data)
+    stored = _seals(store, run)[-1]
     cases = store.documents.corpus(run.grader.corpus_hash).cases_by_id
     if any(cases[case].outcome or cases[case].excluded for case, _ in stored.slots):
         raise InputError(f"the plan of run {run.id} cannot change: some of its cases have already ended")
-    kept = {name: value for name, value in (stored.plan or {}).items() if name in _CHOSEN}
-    plan = AnalysisPlan.model_validate({**dict(_present_plan(store, run)), **kept, **changes})
-    _add_seal(store, run, stored.slots, plan)
+    kept = {name: value for name, value in (stored.plan or {}).items() if name not in ("fixed_at", "grading")}
+    _add_seal(store, run, stored.slots, {**kept, **changes})
 
 
 def latest_seal(store: Store, run: Run) -> Seal | None:
     """Return the run's latest seal. Raise ReceiptsError if the stored answers or plan no longer match it."""
-    notes = store.notes(run.id, KIND)
-    if not notes:
+    if not (seals := _seals(store, run)):
         return None
-    stored, at = _StoredSeal.model_validate(notes[-1].data), notes[-1].at
-    document = _document(store, run, stored.slots, stored.plan)
-    if digest_text(document) != stored.sha256:
-        raise ReceiptsError(f"the answers of run {run.id} have changed since they were sealed at {at[:19]}Z")
+    seal = _opened(store, run, seals[-1])
+    if digest_text(seal.document) != seal.sha256:
+        at = seal.sealed_at[:19]
+        raise ReceiptsError(f"the answers of run {run.id} have changed since they were sealed at {at}Z")
+    return seal
+
+
+def _opened(store: Store, run: Run, stored: _StoredSeal) -> Seal:
     return Seal(
         run=run.id,
-        sealed_at=at,
+        sealed_at=stored.at,
         sha256=stored.sha256,
         answers=len(stored.slots),
-        plan=stored.analysis_plan,
-        document=document,
+        plan=AnalysisPlan.model_validate(stored.plan) if stored.plan else None,
+        document=_document(store, run, stored.slots, stored.plan),
     )
 
 
 def plan_check(store: Store, run: Run) -> PlanCheck | None:
     """Compare a run with its sealed plan. Return None for a run that has no seal."""
-    notes = store.notes(run.id, KIND)
-    if not notes:
+    if not (seals := _seals(store, run)):
         return None
-    seals = [_StoredSeal.model_validate(note.data) for note in notes]
-    latest, plan = seals[-1], seals[-1].analysis_plan
-    departures = list(_departures(store, run, {case for case, _ in latest.slots}, plan))
-    if digest_text(_document(store, run, latest.slots, latest.plan)) != latest.sha256:
-        departures.insert(0, "The stored answers or plan no longer match the seal.")
+    seal = _opened(store, run, seals[-1])
+    departures = list(_departures(store, run, {case for case, _ in seals[-1].slots}, seal))
     lines = [
-        f"Run {run.id}: {counted(len(latest.slots), 'answer')} sealed at {notes[-1].at[:19]}Z.",
-        f"SHA-256 {latest.sha256}",
-        describe_plan(plan),
+        f"Run {run.id}: {counted(seal.answers, 'answer')} sealed at {seal.sealed_at[:19]}Z.",
+        f"SHA-256 {seal.sha256}",
+        describe_plan(seal.plan),
     ]
-    replaced = {each.fixed_at for seal in seals if (each := seal.analysis_plan)} - {plan and plan.fixed_at}
-    if replaced:
-        lines.append(f"It replaces {counted(len(replaced), 'earlier plan')}.")
+    if (plans := len({each.plan["fixed_at"] for each in seals if each.plan})) > 1:
+        lines.append(f"It replaces {counted(plans - 1, 'earlier plan')}.")
     lines += (f"Departure: {departure}" for departure in departures)
     caveat = "The time is from this computer's clock. Publish the digest now, somewhere that dates it."
     return PlanCheck(
-        plan=plan and plan.model_copy(update={"cases": (), "excluded": ()}),
+        plan=seal.plan and seal.plan.model_copy(update={"cases": (), "excluded": ()}),
         departures=tuple(departures),
-        section=Section(title=SEAL_TITLE, lines=tuple(lines), caveats=(caveat,)),
+        section=Section(title="Seal", lines=tuple(lines), caveats=(caveat,)),
     )
 
 
@@ -150,14 +147,16 @@ def describe_plan(plan: AnalysisPlan | None) -> str:
     return f"Plan: primary metric {plan.metric}{against}{date}; {settings}."
 
 
-def _departures(store: Store, run: Run, sealed: set[str], plan: AnalysisPlan | None) -> Iterator[str]:
+def _departures(store: Store, run: Run, sealed: set[str], seal: Seal) -> Iterator[str]:
+    if digest_text(seal.document) != seal.sha256:
+        yield "The stored answers or plan no longer match the seal."
     cases = store.documents.corpus(run.grader.corpus_hash).cases_by_id
     if excluded := [case for case in sealed if cases[case].excluded]:
         yield f"Cases excluded after they were answered: {len(excluded):,} of {len(sealed):,}."
-    if plan is None:
+    if (plan := seal.plan) is None:
         return
     present = _grading_settings(run)
-    changed = [name for name, value in plan.grading.items() if present.get(name, value) != value]
+    changed = [name for name, value in present.items() if plan.grading.get(name, value) != value]
     # Another judge or reader always has another version, which is not a second departure.
     for name in changed:
         if name != "grader's version" or not {"judge", "reader"} & set(changed):
@@ -176,17 +175,6 @@ def _departures(store: Store, run: Run, sealed: set[str], plan: AnalysisPlan | N
         yield f"This analysis comes before the planned date, {plan.analysis_date}."
 
 
-def _present_plan(store: Store, run: Run) -> AnalysisPlan:
-    cases = store.documents.corpus(run.corpus_hash).cases
-    return AnalysisPlan(
-        fixed_at=now(),
-        corpus_hash=run.corpus_hash,
-        cases=(),
-        excluded=tuple(case.id for case in cases if case.excluded),
-        grading=_grading_settings(run),
-    )
-
-
 def _grading_settings(run: Run) -> dict[str, str]:
     settings = run.grader.settings
     return {
@@ -199,10 +187,13 @@ def _grading_settings(run: Run) -> dict[str, str]:
     }
 
 
-def _add_seal(store: Store, run: Run, slots: Sequence[Slot], plan: AnalysisPlan) -> None:
-    fields = plan.model_dump(mode="json") | {"cases": sorted({case for case, _ in slots})}
-    sha256 = digest_text(_document(store, run, slots, fields))
-    stored = _StoredSeal(sha256=sha256, slots=tuple(slots), plan=fields)
+def _add_seal(store: Store, run: Run, slots: Sequence[Slot], planned: Mapping[str, object]) -> None:
+    """Store a seal. What `planned` does not say of the plan is taken from the run as it stands."""
+    excluded = [case.id for case in store.documents.corpus(run.corpus_hash).cases if case.excluded]
+    present = {"fixed_at": now(), "corpus_hash": run.corpus_hash, "grading": _grading_settings(run)}
+    cases = {"cases": sorted({case for case, _ in slots}), "excluded": excluded}
+    fields = AnalysisPlan.model_validate({**present, **planned, **cases}).model_dump(mode="json")
+    stored = _StoredSeal(sha256=digest_text(_document(store, run, slots, fields)), slots=slots, plan=fields)
     store.add_note(Note(kind=KIND, subject=run.id, at=now(), data=stored.model_dump(mode="json")))
 
 
@@ -211,16 +202,10 @@ def _document(store: Store, run: Run, slots: Sequence[Slot], plan: Mapping[str, 
     lines: list[dict[str, object]] = []
     for slot in slots:
         attempt, context = store.runs.attempt(run, slot)
+        answer = attempt.answer and attempt.answer.model_dump(mode="json", exclude_defaults=True)
+        asked = {"case": attempt.case, "repeat": attempt.repeat, "question": context.case.question}
         lines.append(
-            {
-                "run": run.id,
-                "model": run.model,
-                "case": attempt.case,
-                "repeat": attempt.repeat,
-                "question": context.case.question,
-                "answered_at": attempt.at,
-                "answer": attempt.answer and attempt.answer.model_dump(mode="json", exclude_defaults=True),
-            }
+            {"run": run.id, "model": run.model, **asked, "answered_at": attempt.at, "answer": answer}
         )
     if plan:
         lines[0]["plan"] = plan

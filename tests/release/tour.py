@@ -257,7 +257,10 @@ def use_functions(seen):
         "load_report": [receipts.load_report([run["id"] for run in seen["report"]["runs"]])],
         "compare": [receipts.compare([first, second]), receipts.compare(series)],
         "runs": [receipts.runs()],
-        "show": [receipts.show(first, "c5"), receipts.show(second, "c11"), receipts.show("elsewhere", "c0")],
+        "show": [
+            receipts.show(run, case)
+            for run, case in ((first, "c0"), (first, "c5"), (second, "c11"), ("elsewhere", "c0"))
+        ],
         "seal": [receipts.seal("openai/live")],
         "plan": [receipts.plan("corpus", "openai/first", **judged)],
         "prompts": [receipts.prompts("corpus", limit=1)],
