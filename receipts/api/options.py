@@ -13,12 +13,12 @@ from pydantic import JsonValue, ValidationError
 from receipts.api.option_groups import CONNECTION, USED_BY
 from receipts.corpus.info import read_toml
 from receipts.corpus.read import CorpusLike
-from receipts.domain.case import Split
+from receipts.domain.base import describe
+from receipts.domain.corpus import Split
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.function import FunctionModel, names_function
 from receipts.domain.model import Model
 from receipts.domain.settings import LOCAL, NO_JUDGE, Condition, Evidence, Settings
-from receipts.domain.validation import describe
 from receipts.grading.judges import Check, Judge
 from receipts.local.chat import is_embedded
 from receipts.runner.grading import CUSTOM

@@ -5,7 +5,6 @@ from receipts.api.batch import export_batch, import_batch
 from receipts.api.build import build_corpus
 from receipts.api.calibrate import calibrate
 from receipts.api.corpus import check_corpus, draft_manifest, generate_corpus, import_corpus, init_corpus
-from receipts.api.export import export
 from receipts.api.grade import grade, grade_answer, regrade
 from receipts.api.inspect_ai import inspect_task
 from receipts.api.merge import merge
@@ -17,17 +16,15 @@ from receipts.api.probe import probe
 from receipts.api.report import compare, load_report, mark
 from receipts.api.review import compare_judges, export_review, import_review
 from receipts.api.run import arun, prompts, run
-from receipts.api.seal import seal
 from receipts.api.sequels import make_sequels
 from receipts.api.sessions import UnfinishedError
 from receipts.api.sources import source
 from receipts.api.split import split_corpus
-from receipts.api.stored import runs, show
+from receipts.api.stored import export, runs, seal, show
 from receipts.api.weigh import weigh
 from receipts.corpus.read import load_corpus
 from receipts.domain.answer import Answer, Claim
-from receipts.domain.case import Case
-from receipts.domain.corpus import Corpus
+from receipts.domain.corpus import Case, Corpus
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.model import Model
 from receipts.domain.source import Source

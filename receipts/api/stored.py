@@ -1,21 +1,29 @@
-"""List stored runs, and show one answer."""
+"""Work with stored runs: list them, show one answer, export them, and check a seal."""
 
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
+from typing import get_args
 
 from receipts.api.options import Options, load_settings
 from receipts.domain.base import Record
+from receipts.domain.dates import DateInterval
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.run import Run
+from receipts.files.output import write_output
 from receipts.grading.grader import is_provisional
 from receipts.render.answer import CaseDetail, quote_page
 from receipts.render.findings import case_signs
+from receipts.runner.exported import Export, exported_run
+from receipts.runner.seal import PrimaryMetric, Seal, amend_plan, latest_seal
 from receipts.store import Store
 from receipts.store.marks import Mark, marks_of
+from receipts.text.display import counted
 
 
 class RunListing(Record):
+    """A stored run, with how many of its planned answers are graded."""
+
     id: str
     model: str
     corpus: str
@@ -100,3 +108,76 @@ def _listing(store: Store, run: Run) -> RunListing:
         marks=marks_of(store, run),
         setup=run,
     )
+
+
+def export(
+    runs: str | Sequence[str] = (),
+    *,
+    out: str | Path,
+    labels: Sequence[str] = (),
+    db: str | Path | None = None,
+) -> Path:
+    """Write runs to one file that anyone with the same corpus can give to `grade`, and return its path.
+
+    The file holds the answers, the rulings, the settings and the corpus's digest. It holds no source text
+    beyond the answers' quotes, no transcript, and no key or server's address.
+
+    Args:
+        runs: Ids, models or `latest`. By default, every run.
+        out: The file to write, as JSON.
+        labels: A name for each run in the file, in place of its model's.
+        db: The database.
+    """
+    labels = [labels] if isinstance(labels, str) else labels
+    with open_store(db) as store:
+        chosen = named_runs(store, runs)
+        if labels and len(labels) != len(chosen):
+            raise InputError(f"give one --label for each of the {counted(len(chosen), 'run')}, or none")
+        if len({run.grader.corpus_hash for run in chosen}) > 1:
+            raise InputError("these runs are on different corpora; export those of each corpus separately")
+        names = labels or [run.model for run in chosen]
+        exported = Export(
+            receipts_export=1,
+            corpus=chosen[0].corpus,
+            corpus_digest=chosen[0].grader.corpus_hash,
+            runs=tuple(exported_run(store, run, name) for run, name in zip(chosen, names, strict=True)),
+        )
+    return write_output(out, exported.lines())
+
+
+def seal(
+    run: str = "latest",
+    *,
+    metric: PrimaryMetric | None = None,
+    against: str | None = None,
+    analysis_date: str | None = None,
+    db: str | Path | None = None,
+) -> Seal:
+    """Return a run's seal (its digest, plan and document), after checking it against the stored answers.
+
+    Giving `metric`, `against` or `analysis_date` first seals the answers again, with that plan and the run's
+    present grading settings. This is refused once the run has an outcome.
+
+    Args:
+        run: An id, a model or `latest`.
+        metric: The primary metric: score, skill, proven, right or gap.
+        against: The other run of the primary comparison.
+        analysis_date: The date before which a report is an interim analysis.
+        db: The database.
+    """
+    if metric not in (None, *get_args(PrimaryMetric)):
+        raise InputError(f"the primary metric is one of {', '.join(get_args(PrimaryMetric))}, not {metric!r}")
+    try:
+        date = None if analysis_date is None else DateInterval.parse(analysis_date)
+    except ValueError as error:
+        raise InputError(f"the analysis date: {error}") from error
+    with open_store(db) as store:
+        found, other = store.runs.find(run), against and store.runs.find(against).id
+        if other == found.id:
+            raise InputError(f"the primary comparison needs a run other than {found.id}")
+        given = {"metric": metric, "against": other, "analysis_date": date}
+        if (changes := {name: value for name, value in given.items() if value}) and latest_seal(store, found):
+            amend_plan(store, found, changes)
+        if sealed := latest_seal(store, found):
+            return sealed
+        raise InputError(f"run {found.id} has no seal: it answers no case that was unresolved")

@@ -35,7 +35,7 @@ class Fault:
 
 
 class FaultyInputError(InputError):
-    """A refusal that lists every fault, so that a file can be mended in one pass."""
+    """An error that lists every fault, so that a file can be fixed in one pass."""
 
     def __init__(self, subject: str, faults: Iterable[Fault]) -> None:
         self.faults = sorted(faults, key=lambda fault: (fault.file, fault.line or 0))

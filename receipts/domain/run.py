@@ -8,8 +8,7 @@ from pydantic import Field
 from receipts.domain.answer import Answer, Failure
 from receipts.domain.base import Record
 from receipts.domain.call import UNKNOWN_USAGE, Message, Usage
-from receipts.domain.case import Case
-from receipts.domain.corpus import Corpus
+from receipts.domain.corpus import Case, Corpus
 from receipts.domain.grade import Grade
 from receipts.domain.model import Model
 from receipts.domain.settings import GradingSettings, RunSettings
@@ -49,10 +48,10 @@ class Attempt(Record):
 
 
 class GraderInfo(Record):
-    """What a run's grades were made by. Grades are comparable when two of these are equal."""
+    """The grader that made a run's grades. Grades are comparable when two of these are equal."""
 
     version: str
-    """Of the rules, the judge and the reader."""
+    """The versions of the rules, the judge and the reader."""
     settings: GradingSettings
     corpus_hash: str
     """The corpus that gave the outcomes. It is the run's own unless it was regraded against a later one."""
@@ -61,6 +60,8 @@ class GraderInfo(Record):
 
 
 class Run(Record):
+    """A stored run: whom it asks, what it asks, and how it was graded."""
+
     id: str
     """A digest of the model, corpus, prompts and settings, so the same command resumes the same run."""
     model: str
@@ -74,7 +75,7 @@ class Run(Record):
     corpus_folder: str | None = None
     """Where to look for the outcomes of cases that were asked before they resolved."""
     prompt_hash: str | None = None
-    """Of the templates and the corpus's wording. None for answers made elsewhere."""
+    """A digest of the templates and the corpus's wording. None for answers made elsewhere."""
     prompt_overrides: dict[str, str] = Field(default_factory=dict)
     """The user's own templates, by name."""
     asking: RunSettings

@@ -11,8 +11,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import Field, InstanceOf, field_validator
 
 from receipts.domain.base import Name, StrictRecord
-from receipts.domain.case import Split
-from receipts.domain.corpus import Corpus
+from receipts.domain.corpus import Corpus, Split
 from receipts.domain.dates import DateInterval
 from receipts.domain.model import Model
 

@@ -14,7 +14,7 @@ from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from receipts.audit.runs import find_run_leaks
 from receipts.domain.answer import Answer, Failure
-from receipts.domain.base import Name, Record
+from receipts.domain.base import Name, Record, describe
 from receipts.domain.call import UNKNOWN_USAGE, Usage, now
 from receipts.domain.corpus import Corpus
 from receipts.domain.errors import InputError
@@ -24,7 +24,6 @@ from receipts.domain.model import Model
 from receipts.domain.notes import Note, Section
 from receipts.domain.run import Attempt, Result, Run, Slot
 from receipts.domain.settings import GradingSettings, RunSettings
-from receipts.domain.validation import describe
 from receipts.files.text import read_text
 from receipts.runner.replay import CODE_CHECKS
 from receipts.store import Store

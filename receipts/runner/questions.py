@@ -9,9 +9,7 @@ from itertools import islice
 from receipts.audit.conditions import apply_condition
 from receipts.domain.base import digest_of
 from receipts.domain.call import Message
-from receipts.domain.case import Case, group_of
-from receipts.domain.context import CaseContext
-from receipts.domain.corpus import Corpus
+from receipts.domain.corpus import Case, CaseContext, Corpus, group_of
 from receipts.domain.errors import InputError
 from receipts.domain.model import Model
 from receipts.domain.run import Passage, Slot
