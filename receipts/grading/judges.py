@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from inspect import isawaitable
-from typing import Protocol, TypeVar, runtime_checkable
+from typing import Annotated, Protocol, TypeVar, runtime_checkable
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from pydantic.dataclasses import dataclass as validated
 
 from receipts.domain.answer import Answer
@@ -43,7 +43,7 @@ class Ruling:
     status: ClaimStatus
     """`ok`, `unsupported`, `contradicted` or `hindsight`; `unchecked` if the judge could not tell."""
     reason: str = ""
-    score: float | None = None
+    score: Annotated[float, Field(ge=0, le=1)] | None = None
     """From 0 to 1; the check passes a claim at 0.5 and above."""
     bearing: Bearing | None = None
     """`for`, `against` or `none`. Without one, the claim's own `favours` stands."""
@@ -176,10 +176,10 @@ async def run_check(check: Check, submission: Submission) -> CheckGrade:
         reason = await _call(check.check, submission)
         if not isinstance(reason, str | None):
             raise TypeError(f"it returned {type(reason).__name__}, not a reason or None")
+        return CheckGrade(name=check.name, passed=not reason, reason=reason or "")
     except Exception as error:
         failure = f"the check {check.name} failed to run: {_described(error)}"
         return CheckGrade(name=check.name, passed=None, reason=failure)
-    return CheckGrade(name=check.name, passed=not reason, reason=reason or "")
 
 
 async def _call(function: Callable[[Submission], object], submission: Submission) -> object:

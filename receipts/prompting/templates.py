@@ -14,7 +14,7 @@ from receipts.domain.errors import InputError
 from receipts.files.text import read_text
 
 _CLOSING_TAG = re.compile(r"</(?=\s*[A-Za-z])")
-_ANY_TAG = re.compile(r"<(?=\s*/|[A-Za-z|!?])")
+_ANY_TAG = re.compile(r"<(?=\s*[/\u00ad\u200b-\u200f\u2060-\u2064\ufeff]|[A-Za-z|!?])")
 
 
 class Templates:

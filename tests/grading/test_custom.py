@@ -65,6 +65,7 @@ def test_a_check_fails_an_answer_with_its_reason():
         {"judge": lambda submission: Judgement([])},
         {"judge": lambda submission: Judgement([Ruling("misquoted")] * 2)},
         {"judge": lambda submission: Judgement([Ruling("ok")] * 2, "splendid")},
+        {"judge": lambda submission: Judgement([Ruling("ok", score=float("nan"))] * 2)},
         {"check": lambda submission: 1 / 0},
         {"check": lambda submission: False},
     ],
