@@ -15,9 +15,7 @@ from receipts.api.stored import named_runs
 from receipts.corpus.answers import Answers, read_answers
 from receipts.corpus.read import CorpusLike, load_corpus
 from receipts.domain.answer import Answer
-from receipts.domain.case import Case
-from receipts.domain.context import CaseContext
-from receipts.domain.corpus import Corpus
+from receipts.domain.corpus import Case, CaseContext, Corpus
 from receipts.domain.errors import InputError
 from receipts.domain.grade import Grade
 from receipts.domain.run import Attempt, Run

@@ -8,7 +8,7 @@ from receipts.api.options import Options, load_settings
 from receipts.api.sessions import in_session
 from receipts.domain.base import Record
 from receipts.domain.call import now
-from receipts.domain.case import Case
+from receipts.domain.corpus import Case
 from receipts.domain.errors import InputError, ReceiptsError, UnavailableError
 from receipts.domain.model import Model
 from receipts.domain.notes import Note

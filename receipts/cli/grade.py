@@ -144,7 +144,7 @@ def export(**given: Any) -> object:
     It holds answers, rulings and settings, but no source text beyond the quotes, and no key. Anyone with the
     same corpus gets the same metrics from `receipts grade CORPUS FILE`, without paying.
     """
-    from receipts.api.export import export
+    from receipts.api.stored import export
 
     path = export(**given)
     return Output({"out": str(path)}, f"Wrote {path}. To check it: receipts grade CORPUS {path}")
@@ -165,7 +165,7 @@ def seal(out: Path | None = None, **given: Any) -> object:
     The digest is the SHA-256 of the file that --out writes. Publish the digest now and the file later.
     Setting any part of the analysis plan makes a new seal, with the run's present grading settings.
     """
-    from receipts.api.seal import seal
+    from receipts.api.stored import seal
     from receipts.files.output import write_output
     from receipts.runner.seal import describe_plan
 

@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from receipts.domain.answer import Answer, Claim
-from receipts.domain.case import Case
+from receipts.domain.corpus import Case
 from receipts.domain.dates import DateInterval
 from receipts.domain.grade import Bearing, CaseStatus, CheckGrade, ClaimGrade, ClaimStatus, Grade, ProseGrade
 from receipts.domain.run import Attempt

@@ -7,8 +7,7 @@ from typing import NamedTuple, Protocol
 
 from receipts.domain.answer import Answer, Claim
 from receipts.domain.base import digest_of
-from receipts.domain.case import Case
-from receipts.domain.context import CaseContext, label
+from receipts.domain.corpus import Case, CaseContext, label
 from receipts.domain.dates import Timing, timing
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import CaseStatus, ClaimGrade, ClaimStatus, Grade, ProseGrade, ProseStatus

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from receipts.domain.answer import one_of
 from receipts.domain.base import Record
-from receipts.domain.context import CaseContext
+from receipts.domain.corpus import CaseContext
 from receipts.domain.dates import Timing, timing
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import JUDGED_STATUSES, Bearing, ClaimStatus, ProseStatus

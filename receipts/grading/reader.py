@@ -6,7 +6,7 @@ from functools import partial
 from pydantic import Field
 
 from receipts.domain.base import Record
-from receipts.domain.context import CaseContext
+from receipts.domain.corpus import CaseContext
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import Reading
 from receipts.grading.judges import JudgeClient

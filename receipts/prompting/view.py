@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from receipts.domain.context import CaseContext, label
+from receipts.domain.corpus import CaseContext, label
 from receipts.domain.source import Source
 from receipts.text.passages import CUT
 

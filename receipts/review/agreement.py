@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Self
 
 from receipts.domain.base import Record
-from receipts.domain.case import group_of
+from receipts.domain.corpus import group_of
 from receipts.domain.errors import InputError
 from receipts.domain.run import Result, Run, Slot
 from receipts.grading.calibration import Tally

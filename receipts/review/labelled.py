@@ -14,13 +14,10 @@ from receipts.corpus.answers import read_answers, tidied
 from receipts.corpus.read import load_corpus
 from receipts.corpus.shipped import shipped
 from receipts.domain.answer import Answer
-from receipts.domain.base import digest_text
-from receipts.domain.case import group_of
-from receipts.domain.context import CaseContext
-from receipts.domain.corpus import Corpus
+from receipts.domain.base import digest_text, problems
+from receipts.domain.corpus import CaseContext, Corpus, group_of
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.source import Source
-from receipts.domain.validation import problems
 from receipts.files.rows import Row, Table
 from receipts.files.tables import read_table
 from receipts.files.values import as_text, column_key

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from receipts.domain.answer import NEITHER
 from receipts.domain.base import Record, digest_of
-from receipts.domain.case import group_of
+from receipts.domain.corpus import group_of
 from receipts.domain.grade import EXACT_FAULTS, JUDGED_STATUSES, Bearing, CaseStatus, ClaimGrade, ProseGrade
 from receipts.domain.run import Result, Run, RunRecord
 from receipts.grading.calibration import Tally

@@ -13,7 +13,7 @@ from typing import Literal
 
 from receipts.domain.base import Record, digest_of
 from receipts.domain.call import now
-from receipts.domain.case import group_of
+from receipts.domain.corpus import group_of
 from receipts.domain.grade import RIGHT, SCORED, CaseStatus
 from receipts.domain.notes import Note
 from receipts.domain.run import Run, Slot

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from receipts.domain.answer import NEITHER, choose
-from receipts.domain.context import label
+from receipts.domain.corpus import label
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.grade import EXACT_FAULTS, ClaimGrade
 from receipts.domain.run import Result, Run

@@ -9,8 +9,7 @@ from dataclasses import replace
 from receipts.domain.answer import Answer, Claim
 from receipts.domain.base import digest_of
 from receipts.domain.call import now
-from receipts.domain.context import CaseContext, label
-from receipts.domain.corpus import Corpus
+from receipts.domain.corpus import CaseContext, Corpus, label
 from receipts.domain.dates import Timing, timing
 from receipts.domain.grade import Grade
 from receipts.domain.run import Attempt, Result, Run

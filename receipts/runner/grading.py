@@ -8,9 +8,7 @@ from typing import TypeVar
 
 from receipts.domain.base import digest_of
 from receipts.domain.call import Message, now
-from receipts.domain.case import Case
-from receipts.domain.context import CaseContext
-from receipts.domain.corpus import Corpus, CorpusInfo
+from receipts.domain.corpus import Case, CaseContext, Corpus, CorpusInfo
 from receipts.domain.dates import Timing, timing
 from receipts.domain.errors import InputError, UnavailableError
 from receipts.domain.grade import Grade

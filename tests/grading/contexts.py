@@ -1,7 +1,6 @@
 """Invented cases for the hindsight and grounding tests."""
 
-from receipts.domain.case import Case
-from receipts.domain.context import CaseContext
+from receipts.domain.corpus import Case, CaseContext
 from receipts.domain.source import Source
 
 

@@ -7,8 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from receipts.domain.answer import Answer
-from receipts.domain.case import Case
-from receipts.domain.context import CaseContext
+from receipts.domain.corpus import Case, CaseContext
 from receipts.domain.run import Attempt
 from receipts.domain.source import Source
 from receipts.grading.grader import Grader

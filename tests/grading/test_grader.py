@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from receipts.domain.answer import Answer, Failure
-from receipts.domain.case import Case
-from receipts.domain.context import CaseContext
+from receipts.domain.corpus import Case, CaseContext
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimGrade, ClaimStatus, ProseGrade, ProseStatus
 from receipts.domain.run import Attempt

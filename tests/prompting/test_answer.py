@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from receipts.domain.case import Outcome
+from receipts.domain.corpus import Outcome
 from receipts.domain.settings import RunSettings
 from receipts.prompting.templates import Templates
 from receipts.runner.questions import Questions
