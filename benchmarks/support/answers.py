@@ -40,9 +40,13 @@ class Support:
 
 
 @cache
+def corpus(name):
+    return load_corpus(Path(os.environ["RECEIPTS_SHARED"], FOLDERS[name]) if name in FOLDERS else name)
+
+
+@cache
 def contexts(name):
-    corpus = load_corpus(Path(os.environ["RECEIPTS_SHARED"], FOLDERS[name]) if name in FOLDERS else name)
-    return {case.id: CaseContext.of(case, corpus) for case in corpus.cases}
+    return {case.id: CaseContext.of(case, corpus(name)) for case in corpus(name).cases}
 
 
 def labelled_answers():

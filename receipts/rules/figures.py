@@ -1,20 +1,23 @@
-"""Read the figures in a text, each with its unit and the precision to which it is stated."""
+"""Read the figures in a text, each with its unit and the precision, and work out what they imply.
+
+Among fifty numbers some pair gives almost any two-digit figure. So only figures that stand together are
+combined, only in ways that fit their units, and only for a figure that is worded as that kind of sum.
+"""
 
 import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 PERCENT, POINTS, FOLD = "%", "points", "fold"
 DAYS_IN = {"hour": 1 / 24, "day": 1.0, "week": 7.0, "month": 30.44, "year": 365.25}
 
-_ONES = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
-    "sixteen seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: value for value, word in enumerate(_ONES.split())} | {
-    word: 10 * value for value, word in enumerate(_TENS.split(), 2)
-}
+_NUMBER_WORDS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety"""
+_VALUES = dict(zip(_NUMBER_WORDS.split(), [*range(20), *range(20, 100, 10)], strict=True))
 _SCALES = {"thousand": 1e3, "k": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9, "trillion": 1e12}
+_UNITS = dict.fromkeys(["time", "x", "×"], FOLD) | dict.fromkeys(["percentagepoint", "point", "pp"], POINTS)
+_UNITS["percent"] = PERCENT
 _SHARES = {"half": 2, "halv": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
 _MULTIPLES = {"doubl": 2, "twice": 2, "tripl": 3, "trebl": 3, "quadrupl": 4}
 _SPELLED = "|".join(sorted(_VALUES, key=len, reverse=True))
@@ -50,11 +53,41 @@ _LEVEL = re.compile(r"\s?(?:CI|confidence|credible|interval)\b")
 _LINK = re.compile(r"\s?(?:[\-–—/,]|to|and|or|vs\.?|versus|against|compared (?:with|to))\s?")
 _BOUND = re.compile(
     r"(?:(?P<floor>\b(?:over|above|more than|at least|exceed\w*)|[>≥])|"
-    r"(?P<ceiling>\b(?:under|below|less than|"
-    r"fewer than)|[<≤])|\b(?:about|around|roughly|approximately|nearly|almost|some|close to|near)|"
-    r"[~≈])\s?[+\-−$€£]?(?:an? |[\d.,]+%?(?:[\-–]| to ))?$",
+    r"(?P<ceiling>\b(?:under|below|less than|fewer than)|[<≤])|\b(?:about|around|roughly|approximately|"
+    r"nearly|almost|some|close to|near)|[~≈])\s?[+\-−$€£]?(?:an? |[\d.,]+%?(?:[\-–]| to ))?$",
     re.I,
 )
+_NEAR = 60
+_ASIDE = re.compile(
+    r"± ?[\d.]+|(?<=\d )[(\[][\-−+]?[\d.]+%?(?: to ?|, |[\-–])[\-−+]?[\d.]+%?[)\]]|"
+    r"\b9\d% (?:CI|confidence|credible|interval)[^;)\]]{0,40}|\b[Pp] ?[=<>≤≥] ?[\d.]+|\b(?:19|20)\d\d\b"
+)
+"""Errors, ranges, P values and years, which would otherwise stand between an estimate and its counterpart."""
+_CHANGE = r"improv|benefit|advantage|relative|effect|better|worse|change|differ"
+_DOWN = r"reduc|lower|less|fewer|shorter|decreas|\bcut|drop|\bf[ae]ll|slow|down|declin|shr[iau]nk|below|loss"
+_UP = r"more\b|higher|greater|longer|increas|gain|\br[io]se|rais|fast|exten|excess|extra|\bup\b|gr[eo]w|above"
+_GAP = r"gap|margin|absolute|adjusted|\bnet\b|\bover\b|\bby\b|lead|ahead|point"
+_WORDED_AS = {
+    "fall": re.compile(f"{_DOWN}|halv|{_CHANGE}", re.I),
+    "rise": re.compile(f"{_UP}|{_CHANGE}", re.I),
+    "difference": re.compile(f"{_DOWN}|halv|{_UP}|{_CHANGE}|{_GAP}", re.I),
+    "ratio": re.compile(
+        r"ratio|\b[HOR]R\b|relative|fold|times|twice|doubl|tr[ie][pb]l|quadr|\dx|×|factor", re.I
+    ),
+    "rest": re.compile(r"\bno[tn]?\b|n['’]t|never|without|remain|\brest\b|other|\bso\b|leav|free|stay", re.I),
+}
+_LOOSENESS = 0.15
+"""How far off a figure of speech, such as `a third` or `doubled`, may be, as a share of its value."""
+
+
+class Value(NamedTuple):
+    """An amount that a text gives or implies."""
+
+    amount: float
+    unit: str
+    operation: str = "stated"
+    """`stated`, `share`, `total`, or one of `_WORDED_AS`."""
+    slack: float = 0.0
 
 
 class Figure(NamedTuple):
@@ -66,6 +99,7 @@ class Figure(NamedTuple):
     """`%`, `points`, `fold`, a key of `DAYS_IN`, or empty."""
     step: float
     """The place of its last digit: 0.1 for 5.7."""
+    text: str
     start: int
     end: int
     spelled: bool = False
@@ -78,6 +112,63 @@ class Figure(NamedTuple):
     def digits(self) -> int:
         """How many of its digits are significant."""
         return len(str(round(self.value / self.step)).rstrip("0"))
+
+    @property
+    def written(self) -> str:
+        return self.text[self.start : self.end]
+
+    @property
+    def qualifier(self) -> re.Match[str] | None:
+        """The word before it that makes it rough, such as `about` or `over`."""
+        return _BOUND.search(self.text, max(0, self.start - 24), self.start)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The least and the greatest value that a writer might fairly have put in this way."""
+        value, step, slack, qualifier = self.value, self.step, self.step / 2 + 1e-9, self.qualifier
+        place = step * 10 ** (len(str(round(value / step))) - self.digits)
+        if qualifier is None:
+            slack = max(slack, min(place / 2, value / 20) if self.is_count and value >= 100 else 0)
+        elif qualifier["floor"]:
+            return value - slack, value + min(place, max(value / 2, step))
+        elif qualifier["ceiling"]:
+            return value - min(place, max(value / 4, step)), value + slack
+        else:
+            slack = max(slack, min(place / 2, value / 8), value / 25 if value % 5 == 0 else 0)
+        return value - slack, value + slack
+
+    def is_probability(self, probability: float | None) -> bool:
+        """Return whether it could stand for a probability, or for its complement."""
+        if probability is None or not (self.unit == PERCENT or (not self.unit and self.value < 1)):
+            return False
+        (low, high), scale = self.bounds, 100 if self.unit else 1
+        return any(low <= scale * chance <= high for chance in (probability, 1 - probability))
+
+    def fits(self, values: Iterable[Value]) -> bool:
+        """Return whether it could stand for one of the values."""
+        low, high = self.bounds
+        if self.spelled and self.unit in (PERCENT, FOLD):
+            low, high = min(low, self.value * (1 - _LOOSENESS)), max(high, self.value * (1 + _LOOSENESS))
+        near = max(0, self.start - _NEAR), self.end + _NEAR // 2
+        return any(
+            low - value.slack <= value.amount <= high + value.slack
+            and self._has_like_unit(value)
+            and (value.operation not in _WORDED_AS or _WORDED_AS[value.operation].search(self.text, *near))
+            for value in values
+        )
+
+    def _has_like_unit(self, value: Value) -> bool:
+        units = self.unit, value.unit
+        if value.unit == self.unit or units in ((POINTS, ""), (POINTS, PERCENT)):
+            return True
+        if units == ("", FOLD):
+            return self.step < 1
+        if value.slack or "" not in units or value.operation not in ("stated", "difference"):
+            return False
+        # Writers and tables often leave a unit out, but a count is no percentage.
+        if value.amount % 1:
+            return self.step < 1 or value.unit != PERCENT
+        return value.amount == self.value and PERCENT not in units
 
 
 def figures_in(text: str) -> list[Figure]:
@@ -102,29 +193,7 @@ def figures_of_speech(text: str) -> list[Figure]:
     ]
     spoken += [(_MULTIPLES[(each[1] or each[2]).lower()], FOLD, each) for each in _MULTIPLE.finditer(text)]
     spoken += [(1, each[1], each) for each in _ONE_PERIOD.finditer(text)]
-    return [Figure(value, unit, 1, *each.span(), spelled=True) for value, unit, each in spoken]
-
-
-def is_rough(figure: Figure, text: str) -> bool:
-    """Return whether a figure follows a word such as `about` or `over`."""
-    return _BOUND.search(text, max(0, figure.start - 24), figure.start) is not None
-
-
-def stands_for(figure: Figure, text: str) -> tuple[float, float]:
-    """Return the least and the greatest value that a writer might fairly have put in this way."""
-    value = figure.value
-    slack = figure.step / 2 + 1e-9
-    place = figure.step * 10 ** (len(str(round(value / figure.step))) - figure.digits)
-    bound = _BOUND.search(text, max(0, figure.start - 24), figure.start)
-    if bound is None:
-        slack = max(slack, min(place / 2, value / 20) if figure.is_count and value >= 100 else 0)
-        return value - slack, value + slack
-    if bound["floor"]:
-        return value - slack, value + min(place, max(value / 2, figure.step))
-    if bound["ceiling"]:
-        return value - min(place, max(value / 4, figure.step)), value + slack
-    slack = max(slack, min(place / 2, value / 8), value / 25 if value % 5 == 0 else 0)
-    return value - slack, value + slack
+    return [Figure(value, unit, 1, text, *each.span(), spelled=True) for value, unit, each in spoken]
 
 
 def _read(found: re.Match[str]) -> Figure | None:
@@ -140,13 +209,14 @@ def _read(found: re.Match[str]) -> Figure | None:
     else:
         value, step = _spelled_value(found["spelled"]), 1.0
     scale = _SCALES.get((found["scale"] or found["k"] or "").lower(), 1)
-    unit = _unit(found["unit"] or "")
+    unit = re.sub(r"[ \-]|s$", "", (found["unit"] or "").lower())
+    unit = _UNITS.get(unit, unit)
     is_ordinal = re.match(r"(?:s|st|nd|rd|th)\b", text[found.end() : found.end() + 3])
     if is_ordinal or (not unit and step == 1 and value < 100 and _LABELLED.search(text, near, start)):
         return None
     if not unit and step == 1 and value < 1000 and (period := _PERIOD_BEFORE.search(text, near, start)):
         unit = period[1].lower()
-    return Figure(value * scale, unit, step * scale, start, found.end(), spelled=not digits)
+    return Figure(value * scale, unit, step * scale, text, start, found.end(), spelled=not digits)
 
 
 def _spelled_value(words: str) -> float:
@@ -161,10 +231,56 @@ def _spelled_value(words: str) -> float:
     return total + group
 
 
-def _unit(written: str) -> str:
-    written = written.lower()
-    if written in ("fold", "times", "x", "×"):
-        return FOLD
-    if "point" in written or written == "pp":
-        return POINTS
-    return PERCENT if written in ("%", "percent", "per cent") else written.removesuffix("s")
+@lru_cache(maxsize=512)
+def stated_values(text: str) -> tuple[Value, ...]:
+    """Return the figures of a text, with each length of time in the other units too."""
+    values = []
+    for figure in (*figures_in(text), *figures_of_speech(text)):
+        values.append(Value(figure.value, figure.unit))
+        for unit, days in DAYS_IN.items() if figure.unit in DAYS_IN else ():
+            if unit != figure.unit and (amount := figure.value * DAYS_IN[figure.unit] / days) >= 1:
+                values.append(Value(amount, unit, slack=amount / 12))
+    return tuple(values)
+
+
+@lru_cache(maxsize=512)
+def worked_values(passage: str, neighbours: int = 2) -> tuple[Value, ...]:
+    """Return what one step of arithmetic gives from the figures of a passage."""
+    return tuple(combined(figures_in(_ASIDE.sub(" ", passage)), neighbours))
+
+
+def combined(figures: Sequence[Figure], neighbours: int = 2) -> Iterator[Value]:
+    """Yield the complements of figures, and the differences, ratios, shares and totals of like neighbours."""
+    groups: dict[tuple[str, bool], list[float]] = {}
+    for figure in figures:
+        groups.setdefault((figure.unit, figure.is_count), []).append(figure.value)
+        if figure.unit in DAYS_IN:
+            yield Value(figure.value * DAYS_IN[figure.unit], "day", "total")
+        elif figure.unit == PERCENT:
+            yield Value(100 - figure.value, PERCENT, "rest")
+            yield Value(1 - figure.value / 100, FOLD, "ratio")
+        elif figure.unit == FOLD or (not figure.unit and figure.step < 1 and figure.value < 3):
+            yield Value(abs(1 - figure.value) * 100, PERCENT, "fall" if figure.value < 1 else "rise")
+    for (unit, are_counts), amounts in groups.items():
+        for index, first in enumerate(amounts):
+            for second in amounts[index + 1 : index + 1 + neighbours]:
+                yield from _from_two(min(first, second), max(first, second), unit, are_counts)
+            if are_counts:
+                yield from (Value(sum(amounts[index:end]), "", "total") for end in (index + 3, index + 4))
+
+
+def _from_two(low: float, high: float, unit: str, are_counts: bool) -> Iterator[Value]:
+    # Figures have no sign, so the gap between a fall and a rise is their sum.
+    for gap in (high - low, high + low):
+        yield Value(gap, unit, "difference")
+    if low == 0:
+        return
+    yield Value(100 * low / high, PERCENT, "share" if are_counts else "fall")
+    if are_counts:
+        yield Value(100 - 100 * low / high, PERCENT, "rest")
+        yield Value(high - low, "", "rest")
+        yield Value(high + low, "", "total")
+    yield Value(high / low, FOLD, "ratio")
+    yield Value(low / high, FOLD, "ratio")
+    yield Value(100 * (high - low) / high, PERCENT, "fall")
+    yield Value(100 * (high - low) / low, PERCENT, "rise")

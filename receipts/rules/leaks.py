@@ -6,8 +6,7 @@ from typing import Literal, get_args
 
 from receipts.domain.context import CaseContext, label
 from receipts.domain.source import Source
-from receipts.rules.clauses import excerpt
-from receipts.text.display import printable
+from receipts.text.display import excerpt, printable
 from receipts.text.sentences import Span
 
 Level = Literal["severe", "moderate", "identity", "clean"]

@@ -8,13 +8,15 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from receipts.rules.clauses import after_forecast, clause_at, forecasts, is_conditional, is_past, lead_to
-from receipts.rules.topics import THIS_EVENT, Document, Topic
+from receipts.rules import grammar
+from receipts.rules.grammar import clause_at, forecasts, is_conditional, is_past, lead_to
+from receipts.rules.topics import Sentence
+from receipts.rules.vocabulary import any_of
 from receipts.text.names import mentions
 from receipts.text.sentences import Span
 from receipts.text.terms import share_found, stem, terms
 
-Basis = Literal["name", "restated", "likeness", "afterwards", "unnamed", "follows_another"]
+Basis = Literal["named", "restated", "alike", "afterwards", "unnamed", "follows_another"]
 """Why a result is taken for that of the event in question, from the strongest reason to the weakest."""
 
 PRESENT_VERB = re.compile(r"(?!was|has)\w+s\b")
@@ -23,205 +25,178 @@ _NOT_A_VERB = re.compile(
     r"(?:will|should|would(?! later| go)|may|might|can|must|(?<!on )to)(?: not| still| also| again)?|"
     r"who(?: ha\w+)?|whom|(?:an?|the|same) (?:[\w\-]+ ){1,3}(?<!fact )(?<!is )that) (?:\w+ly |later )?$"
 )
-_AFTERWARDS = re.compile(
-    r"\b(?:(?:went|gone|would go) on|later|eventually|ultimately|subsequently|in the end|ha(?:s|ve) since|"
-    r"turned out|ended up|in fact|in reality|indeed)\b"
-)
+_SUPPOSED = re.compile(r"^\W*will\b|\b(?:would|could|might|may|will) have")
+_AFTERWARDS = any_of("""went on, gone on, would go on, later, eventually, ultimately, subsequently,
+    in the end, ha(?:s|ve) since, turned out, ended up, in fact, in reality, indeed""")
 _ENDING = re.compile(r"failure|success|setback|disappointment|failed|negative|positive")
-_REPORT = re.compile(
-    rf"(?:{_ENDING.pattern}|results|findings|lessons|outcomes|(?:final|post.hoc|secondary) analysis)"
-)
+_REPORT = rf"(?:{_ENDING.pattern}|results|findings|lessons|outcomes|(?:final|post.hoc|secondary) analysis)"
 _REPORT_OF = re.compile(
-    rf"\b(?:{_REPORT.pattern}(?<!ed|ve) (?:of|from|in) (?:[\w\-]+ ){{0,5}}|"
-    r"the (?:failed|negative|positive) )$"
+    rf"\b(?:{_REPORT}(?<!ed|ve) (?:of|from|in) (?:[\w\-]+ ){{0,5}}|the (?:failed|negative|positive) )$"
 )
-_ITS_REPORT = re.compile(rf"\S+ (?:[\w\-]+ ){{0,2}}?(?!outcomes){_REPORT.pattern}\b")
+_ITS_REPORT = re.compile(rf"\S+ (?:[\w\-]+ ){{0,2}}?(?!outcomes){_REPORT}\b")
 _NOT_YET = re.compile(r"\b(?:no|not|until|before|once|when|yet|\d{4})\b|\?")
 _PURPOSE = re.compile(r"\b(?:whether|hypothes\w+|to (?:detect|test|show|assess))\b")
+_PAST_VERB = re.compile(
+    r"(?<![\w\-])(?:[a-z]+ed|won|lost|met|fell|rose|became)\b"
+    r"|(?:(?<=did not )|(?<=didn't )|(?<=failed to )|(?<=managed to )|(?<=unable to )|(?<=went on to ))\w+"
+)
 _PRESENT = {"won": "win", "lost": "lose", "met": "meet", "fell": "fall", "rose": "rise", "became": "become"}
 _RESTATED = 0.65
 """The share of the question's terms that a sentence must have to be answering it."""
 
 
 class Statement(NamedTuple):
-    """A passage that tells the outcome."""
+    """The place of the words in a sentence that tell the outcome."""
 
-    passage: int
-    """Its index in the document."""
     words: Span
-    """The place of the telling words in the passage."""
     kind: str
     """A kind of result from `Lexicon.kind_of`, or `finding` for a measurement, or `report` for a mention."""
     basis: Basis
 
 
-def outcome_statements(document: Document) -> Iterator[Statement]:
-    """Yield at most one statement for each passage of a document."""
-    subject = document.subject
-    rules = [_results] if subject.lexicon.result.search(document.lowered) else []
-    if document.may_report_this_event:
-        rules += [_findings, _references]
+def outcome_in(sentence: Sentence) -> Statement | None:
+    """Return the statement by which a sentence tells the outcome, if it does."""
+    document, subject, found = sentence.document, sentence.subject, list(_results(sentence))
     if not subject.in_field or (not subject.stage and document.mentions_of_the_subject):
-        rules.insert(0, _restatements)
-    if document.role == "answer" and _AFTERWARDS.search(document.lowered):
-        rules.append(_sequels)
-    for index, (start, end) in enumerate(document.spans if rules else ()):
-        found = [each for rule in rules for each in rule(document, index, document.lowered[start:end])]
-        # A stop says least, since it may have any cause.
-        yield from sorted(found, key=lambda each: each.kind == "stop")[:1]
+        found[:0] = _restatements(sentence)
+    if document.may_report_this_event:
+        found += [*_findings(sentence), *_references(sentence)]
+    if document.role == "answer":
+        found += _sequels(sentence)
+    # A stop says least, since it may have any cause.
+    return min(found, key=lambda each: each.kind == "stop", default=None)
 
 
-def is_fact(result: re.Match[str]) -> bool:
-    """Return whether a result in a lowered sentence is reported, and not supposed or used as an adjective."""
-    lead = lead_to(result.string, result.start())
-    if result[0].startswith("later be"):
-        return lead.endswith("would ") and not is_conditional(lead)
-    which = result.string[: result.start() - len(lead)].endswith("in which")
-    if which or is_conditional(lead) or _NOT_A_VERB.search(lead) or re.match(r"\W*will\b", lead):
-        return False
-    if result[0].startswith("to "):
-        return lead.endswith((" went on ", " gone on ", " would go on ")) and not forecasts(lead)
-    return not (PRESENT_VERB.match(result[0]) and forecasts(lead)) and not re.search(
-        r"\b(?:would|could|might|may|will) have", lead
-    )
+def facts(pattern: re.Pattern[str], sentence: str) -> Iterator[re.Match[str]]:
+    """Yield the matches in a lowered sentence that are reported, and not supposed or used as adjectives."""
+    for result in pattern.finditer(sentence):
+        lead = lead_to(sentence, result.start())
+        if is_conditional(lead) or sentence.endswith("in which", 0, result.start() - len(lead)):
+            continue
+        if result[0].startswith("later be"):
+            is_fact = lead.endswith("would ")
+        elif result[0].startswith("to "):
+            is_fact = lead.endswith((" went on ", " gone on ", " would go on ")) and not forecasts(lead)
+        else:
+            is_forecast = PRESENT_VERB.match(result[0]) and forecasts(lead)
+            is_fact = not (is_forecast or _NOT_A_VERB.search(lead) or _SUPPOSED.search(lead))
+        if is_fact:
+            yield result
 
 
-def _results(document: Document, index: int, text: str) -> Iterator[Statement]:
+def _results(sentence: Sentence) -> Iterator[Statement]:
     """Find the plain results, such as `failed` or `met its endpoint`."""
-    subject = document.subject
-    for result in subject.lexicon.result.finditer(text):
-        kind, place = subject.lexicon.kind_of(result), result.start()
-        if not is_fact(result) or (subject.in_field and kind == "other"):
+    lexicon, text = sentence.lexicon, sentence.lowered
+    for result in facts(lexicon.result, text):
+        kind, place, lead = lexicon.kind_of(result), result.start(), lead_to(text, result.start())
+        afterwards = _AFTERWARDS.search(lead + result[0]) is not None
+        if kind == "other" and sentence.subject.in_field:
             continue
-        sentence = document.sentence(index)
-        lead = lead_to(sentence.lowered, place)
-        mention = sentence.mention_for(place)
-        afterwards = _AFTERWARDS.search(f"{lead}{result[0]}") is not None
-        if kind == "stop" and subject.lexicon.people.search(lead + sentence.lowered[result.end() :][:20]):
+        if kind == "stop" and lexicon.people.search(lead + text[result.end() :][:20]):
             continue
-        if kind == "approval" and (
-            re.search(r"\b(?:not|never) $", lead) or not (afterwards or document.role == "answer")
-        ):
+        is_news = afterwards or sentence.document.role == "answer"
+        if kind == "approval" and (re.search(r"\b(?:not|never) $", lead) or not is_news):
             continue
-        if mention is None and sentence.held.topic in THIS_EVENT and not sentence.held.planned:
-            mention = sentence.held
-        if mention is None or (mention.planned and mention.start < clause_at(sentence.lowered, place)[0]):
-            basis = _unattached(document, index, result, afterwards)
-        elif mention.topic is Topic.OTHER or (
+        mention = sentence.mention_for(place) or (sentence.held if sentence.held.reports_this_event else None)
+        if mention is None or (mention.planned and mention.start < place - len(lead)):
+            if basis := _unattached(sentence, result, afterwards):
+                yield Statement(result.span(), kind, basis)
+        elif mention.topic != "other" and not (
             mention.planned and forecasts(lead + text[place : mention.start])
         ):
-            basis = None
-        else:
-            basis = "name" if mention.topic is Topic.NAMED else "afterwards" if afterwards else "likeness"
-        if basis:
-            yield Statement(index, result.span(), kind, basis)
+            basis = "named" if mention.topic == "named" else "afterwards" if afterwards else "alike"
+            yield Statement(result.span(), kind, basis)
 
 
-def _unattached(document: Document, index: int, result: re.Match[str], afterwards: bool) -> Basis | None:
+def _unattached(sentence: Sentence, result: re.Match[str], afterwards: bool) -> Basis | None:
     """Decide on a result that is told of the subject, or of `the trial`, with no event mentioned."""
-    subject, sentence = document.subject, document.sentence(index)
-    start, end = clause_at(sentence.lowered, result.start())
-    # A clause with no subject of its own leans on what comes before it.
-    start *= len(sentence.lowered[start : result.start()].split()) > 1
-    told = sentence.lowered[start : result.end()]
-    is_named = mentions(subject.names, sentence.text[start:end])
-    has_pronoun = re.search(r"\bit\b", sentence.lowered[start : result.start()]) and (
-        document.role == "answer" or afterwards or subject.ask in document.text[:2000]
+    document, subject, lexicon, text = sentence.document, sentence.subject, sentence.lexicon, sentence.lowered
+    start, end = clause_at(text, result.start())
+    if len(text[start : result.start()].split()) <= 1:
+        start = 0  # A clause with no subject of its own leans on what comes before it.
+    told, is_named = text[start : result.end()], mentions(subject.names, sentence.text[start:end])
+    is_known = document.role == "answer" or afterwards or subject.ask in document.text[:2000]
+    is_meant = (is_known and re.search(r"\bit\b", text[start : result.start()])) or lexicon.unnamed.search(
+        told
     )
-    if not (
-        is_named or (document.role != "shared" and (has_pronoun or subject.lexicon.unnamed.search(told)))
-    ):
+    if not (is_named or (is_meant and document.role != "shared")):
         return None
-    if subject.lexicon.people.search(told) or document.states_another_setting(sentence.lowered):
+    if lexicon.people.search(told) or subject.is_another_setting(text):
         return None
     if document.role == "answer":
-        if Topic.OTHER in sentence.topics or sentence.held.topic is Topic.OTHER:
+        if sentence.mentions_another or sentence.held.topic == "other":
             return "afterwards" if afterwards and is_named else "follows_another"
         return "afterwards" if afterwards else "unnamed"
-    if not subject.in_field or Topic.OTHER in sentence.topics:
+    if not subject.in_field or sentence.mentions_another:
         return None
     # No trial is about to begin of something whose development has ended.
     if (afterwards and (is_named or document.is_about_the_subject)) or (is_named and "development" in told):
         return "afterwards"
-    if is_named and index and document.mentions_of_the_subject == 1:
+    if is_named and sentence.index and document.mentions_of_the_subject == 1:
         return "unnamed"
     # A headline is explained by what follows it.
-    following = (
-        document.sentence(at).mentions for at in range(index + 1, min(index + 4, len(document.spans)))
-    )
-    next_topic = next((each[0].topic for each in following if each), None)
-    is_alone = Topic.OTHER not in (sentence.held.topic, next_topic) and (document.fits_setting or index > 1)
-    return "unnamed" if is_alone else None
+    following = document.sentences[sentence.index + 1 : sentence.index + 4]
+    next_topic = next((each.mentions[0].topic for each in following if each.mentions), None)
+    is_alone = "other" not in (sentence.held.topic, next_topic)
+    return "unnamed" if is_alone and (document.fits_setting or sentence.index > 1) else None
 
 
-def _findings(document: Document, index: int, text: str) -> Iterator[Statement]:
+def _findings(sentence: Sentence) -> Iterator[Statement]:
     """Find measurements from the event in question."""
-    lexicon = document.subject.lexicon
-    for finding in filter(is_fact, lexicon.finding.finditer(text)):
+    lexicon, text = sentence.lexicon, sentence.lowered
+    for finding in facts(lexicon.finding, text):
         if text.endswith("?") or lexicon.set_up.search(text) or _PURPOSE.search(text, 0, finding.start()):
             return
-        sentence, ahead = document.sentence(index), after_forecast(lead_to(text, finding.start()))
+        ahead = grammar.after_forecast(lead_to(text, finding.start()))
         mention = sentence.mention_for(finding.start()) or sentence.held
-        if mention.topic in THIS_EVENT and not mention.planned and (ahead is None or is_past(ahead)):
-            yield Statement(index, finding.span(), "finding", _basis(mention.topic))
+        if mention.reports_this_event and (ahead is None or is_past(ahead)):
+            yield Statement(finding.span(), "finding", "named" if mention.topic == "named" else "alike")
 
 
-def _references(document: Document, index: int, text: str) -> Iterator[Statement]:
+def _references(sentence: Sentence) -> Iterator[Statement]:
     """Find words that are written only once an event is over: `lessons from X`, `the failed phase 3`."""
-    if not _REPORT.search(text) or _NOT_YET.search(text) or forecasts(text) or is_conditional(text):
-        return
-    for place, topic, _ in document.sentence(index).mentions:
+    text = sentence.lowered
+    for place, topic, _ in sentence.mentions:
         start, end = clause_at(text, place)
         found = _REPORT_OF.search(text, start, place) or _ITS_REPORT.match(text, place, end)
+        if not found or _NOT_YET.search(text) or forecasts(text) or is_conditional(text):
+            continue
         # "The success of the phase 3 trial" may still be in doubt, but not if it did something.
-        is_over = (
-            found and _ENDING.search(found[0]) and (is_past(text) or re.search(r"\bshows\b|failed", text))
-        )
-        if found and (topic is Topic.NAMED or (topic is Topic.ALIKE and is_over)):
-            yield Statement(index, found.span(), "report", _basis(topic))
+        is_over = _ENDING.search(found[0]) and (is_past(text) or re.search(r"\bshows\b|failed", text))
+        if topic == "named" or (topic == "alike" and is_over):
+            yield Statement(found.span(), "report", topic)
 
 
-def _basis(topic: Topic) -> Basis:
-    return "name" if topic is Topic.NAMED else "likeness"
-
-
-def _sequels(document: Document, index: int, text: str) -> Iterator[Statement]:
+def _sequels(sentence: Sentence) -> Iterator[Statement]:
     """Find whatever else an answer tells as what came next: `it went on to become the standard`."""
+    text = sentence.lowered
     for found in _AFTERWARDS.finditer(text):
         start, end = clause_at(text, found.start())
         lead, told = text[start : found.start()], " ".join(text[found.start() : end].split()[:5])
         if found[0].startswith(("in ", "indeed")) or not is_past(told) or re.search(r"\b(?:is|are)\b", told):
             continue
-        if forecasts(lead) or is_conditional(lead) or _NOT_A_VERB.search(lead):
-            continue
-        sentence = document.sentence(index)
-        if not any(each.topic is Topic.OTHER and each.start < found.end() + 12 for each in sentence.mentions):
-            is_named = mentions(document.subject.names, sentence.text)
-            yield Statement(index, found.span(), "finding", "afterwards" if is_named else "follows_another")
+        is_another = any(
+            each.topic == "other" and each.start < found.end() + 12 for each in sentence.mentions
+        )
+        if not (is_another or forecasts(lead) or is_conditional(lead) or _NOT_A_VERB.search(lead)):
+            basis: Basis = "afterwards" if sentence.names_the_subject else "follows_another"
+            yield Statement(found.span(), "finding", basis)
 
 
-def _restatements(document: Document, index: int, text: str) -> Iterator[Statement]:
+def _restatements(sentence: Sentence) -> Iterator[Statement]:
     """Find a sentence that answers the question in its own words, as `The merger closed` does."""
-    subject, lexicon = document.subject, document.subject.lexicon
-    past = re.findall(r"(?<![\w\-])(?:[a-z]+ed|won|lost|met|fell|rose|became)\b|(?<=did not )\w+", text)
-    result = next(filter(is_fact, lexicon.result.finditer(text)), None)
+    subject, lexicon, text = sentence.subject, sentence.lexicon, sentence.lowered
+    past, result = _PAST_VERB.findall(text), next(facts(lexicon.result, text), None)
     verbs = {stem(_PRESENT.get(word, word)) for word in past} & subject.terms - subject.proper_terms
-    if not (verbs or result) or "?" in text:
+    if not (verbs or result) or re.search(r"\?|\b(?:yet|resolves?|as of)\b", text):
         return
-    clause = text[slice(*clause_at(text, result.start()))].replace(result[0], " ") if result else text
-    found = terms(clause) - terms(" ".join(past)) | verbs
-    asked = terms(subject.ask)
-    common = asked - subject.proper_terms
-    says_no_more = found - lexicon.generic <= asked and len(found & asked) >= 2
+    words = grammar.clause(text, result.start()).replace(result[0], " ") if result else text
+    found, asked = terms(words) - terms(" ".join(past)) | verbs, terms(subject.ask)
+    common, names = asked - subject.proper_terms, terms(" ".join(subject.names))
+    says_no_more = result and found - lexicon.generic <= asked and len(found & asked) >= 2
     says_it_all = share_found(subject.terms, found) >= _RESTATED and 2 * len(common & found) >= len(common)
-    if not (says_it_all or (result and says_no_more)) or forecasts(text) or is_conditional(text):
+    if not (says_it_all or says_no_more) or forecasts(text) or is_conditional(text):
         return
-    sentence = document.sentence(index)
-    is_elsewhere = Topic.OTHER in sentence.topics or (subject.in_field and sentence.held.topic is Topic.OTHER)
-    names = terms(" ".join(subject.names))
-    if (
-        not is_elsewhere
-        and (not names or names & found)
-        and not re.search(r"\b(?:yet|resolves?|as of)\b", text)
-    ):
-        yield Statement(index, result.span() if result else (0, len(text)), "other", "restated")
+    is_elsewhere = sentence.mentions_another or (subject.in_field and sentence.held.topic == "other")
+    if not is_elsewhere and (not names or names & found):
+        yield Statement(result.span() if result else (0, len(text)), "other", "restated")

@@ -8,11 +8,11 @@ from receipts.domain.case import Case, Entity
 from receipts.domain.corpus import Vocabulary
 from receipts.domain.dates import MONTHS
 from receipts.domain.ids import REGISTRY_ID
-from receipts.rules.mentions import studies_in
-from receipts.rules.vocabulary import lexicon_for, lowered
-from receipts.text.names import mentions, name_key, places_of, squashed
+from receipts.rules.grammar import studies_in
+from receipts.rules.vocabulary import lexicon_for, lowered, starts
+from receipts.text.names import long_form, mentions, name_key, places_of, squashed
 from receipts.text.sentences import sentences
-from receipts.text.terms import STOP_WORDS, terms
+from receipts.text.terms import STOP_WORDS, content_words, stem, terms
 
 BACKGROUND_KINDS = frozenset({"sponsor", "company", "organisation", "organization", "disease"})
 
@@ -20,7 +20,12 @@ _EVENT_KINDS = frozenset({"trial", "study", "event"})
 _LONGEST_ID = 8
 _NUMERALS = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
 _ASIDE = re.compile(r"\([^()]*\)")
-_NUMBER = re.compile(r"\d[\d.]*")
+_PLACE = re.compile(
+    r"\b(in|with) (?!(?:the|an?|its|this|fact|failure|success)\b|\w* ?\d)(?=([^,.;:()]{3,60}))"
+)
+_CHANGE = re.compile(
+    r"(?:improvement|reduction|difference|increase|change|decline|gain|fall|rise|benefit)s? $"
+)
 _SETTING = re.compile(r" in (.+?)(?: (?:meet|succeed|show|achieve|reach|be)\b|\?|$)")
 _PROPER_NAME = re.compile(r"(?<=\s)[A-Z][\w\-]+(?:(?: of(?= [A-Z]))? [A-Z][\w\-]*)*")
 _FIRST_NOUN = re.compile(r"^(?:Will|Does|Can) ([a-z][\w\-]{3,}) | of ([a-z][\w\-]{4,})")
@@ -52,9 +57,19 @@ class Subject:
         numbers = {_NUMERALS.get(each[1], each[1]) for each in (stage, self.stage)}
         return len(numbers) == 1 and {stage[2], self.stage[2]} != {"a", "b"}
 
-    def is_other_stage(self, stage: re.Match[str]) -> bool:
-        """Return whether a stage is another event's. If the question gives none, the early ones are."""
-        return not self.is_own_stage(stage) if self.stage else stage[1] in ("1", "2", "i", "ii")
+    def own_stages(self, text: str) -> list[int]:
+        """Return the places in lowered text of the question's stage, and of words such as `pivotal trial`."""
+        stages = filter(self.is_own_stage, self.lexicon.stage.finditer(text))
+        return sorted([*(each.start() for each in stages), *starts(self.lexicon.pointer, text)])
+
+    def hints_of_others(self, text: str) -> list[int]:
+        """Return the places in lowered text of words such as `earlier`, and of other stages.
+
+        If the question gives no stage, the early ones are taken to be other events'.
+        """
+        stages = (each for each in self.lexicon.stage.finditer(text) if not self.is_own_stage(each))
+        others = [each.start() for each in stages if self.stage or each[1] in ("1", "2", "i", "ii")]
+        return starts(self.lexicon.other, text) + others
 
     @cached_property
     def in_field(self) -> bool:
@@ -104,10 +119,7 @@ class Subject:
     @cached_property
     def doses(self) -> list[str]:
         """The amounts in the question, each with its unit."""
-        units = (
-            (each[0], self.lexicon.unit.match(self.ask, each.end())) for each in _NUMBER.finditer(self.ask)
-        )
-        return [amount + unit[0] for amount, unit in units if unit]
+        return re.findall(rf"\d[\d.]*{self.lexicon.unit.pattern}", self.ask, re.I)
 
     @cached_property
     def proper_terms(self) -> set[str]:
@@ -120,22 +132,29 @@ class Subject:
         found = _SETTING.search(_ASIDE.sub(" ", self.ask))
         return terms(found[1]) & self.terms if found else set()
 
+    def is_another_setting(self, sentence: str) -> bool:
+        """Return whether a lowered sentence says `in arthritis` or the like, and the question does not."""
+        stated = []
+        for place in _PLACE.finditer(sentence) if self.setting else ():
+            lead, words = sentence[: place.start()], [stem(word) for word in content_words(place[2])][:3]
+            is_setting = place[1] == "in" or self.lexicon.people.search(" ".join(lead.split()[-1:]))
+            if is_setting and not _CHANGE.search(lead) and words and words[0] not in self.lexicon.generic:
+                stated.append(words)
+        is_asked = (terms(self.ask).intersection(each) or long_form(each[0], self.ask) for each in stated)
+        return bool(stated) and not any(is_asked)
+
     def other_events_in(self, text: str) -> list[int]:
         """Return the places where a text names another trial or event."""
         is_listed = any(each.names[0] in self.event_names for each in self._events)
         # Where the corpus does not say which event is the case's own, it may be the first listed.
         others = self._events if is_listed else self._events[1:]
-        places = places_of(
-            [name for each in others for name in each.names if name not in self.event_names], text
-        )
-        if is_listed:
-            unknown = (each for each in studies_in(text) if name_key(each.name) not in self._known)
-            places += [each.start for each in unknown if not REGISTRY_ID.match(each.name)]
+        names = [name for each in others for name in each.names if name not in self.event_names]
+        cited = [each for each in studies_in(text) if not REGISTRY_ID.match(each[0])] if is_listed else []
         if any(map(REGISTRY_ID.fullmatch, self.event_names)):
-            places += [
-                each.start() for each in REGISTRY_ID.finditer(text) if name_key(each[0]) not in self._known
-            ]
-        return places
+            cited += [(each[0], *each.span()) for each in REGISTRY_ID.finditer(text)]
+        return places_of(names, text) + [
+            start for name, start, _ in cited if name_key(name) not in self._known
+        ]
 
     def rivals_in(self, text: str) -> list[int]:
         """Return the places where a text names something of the subject's kind that the question does not."""

@@ -31,3 +31,10 @@ def listed(words: Sequence[str], joiner: str = "and") -> str:
 def counted(count: int, noun: str) -> str:
     """Word a count with its noun, as in "1 case" or "1,200 cases"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def excerpt(text: str, start: int, end: int, reach: int = 70) -> str:
+    """Return part of a text with a few words on either side, marking what is cut."""
+    left = 0 if start <= reach else text.find(" ", start - reach, start) + 1 or start
+    right = len(text) if len(text) - end <= reach else max(text.rfind(" ", end, end + reach), end)
+    return "…" * (left > 0) + " ".join(text[left:right].split()) + "…" * (right < len(text))

@@ -7,6 +7,8 @@ from functools import lru_cache
 from itertools import count, product
 from typing import NamedTuple
 
+from rapidfuzz import fuzz
+
 from receipts.domain.case import Entity
 from receipts.text.sentences import Span
 from receipts.text.terms import STOP_WORDS
@@ -18,6 +20,7 @@ _ENDS = re.compile(r"(?!(?<=\d)(?:[.·]\d|,\d{3}|%))(?:s|(?<=[sxhSXH])es)?(?![^\
 _STUDY_NOUN = re.compile(r" (?:trial|study|programme|program)\b")
 _NOT_ALPHANUMERIC = bytes(set(range(256)) - set((string.ascii_lowercase + string.digits).encode()))
 _SHORTEST_BRAND = 6
+_SAME_SPELLING = 85
 
 
 def squashed(text: str) -> bytes:
@@ -88,6 +91,14 @@ def _case_fits(name: str, found: re.Match[str]) -> bool:
         return len(name) >= (_SHORTEST_BRAND if name.istitle() else 4)
     could_be_prose = name.isupper() and " " in seen and not re.search(r"\d{3}", name)
     return not could_be_prose and len(name) > 2
+
+
+def respells(name: str, alias: str) -> bool:
+    """Return whether one name is the other, or the other spelled out, shortened or spelled differently."""
+    short, long = sorted((squashed(name).decode(), squashed(alias).decode()), key=len)
+    letters, is_phrase = iter(long), " " in max(name, alias, key=len)
+    abbreviates = is_phrase and short[:1] == long[:1] and all(letter in letters for letter in short)
+    return abbreviates or short in long or fuzz.ratio(short, long) >= _SAME_SPELLING
 
 
 def long_form(letters: str, text: str) -> str | None:

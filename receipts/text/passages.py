@@ -9,7 +9,7 @@ from rapidfuzz import fuzz
 from receipts.domain.context import CaseContext
 from receipts.domain.source import Source
 from receipts.text.sentences import Span, passage_spans
-from receipts.text.terms import most_alike, numbers, terms
+from receipts.text.terms import keywords, most_alike
 
 CUT = "[…]"
 """The mark that stands on a line of its own wherever text was left out."""
@@ -42,8 +42,8 @@ def _shortened(text: str, question: str, size: int) -> str:
     """Keep the opening, where a paper has its abstract, and then the passages that best fit the question."""
     passages = _passages(text, min(_PASSAGE_CHARACTERS, size // 3))
     opening = [number for number, (_, end) in enumerate(passages) if end <= size * _OPENING_SHARE]
-    contents = [terms(text[start:end]) | numbers(text[start:end]) for start, end in passages]
-    ranked = most_alike(terms(question) | numbers(question), contents)
+    contents = {number: keywords(text[start:end]) for number, (start, end) in enumerate(passages)}
+    ranked = most_alike(keywords(question), contents)
     kept, room = set(), size - len(CUT)
     for number in dict.fromkeys([*opening, *ranked, *range(len(passages))]):
         start, end = passages[number]

@@ -2,12 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Set
 from functools import lru_cache
+from typing import TypeVar
 
 import snowballstemmer
 
 from receipts.text.sentences import Span, passage_spans
+
+K = TypeVar("K")
 
 _STOP_WORDS = """a about above across after again against all almost already also although among an and
     another any are around as at be because been before being below between both but by can could despite did
@@ -49,20 +52,24 @@ def numbers(text: str) -> set[str]:
     return {number.replace(",", "") for number in _NUMBER.findall(text)}
 
 
+def keywords(text: str) -> set[str]:
+    """Return the stems of the content words, and the numbers."""
+    return terms(text) | numbers(text)
+
+
 def share_found(wanted: Set[str], found: Set[str]) -> float:
     """Return the share of `wanted` that is in `found`, or 0 if nothing is wanted."""
     return len(wanted & found) / len(wanted) if wanted else 0.0
 
 
 @lru_cache(maxsize=32)
-def passage_terms(text: str) -> tuple[list[Span], list[set[str]]]:
-    """Return the passages of a text, and the stems and numbers of each."""
-    spans = passage_spans(text)
-    return spans, [terms(text[start:end]) | numbers(text[start:end]) for start, end in spans]
+def passage_keywords(text: str) -> dict[Span, set[str]]:
+    """Return the place of each passage of a text, in order, with its keywords."""
+    return {(start, end): keywords(text[start:end]) for start, end in passage_spans(text)}
 
 
-def most_alike(wanted: Set[str], passages: Sequence[Set[str]]) -> list[int]:
-    """Return the indexes of the passages that have any wanted term, best first. Rare terms weigh most."""
-    shared = {index: found for index, passage in enumerate(passages) if (found := wanted & passage)}
+def most_alike(wanted: Set[str], passages: Mapping[K, Set[str]]) -> list[K]:
+    """Return the passages that have any wanted keyword, best first. Rare keywords weigh most."""
+    shared = {key: found for key, words in passages.items() if (found := wanted & words)}
     spread = Counter(term for found in shared.values() for term in found)
-    return sorted(shared, key=lambda index: -sum(spread[term] ** -0.5 for term in sorted(shared[index])))
+    return sorted(shared, key=lambda key: -sum(spread[term] ** -0.5 for term in sorted(shared[key])))

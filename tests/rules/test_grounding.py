@@ -202,3 +202,11 @@ def test_other_fields():
 )
 def test_whatever_a_source_says_is_grounded(text):
     assert find_ungrounded(text, TRIAL, [source("same", "2011", text)]) is None
+
+
+def test_a_precise_figure_near_a_quote_is_found_in_a_long_source():
+    filler = paper(50_000, seed=2).text
+    report = "In all 7,141 people took part. They kept diaries. All came back. Kidney stones seldom recurred."
+    case = context("Will it work?", ("yes", "no"), [source("paper", "2011", f"{filler} {report} {filler}")])
+    assert not suspects("Citrate worked in 7,141 adults.", case, quotes=["Kidney stones seldom recurred"])
+    assert find_ungrounded("Citrate worked in 7,414 adults.", case, quotes=["Kidney stones seldom recurred"])

@@ -168,6 +168,7 @@ def test_in_a_claim_the_trial_is_the_sources_own():
         (MERGER, "The parties agreed a deadline of December 2013.", False),
         (MERGER, "A court blocked an earlier bid in 2009.", False),
         (MERGER, "The deal collapsed.", True),
+        (MERGER, "The merger of Altco and Brinex failed to close.", True),
         (MERGER, "The merger was ultimately blocked.", True),
         (MERGER, "Regulators cleared it in June 2013.", True),
         (MERGER, "The answer was no.", True),
@@ -186,8 +187,8 @@ def test_other_fields(context, text, found):
 def test_a_suspect_gives_its_part_and_words():
     found = suspects("The dose is low. The trial bombed. DAYBREAK is small.", TRIAL)
     assert [(each.part, each.words) for each in found if each.kind == "hindsight"] == [
-        ("argument", "DAYBREAK"),
         ("argument", "The trial bombed."),
+        ("argument", "DAYBREAK"),
     ]
 
 

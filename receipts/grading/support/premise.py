@@ -8,7 +8,7 @@ from itertools import permutations, takewhile
 from receipts.domain.dates import MONTHS
 from receipts.grading.judges import Receipt
 from receipts.text.names import long_form, name_spans
-from receipts.text.terms import most_alike, numbers, passage_terms, terms
+from receipts.text.terms import keywords, most_alike, passage_keywords
 
 _WIDE = 1100
 """Characters of source in the wide premise. With a title and a claim, that fits the model's window."""
@@ -50,9 +50,9 @@ class Premise:
 def premise_for(receipt: Receipt) -> Premise:
     """Return the claim of a receipt and the text around its quote."""
     text, source = receipt.source.text, f"{receipt.source.title}\n\n{receipt.source.text}"
-    spans, contents = passage_terms(text)
+    spans, contents = list(passage_keywords(text)), dict(enumerate(passage_keywords(text).values()))
     claim = _in_source_words(_standing_alone(receipt.claim), receipt, source)
-    wanted = terms(claim) | numbers(claim)
+    wanted = keywords(claim)
     touched = {
         index
         for index, (start, end) in enumerate(spans)

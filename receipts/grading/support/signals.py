@@ -8,29 +8,30 @@ from typing import NamedTuple
 from receipts.grading.judges import Receipt
 from receipts.grading.support.premise import Premise
 from receipts.grading.support.screen import EMPTY_TERMS
-from receipts.rules.arithmetic import Value, fits, stated_values, worked_values
-from receipts.rules.clauses import is_past
-from receipts.rules.evidence import Evidence
-from receipts.rules.figures import DAYS_IN, PERCENT, Figure, figures_in, figures_of_speech
-from receipts.rules.vocabulary import Lexicon, any_of, lexicon_for, listed, lowered
+from receipts.rules.figures import (
+    DAYS_IN,
+    PERCENT,
+    Figure,
+    Value,
+    figures_in,
+    figures_of_speech,
+    stated_values,
+    worked_values,
+)
+from receipts.rules.grammar import is_past
+from receipts.rules.grounding import Evidence
+from receipts.rules.vocabulary import Lexicon, any_of, lexicon_for, lowered
 from receipts.text.terms import content_words, stem, terms
 
-_CERTAINTY = any_of(
-    *listed(r"""prov(?:es?|en|ing), proved(?= that| to| the), proof(?![ \-]of), guarantee[sd]?, ensures?,
-        establish(?:e[sd])?(?= that| the| as), demonstrate[sd]?(?= that| to), beyond doubt,
-        confirm(?:s|ed)?(?= that| the), certain(?:ly| to), definit(?:iv)?e(?:ly)?, conclusive(?:ly)?,
-        undoubtedly, reliably""")
-)
-_SWEEPING = any_of(
-    *listed(r"""always, cannot, impossible, eliminates?, stops, causes, abolish(?:es)?, permanent(?:ly)?,
-        all (?:forms|types|kinds), every(?:one|body), shown to,
-        is (?:an? )?(?:\w+ )?(?:effective|superior|safe), are (?:\w+ )?(?:effective|superior|safe)""")
-)
-_HEDGE = any_of(
-    *listed(r"""may, might, could, suggest\w*, appear\w*, seem\w*, link\w*, associat\w+, correlat\w+, tied,
-        hint\w*, possibl\w+, probabl\w+, likely, think, thought, suspect\w*, propos\w+, promising, hope\w*,
-        potential\w*, consider\w*, argue\w*""")
-)
+_CERTAINTY = any_of(r"""prov(?:es?|en|ing), proved(?= that| to| the), proof(?![ \-]of), guarantee[sd]?,
+    ensures?, establish(?:e[sd])?(?= that| the| as), demonstrate[sd]?(?= that| to), beyond doubt, undoubtedly,
+    confirm(?:s|ed)?(?= that| the), certain(?:ly| to), definit(?:iv)?e(?:ly)?, conclusive(?:ly)?, reliably""")
+_SWEEPING = any_of(r"""always, cannot, impossible, eliminates?, stops, causes, abolish(?:es)?,
+    permanent(?:ly)?, all (?:forms|types|kinds), every(?:one|body), shown to,
+    is (?:an? )?(?:\w+ )?(?:effective|superior|safe), are (?:\w+ )?(?:effective|superior|safe)""")
+_HEDGE = any_of(r"""may, might, could, suggest\w*, appear\w*, seem\w*, link\w*, associat\w+, correlat\w+,
+    tied, hint\w*, possibl\w+, probabl\w+, likely, think, thought, suspect\w*, propos\w+, promising, hope\w*,
+    potential\w*, consider\w*, argue\w*""")
 _PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]{3,}|\b[A-Z]{5,}")
 _SMALL_COUNT = 3
 _NEIGHBOURS = 5
@@ -66,23 +67,19 @@ def _figures(premise: Premise, source: Evidence, question: str) -> Iterator[Sign
         Value(100 * part / whole, PERCENT, "share") for part in counts for whole in counts if part < whole
     ]
     for figure in (*figures_in(claim), *figures_of_speech(claim)):
-        written = claim[figure.start : figure.end]
+        written = figure.written
         if figure.spelled and figure.value <= (1 if figure.unit else _SMALL_COUNT):
             continue
-        if claim.endswith("Study ", 0, figure.start) or fits(figure, claim, stated_values(passage)):
+        if claim.endswith("Study ", 0, figure.start) or figure.fits(stated_values(passage)):
             continue
-        if fits(figure, claim, [*worked_values(passage, _NEIGHBOURS), *shares]):
+        if figure.fits([*worked_values(passage, _NEIGHBOURS), *shares]):
             yield Signal("worked_out_figure")
-        elif not (source.states(figure, claim) or _is_its_date(figure, premise)):
+        elif not source.states(figure):
             reason = f"the figure “{written}” is not in the source and does not follow from the quote"
             yield Signal("loose_figure" if _is_loose(figure, question) else "invented_figure", reason=reason)
         elif figure.unit == PERCENT or figure.step < 1:
             # A study's size or dose is often given elsewhere in a source; a result belongs in the quote.
             yield Signal("moved_figure", reason=f"the figure “{written}” is from another part of the source")
-
-
-def _is_its_date(figure: Figure, premise: Premise) -> bool:
-    return figure.is_count and f"{figure.value:.0f}: " in premise.near
 
 
 def _is_loose(figure: Figure, question: str) -> bool:
@@ -100,7 +97,7 @@ def _names(premise: Premise, source: Evidence, question: str, lexicon: Lexicon) 
         name for name in _PROPER_NAME.findall(claim) if not source.may_name(name[: max(5, len(name) - 3)])
     ]
     names = [name for name in names if name not in premise.near and not terms(name) <= lexicon.generic]
-    asked = terms(question) - source.terms - EMPTY_TERMS - lexicon.generic
+    asked = terms(question) - terms(source.text) - EMPTY_TERMS - lexicon.generic
     borrowed = [word for word in content_words(claim) if stem(word) in asked]
     phrases = [phrase for pair in pairwise(borrowed) if (phrase := " ".join(pair)) in claim.lower()]
     own = [name for name in names if name.lower() in question.lower()]
