@@ -17,7 +17,7 @@ from benchmarks.support.measure import passes, row
 from benchmarks.support.remembering import RememberingEntailer
 from receipts.corpus.read import load_corpus
 from receipts.domain.answer import Answer
-from receipts.domain.context import CaseContext
+from receipts.domain.corpus import CaseContext
 from receipts.domain.run import Attempt
 from receipts.grading.grader import Grader
 from receipts.grading.judges import Receipt

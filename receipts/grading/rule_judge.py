@@ -9,7 +9,7 @@ from typing import Protocol
 
 from receipts.domain.answer import Answer, Claim
 from receipts.domain.base import digest_of
-from receipts.domain.context import CaseContext
+from receipts.domain.corpus import CaseContext
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimStatus, ProseStatus
 from receipts.grading.judges import Judgement, Receipt, Ruling, Submission, SupportCheck, evidence_of

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rapidfuzz import fuzz
 
-from receipts.domain.context import CaseContext
+from receipts.domain.corpus import CaseContext
 from receipts.domain.source import Source
 from receipts.rules.leaks import Leak, Level, Part, parts_of, source_parts
 from receipts.text.sentences import passage_spans, sentences

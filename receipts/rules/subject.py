@@ -4,8 +4,7 @@ import re
 from functools import cached_property
 from itertools import combinations
 
-from receipts.domain.case import Case, Entity
-from receipts.domain.corpus import Vocabulary
+from receipts.domain.corpus import Case, Entity, Vocabulary
 from receipts.domain.dates import MONTHS
 from receipts.domain.ids import REGISTRY_ID
 from receipts.rules.grammar import studies_in

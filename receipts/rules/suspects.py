@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from receipts.domain.answer import Answer
-from receipts.domain.context import CaseContext
+from receipts.domain.corpus import CaseContext
 from receipts.domain.dates import Timing, timing
 from receipts.domain.source import Source
 from receipts.rules import grammar

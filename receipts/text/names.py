@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from receipts.domain.case import Entity
+from receipts.domain.corpus import Entity
 from receipts.text.sentences import Span
 from receipts.text.terms import STOP_WORDS
 

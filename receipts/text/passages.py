@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from rapidfuzz import fuzz
 
-from receipts.domain.context import CaseContext
+from receipts.domain.corpus import CaseContext
 from receipts.domain.source import Source
 from receipts.text.sentences import Span, passage_spans
 from receipts.text.terms import keywords, most_alike

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 from receipts.corpus.shipped import shipped
-from receipts.domain.context import CaseContext
+from receipts.domain.corpus import CaseContext
 from receipts.runner.control import copied_answer
 from receipts.text.sentences import sentences
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from receipts.domain.case import Entity
+from receipts.domain.corpus import Entity
 from receipts.text.names import Masker
 
 ENTITIES = [
