@@ -13,8 +13,7 @@ from benchmarks.support.claims import landmark_claims
 from benchmarks.support.measure import passes
 from benchmarks.support.reference import NumpyDeberta
 from receipts.grading.support import LocalSupport
-from receipts.local.entailment import Entailer, Inference
-from receipts.local.entailment.engine import joined, original_files
+from receipts.local.entailment import Entailer, Inference, joined, original_files
 
 
 class NumpyEntailer(Entailer):
