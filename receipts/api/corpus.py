@@ -7,11 +7,10 @@ from pathlib import Path
 from receipts.authoring.generate import generate_corpus as invent
 from receipts.authoring.importing.assemble import ImportResult, write_import
 from receipts.authoring.importing.folder import MANIFEST, Manifest, draft_rows
-from receipts.authoring.importing.options import ImportOptions
-from receipts.authoring.importing.sheet import items
+from receipts.authoring.importing.sheet import ImportJob, items
 from receipts.authoring.init import write_starter
+from receipts.corpus.check import CorpusSummary, summarise
 from receipts.corpus.read import CorpusLike, default_name, load_corpus
-from receipts.corpus.summary import CorpusSummary
 from receipts.corpus.write import require_vacant, write_corpus
 from receipts.domain.corpus import Corpus
 from receipts.domain.errors import InputError
@@ -21,16 +20,11 @@ from receipts.sources.services import Services
 
 
 def check_corpus(corpus: CorpusLike, *, encoding: str | None = None) -> CorpusSummary:
-    """Check a corpus.
+    """Return a corpus's counts and warnings, or raise InputError with every fault by file, line and field.
 
-    Args:
-        corpus: A folder, the name of a corpus that ships, or a corpus in memory.
-        encoding: The encoding of files that are not Unicode.
-
-    Returns:
-        Its counts, and warnings. If it is faulty, InputError lists every fault by file, line and field.
+    `corpus` is a folder, a shipped name or a `Corpus`. `encoding` is for files that are not Unicode.
     """
-    return CorpusSummary.of(load_corpus(corpus, encoding))
+    return summarise(load_corpus(corpus, encoding))
 
 
 def init_corpus(out: str | Path) -> CorpusSummary:
@@ -62,8 +56,7 @@ def import_corpus(
         file: The table of cases.
         out: The folder to write, which must not hold a corpus.
         sources: Exports of references, tables of sources, manifests, or folders of documents.
-        columns: The column of each field, as `--map` gives it.
-        verdicts: The option that each cell means, as `--verdict` gives it.
+        columns, verdicts: The column of each field (`--map`), and the meaning of each cell (`--verdict`).
         question, options, keep, share_sources, settings, day_first, sheet, encoding: As the flags of
             `receipts corpus import`.
 
@@ -73,23 +66,14 @@ def import_corpus(
     Raises:
         InputError: With every fault in every file. Nothing is then written.
     """
-    given = ImportOptions(
-        cases=Path(file).expanduser(),
-        sources=[
-            Path(one).expanduser() for one in ([sources] if isinstance(sources, str | Path) else sources)
-        ],
-        columns=columns or {},
-        question=question,
-        options=items(options if isinstance(options, str) else list(options)),
-        verdicts=verdicts or {},
-        keep=[keep] if isinstance(keep, str) else keep,
-        share_sources=share_sources,
-        settings=Path(settings).expanduser() if settings else None,
-        day_first=day_first,
-        sheet=sheet,
-        encoding=encoding,
+    paths = [Path(one).expanduser() for one in ([sources] if isinstance(sources, str | Path) else sources)]
+    options = items(options if isinstance(options, str) else list(options))
+    keep, columns, verdicts = [keep] if isinstance(keep, str) else keep, columns or {}, verdicts or {}
+    toml = Path(settings).expanduser() if settings else None
+    job = ImportJob(
+        paths, columns, question, options, verdicts, keep, share_sources, toml, day_first, sheet, encoding
     )
-    return write_import(given, Path(out).expanduser())
+    return write_import(Path(file).expanduser(), Path(out).expanduser(), job)
 
 
 def draft_manifest(

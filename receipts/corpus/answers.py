@@ -2,6 +2,8 @@
 
 import json
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +12,7 @@ from typing import Any
 from pydantic import Field, JsonValue, ValidationError
 from pydantic_core import to_jsonable_python
 
-from receipts.corpus.records import record_of, respell
+from receipts.corpus.records import faults_at, record_of, respell
 from receipts.domain.answer import NEITHER, Answer, Claim, Failure, FailureKind
 from receipts.domain.base import Name, Record
 from receipts.domain.call import now
@@ -19,19 +21,15 @@ from receipts.domain.corpus import Corpus
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.run import Attempt, Passage
 from receipts.domain.validation import problems
-from receipts.files.json_objects import Numbered
-from receipts.files.tables import read_table
+from receipts.files.parsing import Numbered
+from receipts.files.tables import TABLE_SUFFIXES, as_text, column_key, read_table
 from receipts.files.text import json_lines
-from receipts.files.values import as_text, column_key
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".yaml", ".yml")
-_COLUMNS = ("case", "model", "repeat", *Answer.model_fields)
 _NO_NUMBER = ("", "n/a", "na", "nan", "none", "null")
 _REPLY_KEYS = ("reply", "answer", "response", "completion", "output", "text")
-_BLANK_CLAIM = {"text": "", "source": "", "quote": "", "favours": NEITHER}
 
-Answers = str | Path | Iterable[Mapping[str, Any]]
-"""A file of answers, or its lines as dicts."""
+Answers = str | Path | Iterable[Mapping[str, Any] | Answer] | Mapping[str, Any]
+"""A file of answers, its lines as dicts or `Answer` objects, or a dict from case id to answer."""
 ReplyReader = Callable[[str, Case], Answer | Failure]
 
 
@@ -47,14 +45,25 @@ def tidied(row: Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(claims := fields.get("claims"), list | dict):
         fields["claims"] = [_decoded(claim) for claim in (claims if isinstance(claims, list) else [claims])]
     respell(Answer, fields)
-    for claim in fields["claims"] if isinstance(fields.get("claims"), list) else ():
-        if isinstance(claim, dict):
-            claim |= {key: "" for key in ("source", "quote") if claim.get(key) is None}
+    for claim in _claims(fields):
+        claim |= {key: "" for key in ("source", "quote") if claim.get(key) is None}
+        claim["source"] = _joined(claim["source"], ", ")
     if isinstance(mechanism := fields.get("mechanism"), dict) and not any(mechanism.values()):
         fields["mechanism"] = None
-    if isinstance(argument := fields.get("argument"), list) and all(isinstance(x, str) for x in argument):
-        fields["argument"] = "\n".join(argument)
-    return fields | {"probability": _probability(fields.get("probability"))}
+    if "argument" in fields:
+        fields["argument"] = _joined(fields["argument"], "\n")
+    fields["probability"] = _probability(fields.get("probability"))
+    return {key: value for key, value in fields.items() if key not in _Envelope.model_fields}
+
+
+def _claims(fields: Mapping[str, Any]) -> list[dict[str, Any]]:
+    claims = fields.get("claims")
+    return [claim for claim in claims if isinstance(claim, dict)] if isinstance(claims, list) else []
+
+
+def _joined(value: Any, separator: str) -> Any:
+    is_texts = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    return separator.join(value) if is_texts else value
 
 
 def _decoded(value: Any) -> Any:
@@ -69,8 +78,8 @@ def _probability(value: Any) -> Any:
     """Read `70%`, `0,7` and `70` as 0.7, and `n/a` as none. `7` could be out of 10, so it stays invalid."""
     if not isinstance(value, str | int | float):
         return value
-    text = as_text(value).casefold().strip("*~≈ ")
-    if not (found := re.fullmatch(r"(\d*[.,]?\d+)\s*(%|percent)?", text)):
+    text = unicodedata.normalize("NFKC", as_text(value)).casefold().strip("*_`~≈ ")
+    if not (found := re.fullmatch(r"(?:about )?(\d*[.,]?\d+)\s*(%|per ?cent)?", text)):
         return None if text in _NO_NUMBER else text
     number = value if isinstance(value, float) else float(found[1].replace(",", "."))
     return number / 100 if found[2] or number >= 10 else number
@@ -93,24 +102,14 @@ def passages_in(row: Mapping[str, Any]) -> tuple[Passage, ...]:
 
 def _renamed_fields(rows: Sequence[Numbered], file: str) -> Iterator[Fault]:
     """Report a field that the whole file calls by another name, which would fail every answer."""
-    claims = [
-        (line, claim)
-        for line, row in rows
-        if isinstance(row.get("claims"), list)
-        for claim in row["claims"]
-        if isinstance(claim, dict)
-    ]
-    used = {key for _, claim in claims for key in claim}
-    if (others := sorted(used - Claim.model_fields.keys())) and (missing := Claim.model_fields.keys() - used):
-        message = f"no claim has {_listed(sorted(missing))}; should {_listed(others)} be renamed?"
-        yield Fault(file, claims[0][0], "claims", message)
-    if not any("claims" in row for _, row in rows):
-        for line, row in rows:
-            if holders := [key for key, value in row.items() if _holds_quotes(key, value)]:
-                yield Fault(
-                    file, line, holders[0], "is not read; an answer's claims go in a list named `claims`"
-                )
-                return
+    used = {key: line for line, row in reversed(rows) for claim in _claims(row) for key in claim}
+    others, missing = used.keys() - Claim.model_fields, Claim.model_fields.keys() - used
+    if others and missing:
+        message = f"no claim has {_listed(missing)}; should {_listed(others)} be renamed?"
+        yield Fault(file, min(used.values()), "claims", message)
+    holders = ((line, key) for line, row in rows for key, value in row.items() if _holds_quotes(key, value))
+    if not any("claims" in row for _, row in rows) and (holder := next(holders, None)):
+        yield Fault(file, *holder, "is not read; an answer's claims go in a list named `claims`")
 
 
 def _holds_quotes(key: str, value: Any) -> bool:
@@ -118,20 +117,18 @@ def _holds_quotes(key: str, value: Any) -> bool:
     return key not in ("memory", "transcript") and any("quote" in column_key(name) for name in (key, *inner))
 
 
-def _listed(names: Sequence[str]) -> str:
-    return " or ".join(f"`{name}`" for name in names)
+def _listed(names: set[str]) -> str:
+    return " or ".join(f"`{name}`" for name in sorted(names))
 
 
 def _table_rows(path: Path, faults: list[Fault], encoding: str | None) -> Iterator[Numbered]:
     """Yield one answer for each row. In a spreadsheet, `claims` and `mechanism` are cells of JSON."""
-    table = read_table(path, _COLUMNS, encoding=encoding)
+    table = read_table(path, Answer.model_fields, encoding=encoding)
     for row in table.rows:
         answer = {key: row.cells.get(key) for key in table.columns}
-        for key in ("claims", "mechanism"):
-            try:
-                if isinstance(cell := answer.get(key), str):
-                    answer[key] = json.loads(cell)
-            except (ValueError, RecursionError):
+        for key in answer.keys() & {"claims", "mechanism"}:
+            answer[key] = None if answer[key] == "null" else _decoded(answer[key])
+            if isinstance(answer[key], str):
                 faults.append(Fault(str(path), row.line, key, "the cell must hold JSON"))
                 answer[key] = None
         yield row.line, answer
@@ -162,33 +159,31 @@ def read_answers(
     faults: list[Fault] = []
     file, rows = _rows(answers, faults, encoding)
     for line, row in rows:
-        misspelt = respell(_Envelope, row) + respell(Answer, row)
-        faults.extend(Fault(file, line, *problem) for problem in misspelt)
+        faults += faults_at(file, line, dict.fromkeys(respell(_Envelope, row) + respell(Answer, row)))
     faults.extend(_renamed_fields(rows, file))
     by_model: dict[str, list[Attempt]] = {}
     seen: dict[tuple[str, str, int], int] = {}
-    cases = _cases_by_spelling(corpus)
+    uses = Counter(case.id.casefold() for case in corpus.cases)
+    cases = {one.id.casefold(): one for one in corpus.cases if uses[one.id.casefold()] == 1}
     for line, row in rows:
-        if (envelope := record_of(_Envelope, row, file, line, faults)) is None:
-            continue
-        if (case := cases.get(envelope.case) or cases.get(envelope.case.casefold())) is None:
-            message = f"{envelope.case!r} is not in the corpus {corpus.info.name}"
-            faults.append(Fault(file, line, "case", message))
-            continue
-        model = envelope.model or default_model
-        if (key := (model, case.id, envelope.repeat)) in seen:
-            message = f"{model} already answers {case.id!r} on line {seen[key]}; give each its own `repeat`"
-            faults.append(Fault(file, line, "case", message))
-        seen.setdefault(key, line)
-        try:
-            found = _answer(answer_in(row), case, corpus, read_reply)
-        except ValueError as error:
-            named = problems(error) if isinstance(error, ValidationError) else [("", str(error))]
-            faults.extend(Fault(file, line, *problem) for problem in named)
-            continue
-        outcome: dict[str, Any] = {"failure" if isinstance(found, Failure) else "answer": found}
-        attempt = Attempt(case=case.id, repeat=envelope.repeat, context=passages_in(row), at=now(), **outcome)
-        by_model.setdefault(model, []).append(attempt)
+        envelope, found = record_of(_Envelope, row)
+        case = envelope and (corpus.cases_by_id.get(envelope.case) or cases.get(envelope.case.casefold()))
+        if envelope and not case:
+            found.append(("case", f"{envelope.case!r} is not in the corpus {corpus.info.name}"))
+        elif envelope and case:
+            model, repeat = envelope.model or default_model, envelope.repeat
+            if first := seen.get((model, case.id, repeat)):
+                remedy = "give each its own `repeat`"
+                found.append(("case", f"{model} already answers {case.id!r} on line {first}; {remedy}"))
+            seen.setdefault((model, case.id, repeat), line)
+            try:
+                answer = _answer(answer_in(row), case, corpus, read_reply)
+                outcome: dict[str, Any] = {"failure" if isinstance(answer, Failure) else "answer": answer}
+                attempt = Attempt(case=case.id, repeat=repeat, context=passages_in(row), at=now(), **outcome)
+                by_model.setdefault(model, []).append(attempt)
+            except ValueError as error:
+                found += problems(error) if isinstance(error, ValidationError) else [("", str(error))]
+        faults += faults_at(file, line, found)
     if not by_model and not faults:
         faults.append(Fault(file, None, "", "there are no answers"))
     if faults:
@@ -199,25 +194,19 @@ def read_answers(
 def _rows(answers: Answers, faults: list[Fault], encoding: str | None) -> tuple[str, list[Numbered]]:
     """Return a name for the answers in messages, and their numbered rows."""
     if isinstance(answers, str | Path):
-        read = _table_rows if Path(answers).suffix.lower() in _TABLE_SUFFIXES else json_lines
+        read = _table_rows if Path(answers).suffix.lower() in TABLE_SUFFIXES else json_lines
         return str(answers), list(read(Path(answers), faults, encoding))
-    listed = [answers] if isinstance(answers, Mapping) or not isinstance(answers, Iterable) else list(answers)
-    if not all(isinstance(row, Mapping) for row in listed):
+    if isinstance(answers, Mapping) and answers.keys().isdisjoint({"case", "verdict"}):
+        answers = [{"case": case, "answer": answer} for case, answer in answers.items()]
+    is_one = isinstance(answers, Mapping | Answer) or not isinstance(answers, Iterable)
+    listed: list[Any] = [answers] if is_one else list(answers)
+    if not all(isinstance(row, Mapping | Answer) for row in listed):
         raise InputError('each answer must be a dict that names its case: {"case": …, "answer": …}')
     return "answers", list(enumerate(to_jsonable_python(list(map(dict, listed)), fallback=str), 1))
 
 
-def _cases_by_spelling(corpus: Corpus) -> dict[str, Case | None]:
-    """Return the cases by id, and by the lower-case id where only one case has it."""
-    folded: dict[str, Case | None] = {}
-    for case in corpus.cases:
-        key = case.id.casefold()
-        folded[key] = None if key in folded else case
-    return {**folded, **corpus.cases_by_id}
-
-
 def _answer(given: Any, case: Case, corpus: Corpus, read_reply: ReplyReader | None) -> Answer | Failure:
-    """Return the answer, or why the model gave none. ValueError if its fields are faulty."""
+    """Return the answer, or why the model gave none. Raises ValueError if its fields are faulty."""
     if not isinstance(given, dict):
         if read_reply is None:
             raise ValueError("a raw reply is not read here; give the answer's fields")
@@ -225,9 +214,8 @@ def _answer(given: Any, case: Case, corpus: Corpus, read_reply: ReplyReader | No
     if given.get("verdict", "absent") in (None, ""):
         return Failure(kind=FailureKind.EMPTY, detail="the answer has no verdict")
     fields = tidied(given)
-    for claim in fields["claims"] if isinstance(fields.get("claims"), list) else ():
-        if isinstance(claim, dict):
-            claim |= {key: blank for key, blank in _BLANK_CLAIM.items() if claim.get(key) in (None, "")}
+    for claim in _claims(fields):
+        claim |= {"text": claim.get("text") or "", "favours": as_text(claim.get("favours")) or NEITHER}
     return Answer.model_validate(fields).spelled_as(case.options, list(corpus.info.levers))
 
 

@@ -1,124 +1,157 @@
 """Turn a file's rows into records: give keys and values one spelling, and keep every fault."""
 
 import difflib
+import re
+import tomllib
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
+from receipts.corpus.check import Problem
 from receipts.domain.answer import choose
+from receipts.domain.corpus import CorpusInfo, Wording
 from receipts.domain.errors import Fault
 from receipts.domain.validation import problems
-from receipts.files.values import column_key
+from receipts.files.parsing import MAX_NESTING, TOO_DEEP, tidy
+from receipts.files.tables import column_key
+from receipts.files.text import read_text, unfenced
+
+MAX_TOML_CHARACTERS = 1_000_000
 
 T = TypeVar("T", bound=BaseModel)
 
-Problem = tuple[str, str]
-"""A field and what is wrong with it."""
-
 _OTHER_SPELLINGS = {"license": "licence", "favors": "favours"}
+# tomllib's time and memory grow with the square of a dotted key's length.
+_LONG_DOTTED_KEY = re.compile(rf"""^[ \t\[]*+(?:[\w"' -]++\.){{{MAX_NESTING}}}""", re.M)
+_SPACED_KEY = re.compile(r"^[\w \t\xa0-]*=[ \t\xa0]*", re.M)
 
 
-def validate(
-    model: type[T], row: dict[str, Any], file: str, line: int | None, faults: list[Fault]
-) -> T | None:
-    """Return the record, or None with the reasons added to `faults`. The row is respelled in place."""
-    faults.extend(Fault(file, line, *problem) for problem in respell(model, row))
-    return record_of(model, row, file, line, faults)
-
-
-def record_of(
-    model: type[T], row: dict[str, Any], file: str, line: int | None, faults: list[Fault]
-) -> T | None:
-    """Return the record of a row whose keys are already the model's, or None with `faults` added to."""
+def record_of(model: type[T], row: dict[str, Any]) -> tuple[T | None, list[Problem]]:
+    """Return the record of a row whose keys are the model's, or None and what is wrong with the row."""
     try:
-        return model.model_validate(row)
+        return model.model_validate(row), []
     except ValidationError as error:
-        faults.extend(Fault(file, line, field, message) for field, message in problems(error))
-        return None
+        return None, problems(error)
+
+
+def faults_at(file: str, line: int | None, found: Iterable[Problem]) -> list[Fault]:
+    """Return the problems of one line as faults."""
+    return [Fault(file, line, *problem) for problem in found]
 
 
 def respell(model: type[BaseModel], row: dict[str, Any]) -> list[Problem]:
-    """Give keys such as `Decision Date` their fields' names, at every depth, and drop idle nulls.
+    """Give keys such as `Decision Date` their fields' names, at every depth, and drop nulls that say nothing.
 
     Other keys are welcome, but a misspelt one would silently lose what it holds, so it is a problem.
     """
-    fields = _fields(model)
-    if "canary" not in fields:
-        row.pop("canary", None)
-    found = [] if row.keys() <= fields else list(_rename(model, row))
-    if None in row.values():
-        for name in _never_null(model) & row.keys():
-            if row[name] is None:
-                del row[name]
-    for name, inner in _inner_models(model).items():
+    fields, never_null, inner_models = _shape(model)
+    found = list(_rename(row, fields))
+    for name in [name for name, value in row.items() if value is None and name in never_null]:
+        del row[name]
+    for name, inner in inner_models.items():
         value = row.get(name)
         for index, item in enumerate(value) if isinstance(value, list) else [(None, value)]:
-            if isinstance(item, dict) and (within := respell(inner, item)):
+            if isinstance(item, dict):
                 place = name if index is None else f"{name}.{index}"
-                found += [(f"{place}.{field}", message) for field, message in within]
+                found += [(f"{place}.{field}", message) for field, message in respell(inner, item)]
     return found
 
 
-def spelt_as(text: Any, choices: Sequence[str]) -> Any:
-    """Return the choice that `text` spells in another case, width or spacing, or else `text`."""
-    if text in choices or not isinstance(text, str):
-        return text
-    return choose(text, choices) or choose(unicodedata.normalize("NFKC", text), choices) or text
+@cache
+def _shape(model: type[BaseModel]) -> tuple[frozenset[str], set[str], dict[str, type[BaseModel]]]:
+    """Return a model's fields, those for which null can only mean "not given", and those that hold models."""
+    fields = model.model_fields
+    never_null = {name for name, one in fields.items() if not one.is_required() and one.default is not None}
+    kinds = [(name, kind) for name, f in fields.items() for kind in (f.annotation, *get_args(f.annotation))]
+    inner = {name: kind for name, kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel)}
+    return frozenset(fields), never_null, inner
 
 
-class Labels:
-    """Makes `CETP` and `cetp` one group. Counted as two, their cases would pass for independent."""
-
-    def __init__(self) -> None:
-        self._first: dict[str, str] = {}
-
-    def first(self, label: Any) -> Any:
-        """Return the label as it was first spelt, or None if it is blank."""
-        if not isinstance(label, str):
-            return label
-        key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-        return self._first.setdefault(key, label.strip()) or None
-
-
-def _rename(model: type[BaseModel], row: dict[str, Any]) -> Iterator[Problem]:
-    for key in sorted(row.keys() - _fields(model)):
+def _rename(row: dict[str, Any], fields: frozenset[str]) -> Iterator[Problem]:
+    for key in sorted(row.keys() - fields):
         name = _OTHER_SPELLINGS.get(column_key(key), column_key(key))
-        if name in _fields(model):
-            if name in row:
-                yield key, f"repeats {name!r}"
-            else:
-                row[name] = row.pop(key)
+        if name in fields and name in row:
+            yield key, f"repeats {name!r}"
+        elif name in fields:
+            row[name] = row.pop(key)
         elif name == "canary":
             del row[key]
-        elif (meant := _nearest_field(model, name)) and meant not in row:
+        elif (meant := _nearest(name, fields)) and meant not in row:
             yield key, f"is not a field; did you mean {meant!r}?"
 
 
 @lru_cache(maxsize=4096)
-def _nearest_field(model: type[BaseModel], key: str) -> str | None:
-    return next(iter(difflib.get_close_matches(key[:100], _fields(model), n=1, cutoff=0.85)), None)
+def _nearest(key: str, fields: frozenset[str]) -> str | None:
+    return next(iter(difflib.get_close_matches(key[:100], fields, n=1, cutoff=0.85)), None)
 
 
-@cache
-def _fields(model: type[BaseModel]) -> frozenset[str]:
-    return frozenset(model.model_fields)
+def spelt_as(text: Any, choices: Sequence[str]) -> Any:
+    """Return the choice that `text` spells in another case, width or spacing, or else `text`."""
+    return text if text in choices or not isinstance(text, str) else choose(text, choices) or text
 
 
-@cache
-def _never_null(model: type[BaseModel]) -> frozenset[str]:
-    """Return the optional fields for which null can only mean "not given"."""
-    fields = model.model_fields.items()
-    return frozenset(name for name, field in fields if not field.is_required() and field.default is not None)
+def first_spelling(label: Any, seen: dict[str, str]) -> Any:
+    """Return a label as it was first spelt, or None if it is blank, and remember it in `seen`.
+
+    Counted as two groups, the cases of `CETP` and `cetp` would pass for independent.
+    """
+    if not isinstance(label, str):
+        return label
+    key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return seen.setdefault(key, label.strip()) or None
 
 
-@cache
-def _inner_models(model: type[BaseModel]) -> Mapping[str, type[BaseModel]]:
-    return {
-        name: kind
-        for name, field in model.model_fields.items()
-        for kind in (field.annotation, *get_args(field.annotation))
-        if isinstance(kind, type) and issubclass(kind, BaseModel)
-    }
+def read_toml(
+    path: Path, faults: list[Fault], encoding: str | None = None
+) -> tuple[dict[str, Any] | None, str]:
+    """Return a file's table and its text. The table is None if a fault was added to `faults`."""
+    text = _SPACED_KEY.sub(lambda key: key[0].replace("\xa0", " "), unfenced(read_text(path, encoding)))
+    try:
+        if len(text) > MAX_TOML_CHARACTERS:
+            raise ValueError(f"longer than the limit of {MAX_TOML_CHARACTERS:,} characters")
+        if _LONG_DOTTED_KEY.search(text):
+            raise ValueError(TOO_DEEP)
+        return tidy(tomllib.loads(text)), text
+    except tomllib.TOMLDecodeError as error:
+        lines = text.split("\n")
+        line = int(place[1]) if (place := re.search(r"at line (\d+)", str(error))) else len(lines)
+        is_curly = re.search(r"=\s*[‘’“”]", lines[line - 1])
+        cause = 'a curly quotation mark where a straight one (") is needed' if is_curly else error
+        faults.append(Fault(str(path), line, "", f"not valid TOML: {cause}"))
+    except (ValueError, RecursionError) as error:
+        faults.append(Fault(str(path), None, "", str(error) if isinstance(error, ValueError) else TOO_DEEP))
+    return None, text
+
+
+def read_info(path: Path, name: str, faults: list[Fault], encoding: str | None = None) -> CorpusInfo | None:
+    """Read a `corpus.toml`, or return None with the reasons added to `faults`. `name` is the default name."""
+    table, text = read_toml(path, faults, encoding)
+    if table is None:
+        return None
+    if isinstance(words := table.get("vocabulary"), str):
+        # Only the file's name counts, so that a corpus cannot read a file outside its folder.
+        table["vocabulary"], _ = read_toml(path.parent / Path(words).name, faults, encoding)
+    misspelt = respell(CorpusInfo, table)
+    info, invalid = record_of(CorpusInfo, {"name": name} | table)
+    for field, message in (*misspelt, *invalid, *(_misplaced(info) if info else ())):
+        faults.append(Fault(str(path), _line_of(field, text), field, message))
+    return info
+
+
+def _misplaced(info: CorpusInfo) -> Iterator[Problem]:
+    """Yield the settings that stand under the wrong heading, where they would do nothing."""
+    for key in sorted(info.levers.keys() & {"canary", "licence", "allowed_hosts", "vocabulary"}):
+        yield key, "belongs above the first [heading]"
+    for key in sorted(Wording.model_fields.keys() & (info.model_extra or {})):
+        yield key, "belongs under [prompt]"
+
+
+def _line_of(field: str, text: str) -> int | None:
+    for name in reversed(field.split(".")):
+        if found := re.search(rf"""^[ \t\["']*{re.escape(name)}["' \t]*[=\]]""", text, re.M | re.I):
+            return text.count("\n", 0, found.start()) + 1
+    return None

@@ -1,10 +1,5 @@
-"""The folders that ship with the package."""
+"""Moved."""
 
-from pathlib import Path
+from receipts.corpus.read import shipped
 
-
-def shipped(name: str) -> Path:
-    """`prompts` or `corpora`: inside the package when installed, beside it in a checkout."""
-    package = Path(__file__).parent.parent
-    installed = package / "_shipped" / name
-    return installed if installed.is_dir() else package.parent / name
+__all__ = ["shipped"]

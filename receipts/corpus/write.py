@@ -31,6 +31,7 @@ def corpus_files(corpus: Corpus) -> dict[str, str]:
 
 
 def require_vacant(folder: Path, names: Iterable[str] = FILES) -> None:
+    """Raise InputError if the folder already holds any of these files."""
     if taken := [name for name in names if (folder / name).exists()]:
         raise InputError(f"{folder} already holds {', '.join(taken)}; choose another folder")
 

@@ -1,20 +1,22 @@
-"""What a model says about a case."""
+"""Define what a model says about a case, and match its spellings of options."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
 from enum import StrEnum
 from functools import lru_cache
+from itertools import chain
 from typing import Self
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from receipts.domain.base import Record
 
 NOT_YET_KNOWABLE = "not_yet_knowable"
 NEITHER = "neither"
 
-_EMPHASIS = " \n.*_`\"'“”‘’"
+_EMPHASIS = " \n.![]*_`\"'“”‘’"
 
 
 @lru_cache(maxsize=1024)
@@ -25,8 +27,13 @@ def choice_key(text: str) -> str:
 
 def choose(text: str, choices: Sequence[str]) -> str | None:
     """Return the choice that `text` spells, if any. It may be in bold, in quotes or in full-width letters."""
-    keys = choice_key(text), choice_key(unicodedata.normalize("NFKC", text).strip(_EMPHASIS))
-    return next((choice for key in keys for choice in choices if choice_key(choice) == key), None)
+    exact = (choice for choice in choices if choice_key(choice) == choice_key(text))
+    alike = (choice for choice in choices if _bare(choice) == _bare(text) != "")
+    return next(chain(exact, alike), None)
+
+
+def _bare(text: str) -> str:
+    return choice_key(unicodedata.normalize("NFKC", text).strip(_EMPHASIS))
 
 
 def one_of(field: str, text: str, choices: Sequence[str], unlisted: Sequence[str] = ()) -> str:
@@ -48,6 +55,8 @@ class Claim(Record):
 
 
 class StatedMechanism(Record):
+    """The lever that an answer expects to decide the case, and why."""
+
     lever: str
     summary: str = ""
 
@@ -62,6 +71,10 @@ class Answer(Record):
     probability: float | None = Field(default=None, ge=0, le=1)
     """That the verdict is right."""
     mechanism: StatedMechanism | None = None
+    case: SkipJsonSchema[str | None] = Field(default=None, exclude=True, repr=False)
+    """With `model` and `repeat`, this tells `receipts.grade` whose answer it is. None of them is stored."""
+    model: SkipJsonSchema[str | None] = Field(default=None, exclude=True, repr=False)
+    repeat: SkipJsonSchema[int] = Field(default=0, exclude=True, repr=False)
 
     @property
     def abstains(self) -> bool:
@@ -74,22 +87,17 @@ class Answer(Record):
         return {name: text for name, text in parts.items() if text.strip()}
 
     def spelled_as(self, options: Sequence[str], levers: Sequence[str] = ()) -> Self:
-        """Return this answer in the case's own spelling. ValueError if it names an unknown option."""
+        """Return this answer in the case's own spelling. Raises ValueError on an unknown option."""
         problems = []
 
         def spell(field: str, text: str, other: str) -> str:
-            choice = choose(text, [*options, other])
-            if choice is None:
+            if (choice := choose(text, [*options, other])) is None:
                 problems.append(f"{field}: {text!r} is not one of {', '.join([*options, other])}")
             return choice or text
 
         verdict = spell("verdict", self.verdict, NOT_YET_KNOWABLE)
         claims = tuple(
-            claim
-            if claim.favours in options
-            else claim.model_copy(
-                update={"favours": spell(f"claims.{index}.favours", claim.favours, NEITHER)}
-            )
+            claim.model_copy(update={"favours": spell(f"claims.{index}.favours", claim.favours, NEITHER)})
             for index, claim in enumerate(self.claims)
         )
         if problems:
@@ -101,6 +109,8 @@ class Answer(Record):
 
 
 class FailureKind(StrEnum):
+    """The ways in which asking can end without an answer."""
+
     REFUSED = "refused"
     EMPTY = "empty"
     TRUNCATED = "truncated"
@@ -118,5 +128,5 @@ class Failure(Record):
 
     @property
     def is_error(self) -> bool:
-        """True if the model never got to answer, so that it is not held against it."""
+        """Whether the model never got to answer, so that it is not held against it."""
         return self.kind in (FailureKind.TRANSPORT, FailureKind.TOO_LONG)

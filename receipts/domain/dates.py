@@ -1,10 +1,11 @@
-"""A date is an interval of days. It is never padded or defaulted."""
+"""Read and compare dates. A date is an interval of days, and is never padded or defaulted."""
 
 import calendar
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from enum import StrEnum
 from functools import lru_cache
 from typing import Any, Self
@@ -12,14 +13,17 @@ from typing import Any, Self
 from pydantic_core import core_schema
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
-MONTHS = {
-    spelling: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for spelling in (name, name[:3])
-} | {"sept": 9}
+_MONTHS = {name: number for number, name in enumerate(_MONTH_NAMES.split(), 1)}
+MONTHS = _MONTHS | {name[:3]: number for name, number in _MONTHS.items()} | {"sept": 9}
 
 _CLOCK = re.compile(r"[T ]\d{1,2}:\d\d(:\d\d(\.\d+)?)?\s?([AP]M)?\s?(Z|UTC|[+-]\d\d(:?\d\d)?)?$", re.I)
 _RANGE = re.compile(r"(\d{4}(?:-\d\d){0,2})/(\d{4}(?:-\d\d){0,2})")
-_ISO_DAY = re.compile(r"[12]\d{3}-\d\d-\d\d")
 _ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b", re.I)
+_YEAR_LAST = re.compile(r"(\d\d?)[\s./\-–]+(\d\d?)[\s./\-–]+\d{4}\b")
+_SHORT_YEAR = re.compile(r"(\d\d?[\s./-]+)?(\d\d?|[A-Za-z]{3,9})[\s./'’-]+\d\d")
+_PART_OF_YEAR = re.compile(r"(?:(\d{4})[\s/-]*)?(?:([QH])([1-4])|([1-4])([QH]))(?:[\s/-]*(\d{4}))?", re.I)
+# Excel counts days. Five figures cover 1927 to 2099, and cannot be taken for a year.
+_SERIAL = re.compile(r"([1-6]\d{4}|7[0-2]\d{3})([.,]\d+)?")
 
 
 class AmbiguousDateError(ValueError):
@@ -27,6 +31,8 @@ class AmbiguousDateError(ValueError):
 
 
 class Timing(StrEnum):
+    """How a source's date stands to a decision date."""
+
     BEFORE = "before"
     TOO_LATE = "too_late"
     UNDATED = "undated"
@@ -45,6 +51,7 @@ class DateInterval:
 
     @classmethod
     def of(cls, year: int, month: int | None = None, day: int | None = None) -> Self:
+        """Return a whole year, a whole month or one day."""
         if month is None:
             return cls(date(year, 1, 1), date(year, 12, 31))
         if day is None:
@@ -59,26 +66,7 @@ class DateInterval:
         """
         if isinstance(value, DateInterval):
             return value
-        if isinstance(value, date):
-            return cls.of(value.year, value.month, value.day)
-        return cls._read(str(value), day_first)
-
-    @classmethod
-    @lru_cache(maxsize=16_384)
-    def _read(cls, written: str, day_first: bool | None) -> "DateInterval":
-        if _ISO_DAY.fullmatch(written):
-            with suppress(ValueError):
-                return cls(day := date.fromisoformat(written), day)
-        text = " ".join(written.split())
-        if ends := _RANGE.fullmatch(text):
-            return cls(cls.parse(ends[1]).earliest, cls.parse(ends[2]).latest)
-        parts = _year_month_day(text, day_first)
-        try:
-            if parts and 1000 <= parts[0] < 3000:
-                return cls.of(*parts)
-        except ValueError:
-            pass
-        raise ValueError(f"{text!r} is not a date; write it as 2015, 2015-03 or 2015-03-04")
+        return _read(str(value), day_first)
 
     def __str__(self) -> str:
         first = self.earliest
@@ -112,6 +100,17 @@ def timing(published: DateInterval | None, decision: DateInterval) -> Timing:
     return Timing.TOO_LATE if published.earliest >= decision.latest else Timing.UNDATED
 
 
+@lru_cache(maxsize=16_384)
+def _read(written: str, day_first: bool | None) -> DateInterval:
+    text = " ".join(written.split())
+    if ends := _RANGE.fullmatch(text):
+        return DateInterval(_read(ends[1], None).earliest, _read(ends[2], None).latest)
+    if (parts := _year_month_day(text, day_first)) and 1000 <= parts[0] < 3000:
+        with suppress(ValueError):
+            return DateInterval.of(*parts)
+    raise ValueError(f"{text!r} is not a date; write it as 2015, 2015-03 or 2015-03-04")
+
+
 def _year_month_day(text: str, day_first: bool | None) -> list[int] | None:
     words = re.split(r"[\s,./\-–]+", _ORDINAL.sub("", _CLOCK.sub("", text)).lower().rstrip(". ,"))
     if len(words) == 1 and re.fullmatch(r"\d{8}", words[0]):
@@ -130,3 +129,58 @@ def _year_month_day(text: str, day_first: bool | None) -> list[int] | None:
             raise AmbiguousDateError(f"{text!r} could be day first or month first; write it as YYYY-MM-DD")
         day_first = first > 12
     return [year, second, first] if day_first else [year, first, second]
+
+
+@dataclass(frozen=True)
+class DateColumn:
+    """A reader of dates as people write them, in the light of the others in their column."""
+
+    day_first: bool | None
+    """How to read `03/04/2015`. None if nothing settles it."""
+    remedy: str
+    """What to tell the user when nothing does."""
+    stated: bool = False
+    """The user gave the order, so a date that contradicts it is a fault."""
+
+    @classmethod
+    def of(cls, values: Iterable[str], remedy: str, day_first: bool | None = None) -> Self:
+        """Study a column. `25/11/2014` settles its order, unless another date has it the other way."""
+        if day_first is not None:
+            return cls(day_first, remedy, stated=True)
+        pairs = [(int(found[1]), int(found[2])) for found in map(_YEAR_LAST.match, values) if found]
+        orders = {first > 12 for first, second in pairs if (first > 12) != (second > 12)}
+        return cls(orders.pop() if len(orders) == 1 else None, remedy)
+
+    def read(self, text: str) -> DateInterval:
+        """Return a cell's date. Raises ValueError, naming the cause, unless it is certainly one date."""
+        if len(text) > 60:
+            raise ValueError(f"{text[:60]!r}… is not a date")
+        if serial := _SERIAL.fullmatch(text):
+            return DateInterval.parse(date(1899, 12, 30) + timedelta(days=int(serial[1])))
+        if part := _part_of_year(text):
+            return part
+        if _SHORT_YEAR.fullmatch(text):
+            raise ValueError(f"{text!r} has no four-figure year; write the year in full, as in 2015-03-04")
+        try:
+            return DateInterval.parse(text.removesuffix(".0"), day_first=self.day_first)
+        except AmbiguousDateError as error:
+            cause = "it could be day first or month first, and its column does not settle which"
+            raise ValueError(f"{text!r} is ambiguous: {cause}; {self.remedy}") from error
+        except ValueError as error:
+            if self.stated and _YEAR_LAST.match(text):
+                order = "day" if self.day_first else "month"
+                raise ValueError(f"{text!r} is not a date with the {order} first") from error
+            raise
+
+
+def _part_of_year(text: str) -> DateInterval | None:
+    """Read a calendar quarter or half: `Q3 2015`, `2015-Q3`, `1H 2016`."""
+    found = _PART_OF_YEAR.fullmatch(text)
+    if found is None or bool(found[1]) == bool(found[6]):
+        return None
+    year, number = int(found[1] or found[6]), int(found[3] or found[4])
+    months = 3 if (found[2] or found[5]).upper() == "Q" else 6
+    if number * months > 12:
+        return None
+    first, last = DateInterval.of(year, (number - 1) * months + 1), DateInterval.of(year, number * months)
+    return DateInterval(first.earliest, last.latest)

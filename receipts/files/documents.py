@@ -7,24 +7,22 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from receipts.domain.errors import InputError
 from receipts.files.markup import without_html
+from receipts.files.office import read_word
 from receipts.files.papers import Layout, TextLine, heading, joined, without_furniture
-from receipts.files.parsing import is_zip
-from receipts.files.text import decode, read_bytes
-from receipts.files.values import tidy
-from receipts.files.word import read_word
+from receipts.files.parsing import ZIP_START, UnreadableError, tidy
+from receipts.files.text import decode, reading
 from receipts.text.display import counted
 
 SUFFIXES = (".txt", ".text", ".md", ".markdown", ".rst", ".pdf", ".docx")
 
-_LONGEST_TITLE = 250
-_LIGATURE = re.compile("[\ufb00-\ufb06]")
 # Some publishers' fonts give `¼` for an equals sign and `þ` for a plus.
 _UNREAD_SIGN = re.compile(r"[\ufffd\ue000-\uf8ff]|(?<=[A-Za-z] )¼(?= \d)|þ(?= ?\d)")
 
 
 class Document(NamedTuple):
+    """A document's clean text, and what else it tells about itself."""
+
     text: str
     title: str = ""
     """Its own heading, if it has one."""
@@ -38,8 +36,9 @@ class Document(NamedTuple):
 
 def read_document(path: Path, encoding: str | None) -> Document:
     """Return a document's text without running lines, download stamps or reference lists."""
-    layout = _layout(read_bytes(path), path, encoding)
-    pages = [[line._replace(text=_plain(line.text)) for line in page] for page in layout.pages]
+    with reading(path) as data:
+        layout = _layout(data, path, encoding)
+    pages = [list(map(_plain, page)) for page in layout.pages]
     kept, set_aside = without_furniture(pages)
     if layout.is_typeset:
         text, page_starts = joined([[line for line in page if line.text] for page in kept])
@@ -48,11 +47,8 @@ def read_document(path: Path, encoding: str | None) -> Document:
     notes = [*layout.cautions, *_unread_signs(text, page_starts)]
     if counts := [f"{kind}, {counted(len(lines), 'line')}" for kind, lines in set_aside.items()]:
         notes.append(f"set aside: {'; '.join(counts)}")
-    title = heading(kept)
     first_page = "\n".join(line.text for line in pages[0][:150]) if pages else ""
-    return Document(
-        text, title * (len(title) <= _LONGEST_TITLE), page_starts, notes, layout.metadata, first_page
-    )
+    return Document(text, heading(kept), page_starts, notes, layout.metadata, first_page)
 
 
 def _layout(data: bytes, path: Path, encoding: str | None) -> Layout:
@@ -60,18 +56,18 @@ def _layout(data: bytes, path: Path, encoding: str | None) -> Layout:
     if b"%PDF-" in data[:1024] and (suffix == ".pdf" or data.startswith(b"%PDF-")):
         from receipts.files.pdf import read_pdf  # Its libraries are slow to load.
 
-        return read_pdf(data, str(path))
-    if is_zip(data):
-        return read_word(data, str(path))
+        return read_pdf(data)
+    if data.startswith(ZIP_START):
+        return read_word(data)
     if data and suffix in (".pdf", ".docx"):
-        raise InputError(f"{path} is not a {suffix} file: it is damaged, locked with a password or misnamed")
-    pages = without_html(decode(data, str(path), encoding)).split("\f")
+        raise UnreadableError(f"is not a {suffix} file: it is damaged, locked with a password or misnamed")
+    pages = without_html(decode(data, path, encoding)).split("\f")
     return Layout([list(map(TextLine, page.strip("\n").split("\n"))) for page in pages])
 
 
-def _plain(text: str) -> str:
-    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    return str(tidy(text)).replace("\0", "").replace("\xa0", " ").rstrip()
+def _plain(line: TextLine) -> TextLine:
+    text = re.sub("[\ufb00-\ufb06\xa0]", lambda found: unicodedata.normalize("NFKC", found[0]), line.text)
+    return line._replace(text=tidy(text).replace("\0", "").rstrip())
 
 
 def _unread_signs(text: str, page_starts: Sequence[int]) -> list[str]:

@@ -7,20 +7,16 @@ from xml.etree.ElementTree import Element
 
 _RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
 _LOWERED = str.maketrans("0123456789+-−–", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋")
-_SYMBOL_FONT = dict(
-    zip(
-        range(0x20, 0xE0),
-        " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼"
-        + "\ufffd" * 33
-        + "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓",
-        strict=True,
-    )
+_SYMBOL_SIGNS = (
+    " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼"
+    + "\ufffd" * 33
+    + "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓"
 )
+# Word and many PDFs store the same codes from U+F020.
+_SYMBOL_FONT = {code: sign for first in (0x20, 0xF020) for code, sign in enumerate(_SYMBOL_SIGNS, first)}
 
 _BLOCKS = ("p", "br", "title", "sec", "div", "li", "ul", "ol", "tr", "td", "th", "table", "abstracttext")
-_INLINE = (
-    "i|b|u|a|em|strong|su[bp]|inf|sc|scp|span|font|italic|bold|math|m(?:[ino]|row|su[bp]|subsup|frac|text)"
-)
+_INLINE = "i|b|u|a|em|strong|su[bp]|inf|scp?|span|font|italic|bold|m(?:ath|[ino]|row|su[bp]|subsup|frac|text)"
 # Only known tags count, since `a <b and c> d` is a comparison.
 _TAG = re.compile(
     rf"<(/?)(\w+:[\w-]+|h\d|{'|'.join(_BLOCKS)}|{_INLINE})(?:\s+[\w:-]+=[^<>]*?)?\s*(/?)>", re.I
@@ -47,9 +43,7 @@ def subscript(text: str) -> str:
 
 def from_symbol_font(text: str) -> str:
     """Return the signs that these characters draw in the Symbol font, where `m` is `μ`."""
-    return "".join(
-        _SYMBOL_FONT.get(ord(one) & 0xFF, one) if ord(one) >> 8 in (0, 0xF0) else one for one in text
-    )
+    return text.translate(_SYMBOL_FONT)
 
 
 def without_html(text: str) -> str:
@@ -88,10 +82,9 @@ def words_of(element: Element | None) -> str:
 
 
 def _element_text(element: Element) -> str:
-    parts = [
-        element.text or "",
-        *(part for child in element for part in (_element_text(child), child.tail or "")),
-    ]
+    parts = [element.text or ""]
+    for child in element:
+        parts += [_element_text(child), child.tail or ""]
     # EndNote marks a run as `<style face="italic superscript">`.
     face = re.search("su[bp]", element.get("face", ""))
     return render(face[0] if face else element.tag.rpartition("}")[2], parts)

@@ -8,6 +8,7 @@ from statistics import median_high
 from typing import NamedTuple
 
 _EDGE_ROWS = 4
+_LONGEST_TITLE = 250
 _PAGE_NUMBER = re.compile(r"\W*page \d+(?: (?:of|/) \d+)?\W*", re.I)
 _STAMP = re.compile(
     r"(?:This (?:content|article|copy) (?:was )?d|D)ownloaded (?:[Ff]rom|by|for|on|via|at)\b"
@@ -18,15 +19,14 @@ _STAMP = re.compile(
 )
 _LONGEST_STAMP = 400
 _NUMBERING = r"[#*\s]*(?:(?:\d+|[IVX]+)\.?\s+)?"
-_REFERENCES = re.compile(
-    rf"{_NUMBERING}(?:references?(?: and notes| cited| list)?|bibliography|\w+ cited)[\s:*]*",
-    re.I,
-)
+_LIST_NAMES = r"references?(?: and notes| cited| list)?|bibliography|\w+ cited"
+_REFERENCES = re.compile(rf"{_NUMBERING}(?:{_LIST_NAMES})[\s:*]*", re.I)
 _FIRST_REFERENCE = re.compile(r"\[?1[.\]]\s+[A-Z][\w'’-]+,? [A-Z][A-Z.]{0,3}[.,]")
 _CITATION = re.compile(
     r"\b(?:19|20)\d\d[a-z]?(?:\)|[.,;:]\s*(?:\d|$)| \d+ \d)|\bet al\b|\b10\.\d{4,9}/|https?://"
     r"|\b[A-Z][a-z]+,? [A-Z][A-Z.]{0,3}(?:,| [A-Z][a-z]+ [A-Z]{1,3}\b)"
 )
+_CITATION_END = re.compile(r".{0,100}\d[-–:]\w?\d+\.?|[\w .]{0,30}\d[\W\d]*")
 _LONGEST_CITATION = 450
 _SECTION = re.compile(
     rf"{_NUMBERING}(?:(?:table|figure|fig\.) [A-Z]?\d"
@@ -35,10 +35,13 @@ _SECTION = re.compile(
     r"|(?:abstract|background|summary|introduction|methods|results|discussion|conclusions?)\W*$)",
     re.I,
 )
+_SPLIT = re.compile(r"(?<!\w)(\w+)[-‐\xad]\n(\w+)")
 _SENTENCE_END = re.compile(r"[.!?:][\"”’)\]⁰¹²³⁴-⁹⁻,]*$")
 
 
 class TextLine(NamedTuple):
+    """A line of a document."""
+
     text: str
     size: float = 0
     """Of its type, in points. 0 if the format does not tell."""
@@ -65,21 +68,17 @@ def without_furniture(pages: Sequence[Page]) -> tuple[list[Page], dict[str, list
     """Return the pages without stamps, running lines and reference lists, and those lines by their kind."""
     places = [(page, row) for page, lines in enumerate(pages) for row in range(len(lines))]
     texts = {place: pages[place[0]][place[1]].text.strip() for place in places}
-    kinds = {
-        place: "download stamp"
-        for place, text in texts.items()
-        if len(text) < _LONGEST_STAMP and _STAMP.match(text)
-    }
-    kinds = dict.fromkeys(_running_lines(pages, set(kinds)), "running header or footer") | kinds
+    stamps = {place for place, text in texts.items() if len(text) < _LONGEST_STAMP and _STAMP.match(text)}
+    kinds = dict.fromkeys(_running_lines(pages, stamps), "running header or footer")
+    kinds |= dict.fromkeys(stamps, "download stamp")
     body = [place for place in places if place not in kinds]
     kinds |= {body[at]: "reference list" for at in _reference_lines([texts[place] for place in body])}
     set_aside: dict[str, list[str]] = defaultdict(list)
     for place in sorted(kinds):
         set_aside[kinds[place]] += filter(None, [texts[place]])
-    kept = [
-        [line for row, line in enumerate(lines) if (page, row) not in kinds]
-        for page, lines in enumerate(pages)
-    ]
+    kept: list[Page] = [[] for _ in pages]
+    for page, row in (place for place in places if place not in kinds):
+        kept[page].append(pages[page][row])
     return kept, set_aside
 
 
@@ -87,9 +86,8 @@ def _running_lines(pages: Sequence[Page], stamps: set[_Place]) -> Iterator[_Plac
     """Yield the lines at the edges of pages that recur, unchanged but for a number that counts the pages."""
     edges = [(page, edge) for page, lines in enumerate(pages) for edge in _edges(lines)]
     keys = {(page, row): _keys(pages[page][row], page) for page, edge in edges for row in edge}
-    pages_with = Counter(
-        key for _, key in {(page, key) for (page, _), found in keys.items() for key in found}
-    )
+    on_pages = {(key, page) for (page, _), found in keys.items() for key in found}
+    pages_with = Counter(key for key, _ in on_pages)
     enough = 2 if len(pages) < 7 else 3
     recurring = {place for place, found in keys.items() if any(pages_with[key] >= enough for key in found)}
     # A header may name the chapter, and so recur only in its place and its type.
@@ -113,10 +111,10 @@ def _edges(lines: Page) -> list[list[int]]:
 
 
 def _keys(line: TextLine, page: int) -> set[tuple[str, float]]:
+    """Return what a line shares with its repeats: its text, with any one number counted from the page."""
     text = " ".join(line.text.split())[:300]
-    counted = (
-        f"{text[: n.start()]}<{int(n[0]) - page}>{text[n.end() :]}" for n in re.finditer(r"\d{1,5}", text)
-    )
+    numbers = re.finditer(r"\d{1,5}", text)
+    counted = (f"{text[: one.start()]}<{int(one[0]) - page}>{text[one.end() :]}" for one in numbers)
     return {(key, line.size) for key in (text, *counted)}
 
 
@@ -130,7 +128,7 @@ def _reference_lines(lines: Sequence[str]) -> Iterator[int]:
         cited: list[int] = []
         gap = 0
         for at in takewhile(lambda at: not _SECTION.match(lines[at]), range(start, len(lines))):
-            is_tail = cited[-1:] == [at - 1] and re.fullmatch(r"[\w .]{0,30}\d[\W\d]*", lines[at])
+            is_tail = cited[-1:] == [at - 1] and _CITATION_END.fullmatch(lines[at])
             if len(lines[at]) < 2 * _LONGEST_CITATION and (is_tail or _CITATION.search(lines[at])):
                 cited.append(at)
                 gap = 0
@@ -145,13 +143,12 @@ def heading(pages: Sequence[Page]) -> str:
     """Return the lines of the first page that are in its largest type, or else its first line."""
     lines = [line for line in next(filter(None, pages), []) if re.search(r"[^\W\d]", line.text)]
     largest = max(lines, key=lambda line: line.size if len(line.text) > 10 else 0, default=TextLine(""))
-    if largest.size <= 1.1 * _body_size(pages):
-        return lines[0].text.strip("# \t") if lines else ""
-    run = takewhile(
-        lambda line: line.size == largest.size and not _SECTION.match(line.text),
-        lines[lines.index(largest) :],
-    )
-    return re.sub(r"(?<=\w-) ", "", " ".join(line.text for line in run))
+    title = lines[0].text.strip("# \t") if lines else ""
+    if largest.size > 1.1 * _body_size(pages):
+        rest = lines[lines.index(largest) :]
+        run = takewhile(lambda line: line.size == largest.size and not _SECTION.match(line.text), rest)
+        title = re.sub(r"(?<=\w-) ", "", " ".join(line.text for line in run))
+    return title if len(title) <= _LONGEST_TITLE else ""
 
 
 def joined(pages: Sequence[Page]) -> tuple[str, tuple[int, ...]]:
@@ -159,14 +156,10 @@ def joined(pages: Sequence[Page]) -> tuple[str, tuple[int, ...]]:
     size = _body_size(pages)
     lengths = [len(line.text) for page in pages for line in page if line.size == size]
     full_line = max(0.7 * median_high(lengths or [0]), 25)
-    unbroken = re.sub(
-        r"(?<!\w)\w+-\n\w+", " ", "\n".join(line.text for page in pages for line in page).lower()
-    )
-    vocabulary = {*re.findall(r"\w+", unbroken), *re.findall(r"\b(?=(\w+-\w+))", unbroken)}
     lines = [(number, line) for number, page in enumerate(pages) for line in _in_reading_order(page, size)]
-    texts = [""] * len(pages)
+    breaks, texts = _word_breaks("\n".join(line.text for _, line in lines)), [""] * len(pages)
     for (number, line), (_, below) in pairwise([*lines, (0, TextLine(""))]):
-        texts[number] += _with_ending(line, below, full_line, vocabulary) if below.text else line.text
+        texts[number] += _with_ending(line, below, full_line, breaks) if below.text else line.text
     return "".join(texts), tuple(accumulate(map(len, texts), initial=0))[:-1]
 
 
@@ -185,25 +178,36 @@ def _in_reading_order(page: Page, size: float) -> Page:
         return page
     first, last = body[0], body[-1] + 1
     opening = ends[0] if page[first].text[:1].islower() else first
-    return [
-        *page[first:opening],
-        *page[:first],
-        *page[opening : ends[-1]],
-        *page[last:],
-        *page[ends[-1] : last],
-    ]
+    ended, begun = page[first:opening], page[ends[-1] : last]
+    return [*ended, *page[:first], *page[opening : ends[-1]], *page[last:], *begun]
 
 
-def _with_ending(line: TextLine, below: TextLine, full_line: float, vocabulary: set[str]) -> str:
-    """Return a line with what joins it to the next. The document's own words tell a compound from a break."""
-    if split := re.search(r"(\w+)[-‐\xad]\n(\w+)", f"{line.text[-40:]}\n{below.text}"):
-        head, tail = split[1].lower(), split[2].lower()
-        are_words = head in ("non", "anti", "self") or (len(head) > 3 and {head, tail} <= vocabulary)
-        is_compound = are_words or f"{head}-{tail}" in vocabulary or not split[2][0].islower()
-        if (head + tail).isalpha() and (head + tail in vocabulary or not (is_compound or tail == "and")):
-            return line.text[:-1]
-        return line.text + " " * (tail in ("and", "or"))
-    is_unfinished = len(line.text) >= full_line and not _SENTENCE_END.search(line.text)
-    return line.text + (
-        " " if below.text[0].islower() or (is_unfinished and line.size == below.size) else "\n"
-    )
+def _word_breaks(text: str) -> set[tuple[str, str]]:
+    """Return the halves of the words that a line's end splits, as opposed to compounds such as `run-in`.
+
+    The document's own spelling decides where it can. Some documents never split a word at all.
+    """
+    text = text.replace("‐", "-")
+    splits = {(head.lower(), tail) for head, tail in _SPLIT.findall(text) if (head + tail).isalpha()}
+    unbroken = _SPLIT.sub(" ", text.lower())
+    spelt = {*re.findall(r"\w+", unbroken), *re.findall(r"\b(?=(\w+-\w+))", unbroken), "without", "cannot"}
+    certain = {(head, tail) for head, tail in splits if head + tail.lower() in spelt}
+    if len(splits) > 3 and len(certain) <= len(splits) / 10:
+        return certain
+
+    def is_compound(head: str, tail: str) -> bool:
+        words = [half for half in (head, tail) if half in spelt]
+        has_words = any(len(word) > 4 for word in words) or (len(words) == 2 and len(head) > 3)
+        is_affix = len(head) == 1 or head in ("non", "anti", "self") or tail in ("and", "or")
+        return has_words or is_affix or f"{head}-{tail}" in spelt or not tail.islower()
+
+    return certain | {split for split in splits if not is_compound(*split)}
+
+
+def _with_ending(line: TextLine, below: TextLine, full_line: float, breaks: set[tuple[str, str]]) -> str:
+    """Return a line with what joins it to the next: nothing, a space or a line break."""
+    if split := _SPLIT.search(f"{line.text[-40:]}\n{below.text}"):
+        is_break = line.text.endswith("\xad") or (split[1].lower(), split[2]) in breaks
+        return line.text[:-1] if is_break else line.text + " " * (split[2] in ("and", "or"))
+    runs_on = len(line.text) >= full_line and line.size == below.size and not _SENTENCE_END.search(line.text)
+    return line.text + (" " if runs_on or below.text[0].islower() else "\n")

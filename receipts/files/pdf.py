@@ -15,10 +15,9 @@ import pypdfium2
 from pypdf import PdfReader
 from pypdfium2 import raw as pdfium
 
-from receipts.domain.errors import InputError
 from receipts.files.markup import from_symbol_font, render, words_of
 from receipts.files.papers import Layout, TextLine
-from receipts.files.parsing import parse_xml
+from receipts.files.parsing import UnreadableError, parse_xml
 
 MAX_PAGES = 2_000
 MAX_PAGE_BYTES = 10 << 20
@@ -40,42 +39,38 @@ class _Glyph(NamedTuple):
     after_space: bool
 
 
-def read_pdf(data: bytes, file: str) -> Layout:
+def read_pdf(data: bytes) -> Layout:
     """Return the lines of each page, in the order in which the file draws them."""
     try:
-        metadata = _checked_metadata(data, file)
+        metadata = _checked_metadata(data)
         with pypdfium2.PdfDocument(data) as document:
             read = [_page(page.get_textpage()) for page in document]
-    except InputError:
+    except UnreadableError:
         raise
     except Exception as error:  # On a damaged file pypdf raises almost anything.
-        raise InputError(f"{file} cannot be read as a PDF: {error}") from error
-    problems = {
-        "no text on page {}; a scan needs OCR first": [not lines for lines, _ in read],
-        "the fonts on page {} do not name their characters; check the text": [guessed for _, guessed in read],
-    }
-    cautions = [
-        problem.format(", ".join(str(number) for number, has in enumerate(found, 1) if has))
-        for problem, found in problems.items()
-        if any(found)
-    ]
+        raise UnreadableError(f"cannot be read as a PDF: {error}") from error
+    cautions = []
+    if blank := [str(number) for number, (lines, _) in enumerate(read, 1) if not lines]:
+        cautions.append(f"no text on page {', '.join(blank)}; a scan needs OCR first")
+    if guessed := ", ".join(str(number) for number, (_, is_guessed) in enumerate(read, 1) if is_guessed):
+        cautions.append(f"the fonts on page {guessed} do not name their characters; check the text")
     return Layout([lines for lines, _ in read], cautions, metadata, is_typeset=True)
 
 
-def _checked_metadata(data: bytes, file: str) -> dict[str, str]:
+def _checked_metadata(data: bytes) -> dict[str, str]:
     """Refuse a file that is locked or too large, and return its metadata by lower-case name."""
     reader = PdfReader(io.BytesIO(data))
     if reader.is_encrypted and not reader.decrypt(""):
-        raise InputError(f"{file} is locked with a password; save a copy without one")
+        raise UnreadableError("is locked with a password; save a copy without one")
     if len(reader.pages) > MAX_PAGES:
-        raise InputError(f"{file} has more than the limit of {MAX_PAGES:,} pages")
+        raise UnreadableError(f"has more than the limit of {MAX_PAGES:,} pages")
     total = 0
     for page in reader.pages:
         contents = page.get_contents()
         total += (size := 0 if contents is None else len(contents.get_data()))
         if size > MAX_PAGE_BYTES or total > MAX_PDF_BYTES:
             limit = f"{MAX_PAGE_BYTES >> 20} MiB a page or {MAX_PDF_BYTES >> 20} MiB in all"
-            raise InputError(f"{file} unpacks to more than the limit of {limit}")
+            raise UnreadableError(f"unpacks to more than the limit of {limit}")
     info: Any = reader.metadata or {}
     fields = {key: str(info[key]) for key in info}
     with suppress(Exception):  # Damaged XMP is common, and costs only a proposed date or title.
@@ -116,12 +111,12 @@ def _glyphs(page: Any, unnamed: set[int]) -> Iterator[_Glyph]:
 
 
 def _is_gap(page: Any, line_break: int) -> bool:
+    """Return whether there is room for a space between the characters on each side of a line break."""
     if not 2 <= line_break < page.count_chars() - 1:
         return False
-    before, (left, bottom, _, top) = (
-        page.get_charbox(at, loose=True) for at in (line_break - 2, line_break + 1)
-    )
-    return bool(left - before[2] > 0.1 * (top - bottom))
+    right = page.get_charbox(line_break - 2, loose=True)[2]
+    left, bottom, _, top = page.get_charbox(line_break + 1, loose=True)
+    return bool(left - right > 0.1 * (top - bottom))
 
 
 def _lines(glyphs: Iterator[_Glyph]) -> Iterator[TextLine]:

@@ -1,4 +1,4 @@
-"""One answer in full, as `show` prints it: the result, the receipts and, on request, the prompt."""
+"""Print one answer in full, as `show` does: the result, the receipts and, on request, the prompt."""
 
 from collections.abc import Iterable, Iterator
 

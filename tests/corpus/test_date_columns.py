@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from receipts.corpus.date_columns import DateColumn
+from receipts.domain.dates import DateColumn
 
 
 def read(*values, day_first=None):

@@ -1,36 +1,29 @@
 """Make a checked corpus from a team's files, and report what was assumed or set aside."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rich.text import Text
-
 from receipts.authoring.canary import new_canary
-from receipts.authoring.importing.cases import CaseRow, case_sheet, read_cases
-from receipts.authoring.importing.imported import has_cover_date
-from receipts.authoring.importing.options import ImportLog, ImportOptions, quoted
+from receipts.authoring.importing.cases import CaseSheet
 from receipts.authoring.importing.references import read_references
-from receipts.authoring.importing.sheet import Sheet
-from receipts.authoring.importing.source_set import SourceSet, read_sources
-from receipts.corpus.check import case_problems
-from receipts.corpus.info import read_info
+from receipts.authoring.importing.sheet import ImportJob, present, quoted
+from receipts.authoring.importing.source_set import SourceSet, has_cover_date
+from receipts.authoring.importing.source_tables import read_sources
+from receipts.corpus.check import CorpusSummary, case_problems, some_of, summarise
 from receipts.corpus.read import default_name
-from receipts.corpus.records import spelt_as
-from receipts.corpus.summary import CorpusSummary, some_of
+from receipts.corpus.records import read_info
 from receipts.corpus.write import corpus_files, require_vacant, write_files
-from receipts.domain.answer import choice_key
 from receipts.domain.base import digest_of
 from receipts.domain.case import Case
 from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.dates import DateInterval, Timing, timing
-from receipts.domain.errors import Fault, FaultyInputError
-from receipts.domain.source import Source
-from receipts.files.values import column_key
+from receipts.domain.errors import FaultyInputError
 from receipts.text.display import counted, printable
 
+_LONG_EVIDENCE = 50_000
+_LISTS_OF_SOURCES = ("evidence", "late_sources", "outcome_sources")
 _COLUMN_OF = {"outcome.mechanism.levers": "levers", "outcome.public": "public"}
 
 
@@ -62,25 +55,10 @@ class ImportResult:
     notes: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:
-        withheld = [
-            {
-                "case": one.case,
-                "source": one.source,
-                "status": one.status.value,
-                "published": str(one.published) if one.published else None,
-                "decision_date": str(one.decision_date),
-            }
-            for one in self.withheld
-        ]
-        return {
-            "folder": str(self.folder),
-            **self.summary.to_dict(),
-            "withheld": withheld,
-            "notes": list(self.notes),
-        }
-
-    def __rich__(self) -> Text:
-        return Text(str(self))
+        rows = (vars(one) | {"status": one.status} for one in self.withheld)
+        withheld = [{key: value and str(value) for key, value in row.items()} for row in rows]
+        head = {"folder": str(self.folder), **self.summary.to_dict()}
+        return head | {"withheld": withheld, "notes": list(self.notes)}
 
     def __str__(self) -> str:
         lines = [str(self.summary)]
@@ -97,139 +75,66 @@ class ImportResult:
         return printable("\n".join(lines))
 
 
-def write_import(given: ImportOptions, folder: Path) -> ImportResult:
+def write_import(file: Path, folder: Path, job: ImportJob) -> ImportResult:
     """Import the files into a new corpus folder. Raises FaultyInputError with every fault in every file."""
     require_vacant(folder)
     name = default_name(folder)
-    log = ImportLog()
-    info = (given.settings and read_info(given.settings, name, log.faults)) or CorpusInfo(name=name)
-    references = (
-        None if given.columns or given.question else read_references(given.cases, given.encoding, log)
-    )
-    sheet = None if references else case_sheet(given, log)
-    case_rows = read_cases(sheet, given) if sheet else []
-    faults_before = len(log.faults)
-    found = [*(references or ()), *read_sources(given.sources, given, log)]
-    source_set = SourceSet(found, log, is_whole=len(log.faults) == faults_before)
-    info = _with_levers(info, case_rows, log)
-    cases, withheld = _linked(sheet, case_rows, source_set, given, info) if sheet else ([], [])
-    if log.faults:
-        raise FaultyInputError("the import", dict.fromkeys(log.faults))
+    info = (job.settings and read_info(job.settings, name, job.faults, job.encoding)) or CorpusInfo(name=name)
+    references = None if job.columns or job.question else read_references(file, job)
+    sheet = None if references else CaseSheet(file, job)
+    # A model is asked for a lever only if the corpus lists them.
+    if sheet and not info.levers and (levers := sheet.levers()):
+        job.notes.append(f"the levers are {quoted(levers)}; explain each in corpus.toml, for the prompt")
+        info = info.model_copy(update={"levers": {lever: lever for lever in levers}})
+    faults_before = len(job.faults)
+    imported = [*(references or ()), *read_sources(job)]
+    found = SourceSet(imported, job, is_whole=len(job.faults) == faults_before)
+    withheld: list[Withheld] = []
+    cases = list(_cases(sheet, found, info, withheld)) if sheet else []
+    if job.faults:
+        raise FaultyInputError("the import", dict.fromkeys(job.faults))
     # Seeded by the content, so that importing the same files again gives the same bytes.
-    seed = digest_of([case.digest() for case in cases], [s.digest() for s in source_set.sources.values()])
-    info = info.model_copy(update={"canary": info.canary or new_canary(seed)})
-    corpus = Corpus(info, tuple(cases), source_set.sources)
+    seed = digest_of([case.digest() for case in cases], [one.digest() for one in found.sources.values()])
+    corpus = Corpus(info.model_copy(update={"canary": info.canary or new_canary(seed)}), cases, found.sources)
     files = corpus_files(corpus)
     write_files(files if cases else {"sources.jsonl": files["sources.jsonl"]}, folder)
-    notes = (*dict.fromkeys(log.notes), *_source_notes(corpus))
-    return ImportResult(folder, CorpusSummary.of(corpus), tuple(withheld), notes)
+    notes = (*dict.fromkeys(job.notes), *_general_notes(corpus, job))
+    return ImportResult(folder, summarise(corpus), tuple(withheld), notes)
 
 
-def _with_levers(info: CorpusInfo, case_rows: Sequence[CaseRow], log: ImportLog) -> CorpusInfo:
-    """List the levers that the cases use, since a model is asked for one only if the corpus lists them."""
-    outcomes = [case.outcome for _, _, case in case_rows if case and case.outcome]
-    used = {lever for outcome in outcomes if outcome.mechanism for lever in outcome.mechanism.levers}
-    if info.levers or not used:
-        return info
-    levers = sorted({choice_key(lever): lever for lever in sorted(used)}.values(), key=choice_key)
-    log.notes.append(f"the levers are {quoted(levers)}; say in corpus.toml what each means, for the prompt")
-    return info.model_copy(update={"levers": {lever: lever for lever in levers}})
-
-
-def _linked(
-    sheet: Sheet, case_rows: Sequence[CaseRow], source_set: SourceSet, given: ImportOptions, info: CorpusInfo
-) -> tuple[list[Case], list[Withheld]]:
-    cases, withheld = [], []
-    offers = _offers_by_case(source_set, case_rows, sheet.log)
-    shared = list(source_set.sources) if given.share_sources else []
-    for case_row in case_rows:
-        named = _named_sources(sheet, case_row, source_set)
-        if case_row.case is None:
+def _cases(sheet: CaseSheet, found: SourceSet, info: CorpusInfo, withheld: list[Withheld]) -> Iterator[Case]:
+    """Yield each sound case with its sources. Evidence that is not provably early goes to `withheld`."""
+    rows = list(sheet.read_cases(list(info.levers)))
+    offers = found.by_case([fields["id"] for _, fields, _ in rows])
+    shared = list(found.sources) if sheet.job.share_sources else []
+    for row, fields, is_readable in rows:
+        evidence, late, reports = (found.named_in(sheet, row, name) for name in _LISTS_OF_SOURCES)
+        if not is_readable:
             continue
-        named["evidence"] += offers.get(case_row.id, ())
-        case, held = _with_sources(
-            _spelt(case_row.case, list(info.levers)), named, shared, source_set.sources
-        )
-        for field, message in case_problems(case, source_set.sources, info.levers):
-            sheet.fault(case_row.row, _COLUMN_OF.get(field, field.replace(".", "_")), message)
-        cases.append(case)
-        withheld += held
-    total = len(shared) * len(cases)
-    if shared and (late := total - sum(len(case.evidence) for case in cases)):
-        sheet.note(f"{late:,} of {total:,} pairs of source and case are not provably in time; left out")
-    return cases, withheld
+        decided, meant = fields["decision_date"], dict.fromkeys([*evidence, *offers[fields["id"]]])
+        dates = {one: found.sources[one].published for one in (*meant, *shared)}
+        early = {one: None for one in dates if timing(dates[one], decided) is Timing.BEFORE}
+        held = [one for one in meant if one not in early]
+        withheld += [Withheld(fields["id"], one, dates[one], decided) for one in held]
+        late += [one for one in held if one not in late and one not in reports]
+        fields |= {"evidence": list(early), **present({"late_sources": late})}
+        if fields["outcome"] and reports:
+            fields["outcome"]["sources"] = reports
+        if case := sheet.record(Case, row, fields):
+            for field, message in case_problems(case, found.sources, info.levers):
+                sheet.fault(row, _COLUMN_OF.get(field, field.replace(".", "_")), message)
+            yield case
 
 
-def _spelt(case: Case, levers: Sequence[str]) -> Case:
-    if not (case.outcome and case.outcome.mechanism):
-        return case
-    spelt = tuple(spelt_as(lever, levers) for lever in case.outcome.mechanism.levers)
-    mechanism = case.outcome.mechanism.model_copy(update={"levers": spelt})
-    return case.model_copy(update={"outcome": case.outcome.model_copy(update={"mechanism": mechanism})})
-
-
-def _source_notes(corpus: Corpus) -> Iterator[str]:
-    sources = corpus.sources.values()
-    if any(map(has_cover_date, sources)):
-        yield (
-            "reference managers give cover dates, which can be months out either way; "
-            "`receipts source ID --online` checks one"
-        )
-    if bare := [source.id for source in sources if not source.text]:
+def _general_notes(corpus: Corpus, job: ImportJob) -> Iterator[str]:
+    pairs = len(corpus.sources) * len(corpus.cases)
+    if job.share_sources and (late := pairs - sum(len(case.evidence) for case in corpus.cases)):
+        yield f"{late:,} of {pairs:,} pairs of source and case are not provably in time; left out"
+    if any(map(has_cover_date, corpus.sources.values())):
+        remedy = "`receipts source ID --online` checks one"
+        yield f"reference managers give cover dates, which can be months out either way; {remedy}"
+    if bare := [source.id for source in corpus.sources.values() if not source.text]:
         yield f"no text, only a title to quote, in {counted(len(bare), 'source')}: {some_of(bare)}"
-
-
-def _offers_by_case(
-    source_set: SourceSet, case_rows: Sequence[CaseRow], log: ImportLog
-) -> dict[str, list[str]]:
-    """Return, for each case, the sources whose own rows or folders name it."""
-    ids = {column_key(one.id.casefold()): one.id for one in case_rows} | {one.id: one.id for one in case_rows}
-    offers: dict[str, list[str]] = defaultdict(list)
-    for found, source_id in source_set.offers:
-        for name in found.cases:
-            if case_id := ids.get(name) or ids.get(column_key(name.casefold())):
-                offers[case_id].append(source_id)
-            elif found.line == 0:
-                log.notes.append(
-                    f"{found.file}: no case is named {name!r}, so no case gets that folder's files"
-                )
-            else:
-                log.faults.append(Fault(found.file, found.line, "case", f"there is no case {name!r}"))
-    return offers
-
-
-def _named_sources(sheet: Sheet, case_row: CaseRow, source_set: SourceSet) -> dict[str, list[str]]:
-    """Return the ids in each of a row's lists of sources."""
-    named: dict[str, list[str]] = {}
-    for field in ("evidence", "late_sources", "outcome_sources"):
-        named[field], hint = [], f"; if the column holds no source ids, give --map {field}="
-        for spelling in sheet.items(case_row.row, field):
-            try:
-                named[field] += filter(None, [source_set.find(spelling)])
-            except ValueError as error:
-                sheet.fault(case_row.row, field, f"{error}{'' if source_set.sources else hint}")
-    return named
-
-
-def _with_sources(
-    case: Case, named: Mapping[str, Sequence[str]], shared: Sequence[str], sources: Mapping[str, Source]
-) -> tuple[Case, list[Withheld]]:
-    """Return the case with its sources, and those withheld. `shared` ones count only if early enough."""
-
-    def is_early(source_id: str) -> bool:
-        return timing(sources[source_id].published, case.decision_date) is Timing.BEFORE
-
-    later = {*named["late_sources"], *named["outcome_sources"]}
-    evidence = tuple(filter(is_early, dict.fromkeys([*named["evidence"], *shared])))
-    held = [one for one in dict.fromkeys(named["evidence"]) if not is_early(one)]
-    changes: dict[str, object] = {"evidence": evidence}
-    if case.late_sources or held:
-        changes["late_sources"] = tuple(
-            dict.fromkeys([*named["late_sources"], *(h for h in held if h not in later)])
-        )
-    if case.outcome and case.outcome.sources:
-        changes["outcome"] = case.outcome.model_copy(
-            update={"sources": tuple(dict.fromkeys(named["outcome_sources"]))}
-        )
-    withheld = [Withheld(case.id, one, sources[one].published, case.decision_date) for one in held]
-    return case.model_copy(update=changes), withheld
+    longest = max((sum(len(corpus.sources[one].text) for one in c.evidence) for c in corpus.cases), default=0)
+    if longest > _LONG_EVIDENCE:
+        yield f"one case has about {longest // 4:,} tokens of evidence; `run --evidence-tokens N` shortens it"

@@ -8,10 +8,9 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from rich.text import Text
-
-from receipts.authoring.importing.imported import REFERENCE_SUFFIXES, text_key
-from receipts.corpus.summary import some_of
+from receipts.authoring.importing.references import REFERENCE_SUFFIXES
+from receipts.authoring.importing.source_set import text_key
+from receipts.corpus.check import some_of
 from receipts.domain.dates import MONTHS, DateInterval
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.ids import identifier_in
@@ -25,6 +24,7 @@ MANIFEST = "manifest.csv"
 OUTSIDE_THE_TEXT = "; used once confirmed, since it may tell how things ended"
 """Ends the basis of a title that somebody may have typed after the document was written."""
 
+_HIDDEN = (".", "~$", "__MACOSX")
 _MONTH = rf"(?:{'|'.join(sorted(MONTHS, key=len, reverse=True))})"
 _YEAR = r"(?:19|20)\d\d"
 _DATE = re.compile(
@@ -77,34 +77,25 @@ class Manifest:
     def to_dict(self) -> dict[str, Any]:
         return {"file": str(self.file), "rows": list(map(asdict, self.rows)), "notes": list(self.notes)}
 
-    def __rich__(self) -> Text:
-        return Text(str(self))
-
     def __str__(self) -> str:
-        advice = (
-            f"\nWrote {self.file}, with {counted(len(self.rows), 'file')}. Check each date and title, set "
-            f"`confirmed` to yes, and import with --sources {self.file}"
-        )
-        return printable("\n".join([*map(str, self.rows), *self.notes, advice]))
+        wrote = f"\nWrote {self.file}, with {counted(len(self.rows), 'file')}."
+        advice = f"Check each date and title, set `confirmed` to yes, and import with --sources {self.file}"
+        return printable("\n".join([*map(str, self.rows), *self.notes, wrote, advice]))
 
 
 def draft_rows(
     folder: Path, base: Path, encoding: str | None, resolver: Resolver | None = None
 ) -> tuple[list[ManifestRow], list[str]]:
     """Return a row for each document under `folder`, with paths from `base`, and notes for the user."""
-    paths = [path for path in sorted(folder.rglob("*")) if path.is_file()]
-    paths = [
-        path
-        for path in paths
-        if not re.search(r"(^|/)(\.|~\$|__MACOSX)", path.relative_to(folder).as_posix())
-    ]
-    others = [path for path in paths if path.suffix.lower() not in (*SUFFIXES, ".ris", ".bib", ".nbib")]
-    rows, notes = [], []
+    names = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+    rows, others = [], []
     first_with: dict[str, tuple[ManifestRow, int]] = {}
-    for path in sorted(set(paths) - set(others)):
-        *folders, _ = path.relative_to(folder).parts
-        row = ManifestRow(next(iter(folders), ""), Path(os.path.relpath(path, base)).as_posix())
-        rows.append(row)
+    for name in (name for name in names if not any(part.startswith(_HIDDEN) for part in name.parts)):
+        path, case = folder / name, name.parts[0] if name.parent.parts else ""
+        if path.suffix.lower() not in (*SUFFIXES, ".ris", ".bib", ".nbib"):
+            others += [] if path.stem == "manifest" else [name.as_posix()]
+            continue
+        rows.append(row := ManifestRow(case, Path(os.path.relpath(path, base)).as_posix()))
         if path.suffix.lower() in REFERENCE_SUFFIXES:
             row.note = "its references keep their own dates"
             continue
@@ -122,9 +113,7 @@ def draft_rows(
                 row.note = f"the same paper as {first.file}, so the two are one source"
     if not rows:
         raise InputError(f"{folder} holds no documents ({', '.join(SUFFIXES)})")
-    if names := [path.relative_to(folder).as_posix() for path in others if path.stem != "manifest"]:
-        notes.append(f"{folder}: not documents, so not listed: {some_of(names)}")
-    return rows, notes
+    return rows, [f"{folder}: not documents, so not listed: {some_of(others)}"] if others else []
 
 
 def _propose(row: ManifestRow, path: Path, document: Document, resolver: Resolver | None) -> Iterator[str]:
@@ -143,9 +132,8 @@ def _propose(row: ManifestRow, path: Path, document: Document, resolver: Resolve
     when = agreed([one.when for one in dates])
     row.date, row.date_basis = str(when or ""), "; ".join(map(str, dates))
     if not when:
-        yield "no date was found" + (
-            ", but `corpus manifest --online` can look one up" if identifier and not resolver else ""
-        )
+        hint = ", but `corpus manifest --online` can look one up" if identifier and not resolver else ""
+        yield f"no date was found{hint}"
     stated = " ".join(document.metadata.get("title", "").split())
     if not _NO_TITLE.fullmatch(stated):
         is_printed = text_key(stated) in text_key(document.first_page)
@@ -177,10 +165,6 @@ def _identifier(path: Path, document: Document) -> str:
     """Return the paper's own id, from its metadata, its file's name or the only DOI on its first page."""
     printed = {doi.lower().rstrip(".,;") for doi in _OWN_DOI.findall(document.first_page)}
     named = re.sub(r"(?<=10\.\d{4})[_@]|(?<=10\.\d{5})[_@]", "/", path.stem)
-    places = [
-        document.metadata.get("doi", ""),
-        named,
-        *(printed if len(printed) == 1 else ()),
-    ]
+    places = [document.metadata.get("doi", ""), named, *(printed if len(printed) == 1 else ())]
     found = (identifier_in(place) or "" for place in places)
     return next((one for one in found if one.startswith(("doi:", "pmid:"))), "")

@@ -1,40 +1,71 @@
-"""A table whose columns have been matched to fields."""
+"""Hold an import's options and findings, and read a table whose columns are matched to fields."""
 
 import json
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from receipts.authoring.importing.options import ImportLog, quoted
-from receipts.corpus.date_columns import DateColumn
-from receipts.corpus.records import Labels
-from receipts.domain.dates import DateInterval
-from receipts.domain.errors import Fault
-from receipts.files.rows import Row, Table
-from receipts.files.values import as_text, column_key
+from receipts.corpus.records import T, faults_at, record_of
+from receipts.domain.dates import DateColumn, DateInterval
+from receipts.domain.errors import Fault, InputError
+from receipts.files.tables import Row, Table, as_text, column_key
 from receipts.sources.cover_dates import cover_date, names_months
 
-Fields = Mapping[str, Sequence[str]]
-"""Each field, with the other headings that mean it."""
+Fields = Mapping[str, str]
+"""Each field, with the other headings that mean it, separated by spaces."""
 
-YES = ("yes", "y", "true", "1", "x")
+NOTHING = {"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "null", "tbd", "tbc"}
+"""The usual ways of saying that a cell is blank, in lower case."""
 
-_NOTHING = {"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "null", "tbd", "tbc"}
+
+@dataclass
+class ImportJob:
+    """The options of `receipts.import_corpus`, which describes them, and what the import has found."""
+
+    sources: Sequence[Path]
+    columns: Mapping[str, str]
+    question: str | None
+    options: Sequence[str]
+    verdicts: Mapping[str, str]
+    keep: Sequence[str]
+    share_sources: bool
+    settings: Path | None
+    day_first: bool | None
+    sheet: str | None
+    encoding: str | None
+    faults: list[Fault] = field(default_factory=list)
+    """Any of these refuses the import."""
+    notes: list[str] = field(default_factory=list)
+    """What was assumed, set aside or left out."""
+
+    def fault(self, file: str, line: int | None, column: str, message: str) -> None:
+        self.faults.append(Fault(file, line or None, column, message))
+
+    def note(self, file: str, line: int | None, message: str) -> None:
+        self.notes.append(str(Fault(file, line or None, "", message)))
+
+    def mapping(self, *, of_sources: bool) -> dict[str, str]:
+        """Return the part of `--map` that is for tables of sources, or else for the table of cases."""
+        chosen = [name for name in self.columns if name.casefold().startswith("source.") == of_sources]
+        return {column_key(name).removeprefix("source_" * of_sources): self.columns[name] for name in chosen}
+
+
+def quoted(names: Iterable[str]) -> str:
+    """List names in quotation marks, for a message."""
+    return ", ".join(map(repr, names))
 
 
 def headings(fields: Fields, mapping: Mapping[str, str]) -> set[str]:
-    """Return every heading by which the table may be recognised."""
-    return {
-        *fields,
-        *(other for others in fields.values() for other in others),
-        *filter(None, mapping.values()),
-    }
+    """Return every heading by which a table may be recognised."""
+    return {*fields, *" ".join(fields.values()).split(), *filter(None, mapping.values())}
 
 
-def is_nothing(text: str) -> bool:
-    """Return whether a cell is blank, or says so in one of the usual ways."""
-    return text.casefold() in _NOTHING
+def present(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the fields that hold something."""
+    return {name: value for name, value in fields.items() if value not in (None, "", [], ())}
 
 
 def items(value: Any) -> list[str]:
@@ -49,26 +80,21 @@ def items(value: Any) -> list[str]:
 
 
 class Sheet:
-    def __init__(
-        self, table: Table, fields: Fields, mapping: Mapping[str, str], day_first: bool | None, log: ImportLog
-    ) -> None:
+    """A table that is read by the names of fields. What is wrong with a cell goes to the job's faults."""
+
+    def __init__(self, table: Table, fields: Fields, mapping: Mapping[str, str], job: ImportJob) -> None:
         """Match columns to fields. `mapping` names a field's column, or with an empty name gives it none."""
-        self.table, self.log, self._day_first = table, log, day_first
-        self._dates: dict[str, DateColumn] = {}
-        self.labels = Labels()
+        self.table, self.job = table, job
         self.columns = {name: column_key(heading) for name, heading in mapping.items() if heading}
-        taken = set(self.columns.values())
-        for name, others in fields.items():
-            candidates = (name, *(key for key in others if key not in taken))
-            found = next((key for key in candidates if key in table.columns), None)
-            if found and name not in mapping:
+        self._dates: dict[str, DateColumn] = {}
+        free = table.columns.keys() - self.columns.values()
+        for name in (name for name in fields if name not in mapping):
+            alike = (key for key in fields[name].split() if key in free)
+            if found := name if name in table.columns else next(alike, None):
                 self.columns[name] = found
-        guessed = [
-            f"{self.heading(n)!r} as {n}" for n, key in self.columns.items() if n != key and n not in mapping
-        ]
-        log.notes += table.notes
-        if guessed:
-            self.note(f"read {', '.join(guessed)}")
+        job.notes += table.notes
+        if guessed := [name for name, key in self.columns.items() if name != key and name not in mapping]:
+            self.note("read " + ", ".join(f"{self.heading(name)!r} as {name}" for name in guessed))
 
     def heading(self, name: str) -> str:
         return self.table.columns.get(self.columns.get(name, ""), name)
@@ -77,26 +103,23 @@ class Sheet:
         return row.cells.get(self.columns.get(name, ""))
 
     def text(self, row: Row, name: str) -> str:
-        value = self.value(row, name)
-        if isinstance(value, list | dict):
+        if isinstance(value := self.value(row, name), list | dict):
             self.fault(row, name, "should be one value, not several")
         return as_text(value)
 
-    def given(self, row: Row, name: str) -> str | None:
+    def given(self, row: Row, name: str) -> str:
         """Return a cell's text, unless it only says that there is none."""
-        text = self.text(row, name)
-        return None if is_nothing(text) else text
+        return "" if (text := self.text(row, name)).casefold() in NOTHING else text
 
     def items(self, row: Row, name: str) -> list[str]:
-        value = self.value(row, name)
-        return [] if is_nothing(as_text(value)) else items(value)
+        return [] if as_text(value := self.value(row, name)).casefold() in NOTHING else items(value)
 
     def date(self, row: Row, name: str, *, is_cover: bool = False) -> DateInterval | None:
         """Return a cell's date, or None if it is blank or faulty. A cover may say `Nov/Dec 2020`."""
         if name not in self._dates:
             values = (as_text(self.value(other, name)) for other in self.table.rows)
-            self._dates[name] = DateColumn.of(values, "give --day-first or --month-first", self._day_first)
-        text = self.given(row, name) or ""
+            self._dates[name] = DateColumn.of(values, "give --day-first or --month-first", self.job.day_first)
+        text = self.given(row, name)
         try:
             return self._dates[name].read(text) if text else None
         except ValueError as error:
@@ -105,22 +128,31 @@ class Sheet:
             self.fault(row, name, str(error))
             return None
 
+    def record(self, model: type[T], row: Row, fields: dict[str, Any]) -> T | None:
+        """Return the record that a row's fields make, or None if they are faulty."""
+        record, invalid = record_of(model, fields)
+        self.job.faults += faults_at(self.table.file, row.line, invalid)
+        return record
+
     def fault(self, row: Row | None, name: str, message: str) -> None:
-        line = row.line if row and row.line else None
-        self.log.faults.append(Fault(self.table.file, line, self.heading(name), message))
+        self.job.fault(self.table.file, row.line if row else None, self.heading(name), message)
 
     def note(self, message: str, row: Row | None = None) -> None:
-        self.log.notes.append(f"{self.table.file}{f':{row.line}' if row and row.line else ''}: {message}")
+        self.job.note(self.table.file, row.line if row else None, message)
 
-    def lacks(self, columns: Collection[str]) -> list[str]:
-        """Return those of the named columns that the table does not have."""
-        return [name for name in columns if name and column_key(name) not in self.table.columns]
+    def missing(self, what: str, remedy: str) -> InputError:
+        """Return the error for a column that is needed and absent."""
+        return InputError(f"{self.table.file} has no column {what}; {remedy}; {self.listing()}")
 
-    def unread(self, also_read: Collection[str] = ()) -> list[str]:
-        """Return the headings of the columns that hold something and are not read."""
+    def lacks(self, columns: Collection[str]) -> str:
+        """List those of the named columns that the table does not have."""
+        return quoted(name for name in columns if name and column_key(name) not in self.table.columns)
+
+    def unread(self, also_read: Collection[str]) -> str:
+        """List the columns that hold something and are not read."""
         read = {*self.columns.values(), *map(column_key, also_read), "canary"}
-        filled = {key for row in self.table.rows for key in row.cells}
-        return [heading for key, heading in self.table.columns.items() if key in filled - read]
+        idle = {key for row in self.table.rows for key in row.cells} - read
+        return quoted(heading for key, heading in self.table.columns.items() if key in idle)
 
     def listing(self) -> str:
         return f"its columns are {quoted(list(self.table.columns.values())[:40])}"
