@@ -15,8 +15,7 @@ from receipts.corpus.write import require_vacant, write_corpus
 from receipts.domain.corpus import Corpus
 from receipts.domain.errors import InputError
 from receipts.files.tables import write_table
-from receipts.sources.resolver import Resolver
-from receipts.sources.services import Services
+from receipts.sources.resolver import Resolver, Services
 
 
 def check_corpus(corpus: CorpusLike, *, encoding: str | None = None) -> CorpusSummary:

@@ -14,13 +14,11 @@ from pydantic_core import to_jsonable_python
 
 from receipts.corpus.records import faults_at, record_of, respell
 from receipts.domain.answer import NEITHER, Answer, Claim, Failure, FailureKind
-from receipts.domain.base import Name, Record
+from receipts.domain.base import Name, Record, problems
 from receipts.domain.call import now
-from receipts.domain.case import Case
-from receipts.domain.corpus import Corpus
+from receipts.domain.corpus import Case, Corpus
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.run import Attempt, Passage
-from receipts.domain.validation import problems
 from receipts.files.parsing import Numbered
 from receipts.files.tables import TABLE_SUFFIXES, as_text, column_key, read_table
 from receipts.files.text import json_lines

@@ -10,8 +10,7 @@ from pydantic import BaseModel
 
 from receipts.corpus.check import Problem, Sources, case_problems, reference_problems
 from receipts.corpus.records import faults_at, first_spelling, read_info, record_of, respell, spelt_as
-from receipts.domain.case import Case
-from receipts.domain.corpus import Corpus, CorpusInfo
+from receipts.domain.corpus import Case, Corpus, CorpusInfo
 from receipts.domain.dates import DateColumn
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.ids import canonical_id

@@ -13,9 +13,9 @@ from pydantic import BaseModel, ValidationError
 
 from receipts.corpus.check import Problem
 from receipts.domain.answer import choose
+from receipts.domain.base import problems
 from receipts.domain.corpus import CorpusInfo, Wording
 from receipts.domain.errors import Fault
-from receipts.domain.validation import problems
 from receipts.files.parsing import MAX_NESTING, TOO_DEEP, tidy
 from receipts.files.tables import column_key
 from receipts.files.text import read_text, unfenced

@@ -8,8 +8,7 @@ from rich.rule import Rule
 from rich.text import Text
 
 from receipts.domain.call import Call, Message
-from receipts.domain.case import Case
-from receipts.domain.corpus import Corpus
+from receipts.domain.corpus import Case, Corpus
 from receipts.domain.grade import Bearing, CaseStatus, ClaimGrade, ClaimStatus, Grade, ProseGrade
 from receipts.domain.run import Attempt
 from receipts.domain.source import Source

@@ -16,8 +16,7 @@ from receipts.corpus.read import default_name
 from receipts.corpus.records import read_info
 from receipts.corpus.write import corpus_files, require_vacant, write_files
 from receipts.domain.base import digest_of
-from receipts.domain.case import Case
-from receipts.domain.corpus import Corpus, CorpusInfo
+from receipts.domain.corpus import Case, Corpus, CorpusInfo
 from receipts.domain.dates import DateInterval, Timing, timing
 from receipts.domain.errors import FaultyInputError
 from receipts.text.display import counted, printable

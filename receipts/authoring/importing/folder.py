@@ -15,8 +15,7 @@ from receipts.domain.dates import MONTHS, DateInterval
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.ids import identifier_in
 from receipts.files.documents import SUFFIXES, Document, read_document
-from receipts.sources.cover_dates import agreed, cover_date, unpadded
-from receipts.sources.dating import Field, field
+from receipts.sources.dating import Field, agreed, cover_date, field, unpadded
 from receipts.sources.resolver import Resolver
 from receipts.text.display import counted, printable
 

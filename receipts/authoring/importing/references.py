@@ -19,11 +19,19 @@ from receipts.files.markup import one_line, words_of
 from receipts.files.parsing import ZIP_START, UnreadableError, parse_xml, unpack
 from receipts.files.tables import TABLE_SUFFIXES, as_text
 from receipts.files.text import decode, json_records, reading, unfenced
-from receipts.sources.cover_dates import agreed, cover_date, names_months, unpadded
-from receipts.sources.dating import Dated, covering, crossref_date, field
-from receipts.sources.paper import paper
-from receipts.sources.pubmed_formats import is_medline, read_medline, read_pubmed_xml
-from receipts.sources.registry_record import is_registry_json, read_registry_json, studies_in
+from receipts.sources.clinicaltrials import is_registry_json, read_registry_json, studies_in
+from receipts.sources.dating import (
+    Dated,
+    agreed,
+    cover_date,
+    covering,
+    crossref_date,
+    field,
+    names_months,
+    paper,
+    unpadded,
+)
+from receipts.sources.pubmed import is_medline, read_medline, read_pubmed_xml
 
 _FORMATS = {".ris": "RIS", ".bib": "BibTeX", ".nbib": "MEDLINE", ".xml": "PubMed or EndNote XML"}
 REFERENCE_SUFFIXES = (*_FORMATS, ".json")

@@ -12,7 +12,7 @@ from receipts.corpus.records import T, faults_at, record_of
 from receipts.domain.dates import DateColumn, DateInterval
 from receipts.domain.errors import Fault, InputError
 from receipts.files.tables import Row, Table, as_text, column_key
-from receipts.sources.cover_dates import cover_date, names_months
+from receipts.sources.dating import cover_date, names_months
 
 Fields = Mapping[str, str]
 """Each field, with the other headings that mean it, separated by spaces."""

@@ -12,9 +12,8 @@ from receipts.domain.ids import canonical_id
 from receipts.domain.source import Source
 from receipts.files.parsing import tidy
 from receipts.files.tables import Row, column_key
-from receipts.sources.cover_dates import agreed
-from receipts.sources.dating import covering
-from receipts.sources.paper import extra
+from receipts.sources.corpus_lookup import extra
+from receipts.sources.dating import agreed, covering
 
 
 class ImportedSource(NamedTuple):

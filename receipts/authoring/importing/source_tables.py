@@ -18,9 +18,8 @@ from receipts.files.markup import without_html
 from receipts.files.parsing import UnreadableError
 from receipts.files.tables import Row, column_key, from_records, read_table
 from receipts.files.text import find_file
-from receipts.sources.cover_dates import unpadded
-from receipts.sources.dating import Dated, field, pubmed_date
-from receipts.sources.registry_record import study_from_row
+from receipts.sources.clinicaltrials import study_from_row
+from receipts.sources.dating import Dated, field, pubmed_date, unpadded
 
 FIELDS = {
     "id": "source_id",
