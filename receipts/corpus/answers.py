@@ -197,10 +197,14 @@ def _rows(answers: Answers, faults: list[Fault], encoding: str | None) -> tuple[
     if isinstance(answers, Mapping) and answers.keys().isdisjoint({"case", "verdict"}):
         answers = [{"case": case, "answer": answer} for case, answer in answers.items()]
     is_one = isinstance(answers, Mapping | Answer) or not isinstance(answers, Iterable)
-    listed: list[Any] = [answers] if is_one else list(answers)
-    if not all(isinstance(row, Mapping | Answer) for row in listed):
+    return "answers", list(enumerate(map(_as_row, [answers] if is_one else answers), 1))
+
+
+def _as_row(given: object) -> dict[str, Any]:
+    if not isinstance(given, Mapping | Answer):
         raise InputError('each answer must be a dict that names its case: {"case": …, "answer": …}')
-    return "answers", list(enumerate(to_jsonable_python(list(map(dict, listed)), fallback=str), 1))
+    row = {key: value.id if isinstance(value, Case) else value for key, value in dict(given).items()}
+    return dict(to_jsonable_python(row, fallback=str))
 
 
 def _answer(given: Any, case: Case, corpus: Corpus, read_reply: ReplyReader | None) -> Answer | Failure:

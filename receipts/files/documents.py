@@ -66,8 +66,9 @@ def _layout(data: bytes, path: Path, encoding: str | None) -> Layout:
 
 
 def _plain(line: TextLine) -> TextLine:
+    """Return a line without ligatures, no-break spaces or the characters that print nothing."""
     text = re.sub("[\ufb00-\ufb06\xa0]", lambda found: unicodedata.normalize("NFKC", found[0]), line.text)
-    return line._replace(text=tidy(text).replace("\0", "").rstrip())
+    return line._replace(text=re.sub("\0|\xad(?=.)", "", tidy(text).rstrip()))
 
 
 def _unread_signs(text: str, page_starts: Sequence[int]) -> list[str]:

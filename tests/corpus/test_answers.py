@@ -6,6 +6,7 @@ import yaml
 
 from receipts.corpus.answers import read_answers
 from receipts.corpus.read import load_corpus
+from receipts.domain.answer import Answer
 from receipts.domain.errors import FaultyInputError
 from receipts.files.tables import write_table
 from tests.toy import claim, write_lines, write_toy
@@ -66,3 +67,38 @@ def test_a_field_under_another_name_does_not_pass_for_bad_receipts():
     assert fault.message == "no claim has `source`; should `citation` be renamed?"
     [fault] = faults({"case": "c0", "verdict": "yes", "receipts": CLEAN["claims"]})
     assert fault.field == "receipts"
+
+
+def test_answers_may_be_objects_or_keyed_by_case():
+    corpus, fields = load_corpus(write_toy()), {key: CLEAN[key] for key in CLEAN if key != "case"}
+    plain = Answer(**fields)
+    named = Answer(**CLEAN, model="m", repeat=2)
+    for given in (
+        [named],
+        named,
+        {"c0": plain},
+        {"c0": fields},
+        [{"case": corpus.cases[0], "answer": plain}],
+    ):
+        [attempt] = read_answers(given, corpus, "m")["m"]
+        assert (attempt.case, attempt.answer) == ("c0", plain)
+    assert read_answers([named], corpus, "other")["m"][0].repeat == 2
+    assert (named.digest(), list(Answer.model_json_schema()["properties"])) == (
+        plain.digest(),
+        [*fields, "mechanism"],
+    )
+    with pytest.raises(FaultyInputError, match="answers:1: case"):
+        read_answers([plain], corpus, "m")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        {"probability": "０．７"},
+        {"probability": "about 70 per cent"},
+        {"verdict": "[Yes]"},
+        {"verdict": "__yes__!"},
+    ],
+)
+def test_forms_that_a_person_could_read(form):
+    assert answers(write_lines("a.jsonl", [CLEAN | form])) == answers(write_lines("b.jsonl", [CLEAN]))

@@ -85,7 +85,8 @@ def _table(path: Path, job: ImportJob) -> Iterator[ImportedSource]:
     sheet = Sheet(table, FIELDS, fitting, job)
     for needed in (("text", "file", "title"), ("date", "year")):
         if sheet.columns.keys().isdisjoint(needed):
-            raise sheet.missing(f"for {' or '.join(needed)}", f"give --map source.{needed[0]}=COLUMN")
+            what = f"for a source's {' or '.join(needed)}"
+            raise sheet.missing(what, f"give --map source.{needed[0]}=COLUMN")
     if absent := sheet.lacks(mapping.values()):
         sheet.note(f"--map names {absent}, which it does not have")
     if unread := sheet.unread(["title_basis", "note"] if "confirmed" in sheet.columns else []):
