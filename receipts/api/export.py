@@ -1,5 +1,0 @@
-"""Moved."""
-
-from receipts.api.stored import export
-
-__all__ = ["export"]

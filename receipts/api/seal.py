@@ -1,5 +1,0 @@
-"""Moved."""
-
-from receipts.api.stored import seal
-
-__all__ = ["seal"]
