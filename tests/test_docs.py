@@ -19,7 +19,7 @@ def blocks(page):
 def test_the_python_example_runs(capsys):
     [code] = [text for language, _, text in blocks("docs/python.md") if language == "python"]
     exec(code, {})
-    assert "Status: " in capsys.readouterr().out and Path("report.html").exists()
+    assert "example on illuminate" in capsys.readouterr().out and Path("report.html").exists()
 
 
 def test_every_public_name_is_documented():

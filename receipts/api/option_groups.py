@@ -42,7 +42,7 @@ USED_BY = {
     "probe": (*_ASK, *PACE),
     "export_batch": (*_ASK, "shard", "fail_on_contamination"),
     "import_batch": (*JUDGING, *_CALLS),
-    "calibrate": (*JUDGE, "prompts", *_CALLS, "encoding"),
+    "calibrate": (*JUDGE, "limit", "prompts", *_CALLS, "encoding"),
     "weigh": ("prompts", *PRICES, *PACE, *_CALLS),
 }
 """By the name of the public function. Its command has these as flags, and it warns of any other option."""

@@ -24,15 +24,11 @@ from receipts.local.chat import is_embedded
 from receipts.runner.grading import CUSTOM
 
 CONFIG = Path("receipts.toml")
-
-_FOR_MODELS = tuple(name for name in Model.model_fields if name not in ("name", "label", "prompts"))
+_FOR_MODELS = ("param", *(name for name in Model.model_fields if name not in ("name", "label", "prompts")))
 
 
 class Options(TypedDict, total=False):
-    """The keyword arguments that the functions share. Each is also a flag and a key of `receipts.toml`.
-
-    This class only gives their types to a type checker. `receipts run --help` says what each means.
-    """
+    """The types of the shared keyword arguments, for type checkers. `receipts run --help` explains each."""
 
     config: str | Path
     db: str | Path
@@ -101,10 +97,7 @@ def warning_of_unused(function: Callable[..., Any]) -> Callable[..., Any]:
 def load_settings(
     options: Options, corpus: CorpusLike | None = None, models: Models | None = None
 ) -> Settings:
-    """Merge arguments with `receipts.toml`.
-
-    An argument wins over a model's own table, which wins over the top level of the file.
-    """
+    """Merge arguments with `receipts.toml`. They win over a model's table, which wins over the top level."""
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     path = Path(given.pop("config")) if "config" in given else CONFIG if CONFIG.is_file() else None
     filed = _read_config(path) if path else {}
@@ -112,21 +105,23 @@ def load_settings(
     settings = filed | given | ({"corpus": corpus} if corpus else {})
 
     def model(entry: object, shared: Sequence[str]) -> dict[str, Any]:
+        """Return one model's settings. It takes the `shared` ones from the file and the arguments."""
         table = _as_table(entry)
         if isinstance(entry, str):
             table = next((each for each in tables if entry == each.get("label", each.get("name"))), table)
-        top, flags = _only(filed, shared), _only(given, shared)
+        top, flags = ({name: each[name] for name in shared if name in each} for each in (filed, given))
         merged = top | (flags | table if isinstance(entry, Model) else table | flags)
         added = dict(map(_parameter, _as_list(merged.pop("param", ()))))
         if added and isinstance(params := merged.get("params", {}), Mapping):
             merged["params"] = {**params, **added}
         name = str(merged.get("name"))
+        if name.endswith(".py"):
+            raise InputError(f"name a function in that file, as in {name}:agent")
         if name == NO_JUDGE or is_embedded(name):
             merged |= {"api_base": None, "api_key_env": None}
         return merged
 
-    for_models = (*_FOR_MODELS, "param")
-    chosen = [model(entry, for_models) for entry in _as_list(models or tables or LOCAL)]
+    chosen = [model(entry, _FOR_MODELS) for entry in _as_list(models or tables or LOCAL)]
     settings |= _own_objects(settings)
     for role in ("judge", "reader"):
         address = settings.pop(f"{role}_api_base", None)
@@ -134,7 +129,7 @@ def load_settings(
             settings[role] = model(settings[role], CONNECTION) | ({"api_base": address} if address else {})
     try:
         settings["models"] = [FunctionModel(**each) if _is_function(each) else each for each in chosen]
-        return Settings.model_validate({key: settings[key] for key in settings if key not in for_models})
+        return Settings.model_validate({key: settings[key] for key in settings if key not in _FOR_MODELS})
     except ValidationError as error:
         where = f" (flags and {path})" if path else ""
         raise InputError(f"bad settings{where}: {describe(error)}") from None
@@ -149,8 +144,8 @@ def _own_objects(settings: Mapping[str, Any]) -> dict[str, Any]:
             raise InputError("each check needs a `name`, a `version` and a method `check(submission)`")
     if isinstance(judge := settings.get("judge", LOCAL), Judge):
         return found | {"judge": f"{CUSTOM}{judge.name}", "own_judge": judge}
-    if not isinstance(judge, str | dict | Model):
-        raise InputError("a judge is a model, or has a `name`, a `version` and a method `judge(submission)`")
+    if not isinstance(judge, str | dict | Model) or names_function(str(judge)):
+        raise InputError("a judge is a model, or an object with a `name`, a `version` and a method `judge`")
     return found
 
 
@@ -211,7 +206,3 @@ def _as_table(entry: object) -> dict[str, Any]:
         name = getattr(entry, "name", None) or getattr(inner, "__name__", type(inner).__name__)
         return {"name": str(name), "given": entry}
     return dict(entry) if isinstance(entry, dict) else {"name": entry}
-
-
-def _only(table: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
-    return {name: table[name] for name in names if name in table}

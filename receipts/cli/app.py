@@ -42,14 +42,15 @@ def _write_sections(
 
 class _Command(TyperCommand):
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        parameters = self.get_params(ctx)
-        for kind, headings in (("argument", {}), ("option", HEADINGS)):
-            records = {
-                each.name: each.get_help_record(ctx) for each in parameters if each.param_type_name == kind
-            }
-            rows = {str(name): record for name, record in records.items() if record}
-            has_settings = "config" in rows
-            _write_sections(formatter, rows, headings if has_settings else {}, f"{kind.title()}s")
+        arguments, options = {}, {}
+        for each in self.get_params(ctx):
+            usage, text = each.get_help_record(ctx) or ("", "")
+            if each.param_type_name == "argument":
+                arguments[str(each.name)] = usage.split()[0], text
+            else:
+                options[str(each.name)] = usage, text
+        _write_sections(formatter, arguments, {}, "Arguments")
+        _write_sections(formatter, options, HEADINGS if "config" in options else {}, "Options")
 
 
 class _Commands(TyperGroup):
@@ -138,8 +139,10 @@ class _Warnings(logging.Handler):
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line, ending in SystemExit. RECEIPTS_DEBUG=1 shows an internal error's traceback."""
-    if arguments is None:
-        _own_the_process()
+    # A library must leave the streams to its host program, which passes `arguments`.
+    for stream in (sys.stdout, sys.stderr) if arguments is None else ():
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
     logging.getLogger("receipts").handlers = [_Warnings()]
     try:
         load_commands(sys.argv[1:] if arguments is None else arguments)(arguments, prog_name="receipts")
@@ -147,13 +150,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if os.environ.get("RECEIPTS_DEBUG") and not isinstance(error, ReceiptsError | OSError):
             raise
         _fail(error)
-
-
-def _own_the_process() -> None:
-    """Make the process-wide settings that a library must leave to its host program."""
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
 
 
 def _fail(error: Exception) -> NoReturn:

@@ -5,9 +5,11 @@ import json
 import os
 import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
+from contextvars import ContextVar
 from dataclasses import dataclass
 from inspect import Parameter
-from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, TextIO, get_args, get_origin
 
 import typer
 
@@ -15,6 +17,7 @@ from receipts.domain.errors import ReceiptsError
 from receipts.text.display import printable
 
 _INTERRUPTED = 130
+_json_stream: ContextVar[TextIO | None] = ContextVar("json_stream", default=None)
 _METAVARS = {
     "cases": "ID",
     "resolved_after": "DATE",
@@ -27,14 +30,15 @@ _METAVARS = {
     **dict.fromkeys(("judge", "reader"), "MODEL"),
     **dict.fromkeys(("api_base", "judge_api_base", "reader_api_base"), "URL"),
 }
-_NOT_FLAGS = ("params", "checks")
+NOT_FLAGS = {"params", "checks"}
+"""The settings that only Python or `receipts.toml` can give."""
 
 
 def argument(
     name: str, help_text: str, kind: Any = str, *, optional: bool = False, metavar: str | None = None
 ) -> Parameter:
     """Return a positional argument. With a `kind` such as `list[str]`, it takes several values."""
-    declared = typer.Argument(metavar=metavar, help=help_text, show_default=False)
+    declared = typer.Argument(metavar=metavar or name.upper(), help=help_text, show_default=False)
     return _parameter(name, kind, declared, None if optional else Parameter.empty)
 
 
@@ -63,7 +67,7 @@ def _parameter(name: str, kind: Any, declared: object, default: object) -> Param
     return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, declared])
 
 
-def setting_option(name: str) -> Parameter:
+def _setting_option(name: str) -> Parameter:
     """Return the option for a setting. Typer reads numbers and switches; the settings validate the rest."""
     from receipts.domain.model import Model
     from receipts.domain.settings import Settings, Shorthands
@@ -107,7 +111,8 @@ def emit(result: Any, *, as_json: bool) -> None:
     """Print an `Output`, or a result that has `to_dict` and `__rich__`."""
     if as_json:
         data = result.data if isinstance(result, Output) else result.to_dict()
-        print(json.dumps(data, indent=2 if sys.stdout.isatty() else None, allow_nan=False))
+        stream = _json_stream.get() or sys.stdout
+        print(json.dumps(data, indent=2 if stream.isatty() else None, allow_nan=False), file=stream)
     elif isinstance(text := result.text if isinstance(result, Output) else result, str):
         print(printable(text))
     else:
@@ -123,10 +128,16 @@ class Command:
     function: Callable[..., object]
     parameters: tuple[Parameter | str, ...]
 
+    @property
+    def settings(self) -> list[str]:
+        """The settings that it has a flag for, unless it declares an option of that name itself."""
+        left_out = NOT_FLAGS | {each.name for each in self.parameters if isinstance(each, Parameter)}
+        return [each for each in self.parameters if isinstance(each, str) and each not in left_out]
+
     def callback(self) -> Callable[..., None]:
         """Return the function that typer calls, with a signature that declares every parameter."""
-        flags = (each for each in (*self.parameters, JSON) if each not in _NOT_FLAGS)
-        declared = [setting_option(each) if isinstance(each, str) else each for each in flags]
+        own = [each for each in self.parameters if isinstance(each, Parameter)]
+        declared = [*own, JSON, *map(_setting_option, self.settings)]
 
         def callback(**values: Any) -> None:
             self._call({name: value for name, value in values.items() if value is not None})
@@ -138,9 +149,12 @@ class Command:
     def _call(self, given: dict[str, Any]) -> None:
         wants_json_flag = "as_json" in inspect.signature(self.function).parameters
         as_json = given["as_json"] if wants_json_flag else given.pop("as_json")
+        _json_stream.set(sys.stdout)
         try:
-            if (result := self.function(**given)) is not None:
-                emit(result, as_json=as_json)
+            # Whatever a user's function prints must stay out of the JSON.
+            with redirect_stdout(sys.stderr if as_json and MODELS in self.parameters else sys.stdout):
+                if (result := self.function(**given)) is not None:
+                    emit(result, as_json=as_json)
         except ReceiptsError as error:
             report = getattr(error, "report", None)
             if report and (as_json or any(run.n or run.pending for run in report.runs)):

@@ -19,13 +19,12 @@ from receipts.domain.call import UNKNOWN_USAGE, Usage, now
 from receipts.domain.corpus import Corpus
 from receipts.domain.errors import InputError
 from receipts.domain.function import names_function
-from receipts.domain.grade import CaseStatus, ClaimStatus, Grade
+from receipts.domain.grade import EXACT_FAULTS, CaseStatus, ClaimStatus, Grade
 from receipts.domain.model import Model
 from receipts.domain.notes import Note, Section
 from receipts.domain.run import Attempt, Result, Run, Slot
 from receipts.domain.settings import GradingSettings, RunSettings
 from receipts.files.text import read_text
-from receipts.runner.replay import CODE_CHECKS
 from receipts.store import Store
 from receipts.store.marks import Mark, marks_of
 from receipts.text.display import counted
@@ -166,7 +165,7 @@ def _exported_answer(store: Store, run: Run, result: Result, corpus: Corpus) -> 
     for claim in grade.get("claims", ()):
         for key in ("source_id", "spans", "copied"):
             claim.pop(key, None)
-        if claim["status"] in CODE_CHECKS:
+        if claim["status"] in EXACT_FAULTS:
             claim["reason"] = "it failed this check when the run was first graded"
     sources = (*context.shown, *context.later, *store.runs.cited(run, attempt.slot))
     borrowed = {phrase for each in sources for phrase, *_ in _phrases(f"{each.title} {each.text}")}

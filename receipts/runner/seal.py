@@ -12,7 +12,7 @@ from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.grade import SCORED
 from receipts.domain.notes import Note, Section
 from receipts.domain.run import Run, Slot
-from receipts.grading.overrides import is_overruled
+from receipts.grading.overrides import count_overruled
 from receipts.store import Store
 from receipts.text.display import counted
 
@@ -162,7 +162,7 @@ def _departures(store: Store, run: Run, sealed: set[str], seal: Seal) -> Iterato
         if name != "grader's version" or not {"judge", "reader"} & set(changed):
             yield f"The {name} is {present[name]}, but the plan has {plan.grading[name]}."
     grades = [(case, grade) for (case, _), grade in store.runs.grades(run) if case in sealed]
-    if overruled := sum(is_overruled(grade) for _, grade in grades):
+    if overruled := sum(bool(count_overruled(grade)) for _, grade in grades):
         yield f"People overruled the judge on {counted(overruled, 'answer')}."
     outcomes = {case: cases[case].outcome for case, grade in grades if grade.status in SCORED}
     public = [outcome.public_date for outcome in outcomes.values() if outcome and outcome.public_date]

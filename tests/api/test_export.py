@@ -94,6 +94,23 @@ def test_another_corpus_or_a_damaged_file_is_refused(cli, original):
     assert cli("export", "--out", "receipts.db").code == 2
 
 
+def test_several_runs_come_back_from_the_corpuss_folder_with_their_names_and_metrics(cli, judge):
+    def agent(prompt):
+        named = [toy.claim(at, "yes", source=name) for at, name in enumerate(("pilot-0", "supply-0"))]
+        return toy.answer("yes") if prompt.sources else toy.answer("yes", claims=named, argument="A leap.")
+
+    modes, judging = ("pack", "memory", "ungated"), {"judge": "openai/judge", "judge_api_base": judge.url}
+    made = [receipts.run(write_toy(n=3), agent, evidence=mode, quiet=True, **judging) for mode in modes]
+    receipts.export(out="toy/study.json", labels=modes)
+    judge.requests.clear()
+    runs = cli("grade", "toy", "study.json", "--db", "theirs.db", "--json").json["runs"]
+    originals = {mode: figures(each.to_dict()["runs"][0]) for mode, each in zip(modes, made, strict=True)}
+    assert {run["model"]: figures(run) for run in runs} == originals and originals["pack"] != originals[
+        "memory"
+    ]
+    assert all(run["setup"]["grader"]["imported"] for run in runs) and not judge.requests
+
+
 @pytest.mark.parametrize("evidence", ["search", "memory", "ungated"])
 def test_the_evidence_mode_and_marks_are_kept(evidence):
     def agent(prompt):

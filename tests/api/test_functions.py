@@ -77,7 +77,14 @@ def test_a_function_that_exits_or_hangs_is_an_error():
     async def hangs(prompt):
         await asyncio.Event().wait()
 
-    for function, reason in ((lambda prompt: exit(3), "SystemExit"), (hangs, "timed out")):
+    async def exits(prompt):
+        exit(3)
+
+    for function, reason in (
+        (lambda prompt: exit(3), "SystemExit"),
+        (exits, "SystemExit"),
+        (hangs, "timed out"),
+    ):
         with pytest.raises(receipts.UnfinishedError, match=reason):
             receipts.run(write_toy(n=1), function, timeout=0.5, **QUIET)
 
@@ -144,6 +151,7 @@ def test_functions_that_differ_only_in_their_data_are_told_apart():
     ("code", "name", "message"),
     [
         (AGENT, "gone.py:agent", "there is no file gone.py"),
+        (AGENT, "mine.py", "as in mine.py:agent"),
         (AGENT, "mine.py:WORDS", "has no function 'WORDS'"),
         ("import nothing_here", "mine.py:agent", "could not be loaded: ModuleNotFoundError"),
     ],
@@ -195,3 +203,37 @@ def test_the_async_entry_point_awaits_a_function_on_the_callers_loop():
 
     report, loop = asyncio.run(main())
     assert report.runs[0].counts["proven"] == 2 and loops == [loop, loop]
+
+
+LIBRARY_AGENT = """
+import functools, string
+WORDS = "So $it."
+template = string.Template(WORDS)
+def agent(prompt):
+    print("thinking")
+    return {"verdict": "yes", "argument": template.substitute(it="it is")}
+wrapped = functools.singledispatch(agent)
+"""
+
+
+@pytest.mark.parametrize("name", ["agent", "wrapped"])
+def test_editing_how_a_packages_object_is_built_is_a_new_run_and_printing_spoils_no_json(cli, name):
+    def run_id(code):
+        Path("mine.py").write_text(code)
+        return cli("run", write_toy(n=1), "-m", f"mine.py:{name}", "--judge", "none", "--json").run["id"]
+
+    first, edited = run_id(LIBRARY_AGENT), run_id(LIBRARY_AGENT.replace("So $it", "Ah, $it"))
+    assert run_id(LIBRARY_AGENT + "unused = 1") == first != edited
+
+
+def test_a_function_in_a_file_is_probed_and_no_reply_is_asked_for_twice(cli):
+    Path("mine.py").write_text(
+        "def agent(prompt):\n"
+        "    with open('calls', 'a') as calls:\n"
+        "        calls.write('.')\n"
+        "    return {'verdict': prompt.options[0]} if prompt.options else 'Unknown.'"
+    )
+    line = ("probe", write_toy(n=4), "-m", "mine.py:agent", "--judge", "none", "--json")
+    assert "recognition" in [probe["name"] for probe in cli(*line).json["probes"]]
+    calls = Path("calls").read_text()
+    assert len(calls) > 4 and cli(*line).code == 0 and Path("calls").read_text() == calls

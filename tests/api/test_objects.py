@@ -111,7 +111,7 @@ def test_a_judge_and_a_check_of_ones_own_decide_the_defence():
     with pytest.raises(receipts.InputError, match="your own judge"):
         receipts.regrade()
     assert receipts.regrade(judge=Strict(), quiet=True).runs[0].counts["proven"] == 2
-    for bad in ({"judge": object()}, {"checks": [len]}):
+    for bad in ({"judge": object()}, {"judge": "mine.py:judge"}, {"checks": [len]}):
         with pytest.raises(receipts.InputError, match="a `version`"):
             receipts.grade("toy", answers, **bad)
 
