@@ -18,8 +18,9 @@ Exit status: 0 done, 1 the work failed or a gate tripped, 2 bad usage or input, 
 
 def reference() -> str:
     """Return the page, in which each option that commands share is described once."""
-    app, blocks, shared = get_command(load_commands()), [_PREAMBLE], {}
-    for name, command in _commands(app, ""):
+    blocks = [_PREAMBLE]
+    shared: dict[str, tuple[str, str]] = {}
+    for name, command in _commands(get_command(load_commands()), ""):
         context = command.context_class(command, info_name=name)
         rows = {each.name: each.get_help_record(context) for each in command.params if each.name != "as_json"}
         settings = {each: rows.pop(each) for each in COMMANDS[name].settings}
