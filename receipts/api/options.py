@@ -11,8 +11,8 @@ from typing import Any, TypedDict
 from pydantic import JsonValue, ValidationError
 
 from receipts.api.option_groups import CONNECTION, USED_BY
-from receipts.corpus.info import read_toml
 from receipts.corpus.read import CorpusLike
+from receipts.corpus.records import read_toml
 from receipts.domain.base import describe
 from receipts.domain.corpus import Split
 from receipts.domain.errors import Fault, FaultyInputError, InputError
