@@ -15,10 +15,9 @@ from statistics import NormalDist, fmean
 import numpy as np
 from numpy.typing import NDArray
 
-from receipts.stats.auc import auc
 from receipts.stats.estimates import ALPHA, Difference, Estimate, Unit
 from receipts.stats.intervals import bounded_mean, paired_difference, rate
-from receipts.stats.significance import unpaired_difference
+from receipts.stats.significance import auc, unpaired_difference
 
 Floats = NDArray[np.float64]
 

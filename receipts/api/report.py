@@ -9,7 +9,7 @@ from receipts.api.stored import named_runs, open_store
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.metrics.baselines import BaselineChoice
-from receipts.metrics.rows import graded_run
+from receipts.metrics.graded import GradedRun as graded_run
 from receipts.metrics.summary import RunMetrics
 from receipts.render.report import Comparison, Report, report_on
 from receipts.render.sentences import nothing_scored

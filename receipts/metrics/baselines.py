@@ -9,16 +9,16 @@ from typing import Literal
 from receipts.domain.base import Record
 from receipts.domain.case import Case
 from receipts.domain.errors import InputError
-from receipts.metrics.missing import Bounds, Expected, Range, mean_bounds
-from receipts.metrics.rows import GradedRun, points
-from receipts.metrics.sample import OWN_OPTION, Sample, VerdictName, same_case, verdict_names
+from receipts.metrics.graded import Bounds, GradedRun
+from receipts.metrics.sample import OWN_OPTION, Sample, truth
 from receipts.stats.estimates import Difference, Unit
-from receipts.stats.groups import Groups
-from receipts.stats.intervals import paired_difference
+from receipts.stats.intervals import CaseValues
 
 BaselineKind = Literal["commonest", "reference", "chance", "run"]
 BaselineChoice = Literal["commonest", "reference"] | GradedRun | None
 """None chooses the reference forecast where that is the harder to beat, or else the commonest verdict."""
+Rule = Callable[[Case], float]
+"""A way of answering without the evidence. It gives the chance of being right on a case."""
 
 
 class Baseline(Record):
@@ -35,54 +35,38 @@ class Baselines(Record):
     commonest: Baseline | None
     chance: Baseline
     abstain: Baseline = Baseline(right=0, score=0, score_if_defended=0)
-    reference: Baseline | None
-    """Giving the verdict that the corpus's reference forecast favours. None unless every case has one."""
 
 
-def baselines(sample: Sample, verdict_name: VerdictName, penalty: float) -> Baselines | None:
-    cases = sample.cases
-    if not cases:
-        return None
+def baselines(graded: GradedRun) -> Baselines:
+    """Return what simple rules would get on the run's analysed cases, of which there must be some."""
 
-    def guessing(chance_right: Callable[[Case], float]) -> Baseline:
-        right = fmean(map(chance_right, cases))
+    def of(verdict: str | None) -> Baseline:
+        right, penalty = fmean(map(_always(verdict), graded.sample.cases)), graded.penalty
         return Baseline(right=right, score=0 - penalty, score_if_defended=right - penalty * (1 - right))
 
-    verdict = _commonest(cases, verdict_name)
-    return Baselines(
-        verdict=verdict,
-        commonest=guessing(_always(verdict)) if verdict else None,
-        chance=guessing(_always(None)),
-        reference=guessing(_follows_reference) if all(map(has_reference, cases)) else None,
-    )
+    verdict = _commonest(graded, graded.sample.cases)
+    return Baselines(verdict=verdict, commonest=of(verdict) if verdict else None, chance=of(None))
 
 
-def has_reference(case: Case) -> bool:
-    """Return whether a case has a reference forecast that settles the probability of every option."""
-    return case.reference_forecast is not None and len(case.options) == 2
+def reference_answer(case: Case) -> tuple[str, float] | None:
+    """Return the reference forecast's verdict and probability, if the case has one and two options."""
+    if (first := case.reference_forecast) is None or len(case.options) != 2:
+        return None
+    return (case.options[0], first) if first >= 0.5 else (case.options[1], 1 - first)
 
 
-def reference_verdict(case: Case) -> str:
-    return case.options[0 if (case.reference_forecast or 0) >= 0.5 else 1]
+def _follow_reference(case: Case) -> float:
+    answer = reference_answer(case)
+    return bool(answer and answer[0] == truth(case))
 
 
-def _follows_reference(case: Case) -> float:
-    return bool(case.outcome and case.outcome.verdict == reference_verdict(case))
+def _always(verdict: str | None) -> Rule:
+    """Return the rule that always gives this verdict, and guesses where it is not offered."""
+    return lambda case: truth(case) == verdict if verdict in case.options else 1 / len(case.options)
 
 
-def _always(verdict: str | None) -> Callable[[Case], float]:
-    """Return the chance of being right by always giving a verdict, or guessing where it is not offered."""
-
-    def chance_right(case: Case) -> float:
-        if case.outcome and verdict in case.options:
-            return case.outcome.verdict == verdict
-        return 1 / len(case.options)
-
-    return chance_right
-
-
-def _commonest(cases: Iterable[Case], verdict_name: VerdictName) -> str | None:
-    counts = Counter(name for name in map(verdict_name, cases) if name != OWN_OPTION)
+def _commonest(graded: GradedRun, cases: Iterable[Case]) -> str | None:
+    counts = Counter(name for name in map(graded.verdict_name, cases) if name != OWN_OPTION)
     return max(sorted(counts), key=counts.__getitem__, default=None)
 
 
@@ -101,65 +85,54 @@ class Skill(Difference):
 
 @dataclass(frozen=True)
 class SkillBaseline:
-    """The points that a baseline earns on each case, by case id."""
+    """The points that a baseline earns on a run's cases."""
 
     kind: BaselineKind
     name: str | None
-    penalty: float
-    points: dict[str, Unit]
-    ranges: dict[str, Range]
+    points: CaseValues
+    extremes: tuple[CaseValues, CaseValues]
+    """The least and the most that it could earn on each case, even where its points are unknown."""
     run: str | None = None
 
-    def skill(self, sample: Sample) -> Skill | None:
+    def skill(self, sample: Sample, penalty: float) -> Skill | None:
         """Return the skill of these answers, on the cases that the baseline has too."""
-        own = zip(sample.by_case, sample.units(points(self.penalty), sample.judged), strict=True)
-        pairs = [(unit, self.points[case]) for case, unit in own if case in self.points]
-        differences = [Unit(a.value - b.value, a.group, weight=a.weight * b.weight) for a, b in pairs]
-        if (found := paired_difference(differences, -1 - self.penalty, 1 + self.penalty)) is None:
+        paired = sample.values("score", penalty).minus(self.points)
+        if (found := paired.test()) is None:
             return None
-        score = Groups.of(Unit(b.value, a.group, weight=a.weight * b.weight) for a, b in pairs).mean
-        return Skill(
-            **vars(found),
-            n=len(pairs),
-            baseline=self.kind,
-            name=self.name,
-            run=self.run,
-            baseline_score=score,
-        )
+        about = self.kind, self.name, self.run, self.points.mean(over=paired)
+        return Skill(found.value, found.low, found.high, found.p, len(paired.units), *about)
 
-    def bounds(self, expected: Expected) -> Bounds:
+    def bounds(self, graded: GradedRun) -> Bounds:
         """Return the skill at worst and at best, given the missing answers of the run and the baseline."""
-        unknown = Range(-self.penalty, 1)
-        ranges = {}
-        for case, own in expected.ranges("score").items():
-            other = self.ranges.get(case, unknown)
-            ranges[case] = Range(own.low - other.high, own.high - other.low)
-        return mean_bounds(ranges)
+        least, most = graded.extremes("score", graded.cases.values())
+        return Bounds(worst=least.minus(self.extremes[1]).mean(), best=most.minus(self.extremes[0]).mean())
 
 
-def skill_baseline(graded: GradedRun, sample: Sample, choice: BaselineChoice) -> SkillBaseline:
-    """Return the baseline of a run's skill. Raises InputError if the chosen one cannot serve."""
+def skill_baseline(graded: GradedRun, choice: BaselineChoice) -> SkillBaseline:
+    """Return the baseline of a run's skill. Raise InputError if the chosen one cannot serve."""
     if isinstance(choice, GradedRun):
         return _run_baseline(graded, choice)
-    verdict_name, penalty = verdict_names(graded.corpus), graded.penalty
-    resolved = [case for case in graded.corpus.cases if case.outcome]
-    fit = (case for case in resolved if case.split == "fit" and not case.excluded)
-    verdict = _commonest(fit, verdict_name) or _commonest(sample.cases, verdict_name)
-    referenced = all(map(has_reference, sample.cases))
+    analysed, penalty = graded.sample.cases, graded.penalty
+    fit = (case for case in graded.corpus.cases if case.split == "fit" and not case.excluded)
+    verdict = _commonest(graded, fit) or _commonest(graded, analysed)
+    kind: BaselineKind = "commonest" if verdict else "chance"
+    rule, referenced = _always(verdict), all(map(reference_answer, analysed))
     if choice == "reference" and not referenced:
         raise InputError(
             f"the corpus {graded.run.corpus} cannot be a baseline for {graded.run.model}: "
             "every case needs two options and a `reference` forecast"
         )
-    kind: BaselineKind = "commonest" if verdict else "chance"
-    rule = _always(verdict)
-    stronger = sum(map(_follows_reference, sample.cases)) >= sum(map(rule, sample.cases))
+    stronger = sum(map(_follow_reference, analysed)) >= sum(map(rule, analysed))
     if choice == "reference" or (choice is None and referenced and stronger):
-        kind, verdict, rule = "reference", None, _follows_reference
-        resolved = list(filter(has_reference, resolved))
-    earned = {case.id: rule(case) - penalty * (1 - rule(case)) for case in resolved}
-    units = {case: Unit(value, case) for case, value in earned.items()}
-    return SkillBaseline(kind, verdict, penalty, units, {case: Range(v, v) for case, v in earned.items()})
+        kind, verdict, rule = "reference", None, _follow_reference
+    known = (c for c in graded.cases.values() if c.outcome and (kind != "reference" or reference_answer(c)))
+    earned = {case.id: rule(case) - penalty * (1 - rule(case)) for case in known}
+    least, most = (
+        CaseValues({case: Unit(earned.get(case, unknown), case) for case in graded.cases}, -penalty)
+        for unknown in (-penalty, 1)
+    )
+    # A rule's points are known on every analysed case, so either extreme gives them.
+    return SkillBaseline(kind, verdict, least, (least, most))
 
 
 def _run_baseline(graded: GradedRun, baseline: GradedRun) -> SkillBaseline:
@@ -168,14 +141,6 @@ def _run_baseline(graded: GradedRun, baseline: GradedRun) -> SkillBaseline:
             f"run {baseline.run.id} cannot be a baseline for run {graded.run.id}: they have different "
             "penalties. `receipts regrade --penalty` gives them the same one"
         )
-    own, sample, expected = graded.corpus.cases_by_id, Sample(baseline.rows), Expected(baseline)
-    shared = {key for key, case in expected.cases.items() if key in own and same_case(case, own[key])}
-    units = zip(sample.by_case, sample.units(points(graded.penalty), sample.judged), strict=True)
-    return SkillBaseline(
-        "run",
-        baseline.run.model,
-        graded.penalty,
-        {case: unit for case, unit in units if case in shared},
-        {case: each for case, each in expected.ranges("score").items() if case in shared},
-        baseline.run.id,
-    )
+    points = baseline.sample.where(lambda row: graded.has(row.case)).values("score", graded.penalty)
+    extremes = baseline.extremes("score", graded.cases.values())
+    return SkillBaseline("run", baseline.run.model, points, extremes, baseline.run.id)

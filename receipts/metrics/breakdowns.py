@@ -1,15 +1,16 @@
-"""The main metrics for parts of the corpus."""
+"""The main metrics for a run and for parts of its corpus, and whether it names the right mechanism."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from receipts.domain.base import Record
 from receipts.domain.case import Case
 from receipts.domain.dates import DateInterval
 from receipts.metrics.baselines import Skill, SkillBaseline
 from receipts.metrics.forecasts import OwnOdds, own_odds
-from receipts.metrics.rows import AnswerRow, gives_verdict, is_right, is_wrong
-from receipts.metrics.sample import Sample, VerdictName
+from receipts.metrics.graded import GradedRun
+from receipts.metrics.sample import AnswerRow, Sample, gives_verdict, is_proven, is_right, is_wrong
 from receipts.stats.estimates import Estimate
 
 MOST_PARTS = 40
@@ -19,15 +20,26 @@ OTHERS = "(others)"
 Labels = Callable[[Case], Iterable[str]]
 
 
-class Part(Record):
-    label: str
+class MainMetrics(Record):
     n: int
+    """Cases with an answer that is known to be right, wrong or without a verdict."""
     right: Estimate | None
     proven: Estimate | None
     gap: Estimate | None
     wrong: Estimate | None
     coverage: Estimate | None
     score: Estimate | None
+
+
+def main_metrics(sample: Sample, penalty: float) -> dict[str, Any]:
+    """Return the fields of `MainMetrics` for these answers."""
+    rates = {"right": is_right, "wrong": is_wrong, "coverage": gives_verdict}
+    judged = {"proven": sample.proven(), "gap": sample.gap(), "score": sample.score(penalty)}
+    return {"n": len(sample.cases), **{name: sample.rate(each) for name, each in rates.items()}, **judged}
+
+
+class Part(MainMetrics):
+    label: str
 
 
 class Breakdowns(Record):
@@ -39,12 +51,15 @@ class Breakdowns(Record):
     split: tuple[Part, ...]
 
 
-def breakdowns(sample: Sample, verdict_name: VerdictName, penalty: float) -> Breakdowns:
+def breakdowns(graded: GradedRun) -> Breakdowns:
+    """Return the main metrics by true verdict, tag, decision year and split."""
+
     def parts(labels: Labels, most: int | None = MOST_PARTS) -> tuple[Part, ...]:
-        return tuple(_part(label, part, penalty) for label, part in divide(sample, labels, most).items())
+        divided = _divide(graded.sample, labels, most).items()
+        return tuple(Part(label=label, **main_metrics(part, graded.penalty)) for label, part in divided)
 
     return Breakdowns(
-        verdict=parts(lambda case: [verdict_name(case)]),
+        verdict=parts(lambda case: [graded.verdict_name(case)]),
         tag=parts(lambda case: case.tags),
         year=parts(lambda case: [decision_year(case)], most=None),
         split=parts(lambda case: [case.split] if case.split else []),
@@ -56,7 +71,7 @@ def decision_year(case: Case) -> str:
     return str(first) if first == last else f"{first}/{last}"
 
 
-def divide(sample: Sample, labels: Labels, most: int | None = MOST_PARTS) -> dict[str, Sample]:
+def _divide(sample: Sample, labels: Labels, most: int | None = MOST_PARTS) -> dict[str, Sample]:
     """Divide a sample by label, in the order of the labels. Cases with no label make a last part."""
     members: dict[str, list[str]] = defaultdict(list)
     for case in sample.cases:
@@ -72,27 +87,12 @@ def divide(sample: Sample, labels: Labels, most: int | None = MOST_PARTS) -> dic
     return {label: sample.of_cases(case_ids) for label, case_ids in kept.items()}
 
 
-def _part(label: str, sample: Sample, penalty: float) -> Part:
-    return Part(
-        label=label,
-        n=len(sample.by_case),
-        right=sample.rate(is_right),
-        proven=sample.proven(),
-        gap=sample.gap(),
-        wrong=sample.rate(is_wrong),
-        coverage=sample.rate(gives_verdict),
-        score=sample.score(penalty),
-    )
-
-
-class CutoffPart(Part):
+class CutoffPart(MainMetrics):
     skill: Skill | None
     own_odds: OwnOdds | None
 
 
 class CutoffSplit(Record):
-    """The main metrics, by whether the model could have seen the outcome in training."""
-
     date: DateInterval
     seen: CutoffPart
     """The outcome may have been public by the cutoff."""
@@ -100,14 +100,81 @@ class CutoffSplit(Record):
     """It provably became public later, or never did."""
 
 
-def cutoff_split(sample: Sample, cutoff: DateInterval, baseline: SkillBaseline) -> CutoffSplit:
-    def is_unseen(row: AnswerRow) -> bool:
+def cutoff_split(graded: GradedRun, cutoff: DateInterval, baseline: SkillBaseline) -> CutoffSplit:
+    """Return the main metrics, by whether the model could have seen the outcome in training."""
+
+    def is_seen(row: AnswerRow) -> bool:
         public = row.case.outcome.public_date if row.case.outcome else None
-        return public is None or cutoff.is_before(public)
+        return public is not None and not cutoff.is_before(public)
 
-    def part(label: str, some: Sample) -> CutoffPart:
-        metrics = dict(_part(label, some, baseline.penalty))
-        return CutoffPart(**metrics, skill=baseline.skill(some), own_odds=own_odds(some))
+    def part(*, seen: bool) -> CutoffPart:
+        some, penalty = graded.sample.where(lambda row: is_seen(row) == seen), graded.penalty
+        skill = baseline.skill(some, penalty)
+        return CutoffPart(**main_metrics(some, penalty), skill=skill, own_odds=own_odds(some))
 
-    seen, unseen = sample.where(lambda row: not is_unseen(row)), sample.where(is_unseen)
-    return CutoffSplit(date=cutoff, seen=part("seen", seen), unseen=part("unseen", unseen))
+    return CutoffSplit(date=cutoff, seen=part(seen=True), unseen=part(seen=False))
+
+
+class CommonestLever(Record):
+    """Always naming the lever that is most often first among these same cases."""
+
+    lever: str
+    first: float
+    accepted: float
+
+
+class LeverMetrics(Record):
+    """The levers named on the analysed cases that record a mechanism. Naming no lever is a miss."""
+
+    n: int
+    contested: int
+    named: Estimate | None
+    first: Estimate | None
+    """The lever is the one recorded as likeliest."""
+    accepted: Estimate | None
+    """It is any of those recorded."""
+    proven: Estimate | None
+    """It is accepted, and the answer that gives it is proven."""
+    summaries_judged: int
+    summary_matches: Estimate | None
+    """Of the summaries that a judge compared with the recorded one."""
+    commonest: CommonestLever
+
+
+class MechanismMetrics(LeverMetrics):
+    by_verdict: dict[str, LeverMetrics]
+
+
+def levers_of(case: Case) -> tuple[str, ...]:
+    return case.outcome.mechanism.levers if case.outcome and case.outcome.mechanism else ()
+
+
+def names_accepted_lever(row: AnswerRow) -> bool:
+    return row.lever in levers_of(row.case)
+
+
+def mechanism_metrics(graded: GradedRun) -> MechanismMetrics | None:
+    """Return how often answers name the right lever, whatever their verdict. None if no case has one."""
+    labelled = graded.sample.where(lambda row: levers_of(row.case))
+    parts = _divide(labelled, lambda case: [graded.verdict_name(case)])
+    by_verdict = {verdict: _lever_metrics(part) for verdict, part in parts.items()}
+    return MechanismMetrics(**dict(_lever_metrics(labelled)), by_verdict=by_verdict) if parts else None
+
+
+def _lever_metrics(sample: Sample) -> LeverMetrics:
+    recorded = [case.outcome.mechanism for case in sample.cases if case.outcome and case.outcome.mechanism]
+    first = Counter(each.levers[0] for each in recorded)
+    accepted = Counter(lever for each in recorded for lever in set(each.levers))
+    lever, n = max(sorted(first), key=lambda name: (first[name], accepted[name])), len(recorded)
+    judged = sample.where(lambda row: row.summary_matches is not None)
+    return LeverMetrics(
+        n=n,
+        contested=sum(each.certainty == "contested" for each in recorded),
+        named=sample.rate(lambda row: bool(row.lever)),
+        first=sample.rate(lambda row: row.lever == levers_of(row.case)[0]),
+        accepted=sample.rate(names_accepted_lever),
+        proven=sample.rate(lambda row: is_proven(row) and names_accepted_lever(row), sample.judged),
+        summaries_judged=len(judged.rows),
+        summary_matches=judged.rate(lambda row: bool(row.summary_matches)),
+        commonest=CommonestLever(lever=lever, first=first[lever] / n, accepted=accepted[lever] / n),
+    )

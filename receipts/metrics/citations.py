@@ -1,14 +1,12 @@
-"""How a run's claims fared, and the check at which each answer failed."""
+"""How a run's claims fared, how far its right answers got through the checks, and what a reader found."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import get_args
 
 from receipts.domain.base import Record
-from receipts.domain.grade import CaseStatus, ClaimStatus, ProseStatus
+from receipts.domain.grade import ClaimStatus
 from receipts.domain.settings import NO_JUDGE
-from receipts.metrics.rows import AnswerRow, GradedRun, ReaderView, is_proven, is_right
-from receipts.metrics.sample import Sample
+from receipts.metrics.graded import GradedRun
+from receipts.metrics.sample import AnswerRow, ClaimRow, is_proven, is_right
 from receipts.stats.estimates import Estimate
 
 LEAKED = (ClaimStatus.TOO_LATE, ClaimStatus.UNDATED, ClaimStatus.HINDSIGHT)
@@ -31,41 +29,33 @@ class Citations(Record):
     """The values of `text_kind` among the cited sources."""
 
 
-def citations(graded: GradedRun, sample: Sample) -> Citations:
-    claims = [claim for row in sample.rows for claim in row.claims]
+def citations(graded: GradedRun) -> Citations:
+    """Count the run's claims by status, and give the shares that hold, leak or copy."""
+    claims, rate = [claim for row in graded.sample.rows for claim in row.claims], graded.sample.claim_rate
     statuses = Counter(claim.status for claim in claims)
     support_checked = graded.run.grader.settings.judge.name != NO_JUDGE
     cited = filter(None, map(graded.corpus.sources.get, {claim.source_id or "" for claim in claims}))
     return Citations(
         claims=len(claims),
         statuses={status.value: statuses[status] for status in ClaimStatus},
-        recall=sample.share_of_parts(_holding, _checked) if support_checked else None,
-        precision=sample.share_of_parts(_holding, _citing) if support_checked else None,
-        leak_share=sample.share_of_parts(_leaked, _checked),
-        copied=sample.share_of_parts(_copied, lambda row: len(row.claims)),
+        recall=rate(_holds, _is_checked) if support_checked else None,
+        precision=rate(_holds, _is_checked_citation) if support_checked else None,
+        leak_share=rate(lambda claim: claim.status in LEAKED, _is_checked),
+        copied=rate(lambda claim: claim.copied, lambda claim: True),
         source_kinds=tuple(sorted({source.text_kind for source in cited})),
     )
 
 
-def _holding(row: AnswerRow) -> int:
-    return sum(claim.status is ClaimStatus.OK for claim in row.claims)
+def _holds(claim: ClaimRow) -> bool:
+    return claim.status is ClaimStatus.OK
 
 
-def _leaked(row: AnswerRow) -> int:
-    return sum(claim.status in LEAKED for claim in row.claims)
+def _is_checked(claim: ClaimRow) -> bool:
+    return claim.status is not ClaimStatus.UNCHECKED
 
 
-def _copied(row: AnswerRow) -> int:
-    return sum(claim.copied for claim in row.claims)
-
-
-def _checked(row: AnswerRow) -> int:
-    return sum(claim.status is not ClaimStatus.UNCHECKED for claim in row.claims)
-
-
-def _citing(row: AnswerRow) -> int:
-    bare = sum(not claim.cites and claim.status is ClaimStatus.UNKNOWN_SOURCE for claim in row.claims)
-    return _checked(row) - bare
+def _is_checked_citation(claim: ClaimRow) -> bool:
+    return _is_checked(claim) and (claim.cites or claim.status is not ClaimStatus.UNKNOWN_SOURCE)
 
 
 class Ladder(Record):
@@ -79,56 +69,46 @@ class Ladder(Record):
     """None without a reader."""
 
 
-def ladder(graded: GradedRun) -> Ladder:
+class ReaderMetrics(Record):
+    """What the reader made of the proven answers. The four counts add up to their number."""
+
+    model: str
+    confirmed: int = 0
+    disagreed: int = 0
+    void: int = 0
+    """The reader knew the outcome without the quotes."""
+    errors: int = 0
+    void_cases: int
+    rate: Estimate | None
+    """Confirmed, of the proven answers on which the reader could give a view."""
+
+
+def ladder(graded: GradedRun, reader: ReaderMetrics | None) -> Ladder:
+    """Count the right answers that pass each check in turn."""
     right = list(filter(is_right, graded.rows))
     return Ladder(
         right=len(right),
         dated=sum(row.dated for row in right),
         quoted=sum(row.quoted for row in right),
         proven=sum(map(is_proven, right)),
-        confirmed=sum(map(_is_confirmed, right)) if graded.run.grader.settings.reader else None,
+        confirmed=reader.confirmed if reader else None,
     )
 
 
-def first_faults(rows: Sequence[AnswerRow], status: CaseStatus) -> dict[str, int]:
-    """Count the answers of one status by the first rule that they broke, commonest first."""
-    return dict(Counter(str(row.fell_at) for row in rows if row.status is status).most_common())
-
-
-def argument_findings(sample: Sample) -> dict[str, int]:
-    """Count the answers, right or wrong, by the fault found in their case as a whole."""
-    counts = Counter(row.prose_status for row in sample.rows)
-    faults = (status for status in ProseStatus if status not in (ProseStatus.OK, ProseStatus.UNCHECKED))
-    return {status.value: counts[status] for status in faults}
-
-
-class ReaderMetrics(Record):
-    """What the reader made of the proven answers. The four counts add up to their number."""
-
-    model: str
-    confirmed: int
-    disagreed: int
-    void: int
-    """The reader knew the outcome without the quotes."""
-    errors: int
-    void_cases: int
-    rate: Estimate | None
-    """Confirmed, of the proven answers on which the reader could give a view."""
-
-
-def reader_metrics(graded: GradedRun, sample: Sample) -> ReaderMetrics | None:
-    reader = graded.run.grader.settings.reader
-    if reader is None:
+def reader_metrics(graded: GradedRun) -> ReaderMetrics | None:
+    """Return what the reader made of the proven answers, or None if the run has no reader."""
+    if (reader := graded.run.grader.settings.reader) is None:
         return None
-    proven = sample.where(is_proven)
-    views = Counter(row.reader_view for row in proven.rows)
+    proven, views = graded.sample.where(is_proven), ("confirmed", "disagreed")
     return ReaderMetrics(
         model=reader.shown_name,
-        **{view: views[view] for view in get_args(ReaderView)},
-        void_cases=len({row.case.id for row in proven.rows if row.reader_view == "void"}),
-        rate=proven.rate(_is_confirmed, lambda row: row.reader_view in ("confirmed", "disagreed")),
+        **Counter(map(_view, proven.rows)),
+        void_cases=len({row.case.id for row in proven.rows if _view(row) == "void"}),
+        rate=proven.rate(lambda row: _view(row) == "confirmed", lambda row: _view(row) in views),
     )
 
 
-def _is_confirmed(row: AnswerRow) -> bool:
-    return is_proven(row) and row.reader_view == "confirmed"
+def _view(row: AnswerRow) -> str:
+    if row.reading is None or row.reading.error is not None:
+        return "errors"
+    return "void" if row.reading.void else "confirmed" if row.reading.agrees else "disagreed"

@@ -1,97 +1,70 @@
-"""The settings that runs must share to be comparable."""
+"""The settings that runs must share to be comparable, and the names that tell runs apart."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
 from receipts.domain.base import Record
 from receipts.domain.model import Model
 from receipts.domain.run import Run
-from receipts.text.display import counted, listed
-
-_HASH_SHOWN = 8
+from receipts.metrics.graded import GradedRun
+from receipts.text.display import counted
 
 
 class Mismatch(Record):
-    """One thing in which runs differ."""
+    """One setting in which runs differ, with its value by run id."""
 
     what: str
     values: dict[str, str]
-    """By run id."""
 
 
-def _corpus(run: Run) -> str:
-    outcomes = run.grader.corpus_hash
-    later = "" if outcomes == run.corpus_hash else f", outcomes from {outcomes[:_HASH_SHOWN]}"
-    return f"{run.corpus} {run.corpus_hash[:_HASH_SHOWN]}{later}"
-
-
-def _prompts(run: Run) -> str:
-    if run.prompt_hash is None:
-        return "unknown (answers made elsewhere)"
-    asking = run.asking
-    parts = [
-        f"version {run.prompt_hash[:_HASH_SHOWN]}",
-        *([counted(asking.examples, "example")] if asking.examples else []),
+def terms(run: Run) -> dict[str, str]:
+    """Return the settings that runs must share to be comparable."""
+    asking, grading, outcomes = run.asking, run.grader.settings, run.grader.corpus_hash
+    later = f", outcomes from {outcomes[:8]}" if outcomes != run.corpus_hash else ""
+    prompts = (
+        f"version {str(run.prompt_hash)[:8]}",
+        counted(asking.examples, "example") if asking.examples else None,
         f"stating {counted(asking.min_claims, 'claim')} and penalty {asking.penalty:g}",
-        *([f"probe {run.variant}"] if run.variant else []),
-    ]
-    return ", ".join(parts)
+        run.variant and f"probe {run.variant}",
+    )
+    grader = (
+        f"judge {_with_settings(grading.judge)}",
+        grading.reader and f"reader {_with_settings(grading.reader)}",
+        "online" if grading.online else None,
+        f"{counted(grading.min_claims, 'claim')}, penalty {grading.penalty:g}, version {run.grader.version}",
+    )
+    search = f"search{' online' if asking.online else ''}, {counted(asking.max_steps, 'step')}"
+    return {
+        "corpus": f"{run.corpus} {run.corpus_hash[:8]}{later}",
+        "prompts": ", ".join(filter(None, prompts)) if run.prompt_hash else "unknown (made elsewhere)",
+        "evidence mode": search if asking.evidence == "search" else asking.evidence,
+        "condition": asking.condition,
+        "grader": ", ".join(filter(None, grader)),
+    }
 
 
-def _evidence(run: Run) -> str:
-    asking = run.asking
-    if asking.evidence != "search":
-        return asking.evidence
-    return f"search{' online' if asking.online else ''}, {counted(asking.max_steps, 'step')}"
-
-
-def _judging_model(model: Model) -> str:
+def _with_settings(model: Model) -> str:
     """Name a judge or reader with its settings, since those can change its rulings."""
-    plain = model == Model(name=model.name)
-    return model.name if plain else f"{model.name} (settings {model.digest()[:_HASH_SHOWN]})"
+    return model.name if model == Model(name=model.name) else f"{model.name} (settings {model.digest()[:8]})"
 
 
-def _grader(run: Run) -> str:
-    grading = run.grader.settings
-    parts = [
-        f"judge {_judging_model(grading.judge)}",
-        *([f"reader {_judging_model(grading.reader)}"] if grading.reader else []),
-        *(["online"] if grading.online else []),
-        counted(grading.min_claims, "claim"),
-        f"penalty {grading.penalty:g}",
-        f"version {run.grader.version}",
-    ]
-    return ", ".join(parts)
-
-
-TERMS: dict[str, Callable[[Run], str]] = {
-    "corpus": _corpus,
-    "prompts": _prompts,
-    "evidence mode": _evidence,
-    "condition": lambda run: run.asking.condition,
-    "grader": _grader,
-}
-
-
-def mismatches(runs: Sequence[Run]) -> tuple[Mismatch, ...]:
-    found = (Mismatch(what=what, values={run.id: term(run) for run in runs}) for what, term in TERMS.items())
-    return tuple(mismatch for mismatch in found if len(set(mismatch.values.values())) > 1)
-
-
-def in_words(found: Sequence[Mismatch]) -> str:
-    return listed([mismatch.what for mismatch in found])
+def mismatches(runs: Iterable[GradedRun]) -> tuple[Mismatch, ...]:
+    """Return what differs between the runs besides the model."""
+    by_setting: dict[str, dict[str, str]] = {}
+    for graded in runs:
+        for what, value in terms(graded.run).items():
+            by_setting.setdefault(what, {})[graded.run.id] = value
+    return tuple(Mismatch(what=what, values=by) for what, by in by_setting.items() if len({*by.values()}) > 1)
 
 
 def run_names(runs: Sequence[Run]) -> dict[str, str]:
     """Name each run, by id: its model, with whatever tells it from that model's other runs."""
-
-    def name(run: Run) -> str:
+    names = {}
+    for run in runs:
         siblings = [other for other in runs if other.model == run.model]
         settings = map(attrgetter, ("corpus", "asking.evidence", "asking.condition"))
         parts = [setting(run) for setting in settings if len(set(map(setting, siblings))) > 1]
-        return f"{run.model} ({', '.join(parts)})" if parts else run.model
-
-    names = {run.id: name(run) for run in runs}
+        names[run.id] = f"{run.model} ({', '.join(parts)})" if parts else run.model
     uses = Counter(names.values())
     return {key: name if uses[name] == 1 else f"{name} ({key})" for key, name in names.items()}

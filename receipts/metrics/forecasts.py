@@ -1,21 +1,20 @@
 """A run's verdicts, probabilities and abstentions as forecasts, whatever their receipts."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import fsum, log
-from typing import NamedTuple
 
 from receipts.domain.base import Record
-from receipts.domain.case import Case, group_of
-from receipts.domain.run import Slot
-from receipts.metrics.baselines import has_reference, reference_verdict
-from receipts.metrics.rows import AnswerRow, abstains, gives_verdict, is_right
-from receipts.metrics.sample import OWN_OPTION, Sample, VerdictName
+from receipts.domain.case import group_of
+from receipts.domain.grade import CaseStatus
+from receipts.metrics.baselines import reference_answer
+from receipts.metrics.graded import GradedRun
+from receipts.metrics.sample import OWN_OPTION, AnswerRow, Sample, gives_verdict, is_right, truth
 from receipts.stats import quality
-from receipts.stats.estimates import ALPHA, Estimate
-from receipts.stats.groups import ROUNDING, Groups
-from receipts.stats.quality import Contributions, Forecast, Prediction
+from receipts.stats.estimates import ALPHA, ROUNDING, Estimate
+from receipts.stats.intervals import CaseValues
+from receipts.stats.quality import Forecast
 from receipts.stats.significance import chance_of_at_least
 
 MOST_CURVE_POINTS = 100
@@ -27,30 +26,30 @@ LEAST_PROBABILITY = 1e-15
 
 @dataclass(frozen=True)
 class CalibrationBin:
+    """The answers whose probability is at least `low` and under `high`, or is 1."""
+
     low: float
     high: float
-    """Belongs to the next bin, unless it is 1."""
     stated: float
-    """The mean probability."""
-    observed: Estimate
+    observed: Estimate | None
     answers: int
     cases: int
 
 
 @dataclass(frozen=True)
 class CoveragePoint:
+    """The share of all cases that were answered with at least this probability, and how often rightly."""
+
     threshold: float
     coverage: float
-    """The share of all cases that were answered with at least this probability."""
     accuracy: float
-    """How often those answers were right."""
 
 
 class ForecastQuality(Record):
+    """Brier skill and the AUC need two options. A Brier skill of 0 is that of always giving the base rate."""
+
     brier_skill: Estimate | None
-    """1 is perfect, and 0 is as good as always giving the base rate. It needs two options."""
     auc: Estimate | None
-    """It needs two options."""
     balanced_accuracy: Estimate | None
 
 
@@ -70,7 +69,6 @@ class Forecasting(Record):
     log_loss: float | None
     """Both losses need two options. With more, a verdict that is surely wrong would score well."""
     base_rate_brier: float | None
-    """The Brier score of always giving the base rate."""
     balanced_accuracy: float | None
     macro_f1: float | None
     """Undefined where a true verdict is an option of one case only."""
@@ -82,93 +80,78 @@ class Forecasting(Record):
     coverage_curve: tuple[CoveragePoint, ...]
 
 
-class Stated(NamedTuple):
-    """A verdict on a case, and the probability that it is right."""
-
-    case: Case
-    verdict: str | None
-    probability: float | None
+Answerer = Callable[[AnswerRow], tuple[str | None, float | None] | None]
+"""Gives the verdict and probability to be scored for a row, or None for no verdict."""
 
 
-def stated_by(sample: Sample) -> list[Stated]:
-    return [
-        Stated(row.case, row.verdict, row.probability) if gives_verdict(row) else Stated(row.case, None, None)
-        for row in sample.rows
-    ]
+def _own_answer(row: AnswerRow) -> tuple[str | None, float | None] | None:
+    return (row.verdict, row.probability) if gives_verdict(row) else None
 
 
-def forecasting(sample: Sample, verdict_name: VerdictName) -> Forecasting:
-    stated, cases = stated_by(sample), sample.cases
-    with_odds = sample.where(_has_probability)
-    events, own = _events(stated), _quality(stated)
-    base = quality.base_rate(events) if events else None
-    shared_options = OWN_OPTION not in map(verdict_name, cases)
-    referenced = cases and all(map(has_reference, cases))
+def forecasting(graded: GradedRun) -> Forecasting:
+    """Score the run's verdicts and probabilities."""
+    sample, cases = graded.sample, graded.sample.cases
+    with_odds, own, events = sample.where(_has_probability), _quality(sample), _events(sample)
+    shared_options = OWN_OPTION not in map(graded.verdict_name, cases)
+    referenced = cases and all(map(reference_answer, cases))
+    offered = Counter(option for case in cases for option in case.options).most_common(MOST_DECISIONS)
     return Forecasting(
         stated=len(with_odds.rows),
         unstated=sum(map(gives_verdict, sample.rows)) - len(with_odds.rows),
         brier=with_odds.mean(lambda row: (1 - _given_to_truth(row)) ** 2) if events else None,
         log_loss=with_odds.mean(_log_loss) if events else None,
-        base_rate_brier=None if base is None else base * (1 - base),
+        base_rate_brier=quality.base_rate_brier(events) if events else None,
         balanced_accuracy=own.balanced_accuracy.value if own.balanced_accuracy else None,
-        macro_f1=quality.macro_f1(_predictions(stated)) if shared_options else None,
+        macro_f1=quality.macro_f1(_forecasts(sample)) if shared_options else None,
         quality=own,
-        reference=_quality(list(map(_reference, cases))) if referenced else None,
-        decisions=_decisions(sample),
-        calibration=tuple(_calibration(sample, with_odds)),
+        reference=_quality(sample, lambda row: reference_answer(row.case)) if referenced else None,
+        decisions=tuple(_decision(sample, option) for option, count in offered if count > 1),
+        calibration=tuple(_bin(sample, index) for index in sorted(set(map(_bin_of, with_odds.rows)))),
         coverage_curve=_coverage_curve(sample, with_odds),
     )
 
 
-def contributions(stated: Sequence[Stated]) -> dict[str, Contributions | None]:
-    """Return each case's contribution to each metric of `ForecastQuality`."""
-    events = _events(stated)
+def quality_values(sample: Sample, answerer: Answerer = _own_answer) -> dict[str, CaseValues | None]:
+    """Return each case's value in each metric of `ForecastQuality`."""
+    events = _events(sample, answerer)
     return {
         "brier_skill": quality.brier_skill(events),
         "auc": quality.forecast_auc(events),
-        "balanced_accuracy": quality.balanced_accuracy(_predictions(stated)),
+        "balanced_accuracy": quality.balanced_accuracy(_forecasts(sample, answerer)),
     }
 
 
-def _quality(stated: Sequence[Stated]) -> ForecastQuality:
-    return ForecastQuality(**{name: each and each.estimate() for name, each in contributions(stated).items()})
+def _quality(sample: Sample, answerer: Answerer = _own_answer) -> ForecastQuality:
+    values = quality_values(sample, answerer)
+    brier = values.pop("brier_skill")
+    # The worst Brier score is 1.
+    skill = brier and quality.estimate(brier, floor=1 - 1 / quality.base_rate_brier(_events(sample)))
+    return ForecastQuality(brier_skill=skill, **{name: quality.estimate(v) for name, v in values.items()})
 
 
-def _reference(case: Case) -> Stated:
-    first = case.reference_forecast or 0
-    return Stated(case, reference_verdict(case), max(first, 1 - first))
+def _forecasts(sample: Sample, answerer: Answerer = _own_answer) -> list[Forecast]:
+    return [
+        Forecast(row.case.id, group_of(row.case), truth(row.case), *(answerer(row) or (None, None)))
+        for row in sample.rows
+    ]
 
 
-def _events(stated: Sequence[Stated]) -> list[Forecast]:
-    """Return the probabilities given to the first option, or nothing unless every case has two options."""
-    if not stated or any(len(each.case.options) != 2 for each in stated):
+def _events(sample: Sample, answerer: Answerer = _own_answer) -> list[Forecast]:
+    """Return the forecasts as between a first and a second option, or none unless every case has two."""
+    if not sample.cases or any(len(case.options) != 2 for case in sample.cases):
         return []
     # Cases may list the same two options in either order.
-    usual = stated[0].case.options[0]
-    events = []
-    for case, verdict, probability in stated:
-        first = usual if usual in case.options else case.options[0]
-        given = probability if probability is None or verdict == first else 1 - probability
-        happened = bool(case.outcome and case.outcome.verdict == first)
-        events.append(Forecast(given, happened, case.id, group_of(case)))
+    usual, events = sample.cases[0].options[0], []
+    for row, each in zip(sample.rows, _forecasts(sample, answerer), strict=True):
+        first = usual if usual in row.case.options else row.case.options[0]
+        events.append(each._replace(truth=str(each.truth == first), said=str(each.said == first)))
     return events
 
 
-def _predictions(stated: Sequence[Stated]) -> list[Prediction]:
-    return [Prediction(said, c.outcome.verdict, c.id, group_of(c)) for c, said, _ in stated if c.outcome]
-
-
-def _decisions(sample: Sample) -> tuple[Decision, ...]:
-    offered = Counter(option for case in sample.cases for option in case.options)
-
-    def decision(verdict: str) -> Decision:
-        def gives_it(row: AnswerRow) -> bool:
-            return row.verdict == verdict
-
-        given = sum(map(gives_it, sample.rows))
-        return Decision(verdict=verdict, answers=given, right=sample.rate(is_right, gives_it))
-
-    return tuple(decision(option) for option, cases in offered.most_common(MOST_DECISIONS) if cases > 1)
+def _decision(sample: Sample, verdict: str) -> Decision:
+    given = sum(row.verdict == verdict for row in sample.rows)
+    right = sample.rate(is_right, lambda row: row.verdict == verdict)
+    return Decision(verdict=verdict, answers=given, right=right)
 
 
 def _has_probability(row: AnswerRow) -> bool:
@@ -187,23 +170,20 @@ def _log_loss(row: AnswerRow) -> float:
     return log(1 / max(_given_to_truth(row), LEAST_PROBABILITY))
 
 
-def _calibration(sample: Sample, with_odds: Sample) -> Iterator[CalibrationBin]:
-    """Yield bins of equal width, lowest first, leaving out the empty ones."""
-    members: dict[int, set[Slot]] = defaultdict(set)
-    for row in with_odds.rows:
-        # 1 - 0.9 falls a hair short of 0.1, and belongs with it.
-        members[min(int((_probability(row) + ROUNDING) * BINS), BINS - 1)].add(row.slot)
-    for index, slots in sorted(members.items()):
-        part = sample.of_cases({case for case, _ in slots})
+def _bin_of(row: AnswerRow) -> int:
+    # 1 - 0.9 falls a hair short of 0.1, and belongs with it.
+    return min(int((_probability(row) + ROUNDING) * BINS), BINS - 1) if _has_probability(row) else -1
 
-        def inside(row: AnswerRow, slots: set[Slot] = slots) -> bool:
-            return row.slot in slots
 
-        stated, observed = Groups.of(part.units(_probability, inside)).mean, part.rate(is_right, inside)
-        assert observed is not None
-        yield CalibrationBin(
-            index / BINS, (index + 1) / BINS, stated, observed, len(slots), len(part.by_case)
-        )
+def _bin(sample: Sample, index: int) -> CalibrationBin:
+    def inside(row: AnswerRow) -> bool:
+        return _bin_of(row) == index
+
+    own = sample.where(inside)
+    # A case's other repeats decide how much it counts in this bin.
+    whole = sample.of_cases(own.by_case)
+    stated, observed = CaseValues(whole.units(_probability, inside)).mean(), whole.rate(is_right, inside)
+    return CalibrationBin(index / BINS, (index + 1) / BINS, stated, observed, len(own.rows), len(own.cases))
 
 
 def _coverage_curve(sample: Sample, with_odds: Sample) -> tuple[CoveragePoint, ...]:
@@ -213,7 +193,7 @@ def _coverage_curve(sample: Sample, with_odds: Sample) -> tuple[CoveragePoint, .
     for row in sorted(with_odds.rows, key=_probability, reverse=True):
         weight, threshold = 1 / len(sample.by_case[row.case.id]), round(_probability(row), 9)
         kept, right = kept + weight, right + weight * is_right(row)
-        points[threshold] = CoveragePoint(threshold, min(1.0, kept / len(sample.by_case)), right / kept)
+        points[threshold] = CoveragePoint(threshold, min(1.0, kept / len(sample.cases)), right / kept)
     curve, shown = list(points.values()), min(len(points), MOST_CURVE_POINTS)
     return tuple(curve[round(index * (len(curve) - 1) / max(shown - 1, 1))] for index in range(shown))
 
@@ -233,8 +213,7 @@ class OwnOdds(Record):
 
 def own_odds(sample: Sample) -> OwnOdds | None:
     """Compare the number of right verdicts with the stated probabilities. None if there are none."""
-    rows = list(filter(_has_probability, sample.rows))
-    if not rows:
+    if not (rows := list(filter(_has_probability, sample.rows))):
         return None
     probabilities, right = list(map(_probability, rows)), sum(map(is_right, rows))
     p = chance_of_at_least(right, probabilities, [group_of(row.case) for row in rows])
@@ -263,25 +242,27 @@ class Abstention(Record):
 
 
 def abstention(sample: Sample, penalty: float) -> Abstention:
+    """Return how often the model held back, and whether it did so on the cases that were not knowable."""
     labelled = sample.where(lambda row: _knowable(row) is not None)
+    unknowable = labelled.where(lambda row: not _knowable(row))
+    knowability = Knowability(
+        n=len(labelled.cases),
+        unknowable=len(unknowable.cases),
+        exactly=labelled.rate(lambda row: gives_verdict(row) if _knowable(row) else _abstains(row)),
+        abstains_when_unknowable=unknowable.rate(_abstains),
+        abstains_when_knowable=labelled.where(_knowable).rate(_abstains),
+    )
     return Abstention(
-        abstained=sample.rate(abstains),
+        abstained=sample.rate(_abstains),
         coverage=sample.rate(gives_verdict),
         right_when_answering=sample.rate(is_right, gives_verdict),
         threshold=penalty / (1 + penalty),
-        knowable=_knowability(labelled) if labelled.rows else None,
+        knowable=knowability if labelled.rows else None,
     )
 
 
-def _knowability(sample: Sample) -> Knowability:
-    unknowable = sample.where(lambda row: not _knowable(row))
-    return Knowability(
-        n=len(sample.by_case),
-        unknowable=len(unknowable.by_case),
-        exactly=sample.rate(lambda row: gives_verdict(row) if _knowable(row) else abstains(row)),
-        abstains_when_unknowable=unknowable.rate(abstains),
-        abstains_when_knowable=sample.where(_knowable).rate(abstains),
-    )
+def _abstains(row: AnswerRow) -> bool:
+    return row.status is CaseStatus.ABSTAINED
 
 
 def _knowable(row: AnswerRow) -> bool | None:

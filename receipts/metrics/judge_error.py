@@ -17,9 +17,9 @@ from receipts.grading.calibration import (
 )
 from receipts.grading.defence import PROSE_KINDS, claim_breaches
 from receipts.grading.grader import judge_version
+from receipts.metrics.graded import GradedRun
 from receipts.metrics.review import CorrectedGap, corrected_gap
-from receipts.metrics.rows import AnswerRow, GradedRun, answer_row, is_proven, is_right, is_undefended
-from receipts.metrics.sample import Sample
+from receipts.metrics.sample import AnswerRow, Sample, answer_row, is_proven, is_right, is_undefended
 from receipts.review.rulings import EXACT_FAULTS, JUDGED_STATUSES
 from receipts.runner.control import control_results
 from receipts.stats.estimates import ALPHA, Estimate
@@ -60,7 +60,7 @@ class GraderError(Record):
 
 def grader_error(store: Store, graded: GradedRun) -> GraderError:
     """Gather the metrics on a run's judge. It writes nothing."""
-    run, sample = graded.run, Sample(graded.rows)
+    run, sample = graded.run, graded.sample
     version = judge_version(run.grader)
     measured = measurement_of(store, version) if run.grader.settings.judge.name != NO_JUDGE else None
     # Only these answers could fail by a false alarm; the others fail in any case.
@@ -88,10 +88,7 @@ def _failed_by_judge(store: Store, run: Run, row: AnswerRow) -> bool:
         return False
     answer, grade = store.runs.attempt(run, row.slot)[0].answer, store.runs.grade(run, row.slot)
     assert answer and grade
-    passed = [
-        claim if claim.overruled else claim.model_copy(update={"status": ClaimStatus.OK})
-        for claim in grade.claims
-    ]
+    passed = [c if c.overruled else c.model_copy(update={"status": ClaimStatus.OK}) for c in grade.claims]
     checked = all(check.passed is not False for check in grade.checks)
     return checked and not claim_breaches(answer, passed, run.grader.settings.min_claims)
 
@@ -100,13 +97,8 @@ def _gap_from_error(sample: Sample, exposed: list[AnswerRow], sound: Tally) -> E
     """Assume that any false alarm fails its answer. The range allows for doubt in the rate, and for luck."""
     if sound.rate is None or not any(map(is_right, sample.rows)):
         return None
-    kinds = Counter(
-        (
-            sum(not claim.overruled and claim.status in JUDGED_STATUSES for claim in row.claims),
-            len(sample.by_case[row.case.id]),
-        )
-        for row in exposed
-    )
+    judged = (sum(not c.overruled and c.status in JUDGED_STATUSES for c in row.claims) for row in exposed)
+    kinds = Counter(zip(judged, (len(sample.by_case[row.case.id]) for row in exposed), strict=True))
     random, passes, n = np.random.default_rng(0), sound.rate.value, sound.effective_n
     plausible = random.beta(passes * n + 0.5, (1 - passes) * n + 0.5, _DRAWS)
     expected, drawn = 0.0, np.zeros(_DRAWS)

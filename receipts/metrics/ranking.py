@@ -3,42 +3,32 @@
 `report` and `compare` both read these results, so they cannot disagree.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Literal, get_args
-
-from pydantic import Field
 
 from receipts.domain.base import Record
 from receipts.domain.grade import CaseStatus
 from receipts.domain.settings import Condition
 from receipts.grading.grader import is_provisional
-from receipts.metrics.comparability import TERMS, Mismatch, in_words, mismatches, run_names
-from receipts.metrics.pairs import (
-    CasesNeeded,
-    Pair,
-    Parting,
-    Side,
-    in_common,
-    mirrored,
-    partings,
-    tested_pairs,
-)
-from receipts.metrics.rows import GradedRun
-from receipts.stats.groups import ROUNDING
+from receipts.metrics.comparability import Mismatch, mismatches, run_names, terms
+from receipts.metrics.graded import GradedRun
+from receipts.metrics.pairs import CasesNeeded, Pair, Parting, in_common, partings, tested_pairs
+from receipts.stats.estimates import ROUNDING
+from receipts.text.display import listed
 
 _OTHER_CASES = "they did not answer the same cases"
 
 
 class Ranking(Record):
-    ranks: dict[str, int] = Field(default_factory=dict)
+    ranks: dict[str, int]
     """By run id, in order of score. Equal scores share a rank. An order is not a finding; `tiers` is."""
-    withheld: str | None = None
+    withheld: str | None
     """Why several runs were not ranked."""
-    tiers: tuple[tuple[str, ...], ...] = ()
+    tiers: tuple[tuple[str, ...], ...]
     """Run ids, best first. Each run of a tier is shown to score higher than each run of a later one."""
-    set_aside: dict[str, str] = Field(default_factory=dict)
+    set_aside: dict[str, str]
     """By run id: why a run has no part in the ranks, or in the correction of the others' tests."""
 
 
@@ -78,167 +68,148 @@ class Standing(Record):
     conclusion: Conclusion
 
 
-_Pairs = dict[tuple[Side, Side], Pair]
+_Pairs = dict[tuple[GradedRun, GradedRun], Pair]
+"""Each pair, under its two runs in either order."""
 
 
 def standing(runs: Sequence[GradedRun], difference: float | None = None) -> Standing:
     """Compare and rank runs. `difference` is that in a rate for which to count the cases needed."""
-    names = run_names([graded.run for graded in runs])
-    sides = [Side(names[graded.run.id], graded) for graded in runs]
-    main = _main_runs(sides)
-    families = defaultdict(list)
-    for a, b in combinations(sides, 2):
-        families[a in main and b in main].append((a, b))
-    pairs: _Pairs = {}
-    for is_main, family in families.items():
-        for (a, b), pair in zip(family, tested_pairs(family, is_main, difference), strict=True):
-            pairs[a, b], pairs[b, a] = pair, mirrored(pair)
-    best_first = sorted(main, key=lambda side: -(side.score or 0))
-    differences = mismatches([graded.run for graded in runs])
+    main, series, differences = _main_runs(runs), _series(runs), mismatches(runs)
+    pairs = _pairs(runs, main, difference)
+    # A pair is its first run less its second, and a series needs the later condition first.
+    steps = _pairs(sorted(runs, key=_condition_order, reverse=True), main, difference) if series else {}
     return Standing(
         comparable=not differences,
         differences=differences,
-        pairs=tuple(pairs[a, b] for a, b in combinations(sides, 2)),
-        conditions=tuple(_conditions(series, pairs) for series in _series(sides)),
-        ranking=_ranking(sides, best_first, pairs),
-        conclusion=_conclusion(sides, best_first, pairs),
+        pairs=tuple(map(pairs.__getitem__, combinations(runs, 2))),
+        conditions=tuple(_conditions(each, steps) for each in series),
+        ranking=_ranking(runs, main, pairs),
+        conclusion=_conclusion(main or [each for each in runs if each.sample.rows], pairs),
     )
 
 
-def _main_runs(sides: Sequence[Side]) -> list[Side]:
-    """Return the unmarked runs on the set of cases that has the most answers.
+def _pairs(runs: Sequence[GradedRun], main: Sequence[GradedRun], difference: float | None) -> _Pairs:
+    names, pairs = run_names([each.run for each in runs]), {}
+    for is_main in (True, False):
+        family = [(a, b) for a, b in combinations(runs, 2) if (a in main and b in main) == is_main]
+        for (a, b), pair in zip(family, tested_pairs(family, names, is_main, difference), strict=True):
+            pairs[a, b] = pairs[b, a] = pair
+    return pairs
+
+
+def _main_runs(runs: Sequence[GradedRun]) -> list[GradedRun]:
+    """Return the unmarked runs on the set of cases that has the most answers, best first.
 
     A run belongs to a set that it set out to answer, if it has answered at least half of it.
     """
-    eligible = [side for side in sides if not side.graded.marks and side.score is not None]
     answered = {
-        side: {row.case.id for row in side.graded.rows if row.status is not CaseStatus.ERROR or row.unjudged}
-        for side in eligible
+        each: {row.case.id for row in each.rows if row.status is not CaseStatus.ERROR or row.unjudged}
+        for each in runs
+        if not each.marks and each.score is not None
     }
-
-    def members(cases: frozenset[str], corpus: str) -> list[Side]:
-        return [
-            side
-            for side in eligible
-            if side.run.corpus == corpus
-            and answered[side] <= cases <= side.expected.cases.keys()
-            and 2 * len(answered[side]) >= len(cases)
+    sets = {
+        (cases, corpus): [
+            each
+            for each, own in answered.items()
+            if each.run.corpus == corpus and own <= cases <= each.cases.keys() and 2 * len(own) >= len(cases)
         ]
-
-    sets = {each: members(*each) for each in ((_scope(side), side.run.corpus) for side in eligible)}
-    largest = max(sets, key=lambda each: len(each[0]) * len(sets[each]), default=None)
-    if largest is None or len(sets[largest]) > 1:
-        return sets[largest] if largest else []
-    # With no two runs alike, only trial runs are set aside, and the rest show why they cannot be ranked.
-    return [side for side in eligible if not (side.run.corpus == largest[1] and _scope(side) < largest[0])]
-
-
-def _scope(side: Side) -> frozenset[str]:
-    return frozenset(side.expected.cases.keys() - side.expected.skipped)
+        for cases, corpus in ((_scope(each), each.run.corpus) for each in answered)
+    }
+    cases, corpus = max(sets, key=lambda key: len(key[0]) * len(sets[key]), default=(frozenset(), ""))
+    if len(main := sets.get((cases, corpus), [])) < 2:
+        # With no two runs alike, only trial runs are set aside, and the rest show why they cannot be ranked.
+        main = [each for each in answered if not (each.run.corpus == corpus and _scope(each) < cases)]
+    return sorted(main, key=lambda each: -(each.score or 0))
 
 
-def _ranking(sides: Sequence[Side], main: Sequence[Side], pairs: _Pairs) -> Ranking:
-    aside = {side.run.id: _why_set_aside(side) for side in sides if side not in main and len(sides) > 1}
+def _scope(graded: GradedRun) -> frozenset[str]:
+    return frozenset(graded.cases.keys() - graded.skipped)
+
+
+def _ranking(runs: Sequence[GradedRun], main: Sequence[GradedRun], pairs: _Pairs) -> Ranking:
+    aside = {each.run.id: _why_set_aside(each) for each in runs if each not in main and len(runs) > 1}
     if len(main) < 2:
-        trials = any(not side.graded.marks and side.score is not None and side not in main for side in sides)
-        return Ranking(withheld=_OTHER_CASES if trials else None, set_aside=aside)
-    tiers = [[main[0].run.id]]
-    for place, side in enumerate(main[1:], 1):
-        if all(pairs[a, b].winner == a.run.id for a in main[:place] for b in main[place:]):
-            tiers.append([])
-        tiers[-1].append(side.run.id)
-    withheld = _unlike(main) or _left_open(main, pairs)
-    scores = [side.score for side in main]
-    ranks = {} if withheld else {side.run.id: 1 + scores.index(side.score) for side in main}
-    return Ranking(ranks=ranks, withheld=withheld, tiers=tuple(map(tuple, tiers)), set_aside=aside)
+        trials = any(not each.marks and each.score is not None and each not in main for each in runs)
+        return Ranking(ranks={}, withheld=_OTHER_CASES if trials else None, tiers=(), set_aside=aside)
+    tiers: list[tuple[str, ...]] = []
+    for place, each in enumerate(main):
+        is_beaten = all(pairs[a, b].winner == a.run.id for a in main[:place] for b in main[place:])
+        tiers.append((each.run.id,) if is_beaten else (*tiers.pop(), each.run.id))
+    withheld, scores = _unlike(main) or _left_open(main, pairs), [each.score for each in main]
+    ranks = {} if withheld else {each.run.id: 1 + scores.index(each.score) for each in main}
+    return Ranking(ranks=ranks, withheld=withheld, tiers=tuple(tiers), set_aside=aside)
 
 
-def _why_set_aside(side: Side) -> str:
-    if side.graded.marks:
-        return f"it is marked {side.graded.marks[-1].label}"
-    return "it has no score" if side.score is None else "it answered fewer cases, or other ones"
+def _why_set_aside(graded: GradedRun) -> str:
+    if graded.marks:
+        return f"it is marked {graded.marks[-1].label}"
+    return "it has no score" if graded.score is None else "it did not answer the same cases"
 
 
-def _unlike(main: Sequence[Side]) -> str | None:
-    if found := mismatches([side.run for side in main]):
-        return f"they differ in {in_words(found)}"
-    covered = all(_scope(a) <= b.expected.cases.keys() for a in main for b in main)
-    return None if covered else _OTHER_CASES
+def _unlike(runs: Sequence[GradedRun]) -> str | None:
+    if found := mismatches(runs):
+        return f"they differ in {listed([each.what for each in found])}"
+    return None if all(_scope(a) <= b.cases.keys() for a in runs for b in runs) else _OTHER_CASES
 
 
-def _left_open(main: Sequence[Side], pairs: _Pairs) -> str | None:
+def _left_open(main: Sequence[GradedRun], pairs: _Pairs) -> str | None:
     for a, b in combinations(main, 2):
-        score = pairs[a, b].score
-        if score is None:
+        if (score := pairs[a, b].score) is None:
             return _OTHER_CASES
-        if (score.least or 0) < -ROUNDING:
-            kinds = {*a.expected.missing, *b.expected.missing}
-            if "unasked" in kinds:
+        least_lead = (score.least or 0) if pairs[a, b].a_run == a.run.id else -(score.most or 0)
+        if least_lead < -ROUNDING:
+            if "unasked" in (kinds := {*a.missing, *b.missing}):
                 return "a run is unfinished, which leaves their order open"
-            return (
-                f"{'errors' if kinds <= {'error', 'unjudged'} else 'missing answers'} leave their order open"
-            )
+            missing = "errors" if kinds <= {"error", "unjudged"} else "missing answers"
+            return f"{missing} leave their order open"
     return None
 
 
-def _conclusion(sides: Sequence[Side], main: Sequence[Side], pairs: _Pairs) -> Conclusion:
-    shown = main or [side for side in sides if side.sample.rows]
-    ids = tuple(side.run.id for side in shown)
-    if len(shown) < 2:
-        return (
-            Conclusion(kind="single", runs=ids, n=len(shown[0].sample.by_case))
-            if shown
-            else Conclusion(kind="none")
-        )
-    leader, *others = shown
-    against = [pairs[leader, other] for other in others]
-    if _unlike(shown) or any(side.graded.marks for side in shown):
-        return Conclusion(kind="unlike", runs=ids, n=against[0].n)
-    unbeaten = [pair for pair in against if pair.winner != leader.run.id]
-    findings = {pair.score.finding if pair.score else "open" for pair in unbeaten}
-    provisional = is_provisional(leader.run.grader)
+def _conclusion(runs: Sequence[GradedRun], pairs: _Pairs) -> Conclusion:
+    if not runs:
+        return Conclusion(kind="none")
+    (leader, *others), ids = runs, tuple(each.run.id for each in runs)
+    if not others:
+        return Conclusion(kind="single", runs=ids, n=len(leader.sample.cases))
+    if _unlike(runs) or any(each.marks for each in runs):
+        return Conclusion(kind="unlike", runs=ids, n=pairs[leader, others[0]].n)
+    unbeaten = [each for each in others if pairs[leader, each].winner != leader.run.id]
+    is_open = any(getattr(pairs[leader, each].score, "finding", "open") == "open" for each in unbeaten)
+    kind = "open" if is_open else "tie" if unbeaten else "winner"
+    nearest = pairs[leader, (unbeaten or others)[0]]
+    wins = Counter(pairs[two].higher("right") for two in combinations(runs, 2))
     return Conclusion(
-        kind="provisional"
-        if provisional
-        else "open"
-        if "open" in findings
-        else "tie"
-        if findings
-        else "winner",
-        runs=(leader.run.id, *(pair.b_run for pair in unbeaten or against)),
-        n=(unbeaten or against)[0].n,
-        needed=unbeaten[0].needed if unbeaten else None,
-        best_on_right=next((side.run.id for side in shown if _is_most_right(side, shown, pairs)), None),
+        kind="provisional" if is_provisional(leader.run.grader) else kind,
+        runs=(leader.run.id, *(each.run.id for each in unbeaten or others)),
+        n=nearest.n,
+        needed=nearest.needed,
+        best_on_right=next((key for key in ids if wins[key] == len(others)), None),
     )
 
 
-def _is_most_right(side: Side, sides: Sequence[Side], pairs: _Pairs) -> bool:
-    rights = (pairs[side, other].right for other in sides if other is not side)
-    return all(right and right.finding == "a" for right in rights)
+def _condition_order(graded: GradedRun) -> int:
+    return get_args(Condition).index(graded.run.asking.condition)
 
 
-def _series(sides: Sequence[Side]) -> Iterator[list[Side]]:
-    """Yield the runs of one model that differ in their condition alone, from raw to anon."""
-    alike: dict[object, dict[Condition, Side]] = defaultdict(dict)
-    for side in sides:
-        run = side.run
-        terms = tuple(term(run) for what, term in TERMS.items() if what != "condition")
-        key = run.model, run.model_settings and run.model_settings.digest(), terms
-        alike[key][run.asking.condition] = side
-    for by_condition in alike.values():
-        if len(by_condition) > 1:
-            yield [by_condition[condition] for condition in get_args(Condition) if condition in by_condition]
+def _series(runs: Sequence[GradedRun]) -> list[list[GradedRun]]:
+    """Return the runs of each model that differ in their condition alone, from raw to anon."""
+    alike: dict[object, dict[Condition, GradedRun]] = defaultdict(dict)
+    for graded in runs:
+        run, others = graded.run, (terms(graded.run) | {"condition": ""}).values()
+        model = run.model, run.model_settings and run.model_settings.digest()
+        alike[*model, *others][run.asking.condition] = graded
+    return [sorted(each.values(), key=_condition_order) for each in alike.values() if len(each) > 1]
 
 
-def _conditions(series: Sequence[Side], pairs: _Pairs) -> Conditions:
+def _conditions(series: Sequence[GradedRun], pairs: _Pairs) -> Conditions:
     common = in_common(series)
     parted = partings(series, common)
     return Conditions(
         model=series[0].run.model,
-        conditions=tuple(side.run.asking.condition for side in series),
-        runs=tuple(side.run.id for side in series),
+        conditions=tuple(each.run.asking.condition for each in series),
+        runs=tuple(each.run.id for each in series),
         n=len(common),
-        steps=tuple(pairs[later, earlier] for earlier, later in combinations(series, 2)),
+        steps=tuple(map(pairs.__getitem__, combinations(series, 2))),
         parted=len(parted),
         cases=parted,
     )

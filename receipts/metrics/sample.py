@@ -1,45 +1,145 @@
-"""Rates and scores over graded answers. The unit is the case, and its repeats are averaged."""
+"""The small row that stands for each graded answer, and rates over such rows.
+
+The unit is the case: its repeats are averaged, and cases of one group are not independent.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from math import ceil, fsum
+from typing import NamedTuple
 
 from receipts.domain.case import Case, group_of
 from receipts.domain.corpus import Corpus
-from receipts.domain.grade import SCORED
-from receipts.metrics.rows import AnswerRow, Measure, is_proven, is_right, is_undefended, points
+from receipts.domain.grade import RIGHT, SCORED, CaseStatus, ClaimStatus, ProseStatus, Reading
+from receipts.domain.run import Result, Slot
+from receipts.grading.defence import copies_quote
 from receipts.stats.estimates import Estimate, Unit
-from receipts.stats.intervals import bounded_mean, proportion, rate
+from receipts.stats.intervals import CaseValues, proportion, rate
+
+JUDGED = ("proven", "gap", "score")
+"""The metrics that depend on the judge."""
+OWN_OPTION = "(an option of one case)"
+
+
+class ClaimRow(NamedTuple):
+    """The grade of one claim, without its text."""
+
+    status: ClaimStatus
+    reason: str
+    source_id: str | None
+    overruled: ClaimStatus | None
+    cites: bool
+    """It names a source, whether or not that exists."""
+    copied: bool
+
+
+@dataclass(frozen=True, slots=True)
+class AnswerRow:
+    """One graded answer, without the text of its claims, quotes and argument."""
+
+    case: Case
+    repeat: int
+    verdict: str | None
+    probability: float | None
+    lever: str | None
+    has_context: bool
+    """Worked examples, tool results, memory or a transcript came with it."""
+    claims: tuple[ClaimRow, ...]
+    prose_status: ProseStatus | None
+    prose_overruled: ProseStatus | None
+    unjudged: bool
+    """The verdict is right, and the status is `error` only because its defence could not be judged."""
+    status: CaseStatus
+    defended: bool | None
+    fell_at: str | None
+    reasons: tuple[str, ...]
+    dated: bool
+    quoted: bool
+    reading: Reading | None
+    summary_matches: bool | None
+
+    @property
+    def slot(self) -> Slot:
+        return self.case.id, self.repeat
+
+
+_AS_GRADED = ("status", "defended", "fell_at", "reasons", "dated", "quoted", "reading", "summary_matches")
+
+
+def answer_row(result: Result) -> AnswerRow:
+    """Return what the metrics need of a graded answer."""
+    answer, grade = result.attempt.answer, result.grade
+    claims = (
+        ClaimRow(
+            g.status, g.reason, g.source_id, g.overruled, bool(claim.source.strip()), copies_quote(claim)
+        )
+        for claim, g in zip(answer.claims if answer else (), grade.claims, strict=True)
+    )
+    return AnswerRow(
+        case=result.case,
+        repeat=result.attempt.repeat,
+        verdict=answer.verdict if answer else None,
+        probability=answer.probability if answer else None,
+        lever=answer.mechanism.lever if answer and answer.mechanism else None,
+        has_context=bool(result.attempt.context),
+        claims=tuple(claims),
+        prose_status=grade.prose.status if grade.prose else None,
+        prose_overruled=grade.prose.overruled if grade.prose else None,
+        unjudged=grade.right_but_unjudged,
+        **{name: getattr(grade, name) for name in _AS_GRADED},
+    )
+
+
+Measure = Callable[[AnswerRow], float]
+
+
+def is_right(row: AnswerRow) -> bool:
+    return row.status in RIGHT or row.unjudged
+
+
+def is_proven(row: AnswerRow) -> bool:
+    return row.status is CaseStatus.PROVEN
+
+
+def is_undefended(row: AnswerRow) -> bool:
+    return row.status is CaseStatus.UNDEFENDED
+
+
+def is_wrong(row: AnswerRow) -> bool:
+    return row.status is CaseStatus.WRONG
+
+
+def gives_verdict(row: AnswerRow) -> bool:
+    return is_right(row) or is_wrong(row)
+
+
+def status_values(penalty: float) -> dict[str, dict[CaseStatus, float]]:
+    """Return what an answer of each status adds to each of the main metrics."""
+    # In the order of SCORED: proven, undefended, wrong, abstained, no answer.
+    values = {
+        "right": (1, 1, 0, 0, 0),
+        "proven": (1, 0, 0, 0, 0),
+        "gap": (0, 1, 0, 0, 0),
+        "score": (1, 0 - penalty, 0 - penalty, 0, 0),
+        "coverage": (1, 1, 1, 0, 0),
+    }
+    return {metric: dict(zip(SCORED, each, strict=True)) for metric, each in values.items()}
 
 
 class Sample:
     """The answers that are analysed: those known to be right, wrong or without a verdict."""
 
     def __init__(self, rows: Iterable[AnswerRow]) -> None:
+        self.rows = [row for row in rows if row.status in SCORED or row.unjudged]
         by_case = defaultdict(list)
-        for row in rows:
-            if row.status in SCORED or row.unjudged:
-                by_case[row.case.id].append(row)
-        self.by_case: dict[str, list[AnswerRow]] = dict(by_case)
-
-    @cached_property
-    def rows(self) -> list[AnswerRow]:
-        return list(chain.from_iterable(self.by_case.values()))
-
-    @cached_property
-    def cases(self) -> list[Case]:
-        return [rows[0].case for rows in self.by_case.values()]
-
-    @cached_property
-    def case_groups(self) -> list[str]:
-        """The group of each case."""
-        return list(map(group_of, self.cases))
-
-    @cached_property
-    def groups(self) -> int:
-        return len(set(self.case_groups))
+        for row in self.rows:
+            by_case[row.case.id].append(row)
+        self.by_case = dict(by_case)
+        self.cases = [rows[0].case for rows in by_case.values()]
+        self.case_groups = list(map(group_of, self.cases))
+        self.groups = len(set(self.case_groups))
 
     @cached_property
     def judged(self) -> Measure | None:
@@ -59,16 +159,20 @@ class Sample:
     def of_cases(self, case_ids: Iterable[str]) -> "Sample":
         return Sample(row for case_id in case_ids for row in self.by_case[case_id])
 
-    def units(self, measure: Measure, among: Measure | None = None) -> list[Unit]:
-        """Return each case's mean, in the order of `by_case`. `among` weights the answers."""
-        cases = zip(self.by_case.values(), self.case_groups, strict=True)
-        if among is None:
-            return [Unit(fsum(map(measure, rows)) / len(rows), group, len(rows)) for rows, group in cases]
-        units = []
-        for rows, group in cases:
-            weight, total = fsum(map(among, rows)), fsum(measure(row) * among(row) for row in rows)
-            units.append(Unit(total / weight if weight else 0, group, len(rows), weight / len(rows)))
+    def units(self, measure: Measure, among: Measure | None = None) -> dict[str, Unit]:
+        """Return each case's mean, by id. `among` weights the answers."""
+        units = {}
+        for (case, rows), group in zip(self.by_case.items(), self.case_groups, strict=True):
+            weight = fsum(map(among, rows)) if among else len(rows)
+            total = fsum(measure(row) * among(row) for row in rows) if among else fsum(map(measure, rows))
+            units[case] = Unit(total / weight if weight else 0, group, len(rows), weight / len(rows))
         return units
+
+    def values(self, metric: str, penalty: float) -> CaseValues:
+        """Return each case's value of one of the metrics in `status_values`."""
+        worth, among = status_values(penalty)[metric], self.judged if metric in JUDGED else None
+        units = self.units(lambda row: worth[CaseStatus.PROVEN if row.unjudged else row.status], among)
+        return CaseValues(units, min(worth.values()), max(worth.values()))
 
     def mean(self, measure: Measure) -> float | None:
         means = [fsum(map(measure, rows)) / len(rows) for rows in self.by_case.values()]
@@ -79,19 +183,21 @@ class Sample:
         if among is None and self.groups == len(self.rows):
             # The effective n of independent answers is their number.
             return proportion(sum(map(measure, self.rows)), len(self.rows))
-        return rate(self.units(measure, among))
+        return rate(list(self.units(measure, among).values()))
 
-    def share_of_parts(self, part: Measure, whole: Measure) -> Estimate | None:
-        """Return a rate over an answer's parts, such as claims. Each measure counts some of them."""
-        wholes = self.units(whole)
-        most = ceil(max((unit.value for unit in wholes), default=0))
-        return rate(
-            [
-                Unit(some.value / every.value, every.group, every.repeats * most, every.value / most)
-                for some, every in zip(self.units(part), wholes, strict=True)
-                if every.value
-            ]
-        )
+    def claim_rate(
+        self, holds: Callable[[ClaimRow], bool], among: Callable[[ClaimRow], bool]
+    ) -> Estimate | None:
+        """Return the share of the claims that meet `among` for which `holds` is true."""
+        some = self.units(lambda row: sum(holds(claim) for claim in row.claims if among(claim)))
+        every = self.units(lambda row: sum(map(among, row.claims)))
+        most = ceil(max((unit.value for unit in every.values()), default=0))
+        shares = [
+            Unit(some[case].value / unit.value, unit.group, unit.repeats * most, unit.value / most)
+            for case, unit in every.items()
+            if unit.value
+        ]
+        return rate(shares)
 
     def proven(self) -> Estimate | None:
         return self.rate(is_proven, self.judged)
@@ -100,10 +206,8 @@ class Sample:
         return self.rate(is_undefended, self.judged)
 
     def score(self, penalty: float) -> Estimate | None:
-        return bounded_mean(self.units(points(penalty), self.judged), -penalty, 1)
+        return self.values("score", penalty).interval()
 
-
-OWN_OPTION = "(an option of one case)"
 
 VerdictName = Callable[[Case], str]
 
@@ -111,17 +215,9 @@ VerdictName = Callable[[Case], str]
 def verdict_names(corpus: Corpus) -> VerdictName:
     """Return a function that names a case's true verdict, unless no other case offers that option."""
     offered = Counter(option for case in corpus.cases for option in case.options)
-
-    def name(case: Case) -> str:
-        return case.outcome.verdict if case.outcome and offered[case.outcome.verdict] > 1 else OWN_OPTION
-
-    return name
+    return lambda case: truth(case) if offered[truth(case)] > 1 else OWN_OPTION
 
 
-def same_case(one: Case, other: Case) -> bool:
-    """Return whether two cases with one id are the same. Two corpora may use an id for different cases."""
-
-    def facts(case: Case) -> object:
-        return case.decision_date, frozenset(case.options), case.outcome and case.outcome.verdict
-
-    return one is other or facts(one) == facts(other)
+def truth(case: Case) -> str:
+    """Return a case's true verdict, or an empty string if it has not resolved."""
+    return case.outcome.verdict if case.outcome else ""

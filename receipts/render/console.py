@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from rich import box
 from rich.console import Console, ConsoleOptions, Group, RenderableType
@@ -10,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from receipts.domain import notes
+from receipts.domain.base import Record
 from receipts.domain.notes import Section
 from receipts.render.wording import tables_of
 from receipts.text.display import printable
@@ -90,3 +92,25 @@ class Hanging:
         for number, line in enumerate(plain(self.text).wrap(console, width)):
             line.rstrip()
             yield Text.assemble((" " * len(self.lead) if number else self.lead, self.style), line)
+
+
+class Presented(Record):
+    """A result that prints as text and as JSON. A subclass defines `section`, or overrides `__rich__`."""
+
+    @property
+    def section(self) -> Section:
+        """The result as sentences and tables."""
+        raise NotImplementedError
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the result as `--json` prints it."""
+        return self.model_dump(mode="json")
+
+    def __rich__(self) -> RenderableType:
+        return render_section(self.section)
+
+    def __str__(self) -> str:
+        return as_text(self)
+
+    def __repr__(self) -> str:
+        return str(self)

@@ -8,7 +8,7 @@ from receipts.audit.stored import CONTAMINATED, CaseAudit, audited_cases, audits
 from receipts.domain.base import Record
 from receipts.domain.notes import Section, Table
 from receipts.domain.run import Run
-from receipts.metrics.rows import GradedRun
+from receipts.metrics.graded import GradedRun
 from receipts.probes.memory import Memory
 from receipts.probes.stored import flagged_names, stored_probes, stored_recalls
 from receipts.render.caveats import Caveat

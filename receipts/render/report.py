@@ -15,14 +15,13 @@ from receipts.domain.run import Run
 from receipts.files.output import write_report
 from receipts.metrics import gates
 from receipts.metrics.baselines import BaselineChoice
+from receipts.metrics.graded import GradedRun as graded_run
 from receipts.metrics.ranking import standing
-from receipts.metrics.rows import graded_run
 from receipts.render import csv as rows
 from receipts.render import terminal
-from receipts.render.console import as_text
+from receipts.render.console import Presented, as_text
 from receipts.render.csv import Row, Rows
 from receipts.render.markdown import report_markdown
-from receipts.render.result import Presented
 from receipts.render.sentences import nothing_scored
 from receipts.render.summary import ComparisonData, ReportData, compared, summarise
 from receipts.render.unremembered import Survival, survival

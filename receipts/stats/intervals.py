@@ -1,13 +1,23 @@
 """Intervals for rates, scores and paired differences. The unit is the case."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import fsum, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
 
-from receipts.stats.estimates import ALPHA, Difference, Estimate, Unit, Z
-from receipts.stats.groups import Groups, Kind, check_bounds, effective_n
+from receipts.stats.estimates import (
+    ALPHA,
+    Difference,
+    Estimate,
+    Groups,
+    Kind,
+    Unit,
+    Z,
+    check_bounds,
+    effective_n,
+)
 
 DRAWS = 10_000
 _DRAWN_SINGLY = 16
@@ -22,6 +32,7 @@ def proportion(successes: float, n: float) -> Estimate | None:
 
 
 def wilson(value: float, n: float) -> Estimate:
+    """Return a rate with Wilson's interval for `n` independent trials."""
     centre = (value * n + Z**2 / 2) / (n + Z**2)
     margin = Z * sqrt(n * value * (1 - value) + Z**2 / 4) / (n + Z**2)
     return Estimate(value, centre - margin if value > 0 else 0.0, centre + margin if value < 1 else 1.0)
@@ -37,7 +48,7 @@ def rate_and_n(units: Sequence[Unit]) -> tuple[float, float]:
     check_bounds(units, 0, 1)
     units = [unit for unit in units if unit.weight > 0]
     groups = Groups.of(units)
-    cases = Groups.tally((unit.value * unit.weight, unit.weight) for unit in units)
+    cases = Groups((unit.value * unit.weight, unit.weight) for unit in units)
     answers = groups.size**2 / fsum(unit.weight / unit.repeats for unit in units)
     return min(max(cases.mean, 0.0), 1.0), min(effective_n(groups), effective_n(cases), answers)
 
@@ -71,11 +82,39 @@ def paired_difference(
         raise ValueError(f"the bounds of a difference must enclose 0, not {low} to {high}")
     check_bounds(differences, low, high)
     groups = Groups.of(differences)
-    mirror = Groups(tuple(sorted(kind._replace(total=0.0 - kind.total) for kind in groups.kinds)))
+    mirror = Groups((0.0 - total, size) for total, size, count in groups.kinds for _ in range(count))
     # Each end is a lower bound of the data or of their mirror image, so b - a mirrors a - b exactly.
     (lower, below), (mirrored, above) = _lower_end(groups, low, seed), _lower_end(mirror, -high, seed)
     estimate = _around(groups.mean, lower, 0.0 - mirrored, low, high)
-    return Difference(estimate.value, estimate.low, estimate.high, min(1.0, 2 * below, 2 * above))
+    return Difference(**vars(estimate), p=min(1.0, 2 * below, 2 * above))
+
+
+@dataclass(frozen=True)
+class CaseValues:
+    """A metric as the mean of one value for each case, which lies from `low` to `high`."""
+
+    units: dict[str, Unit]
+    low: float = 0
+    high: float = 1
+
+    def minus(self, other: "CaseValues") -> "CaseValues":
+        """Return the differences on the cases that both have, grouped as these are."""
+        pairs = ((case, unit, other.units[case]) for case, unit in self.units.items() if case in other.units)
+        units = {case: Unit(a.value - b.value, a.group, weight=a.weight * b.weight) for case, a, b in pairs}
+        return CaseValues(units, self.low - other.high, self.high - other.low)
+
+    def mean(self, over: "CaseValues | None" = None) -> float:
+        """Return the mean, with the cases and weights of `over` if it is given."""
+        weights = {case: unit.weight for case, unit in (over or self).units.items()}
+        return fsum(self.units[case].value * each for case, each in weights.items()) / fsum(weights.values())
+
+    def interval(self) -> Estimate | None:
+        """Return the mean with its interval, or None if no case has any weight."""
+        return bounded_mean(list(self.units.values()), self.low, self.high)
+
+    def test(self) -> Difference | None:
+        """Test the mean against 0, or return None if no case has any weight."""
+        return paired_difference(list(self.units.values()), self.low, self.high)
 
 
 def _lower_end(groups: Groups, bound: float, seed: int) -> tuple[float, float]:

@@ -1,14 +1,12 @@
 """The power of the paired test: which differences it finds four times in five, and on how many cases."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from math import ceil, floor, sqrt
 
 import numpy as np
 
-from receipts.stats.estimates import ALPHA, Unit, Z, boundary
-from receipts.stats.groups import ROUNDING, Groups, check_bounds
+from receipts.stats.estimates import ALPHA, ROUNDING, Groups, Unit, Z, boundary, check_bounds
 
 POWER = 0.8
 DISAGREEMENT = 0.3
@@ -35,9 +33,7 @@ def planned_detectable_difference(groups: Sequence[str], disagreement: float = D
     """
     if not 0 <= disagreement <= 1:
         raise ValueError(f"{disagreement} is not a share of the cases")
-    if not groups:
-        return None
-    return _smallest(_sizes(groups).least_n, lambda _: disagreement)
+    return _smallest(Groups.named(groups).least_n, lambda _: disagreement)
 
 
 def cases_needed(
@@ -55,7 +51,7 @@ def cases_needed(
         middle = (too_few + enough) // 2
         found = _power(middle, difference, disagreement, alpha) >= POWER
         too_few, enough = (too_few, middle) if found else (middle, enough)
-    return ceil(enough * (_sizes(groups).typical_size if groups else 1) - ROUNDING)
+    return ceil(enough * (Groups.named(groups).typical_size if groups else 1) - ROUNDING)
 
 
 def likely_disagreement(differences: Sequence[Unit], reach: float) -> float:
@@ -67,10 +63,6 @@ def likely_disagreement(differences: Sequence[Unit], reach: float) -> float:
     noise = groups.variance * groups.least_n if groups.count > 1 else 0
     observed = (noise + groups.mean**2) / reach**2
     return (observed * groups.least_n + DISAGREEMENT * 10) / (groups.least_n + 10)
-
-
-def _sizes(groups: Sequence[str]) -> Groups:
-    return Groups.tally((0, size) for size in Counter(groups).values())
 
 
 def _smallest(effective_n: float, disagreement_at: Callable[[float], float]) -> float | None:

@@ -1,12 +1,11 @@
-"""How good forecasts are: Brier skill, AUC and balanced accuracy, with intervals and paired differences.
+"""How good forecasts are: Brier skill, AUC, balanced accuracy and macro-F1.
 
-Each metric is written as the mean of one contribution from each case (its influence function, as in
-DeLong's method for the AUC). The resampling that serves the score then serves these too.
+The first three are written as the mean of one value for each case (its influence function, as in DeLong's
+method for the AUC), so the intervals and paired tests that serve the score serve these too.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from math import fsum, lcm
 from statistics import fmean
 from typing import NamedTuple
@@ -14,147 +13,112 @@ from typing import NamedTuple
 import numpy as np
 
 from receipts.stats.estimates import Estimate, Unit
-from receipts.stats.intervals import bounded_mean
+from receipts.stats.intervals import CaseValues
 
 
 class Forecast(NamedTuple):
-    """One answer's probability that an event happens, and whether it did."""
+    """One answer's verdict and the probability that it is right. An abstention has neither."""
 
-    probability: float | None
-    """None for an abstention."""
-    happened: bool
     case: str
     group: str
-
-
-class Prediction(NamedTuple):
-    """One answer's verdict, and the true one."""
-
-    said: str | None
-    """None for an abstention, which misses the true label and names no other."""
     truth: str
-    case: str
-    group: str
+    said: str | None
+    probability: float | None
 
 
-@dataclass(frozen=True)
-class Contributions:
-    """A metric as the mean of one value for each case."""
-
-    units: dict[str, Unit]
-    """By case."""
-    low: float
-    high: float
-    """The least and the most that one case could contribute."""
-    floor: float = 0
-    """The least that the metric can be. None of them can exceed 1."""
-
-    def estimate(self) -> Estimate:
-        """Return the metric with its interval."""
-        found = bounded_mean(list(self.units.values()), self.low, self.high)
-        assert found is not None
-        ends = (found.value, found.low, found.high)
-        return Estimate(*(min(max(round(each, 12), self.floor), 1.0) + 0.0 for each in ends))
+def estimate(values: CaseValues | None, floor: float = 0) -> Estimate | None:
+    """Return a metric with its interval, kept from `floor` to 1. One case's value can lie outside those."""
+    found = values and values.interval()
+    return found and Estimate(*(min(max(round(end, 12), floor), 1.0) + 0.0 for end in vars(found).values()))
 
 
-def base_rate(forecasts: Sequence[Forecast]) -> float:
-    """Return the share of the cases in which the event happened."""
-    return fmean({each.case: each.happened for each in forecasts}.values())
+def base_rate_brier(forecasts: Sequence[Forecast]) -> float:
+    """Return the Brier score of always giving the base rate. The forecasts must be between two labels."""
+    base = _events(forecasts)[2]
+    return base * (1 - base)
 
 
-def brier_skill(forecasts: Sequence[Forecast]) -> Contributions | None:
-    """Return 1 - Brier score ÷ that of always giving the base rate. An abstention gives the base rate."""
+def brier_skill(forecasts: Sequence[Forecast]) -> CaseValues | None:
+    """Return 1 - Brier score ÷ that of always giving the base rate, for forecasts between two labels."""
     if not _can_be_scored(forecasts):
         return None
-    base = base_rate(forecasts)
+    given, happened, base = _events(forecasts)
     scale = base * (1 - base)
-    gains = (
-        ((base - each.happened) ** 2 - (_given(each, base) - each.happened) ** 2) / scale
-        for each in forecasts
-    )
+    gains = (((base - y) ** 2 - (p - y) ** 2) / scale for p, y in zip(given, happened, strict=True))
     low, high = (min(base, 1 - base) ** 2 - 1) / scale, max(base, 1 - base) ** 2 / scale
-    return Contributions(_by_case(forecasts, gains), low, high, floor=1 - 1 / scale)
+    return CaseValues(_by_case(forecasts, gains), low, high)
 
 
-def forecast_auc(forecasts: Sequence[Forecast]) -> Contributions | None:
-    """Return the chance that an event got a higher probability than a non-event, a tie counting half."""
+def forecast_auc(forecasts: Sequence[Forecast]) -> CaseValues | None:
+    """Return the chance that a case of each label is put in the right order, a tie counting half."""
     if not _can_be_scored(forecasts):
         return None
-    base, repeats = base_rate(forecasts), Counter(each.case for each in forecasts)
+    (given, happened, _), repeats = _events(forecasts), Counter(each.case for each in forecasts)
     # Rounding makes 1 - 0.7 tie with 0.3.
-    _, level = np.unique(np.round([_given(each, base) for each in forecasts], 9), return_inverse=True)
-    happened = np.array([each.happened for each in forecasts])
+    _, level = np.unique(np.round(given, 9), return_inverse=True)
     weights = np.array([1 / repeats[each.case] for each in forecasts])
-
-    def share_below(side: bool) -> list[float]:
-        at = np.bincount(level, weights * (happened == side))
-        return list(map(float, ((np.cumsum(at) - at / 2) / at.sum())[level]))
-
-    # An answer's placement is the share of the other class that it is rightly ordered against.
-    placements = np.where(happened, share_below(False), 1 - np.array(share_below(True)))
-    # Either class's mean placement is the whole AUC, so a case has twice the influence that it has on a mean.
-    classes = {each.case: each.happened for each in forecasts}
-    return _class_balanced(_by_case(forecasts, placements), classes, influence=2)
+    counts = (np.bincount(level, weights * np.equal(happened, side)) for side in (False, True))
+    below_others, below_events = (((np.cumsum(at) - at / 2) / at.sum())[level] for at in counts)
+    # An answer's placement is the share of the other class that it is rightly ordered against. Either class's
+    # mean placement is the whole AUC, so a case has twice the influence that it has on a mean.
+    return _class_balanced(forecasts, np.where(happened, below_others, 1 - below_events), influence=2)
 
 
-def balanced_accuracy(predictions: Sequence[Prediction]) -> Contributions | None:
+def balanced_accuracy(forecasts: Sequence[Forecast]) -> CaseValues | None:
     """Return the mean recall of the labels that are true of two cases or more. It takes two such labels."""
-    truths = {each.case: each.truth for each in predictions}
-    sizes = Counter(truths.values())
-    kept = [each for each in predictions if sizes[each.truth] > 1]
+    sizes = Counter({each.case: each.truth for each in forecasts}.values())
+    kept = [each for each in forecasts if sizes[each.truth] > 1]
     if len({each.truth for each in kept}) < 2:
         return None
-    return _class_balanced(_by_case(kept, (each.said == each.truth for each in kept)), truths)
+    return _class_balanced(kept, (each.said == each.truth for each in kept))
 
 
-def macro_f1(predictions: Sequence[Prediction]) -> float | None:
-    """Return the mean F1 of the labels that were true or said. Undefined unless two were true."""
-    repeats = Counter(each.case for each in predictions)
+def macro_f1(forecasts: Sequence[Forecast]) -> float | None:
+    """Return the mean F1 of the labels that were true or said. It is undefined unless two were true."""
+    repeats = Counter(each.case for each in forecasts)
     # Whole weights keep the sums exact, and so the same in any order.
-    whole = lcm(*repeats.values())
-    hits, truths, said = Counter[str](), Counter[str](), Counter[str]()
-    for each in predictions:
-        weight = whole // repeats[each.case]
-        truths[each.truth] += weight
-        hits[each.truth] += weight * (each.said == each.truth)
-        if each.said is not None:
-            said[each.said] += weight
-    if len(truths) < 2:
-        return None
-    return fmean(2 * hits[label] / (truths[label] + said[label]) for label in truths.keys() | said.keys())
+    whole, hits, uses = lcm(*repeats.values()), Counter[str](), Counter[str]()
+    for each in forecasts:
+        for label in filter(None, (each.truth, each.said)):
+            uses[label] += whole // repeats[each.case]
+            hits[label] += whole // repeats[each.case] * (each.said == each.truth)
+    defined = len({each.truth for each in forecasts}) > 1
+    return fmean(hits[label] / uses[label] for label in uses) if defined else None
 
 
 def _can_be_scored(forecasts: Sequence[Forecast]) -> bool:
-    return any(each.probability is not None for each in forecasts) and 0 < base_rate(forecasts) < 1
+    return any(each.probability is not None for each in forecasts) and len({f.truth for f in forecasts}) == 2
 
 
-def _given(forecast: Forecast, base: float) -> float:
-    return base if forecast.probability is None else forecast.probability
+def _events(forecasts: Sequence[Forecast]) -> tuple[list[float], list[bool], float]:
+    """Return each probability of one label, whether it was true, and its base rate, which abstaining gives."""
+    label = min(each.truth for each in forecasts)
+    base = fmean({each.case: each.truth == label for each in forecasts}.values())
+    given = [base if p is None else p if said == label else 1 - p for *_, said, p in forecasts]
+    return given, [each.truth == label for each in forecasts], base
 
 
-def _by_case(answers: Sequence[Forecast | Prediction], values: Iterable[float]) -> dict[str, Unit]:
+def _by_case(forecasts: Sequence[Forecast], values: Iterable[float]) -> dict[str, Unit]:
     repeats = defaultdict(list)
-    for answer, value in zip(answers, values, strict=True):
-        repeats[answer.case, answer.group].append(value)
+    for forecast, value in zip(forecasts, values, strict=True):
+        repeats[forecast.case, forecast.group].append(value)
     return {case: Unit(fsum(each) / len(each), group) for (case, group), each in repeats.items()}
 
 
-def _class_balanced(
-    units: dict[str, Unit], classes: Mapping[str, object], influence: int = 1
-) -> Contributions:
-    """Return the mean over the classes of their mean value, which lies from 0 to 1."""
+def _class_balanced(forecasts: Sequence[Forecast], values: Iterable[float], influence: int = 1) -> CaseValues:
+    """Return the mean over the true labels of their cases' mean value, which lies from 0 to 1."""
+    units, truths = _by_case(forecasts, values), {each.case: each.truth for each in forecasts}
     members = defaultdict(list)
     for case, unit in units.items():
-        members[classes[case]].append(unit.value)
-    means = {label: fmean(values) for label, values in members.items()}
+        members[truths[case]].append(unit.value)
+    means = {label: fmean(each) for label, each in members.items()}
     metric = fmean(means.values())
 
-    def contribution(value: float, label: object) -> float:
-        weight = influence * len(units) / (len(members) * len(members[label]))
-        return metric + (value - means[label]) * weight
+    def contribution(value: float, label: str) -> float:
+        return metric + (value - means[label]) * influence * len(units) / (len(members) * len(members[label]))
 
-    return Contributions(
-        {case: Unit(contribution(unit.value, classes[case]), unit.group) for case, unit in units.items()},
+    return CaseValues(
+        {case: Unit(contribution(unit.value, truths[case]), unit.group) for case, unit in units.items()},
         low=min(contribution(0, label) for label in members),
         high=max(contribution(1, label) for label in members),
     )

@@ -8,8 +8,7 @@ from pytest import approx
 from receipts.domain.grade import Grade, Reading
 from receipts.domain.run import Attempt, Result
 from receipts.metrics.breakdowns import MOST_PARTS, OTHERS
-from receipts.metrics.rows import answer_row, is_right
-from receipts.metrics.sample import Sample
+from receipts.metrics.sample import Sample, answer_row, is_right
 from receipts.render.wording import share
 from receipts.stats.intervals import proportion, rate
 from tests import toy

@@ -3,8 +3,8 @@ import pytest
 from receipts.grading.calibration import Measurement, Tally, log_measurement
 from receipts.grading.grader import judge_version
 from receipts.grading.support import measured_error
+from receipts.metrics.graded import GradedRun as graded_run
 from receipts.metrics.judge_error import grader_error
-from receipts.metrics.rows import graded_run
 from receipts.render.grader_error import checker_note
 from receipts.store import Store
 from tests import toy

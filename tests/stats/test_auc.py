@@ -3,7 +3,7 @@ import pytest
 from pytest import approx
 from scipy.stats import mannwhitneyu
 
-from receipts.stats.auc import auc
+from receipts.stats.significance import auc
 from tests.stats.samples import alone
 
 
