@@ -19,8 +19,7 @@ from typing import TypeVar
 import receipts
 from receipts.api.report import load_report
 from receipts.domain.call import Call, Reply, now
-from receipts.domain.context import CaseContext
-from receipts.domain.corpus import Corpus
+from receipts.domain.corpus import CaseContext, Corpus
 from receipts.domain.model import Model
 from receipts.domain.run import Result, Run, RunRecord
 from receipts.prompting.prompts import AnswerPrompt

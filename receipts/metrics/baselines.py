@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Literal
 
 from receipts.domain.base import Record
-from receipts.domain.case import Case
+from receipts.domain.corpus import Case
 from receipts.domain.errors import InputError
 from receipts.metrics.graded import Bounds, GradedRun
 from receipts.metrics.sample import OWN_OPTION, Sample, truth

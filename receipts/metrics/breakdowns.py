@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from receipts.domain.base import Record
-from receipts.domain.case import Case
+from receipts.domain.corpus import Case
 from receipts.domain.dates import DateInterval
 from receipts.metrics.baselines import Skill, SkillBaseline
 from receipts.metrics.forecasts import OwnOdds, own_odds

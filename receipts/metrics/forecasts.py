@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from math import fsum, log
 
 from receipts.domain.base import Record
-from receipts.domain.case import group_of
+from receipts.domain.corpus import group_of
 from receipts.domain.grade import CaseStatus
 from receipts.metrics.baselines import reference_answer
 from receipts.metrics.graded import GradedRun

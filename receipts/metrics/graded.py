@@ -11,7 +11,7 @@ from typing import Literal
 
 from receipts.domain.base import Record
 from receipts.domain.call import Usage
-from receipts.domain.case import Case, group_of
+from receipts.domain.corpus import Case, group_of
 from receipts.domain.grade import RIGHT, CaseStatus
 from receipts.domain.run import Run
 from receipts.metrics.sample import AnswerRow, Sample, answer_row, status_values, truth, verdict_names

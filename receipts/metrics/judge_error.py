@@ -18,9 +18,9 @@ from receipts.grading.calibration import (
 from receipts.grading.defence import PROSE_KINDS, claim_breaches
 from receipts.grading.grader import judge_version
 from receipts.metrics.graded import GradedRun
-from receipts.metrics.review import CorrectedGap, corrected_gap
 from receipts.metrics.sample import AnswerRow, Sample, answer_row, is_proven, is_right, is_undefended
 from receipts.review.rulings import EXACT_FAULTS, JUDGED_STATUSES
+from receipts.review.sample import CorrectedGap, corrected_gap
 from receipts.runner.control import control_results
 from receipts.stats.estimates import ALPHA, Estimate
 from receipts.store import Store

@@ -10,8 +10,7 @@ from functools import cached_property
 from math import ceil, fsum
 from typing import NamedTuple
 
-from receipts.domain.case import Case, group_of
-from receipts.domain.corpus import Corpus
+from receipts.domain.corpus import Case, Corpus, group_of
 from receipts.domain.grade import RIGHT, SCORED, CaseStatus, ClaimStatus, ProseStatus, Reading
 from receipts.domain.run import Result, Slot
 from receipts.grading.defence import copies_quote

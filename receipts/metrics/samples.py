@@ -7,8 +7,7 @@ from itertools import chain
 from math import fsum
 from weakref import WeakKeyDictionary
 
-from receipts.domain.case import Case, group_of
-from receipts.domain.corpus import Corpus
+from receipts.domain.corpus import Case, Corpus, group_of
 from receipts.domain.grade import RIGHT, SCORED, CaseStatus
 from receipts.domain.run import Result
 from receipts.stats.estimates import Estimate, Unit

@@ -6,9 +6,7 @@ from receipts.api.report import load_report
 from receipts.domain.answer import NOT_YET_KNOWABLE, Answer, Failure
 from receipts.domain.base import digest_of
 from receipts.domain.call import Usage, now
-from receipts.domain.case import Case
-from receipts.domain.context import CaseContext
-from receipts.domain.corpus import Corpus, CorpusInfo
+from receipts.domain.corpus import Case, CaseContext, Corpus, CorpusInfo
 from receipts.domain.grade import ClaimGrade, Grade
 from receipts.domain.model import Model
 from receipts.domain.run import Attempt, GraderInfo, Run

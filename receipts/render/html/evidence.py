@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 from receipts.domain.answer import Claim
 from receipts.domain.call import Call, Message
-from receipts.domain.case import Case
-from receipts.domain.context import label
+from receipts.domain.corpus import Case, label
 from receipts.domain.dates import DateInterval, timing
 from receipts.domain.grade import CaseStatus, ClaimGrade
 from receipts.domain.run import Result, RunRecord
