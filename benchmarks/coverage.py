@@ -1,4 +1,4 @@
-"""How often the 95% intervals hold the truth, and how often the tests cry wolf, on simulated runs.
+"""How often the 95% intervals hold the truth, and how often the tests reject a true null, on simulated runs.
 
     python -m benchmarks.coverage [--cases N ...] [--trials N] [--seed N]
 
@@ -9,15 +9,18 @@ import argparse
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import cycle, product, starmap
 from statistics import NormalDist, fmean
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from receipts.stats.estimates import ALPHA, Difference, Estimate, Unit
 from receipts.stats.intervals import bounded_mean, paired_difference, rate
-from receipts.stats.significance import auc, unpaired_difference
+from receipts.stats.quality import Forecast, balanced_accuracy, brier_skill, estimate, forecast_auc
+from receipts.stats.significance import auc, chance_of_at_least, unpaired_difference
 
 Floats = NDArray[np.float64]
 
@@ -26,11 +29,13 @@ GROUP_SIZES = {"none": (1,), "of 4": (4,), "uneven": (10, 1, 1, 2, 1, 5)}
 LEAST_COVERAGE = 0.93
 GREATEST_SIZE = 0.06
 INTERVALS = ("Rate, gap", "Proven ÷ right", "Score", "Paired rate", "Paired score", "Unpaired", "AUC")
-TESTS = ("Paired p", "Unpaired p")
+INTERVALS += ("Brier skill", "Forecast AUC", "Balanced accuracy")
+TESTS = ("Paired p", "Unpaired p", "Own odds")
 
 _GROUP_SHARE, _CASE_SHARE = 0.5, 0.3
 """Of the variance of the normal variate behind each answer. The rest differs between repeats."""
 _ABSTAINING = 0.2
+_BASE_RATE = 0.35
 _NORMAL = NormalDist()
 
 
@@ -77,9 +82,32 @@ class Simulation:
             ),
             "Unpaired": _holds(unpaired_difference(right, self._units(second)), true - other),
             "AUC": _holds(auc(self._units(apart), self._units(self._variates()[:, :1])), true),
+            **self._forecasts(),
+            "Own odds": self._is_flagged(),
             "Paired p": paired_null.p < ALPHA,
             "Unpaired p": unpaired_null.p < ALPHA,
         }
+
+    def _forecasts(self) -> dict[str, bool | None]:
+        """Draw outcomes, and a forecaster whose scores for the two outcomes are normal and one apart."""
+        events = self._variates()[:, 0] < _NORMAL.inv_cdf(_BASE_RATE)
+        given = _logistic(self._variates() + events[:, None] - 0.5)
+        made = [
+            Forecast(str(case), str(self._groups[case]), str(events[case]), str(p > 0.5), max(p, 1 - p))
+            for (case, _), p in np.ndenumerate(given)
+        ]
+        return {
+            "Brier skill": _holds(estimate(brier_skill(made), floor=-np.inf), _true_brier_skill()),
+            "Forecast AUC": _holds(estimate(forecast_auc(made)), _NORMAL.cdf(0.5**0.5)),
+            "Balanced accuracy": _holds(estimate(balanced_accuracy(made)), _NORMAL.cdf(0.5)),
+        }
+
+    def _is_flagged(self) -> bool:
+        """Return whether a calibrated forecaster is found too right for its own odds."""
+        stated = self._random.uniform(0.5, 0.95, self._shape[0])
+        right = int((self._variates() < ndtri(stated)[:, None]).sum())
+        each, groups = (np.repeat(values, self._shape[1]).tolist() for values in (stated, self._groups))
+        return chance_of_at_least(right, each, groups) < ALPHA
 
     def _variates(self) -> Floats:
         """Standard normal, one for each answer, alike within a group and more so within a case."""
@@ -101,6 +129,17 @@ class Simulation:
     def _among(self, answers: Floats, kept: Floats) -> list[Unit]:
         both = zip(self._units(answers * kept), self._units(kept), strict=True)
         return [replace(a, value=a.value / (b.value or 1), weight=b.value) for a, b in both]
+
+
+def _logistic(scores: Floats) -> Floats:
+    return 1 / (1 + np.exp(-scores))
+
+
+@cache
+def _true_brier_skill() -> float:
+    noise = ndtri((np.arange(10_000) + 0.5) / 10_000)
+    # By symmetry, both outcomes have the same Brier score.
+    return float(1 - np.mean(_logistic(noise - 0.5) ** 2) / (_BASE_RATE * (1 - _BASE_RATE)))
 
 
 def _true_score(proven: float) -> float:

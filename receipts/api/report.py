@@ -8,12 +8,9 @@ from typing import get_args
 from receipts.api.stored import named_runs, open_store
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import InputError, ReceiptsError
-from receipts.metrics.baselines import BaselineChoice
-from receipts.metrics.graded import GradedRun as graded_run
 from receipts.metrics.summary import RunMetrics
 from receipts.render.report import Comparison, Report, report_on
 from receipts.render.sentences import nothing_scored
-from receipts.store import Store
 from receipts.store.marks import Label, Mark, marks_of, put_mark
 from receipts.text.display import encodable
 
@@ -39,15 +36,17 @@ def load_report(
         difference: The difference in a rate, such as 0.1, for which to count the cases needed.
 
     Returns:
-        The report.
+        The report, which prints as a short summary and converts to other formats.
     """
     check_difference(difference)
+    try:
+        since = None if cutoff is None else DateInterval.parse(cutoff)
+    except ValueError as error:
+        raise InputError(f"--cutoff: {error}") from error
     with open_store(db) as store:
-        report = report_on(
-            store, named_runs(store, runs), _baseline(store, baseline), _date(cutoff), difference
-        )
-    if all(map(is_empty, report.runs)):
-        raise empty_runs_error(report.runs)
+        report = report_on(store, named_runs(store, runs), baseline, since, difference)
+    if not any(run.n or run.pending for run in report.runs):
+        refuse_empty(report.runs)
     return report.summary_only() if summary_only else report
 
 
@@ -64,21 +63,19 @@ def compare(
         The paired differences, as a − b in the order given, and what can be concluded from them.
     """
     check_difference(difference)
+    names = [name for each in runs for name in ([each] if isinstance(each, str) else each)]
     with open_store(db) as store:
-        found = named_runs(
-            store, [name for each in runs for name in ([each] if isinstance(each, str) else each)]
-        )
-        if len(found) < 2:
+        if len(found := named_runs(store, names)) < 2:
             raise InputError(
                 f"a comparison needs two different runs, and has only {found[0].id}. A model's name "
                 "stands for its newest run; `receipts runs` lists the ids of all"
             )
-        report = report_on(store, found, _baseline(store, baseline), difference=difference)
+        report = report_on(store, found, baseline, difference=difference)
     empty = [run for run in report.runs if not run.n]
     # A failed run that merely lies in the database does not stop the others being compared.
-    if empty and (any(runs) or len(found) - len(empty) < 2):
-        raise empty_runs_error(empty)
-    if not any(pair.n for pair in report.comparison.pairs):
+    if names or len(found) - len(empty) < 2:
+        refuse_empty(empty)
+    if not any(pair.n for pair in report.pairs):
         corpora = ", ".join(dict.fromkeys(run.corpus for run in found))
         raise InputError(f"these runs have no scored case in common (corpus: {corpora})")
     return Comparison(**dict((report.summary_only() if summary_only else report).comparison))
@@ -87,24 +84,7 @@ def compare(
 def check_difference(difference: float | None) -> None:
     """Raise InputError unless this is None, or a difference between two rates that could be detected."""
     if difference is not None and not 0.001 <= difference <= 1:
-        raise InputError(
-            f"--difference takes a share from 0.001 to 1, such as 0.1 for ten points, not {difference:g}"
-        )
-
-
-def _baseline(store: Store, name: str | None) -> BaselineChoice:
-    match name:
-        case None | "commonest" | "reference":
-            return name
-        case _:
-            return graded_run(store, store.runs.find(name))
-
-
-def _date(cutoff: str | date | None) -> DateInterval | None:
-    try:
-        return None if cutoff is None else DateInterval.parse(cutoff)
-    except ValueError as error:
-        raise InputError(f"--cutoff: {error}") from error
+        raise InputError(f"--difference takes 0.001 to 1, such as 0.1 for ten points, not {difference:g}")
 
 
 def mark(run: str, label: Label, reason: str, *, db: str | Path | None = None) -> tuple[Mark, ...]:
@@ -131,12 +111,8 @@ def mark(run: str, label: Label, reason: str, *, db: str | Path | None = None) -
         return marks_of(store, found)
 
 
-def is_empty(run: RunMetrics) -> bool:
-    """Return whether a run has nothing to report. Answers that wait for their outcomes are something."""
-    return not (run.n or run.pending)
-
-
-def empty_runs_error(runs: Sequence[RunMetrics]) -> ReceiptsError:
-    lines = [f"run {run.id} ({run.model}) has no figures. {nothing_scored(run)}" for run in runs]
-    remedy = "The command that made a run resumes it, and `receipts show` gives an error's cause."
-    return ReceiptsError("\n".join([*lines, remedy]))
+def refuse_empty(runs: Sequence[RunMetrics]) -> None:
+    """Raise ReceiptsError, saying why each has no metrics, if any runs are given."""
+    if lines := [f"run {run.id} ({run.model}) has no metrics. {nothing_scored(run)}" for run in runs]:
+        remedy = "The command that made a run resumes it, and `receipts show` gives an error's cause."
+        raise ReceiptsError("\n".join([*lines, remedy]))

@@ -30,7 +30,7 @@ def terms(run: Run) -> dict[str, str]:
     )
     grader = (
         f"judge {_with_settings(grading.judge)}",
-        grading.reader and f"reader {_with_settings(grading.reader)}",
+        f"reader {_with_settings(grading.reader)}" if grading.reader else None,
         "online" if grading.online else None,
         f"{counted(grading.min_claims, 'claim')}, penalty {grading.penalty:g}, version {run.grader.version}",
     )

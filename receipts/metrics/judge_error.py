@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from receipts.domain.base import Record
-from receipts.domain.grade import ClaimStatus
+from receipts.domain.grade import EXACT_FAULTS, JUDGED_STATUSES, ClaimStatus
 from receipts.domain.run import Run
 from receipts.domain.settings import LOCAL, NO_JUDGE
 from receipts.grading.calibration import (
@@ -19,7 +19,6 @@ from receipts.grading.defence import PROSE_KINDS, claim_breaches
 from receipts.grading.grader import judge_version
 from receipts.metrics.graded import GradedRun
 from receipts.metrics.sample import AnswerRow, Sample, answer_row, is_proven, is_right, is_undefended
-from receipts.review.rulings import EXACT_FAULTS, JUDGED_STATUSES
 from receipts.review.sample import CorrectedGap, corrected_gap
 from receipts.runner.control import control_results
 from receipts.stats.estimates import ALPHA, Estimate

@@ -130,14 +130,14 @@ class _PairTest:
 
     def correct(self, metric: str, p: float, p_at_worst: float) -> None:
         """Give a metric its corrected p-values, and the finding that follows from them."""
-        found, finding = self.found[metric], "unlike"
+        finding: PairFinding = "unlike"
         if metric in JUDGED and (is_provisional(self.a.run.grader) or is_provisional(self.b.run.grader)):
             finding = "provisional"
         elif p_at_worst >= ALPHA:
             finding = "open" if p < ALPHA else "inconclusive"
         elif not self.mismatches:
-            finding = "a" if found.value > 0 else "b"
-        self.found[metric] = replace(found, p=p, p_at_worst=p_at_worst, finding=finding)
+            finding = "a" if self.found[metric].value > 0 else "b"
+        self.found[metric] = replace(self.found[metric], p=p, p_at_worst=p_at_worst, finding=finding)
 
     def pair(self, names: Mapping[str, str], main: bool, chosen: float | None, alpha: float) -> Pair:
         a, b, score = self.a.run.id, self.b.run.id, self.found.get("score")

@@ -71,10 +71,8 @@ def answer_row(result: Result) -> AnswerRow:
     """Return what the metrics need of a graded answer."""
     answer, grade = result.attempt.answer, result.grade
     claims = (
-        ClaimRow(
-            g.status, g.reason, g.source_id, g.overruled, bool(claim.source.strip()), copies_quote(claim)
-        )
-        for claim, g in zip(answer.claims if answer else (), grade.claims, strict=True)
+        ClaimRow(g.status, g.reason, g.source_id, g.overruled, bool(c.source.strip()), copies_quote(c))
+        for c, g in zip(answer.claims if answer else (), grade.claims, strict=True)
     )
     return AnswerRow(
         case=result.case,

@@ -114,8 +114,8 @@ def _of_results(run: RunMetrics) -> Iterator[Caveat]:
     if (odds := run.own_odds) and odds.flagged:
         yield Caveat(
             "own_odds",
-            f"Too right for its own odds: {odds.right:,} of {odds.answers:,} right, where its probabilities "
-            f"expect {odds.expected:,.1f} (p {p_value(odds.p)}). It may remember the outcomes, or be modest.",
+            f"Too right for its own odds: {odds.right:,} of {odds.answers:,} right, where it expected "
+            f"{odds.expected:,.1f} (p {p_value(odds.p)}). It may remember the outcomes, or merely be modest.",
         )
     if odds:
         yield Caveat("own_odds", _BLIND_SPOTS, "forecasts")
@@ -173,5 +173,6 @@ def _of_grading(run: RunMetrics) -> Iterator[Caveat]:
 
 
 def whole_test(*run_ids: str) -> str:
-    """Give the command that has a model judge rule on these runs, or on every run."""
-    return f"For the whole test: `{' '.join(['receipts regrade', *run_ids, '--judge MODEL'])}`"
+    """Give the command that has a model judge rule on these runs. Several ids are shortened to fit."""
+    ids = " ".join(each if len(run_ids) == 1 else each[:7] for each in run_ids)
+    return f"For the whole test: `receipts regrade {ids} --judge MODEL`"

@@ -1,12 +1,11 @@
-"""Print text, sections and tables in the terminal. Other people's text stays text."""
+"""Print results, sections and tables in the terminal. Other people's text stays text."""
 
 import io
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import Any
 
 from rich import box
-from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -48,11 +47,6 @@ def spaced(parts: Iterable[RenderableType]) -> RenderableType:
     return Group(*[each for part in parts for each in ("", part)][1:])
 
 
-def render_sections(sections: Iterable[Section]) -> RenderableType:
-    """Lay out several sections, one below another."""
-    return spaced(map(render_section, sections))
-
-
 def render_section(section: Section) -> RenderableType:
     """Lay out a section: its title and lines, its tables, then its caveats. An empty title is left out."""
     title = [plain(section.title, "bold")] if section.title else []
@@ -76,22 +70,12 @@ def render_table(found: notes.Table) -> RenderableType:
 
 def render_caveats(caveats: Iterable[str]) -> RenderableType:
     """Lay out each caveat as a paragraph marked with `!`."""
-    return Group(*(Hanging("! ", caveat, "bold yellow") for caveat in caveats))
-
-
-@dataclass(frozen=True)
-class Hanging:
-    """A paragraph whose later lines are indented past its lead."""
-
-    lead: str
-    text: str
-    style: str = ""
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
-        width = max(min(options.max_width, WIDTH) - len(self.lead), 10)
-        for number, line in enumerate(plain(self.text).wrap(console, width)):
-            line.rstrip()
-            yield Text.assemble((" " * len(self.lead) if number else self.lead, self.style), line)
+    grid = Table.grid(padding=(0, 1, 0, 0))
+    grid.add_column(style="bold yellow")
+    grid.add_column(overflow="fold", max_width=WIDTH - 2)
+    for caveat in caveats:
+        grid.add_row("!", plain(caveat))
+    return grid if grid.rows else Group()
 
 
 class Presented(Record):

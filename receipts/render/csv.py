@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal
 
 from receipts.domain.run import Result, Run
-from receipts.metrics.breakdowns import decision_year
-from receipts.metrics.mechanism import levers_of
-from receipts.metrics.missing import status_values
+from receipts.metrics.breakdowns import decision_year, levers_of
+from receipts.metrics.sample import status_values
 from receipts.render.summary import RunSummary
 from receipts.text.display import spreadsheet_cell
 
@@ -34,14 +33,14 @@ _NOT_FIGURES = {"id", "model", "marks", "setup", "caveats", "caveats_about", "se
 
 def figure_rows(run: RunSummary) -> Iterator[Row]:
     """Yield each metric under its path in the JSON, such as `mechanism.first`. An undefined one is empty."""
-    figures = run.model_dump(mode="json", exclude=_NOT_FIGURES)
-    for row in _flattened("", figures):
+    for row in _flattened("", run.model_dump(mode="json", exclude=_NOT_FIGURES)):
         yield _of_run(run) | row
     for caveat in run.caveats:
         yield _of_run(run) | {"figure": "caveat", "value": caveat}
 
 
 def answer_rows(run: RunSummary, results: Iterable[Result]) -> Iterator[Row]:
+    """Yield a row for each answer, with its case, tokens, time and the model's parameters."""
     points, setup = status_values(run.setup.grader.settings.penalty)["score"], _of_setup(run.setup)
     for result in results:
         case, answer, grade = result.case, result.attempt.answer, result.grade
@@ -70,6 +69,7 @@ def answer_rows(run: RunSummary, results: Iterable[Result]) -> Iterator[Row]:
 
 
 def claim_rows(run: RunSummary, results: Iterable[Result]) -> Iterator[Row]:
+    """Yield a row for each claim."""
     for result in results:
         claims = result.attempt.answer.claims if result.attempt.answer else ()
         for number, (claim, grade) in enumerate(zip(claims, result.grade.claims, strict=True), 1):
@@ -91,10 +91,8 @@ def as_csv(columns: Sequence[str], rows: Sequence[Row]) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
-    writer.writerows(
-        {name: spreadsheet_cell(cell) if isinstance(cell, str) else cell for name, cell in row.items()}
-        for row in rows
-    )
+    for row in rows:
+        writer.writerow({key: spreadsheet_cell(v) if isinstance(v, str) else v for key, v in row.items()})
     return text.getvalue()
 
 
@@ -103,13 +101,14 @@ def _of_run(run: RunSummary) -> Row:
     return {"run": run.id, "model": run.model, "marks": marks, "provisional": run.provisional}
 
 
-def _of_setup(run: Run) -> Row:
-    params: dict[str, Any] = run.model_settings.all_params if run.model_settings else {}
+def _of_setup(run: Run) -> dict[str, Any]:
+    model = run.model_settings
+    params = model.model_dump(include={*_PARAMETERS}, exclude_none=True) | model.all_params if model else {}
     return {
         "evidence": run.asking.evidence,
         "condition": run.asking.condition,
         **{name: params.get(name) for name in _PARAMETERS},
-        "params": json.dumps(params, sort_keys=True) if run.model_settings else None,
+        "params": json.dumps(params, sort_keys=True) if model else None,
         "prompt_hash": run.prompt_hash and run.prompt_hash[:12],
         "judge": run.grader.settings.judge.shown_name,
     }
@@ -121,20 +120,11 @@ def _of_case(run: RunSummary, result: Result) -> Row:
 
 def _flattened(path: str, value: Any) -> Iterator[Row]:
     if isinstance(value, list):
-        value = {
-            each["label"] if isinstance(each, dict) and "label" in each else index: each
-            for index, each in enumerate(value)
-        }
+        value = {v.pop("label", at) if isinstance(v, dict) else at: v for at, v in enumerate(value)}
     if not isinstance(value, dict):
         yield {"figure": path, "value": value}
         return
-    estimate = (
-        {name: value[name] for name in ("value", "low", "high")}
-        if {"value", "low", "high"} <= value.keys()
-        else {}
-    )
-    if estimate:
-        yield {"figure": path, **estimate}
+    if {"value", "low", "high"} <= value.keys():
+        yield {"figure": path, **{name: value.pop(name) for name in ("value", "low", "high")}}
     for name, each in value.items():
-        if name != "label" and name not in estimate:
-            yield from _flattened(f"{path}.{name}" if path else name, each)
+        yield from _flattened(f"{path}.{name}" if path else name, each)

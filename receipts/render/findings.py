@@ -14,9 +14,8 @@ from receipts.probes.stored import flagged_names, stored_probes, stored_recalls
 from receipts.render.caveats import Caveat
 from receipts.render.corpus_audit import AUDIT_LIMIT, dismissal_lines, dismissal_text
 from receipts.render.run_audit import audit_record
-from receipts.render.wording import listed
 from receipts.store import Store
-from receipts.text.display import counted
+from receipts.text.display import counted, listed
 
 
 class Sign(Record):
@@ -61,10 +60,6 @@ def case_signs(store: Store, run: Run) -> dict[str, list[Sign]]:
             text = f"Asked without evidence, the model was {recall.reason}."
             signs[case].append(Sign(kind="memory", level="recognition", text=text))
     return dict(signs)
-
-
-def without_confidential(section: Section) -> Section:
-    return section.model_copy(update={"tables": tuple(t for t in section.tables if not t.confidential)})
 
 
 def _audits(store: Store, run: Run, cases: Collection[str]) -> tuple[list[Section], list[str]]:

@@ -9,8 +9,8 @@ from receipts.metrics.pairs import CasesNeeded
 from receipts.render.caveats import PROVISIONAL, whole_test
 from receipts.render.sentences import baseline_name, nothing_scored
 from receipts.render.summary import ComparisonData, ReportData, RunSummary
-from receipts.render.wording import hundredths, percent, scored, share, table
-from receipts.stats.estimates import ALPHA
+from receipts.render.wording import hundredths, in_points, percent, scored, share, table
+from receipts.stats.estimates import ALPHA, Estimate
 from receipts.text.display import counted, listed
 
 MOST_LIMITS = 3
@@ -55,8 +55,8 @@ def needed(found: CasesNeeded | None) -> str:
     """Say how many cases would show a difference, rounded up to two significant figures, as a clause."""
     if found is None:
         return ""
-    step, points = 10 ** max(len(str(found.cases)) - 2, 0), hundredths(found.difference)
-    return f"; about {found.cases + -found.cases % step:,} would be needed to show a difference of {points} points"
+    cases = found.cases + -found.cases % 10 ** max(len(str(found.cases)) - 2, 0)
+    return f"; about {cases:,} would be needed to show a difference of {hundredths(found.difference)} points"
 
 
 def _proved_clause(run: RunSummary) -> str:
@@ -133,26 +133,46 @@ def _beaten_by(report: ReportData, run_id: str) -> list[str]:
     return [pair.winner for pair in own if pair.winner and pair.winner != run_id]
 
 
+def subject(report: ReportData) -> str:
+    """Return the heading of the runs' labels, which is the model's name if they do not give it."""
+    first = report.comparison.runs[0]
+    return "Model" if first.label.startswith(first.name) else first.model
+
+
 def remarks(report: ReportData, run: RunSummary) -> Iterator[str]:
     """Yield what must stand beside one run's metrics in the overview."""
-    unlike = report.conclusion.kind == "unlike"
+    unlike, better = report.conclusion.kind == "unlike", _beaten_by(report, run.id)
     if run.n != report.conclusion.n or unlike or not run.n:
         yield counted(run.n, "case") if run.n else nothing_scored(run).removesuffix(".")
     if (reason := report.ranking.set_aside.get(run.id)) and not unlike:
         yield f"not ranked: {reason}"
-    if (better := _beaten_by(report, run.id)) and not unlike:
-        yield f"beaten by {report.comparison.labels[better[0]] if len(better) == 1 else f'{len(better)} models'}"
+    if better and not unlike:
+        yield f"beaten by {counted(len(better), 'model')}"
     if run.provisional and run.citations.copied:
-        yield f"{share(run.citations.copied.value)} of claims merely copy their quote"
+        yield f"{share(run.citations.copied.value)} of claims copy their quote"
     if run.corrected_gap:
         yield f"gap after people's review: {percent(run.corrected_gap)}"
-    probed = (
-        next((each for each in report.survival.runs if each.run == run.id), None) if report.survival else None
-    )
     if run.cutoff and (unseen := run.cutoff.unseen).proven:
         yield f"proven on {percent(unseen.proven)} of {counted(unseen.n, 'case')} after the cutoff"
-    elif probed and probed.remembered:
-        yield f"signs of memory on {counted(probed.remembered, 'case')}"
+    for probed in report.survival.runs if report.survival else ():
+        if probed.run == run.id and probed.remembered:
+            yield f"signs of memory on {counted(probed.remembered, 'case')}"
+    if plan := run.plan and run.plan.plan:
+        yield f"sealed primary result: {plan.metric} {_sealed_result(report, run, plan.metric, plan.against)}"
+
+
+def _sealed_result(report: ReportData, run: RunSummary, metric: str, against: str | None) -> str:
+    """Word the metric that a sealed plan names: the run's own, or its difference from the run named."""
+    is_score = metric in ("score", "skill")
+    if against is None:
+        return (scored if is_score else percent)(getattr(run, metric))
+    for pair in report.pairs:
+        # Two runs' skills differ by as much as their scores.
+        found = getattr(pair, "score" if is_score else metric)
+        if {pair.a_run, pair.b_run} == {run.id, against} and found:
+            found = found if pair.a_run == run.id else Estimate(-found.value, -found.high, -found.low)
+            return f"{(scored if is_score else in_points)(found)} over {report.comparison.labels[against]}"
+    return f"against run {against}, which is not compared here"
 
 
 def score_note(report: ReportData) -> str:
@@ -161,13 +181,15 @@ def score_note(report: ReportData) -> str:
     baselines = {baseline_name(run.skill) for run in report.runs if run.skill}
     penalty = penalties.pop() if len(penalties) == 1 else "a penalty"
     baseline = baselines.pop() if len(baselines) == 1 else "a rule that reads no evidence"
+    if not any(run.skill and run.skill.run for run in report.runs):
+        baseline += ", taken as proven when right"
     note = (
         f"An answer scores +1 if proven, {penalty} if wrong or right but not proven, and 0 with no verdict. "
         f"Skill is the mean score less that of {baseline}. Ranges are 95% intervals."
     )
-    if len(groups := ties(report)) < len(report.runs):
+    if len(ties(report)) < len(report.runs):
         note += " No tied model is shown to beat another of its group."
-    withheld = report.conclusion.kind != "unlike" and len(groups) and report.ranking.withheld
+    withheld = report.conclusion.kind != "unlike" and report.ranking.withheld
     return f"{note} There is no ranking: {withheld}." if withheld else note
 
 
@@ -187,12 +209,11 @@ def limits(report: ReportData) -> tuple[list[str], list[str]]:
 def overview(report: ReportData) -> Section:
     """Return the overview for a format that cannot draw it."""
     rows, labels = [], report.comparison.labels
-    for group in ties(report):
+    for number, group in enumerate(ties(report), 1):
         for run in group:
-            tied = [labels[each.id] for each in group if each is not run]
-            notes = [f"tied with {_some(tied, 'others')}"] * bool(tied) + list(remarks(report, run))
+            notes = [f"tied in group {number}"] * (len(group) > 1) + list(remarks(report, run))
             rates = map(percent, (run.right, run.proven, run.gap))
             rows.append((labels[run.id], *rates, scored(run.skill), "; ".join(notes)))
-    standing = table(("model", "right", "proven", "gap", "skill", "remarks"), rows)
+    standing = table((subject(report), "right", "proven", "gap", "skill", "remarks"), rows)
     lines, main = (score_note(report),), tuple(limits(report)[0])
     return Section(title=conclusion(report), lines=lines, tables=(standing,), caveats=main)

@@ -10,21 +10,20 @@ from rich.console import RenderableType
 
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import InputError
-from receipts.domain.notes import Section
 from receipts.domain.run import Run
 from receipts.files.output import write_report
-from receipts.metrics import gates
 from receipts.metrics.baselines import BaselineChoice
-from receipts.metrics.graded import GradedRun as graded_run
+from receipts.metrics.graded import GradedRun
 from receipts.metrics.ranking import standing
-from receipts.render import csv as rows
-from receipts.render import terminal
+from receipts.metrics.summary import gate_breaches, run_metrics
+from receipts.render import csv, text
+from receipts.render.caveats import PROVISIONAL, whole_test
 from receipts.render.console import Presented, as_text
 from receipts.render.csv import Row, Rows
-from receipts.render.markdown import report_markdown
+from receipts.render.html import page
 from receipts.render.sentences import nothing_scored
-from receipts.render.summary import ComparisonData, ReportData, compared, summarise
-from receipts.render.unremembered import Survival, survival
+from receipts.render.summary import ComparisonData, ReportData, RunSummary, compared, summarise
+from receipts.render.unremembered import survival
 from receipts.store import Store
 
 
@@ -32,7 +31,7 @@ class Comparison(ComparisonData, Presented):
     """Paired differences between runs, as `compare` returns them."""
 
     def __rich__(self) -> RenderableType:
-        return terminal.render_comparison(self)
+        return text.render_comparison(self)
 
 
 class Report(ReportData, Presented):
@@ -58,45 +57,48 @@ class Report(ReportData, Presented):
             Each reason that a run fails, or an empty list. With either threshold, a run also fails if it
             has no skill, is incomplete, is marked, or is the ungated control.
         """
-        gates.check_thresholds(fail_under, max_gap)
-        if fail_under is None and max_gap is None:
-            return []
+        for flag, value in {"--fail-under": fail_under, "--max-gap": max_gap}.items():
+            if value is not None and not 0 <= value <= 1:
+                raise InputError(f"{flag} takes a share from 0 to 1, such as 0.2 for 20%, not {value:g}")
         return [
             f"{self.names[run.id]}: {breach}{' (provisional)' * run.provisional}"
-            for run in gates.current(self.runs)
-            for breach in (gates.breaches(run, fail_under, max_gap) if run.n else [nothing_scored(run)])
+            for run in (self.gated_runs if (fail_under, max_gap) != (None, None) else ())
+            for breach in (gate_breaches(run, fail_under, max_gap) if run.n else [nothing_scored(run)])
         ]
+
+    @property
+    def gated_runs(self) -> list[RunSummary]:
+        """The runs that a gate tests: not those superseded or serving as the baseline, if others are left."""
+        baselines = {run.skill.run for run in self.runs if run.skill}
+        kept = (run for run in self.runs if all(mark.label != "superseded" for mark in run.marks))
+        return [run for run in kept if run.id not in baselines] or list(self.runs)
 
     @property
     def gate_note(self) -> str | None:
         """The warning that goes with a gate's result, passed or not, if any gated run is provisional."""
-        if not any(run.provisional for run in gates.current(self.runs)):
-            return None
-        return (
-            "The gate is provisional: the citations were screened, but no case was judged. "
-            "For the whole test: receipts regrade --judge MODEL"
-        )
+        unjudged = [run.id for run in self.gated_runs if run.provisional]
+        return f"The gate is provisional: {PROVISIONAL}. {whole_test(*unjudged)}" if unjudged else None
 
     def to_rows(self, of: Rows | None = None) -> list[Row]:
         """Return a dict for each answer (the default), claim or metric, as `pandas.DataFrame` takes them."""
         kind = self._kind_of_rows(of)
         if kind == "figures" or self._db is None:
-            return [row for run in self.runs for row in rows.figure_rows(run)]
-        rows_of = rows.answer_rows if kind == "answers" else rows.claim_rows
+            return [row for run in self.runs for row in csv.figure_rows(run)]
+        rows_of = csv.answer_rows if kind == "answers" else csv.claim_rows
         with Store(self._db) as store:
             return [row for run in self.runs for row in rows_of(run, store.runs.results(run.setup))]
 
     def to_csv(self, of: Rows | None = None) -> str:
         """Return the rows of `to_rows` as CSV."""
-        return rows.as_csv(rows.COLUMNS[self._kind_of_rows(of)], self.to_rows(of))
+        return csv.as_csv(csv.COLUMNS[self._kind_of_rows(of)], self.to_rows(of))
 
     def to_text(self) -> str:
         """Return the full report, as `receipts report` prints it."""
-        return as_text(terminal.render_full(self)) + "\n"
+        return as_text(text.render_full(self)) + "\n"
 
     def to_markdown(self) -> str:
         """Return the full report as Markdown."""
-        return report_markdown(self)
+        return text.markdown(self)
 
     def to_html(self, *, one_page: bool = False, title: str | None = None, note: str | None = None) -> str:
         """Return one self-contained page, reading the prompts, replies and sources from the database.
@@ -106,9 +108,7 @@ class Report(ReportData, Presented):
             title: The page's heading.
             note: A few words to show under the heading.
         """
-        from receipts.render.html.page import page
-
-        return page(self, self._db, one_page=one_page, title=title, note=note)
+        return page.page(self, self._db, one_page=one_page, title=title, note=note)
 
     def save(self, path: str | Path) -> Path:
         """Write the report in the format that the name ends in (.html, .md, .csv, .json or .txt)."""
@@ -121,56 +121,53 @@ class Report(ReportData, Presented):
             ".txt": self.to_text,
         }
         if (render := formats.get(Path(path).suffix.lower())) is None:
-            raise InputError(
-                f"cannot tell a format from the name {path}; end it in one of {', '.join(formats)}"
-            )
+            raise InputError(f"cannot tell a format from {path}; end its name in {', '.join(formats)}")
         return write_report(path, render())
 
     def _kind_of_rows(self, of: Rows | None) -> Rows:
         of = of or ("answers" if self._db else "figures")
-        if of not in rows.COLUMNS:
-            raise InputError(f"rows can be {', '.join(rows.COLUMNS)}, not {of!r}")
+        if of not in csv.COLUMNS:
+            raise InputError(f"rows can be {', '.join(csv.COLUMNS)}, not {of!r}")
         if of != "figures" and self._db is None:
             raise InputError(f"a summary-only report has figures, and no {of}")
         return of
 
     def __rich__(self) -> RenderableType:
-        return terminal.render_brief(self)
+        return text.render_brief(self)
 
     def _repr_html_(self) -> str:
-        from receipts.render.html.page import notebook_view
-
-        return notebook_view(self)
+        return page.notebook_view(self)
 
 
 def report_on(
     store: Store,
     runs: Iterable[Run],
-    baseline: BaselineChoice = None,
+    baseline: str | None = None,
     cutoff: DateInterval | None = None,
     difference: float | None = None,
 ) -> Report:
-    """Build the report of these stored runs."""
-    graded = [graded_run(store, run) for run in runs]
-    summaries = tuple(summarise(store, each, baseline, cutoff) for each in graded)
+    """Build the report of these stored runs. `receipts.load_report` explains the arguments."""
+    match baseline:
+        case None | "commonest" | "reference":
+            choice: BaselineChoice = baseline
+        case _:
+            choice = GradedRun(store, store.runs.find(baseline))
+    graded = [GradedRun(store, run) for run in runs]
+    summaries = tuple(summarise(store, each, run_metrics(store, each, choice, cutoff)) for each in graded)
     found = ComparisonData(runs=compared(summaries), **dict(standing(graded, difference)))
-    probed = survival(store, graded, found.names)
+    probed, brief, sections = survival(store, graded, found.labels), found.summary_only(), []
+    if probed:
+        tables = probed.case_section.tables
+        by_case = (t.model_copy(update={"caption": f"Case by case: {t.caption}"}) for t in tables)
+        private = (table.model_copy(update={"confidential": True}) for table in by_case)
+        sections.append(probed.section.model_copy(update={"tables": (*probed.section.tables, *private)}))
     report = Report(
+        provisional=any(run.provisional for run in summaries),
         runs=summaries,
         comparison=found,
-        ranking=found.ranking,
-        conclusion=found.conclusion,
-        differences=found.differences,
+        **{key: getattr(brief, key) for key in ("ranking", "conclusion", "differences", "pairs")},
         survival=probed,
-        sections=(_survival_section(probed),) if probed else (),
+        sections=tuple(sections),
     )
     report._db = store.connection.path.resolve()
     return report
-
-
-def _survival_section(found: Survival) -> Section:
-    by_case = (
-        table.model_copy(update={"caption": f"Case by case: {table.caption}", "confidential": True})
-        for table in found.case_section.tables
-    )
-    return found.section.model_copy(update={"tables": (*found.section.tables, *by_case)})

@@ -51,9 +51,9 @@ def _ladder(run: RunSummary) -> Rows:
         for kind, count in counts.items():
             yield "", {"result": status, "answers": count, "first fault": fault(kind)}
     if read := run.reader:
-        views = {"void: it knew the outcome": f"{read.void:,} on {counted(read.void_cases, 'case')}"}
-        cells = {"reader": read.model, "agreed": percent(read.rate), "disagreed": read.disagreed, **views}
-        yield "A second reader of the proven answers' quotes", {**cells, "errors": read.errors}
+        void = {"void: it knew the outcome": f"{read.void:,} on {counted(read.void_cases, 'case')}"}
+        cells = {"reader": read.model, "agreed": percent(read.rate), "disagreed": f"{read.disagreed:,}"}
+        yield "A second reader of the proven answers' quotes", {**cells, **void, "errors": read.errors}
 
 
 def _citations(run: RunSummary) -> Rows:

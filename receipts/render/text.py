@@ -55,7 +55,10 @@ def _overview(report: ReportData) -> RenderableType:
     if len(report.runs) > 1:
         # Remarks go under the names, and intervals under the values, so that the table fits.
         rows = [
-            (f"{name}\n  {remarks}".rstrip(), *(cell.replace(" (", "\n(") for cell in cells))
+            (
+                "\n  ".join([name, *remarks.split("; ")]).rstrip(),
+                *(cell.replace(" (", "\n(") for cell in cells),
+            )
             for name, *cells, remarks in standing.rows
         ]
         return spaced(
@@ -81,7 +84,7 @@ def _metrics(run: RunSummary) -> Iterator[tuple[str, str, str]]:
         yield "score", scored(run.score), "proven less misses; abstaining gets 0"
         yield "skill", scored(skill), f"over {baseline_name(skill)} ({signed(skill.baseline_score)})"
     if own := run.own_odds:
-        yield "own odds", f"{own.right:,} right", f"its probabilities expect {own.expected:,.1f}"
+        yield "own odds", f"{own.right:,} right", f"its own probabilities expect {own.expected:,.1f}"
 
 
 def markdown(report: ReportData) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from receipts.domain.notes import Chart, Point, Section, Table
-from receipts.stats.estimates import Difference, Estimate
+from receipts.stats.estimates import Estimate
 from receipts.text.display import listed as listed
 
 UNDEFINED = "undefined"
@@ -63,15 +63,15 @@ def signed(value: float) -> str:
     return f"{value:+.{digits}f}" if digits else "0.00"
 
 
-def signed_span(estimate: Estimate | Difference) -> str:
+def signed_span(estimate: Estimate) -> str:
     return f"{signed(estimate.low)} to {signed(estimate.high)}"
 
 
-def scored(estimate: Estimate | Difference | None) -> str:
+def scored(estimate: Estimate | None) -> str:
     return f"{signed(estimate.value)} ({signed_span(estimate)})" if estimate else UNDEFINED
 
 
-def in_points(difference: Difference | None) -> str:
+def in_points(difference: Estimate | None) -> str:
     """Word a difference between two rates, in percentage points."""
     if difference is None:
         return UNDEFINED
@@ -104,11 +104,6 @@ def spoken(code: str) -> str:
 def fault(code: str) -> str:
     """Return a few plain words for the reason that an answer failed, given its `fell_at` code."""
     return _FAULTS.get(code) or spoken(code)
-
-
-def faults(counts: Mapping[str, int]) -> str:
-    """Word counts by `fell_at` code, as in "source too late (3), reply cut off (1)"."""
-    return ", ".join(f"{fault(code)} ({count:,})" for code, count in counts.items() if count)
 
 
 def tally(counts: Mapping[str, int]) -> str:

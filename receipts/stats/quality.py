@@ -28,8 +28,9 @@ class Forecast(NamedTuple):
 
 def estimate(values: CaseValues | None, floor: float = 0) -> Estimate | None:
     """Return a metric with its interval, kept from `floor` to 1. One case's value can lie outside those."""
-    found = values and values.interval()
-    return found and Estimate(*(min(max(round(end, 12), floor), 1.0) + 0.0 for end in vars(found).values()))
+    if values is None or (found := values.interval()) is None:
+        return None
+    return Estimate(*(min(max(round(end, 12), floor), 1.0) + 0.0 for end in vars(found).values()))
 
 
 def base_rate_brier(forecasts: Sequence[Forecast]) -> float:
@@ -91,7 +92,7 @@ def _can_be_scored(forecasts: Sequence[Forecast]) -> bool:
 
 
 def _events(forecasts: Sequence[Forecast]) -> tuple[list[float], list[bool], float]:
-    """Return each probability of one label, whether it was true, and its base rate, which abstaining gives."""
+    """Return each probability of one label, whether it was true, and its base rate (an abstention's)."""
     label = min(each.truth for each in forecasts)
     base = fmean({each.case: each.truth == label for each in forecasts}.values())
     given = [base if p is None else p if said == label else 1 - p for *_, said, p in forecasts]

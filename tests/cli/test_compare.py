@@ -85,7 +85,7 @@ def test_what_cannot_be_compared_is_refused(cli):
         (["a", "a"], 2, "two different runs"),
         (["a", "nobody"], 2, "names no run"),
         (["a", "other"], 2, "no scored case in common"),
-        (["a", "failed"], 1, "has no figures"),
+        (["a", "failed"], 1, "has no metrics"),
     ]:
         ran = cli("compare", *names)
         assert (ran.code, ran.out, words in ran.err) == (code, "", True)

@@ -38,12 +38,11 @@ def test_the_report_of_a_stored_run_is_the_one_that_grading_gave(cli):
 
 def test_the_brief_fits_80_columns_and_the_gap_is_not_alone():
     put_run("PUWAN", "a-provider/with-a-very-long-name-for-a-model-2025-06-01")
-    put_run("PPPPP", "b")
     brief = str(receipts.load_report())
-    assert max(map(len, brief.splitlines())) <= 80
+    put_run("PPPPP", "b")
+    assert max(map(len, f"{brief}\n{receipts.load_report()}".splitlines())) <= 80
     for words in (
-        "50% of the right ones",
-        "100% of them defended",
+        "defended 50% of right, 100% of wrong",
         "claims per answer",
         "1 abstained",
         "1 refused",
@@ -80,7 +79,8 @@ def test_text_stays_text(cli):
         MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(cli("report", "--markdown").out)
     )
     inline = [child for token in tokens for child in token.children or ()]
-    assert {child.type for child in inline} == {"text", "strong_open", "strong_close"}
+    assert {child.type for child in inline} == {"text", "strong_open", "strong_close", "code_inline"}
+    assert all(child.content.startswith("receipts ") for child in inline if child.type == "code_inline")
     assert " ".join(HOSTILE.replace("\x1b", "\\x1b").split()) in [child.content for child in inline]
 
 
@@ -135,7 +135,7 @@ def test_an_empty_run_does_not_hide_the_others(cli):
     put_run("EE", "failed")
     ran = cli("report", "--json", "--html", "r.html")
     assert (ran.code, [run["right"] is None for run in ran.json["runs"]]) == (1, [False, True])
-    assert "(failed) has no figures" in ran.err and Path("r.html").exists()
+    assert "(failed) has no metrics" in ran.err and Path("r.html").exists()
     receipts.mark("failed", "superseded", "a mistyped name")
     assert cli("report", "--fail-under", "0.9").code == 0
 
@@ -222,8 +222,9 @@ def test_audits_and_probes_stand_beside_the_figures_and_keep_their_cases_out_of_
     report = receipts.load_report()
     for text in (str(report), report.to_markdown().replace("\\", ""), report.to_html()):
         text = " ".join(text.split())
-        assert "scripted [contaminated]: none of 12 cases survives" in text
+        assert "signs of memory on 12 cases" in text
         assert "Flagged by probes for memory: recognition" in text and "prompts: 2 severe" in text
+    assert "scripted [contaminated]: none of 12 cases survives" in report.to_text()
     bare = report.summary_only()
     assert corpus.cases[0].id in report.to_markdown()
     for text in (json.dumps(bare.to_dict()), bare.to_markdown(), bare.to_html()):

@@ -194,7 +194,7 @@ def test_the_short_cut_for_independent_cases_changes_no_interval(letters):
         answer_row(Result(case, Attempt(case=case.id, at=""), Grade(status=STATUSES[letter])))
         for case, letter in zip(TWELVE.cases, letters, strict=False)
     )
-    quick, full = sample.rate(is_right), rate(sample.units(is_right))
+    quick, full = sample.rate(is_right), rate(list(sample.units(is_right).values()))
     assert quick is full is None or vars(quick) == approx(vars(full))
 
 

@@ -3,9 +3,9 @@ import pytest
 from receipts.grading.calibration import Measurement, Tally, log_measurement
 from receipts.grading.grader import judge_version
 from receipts.grading.support import measured_error
-from receipts.metrics.graded import GradedRun as graded_run
+from receipts.metrics.graded import GradedRun
 from receipts.metrics.judge_error import grader_error
-from receipts.render.grader_error import checker_note
+from receipts.render.sentences import judge_note
 from receipts.store import Store
 from tests import toy
 from tests.judged import answer_with, judge_by, judged_by, write_answers
@@ -18,7 +18,7 @@ def note(passed=None, total=1000):
             honest, forged = Tally.independent(passed, total), Tally.independent(1, 10)
             measured = Measurement(claims="some claims", honest=honest, forged=forged)
             log_measurement(store, judge_version(run.grader), measured)
-        return checker_note(grader_error(store, graded_run(store, run)), run)
+        return judge_note(grader_error(store, GradedRun(store, run)), run)
 
 
 @pytest.fixture

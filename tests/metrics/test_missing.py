@@ -35,8 +35,8 @@ def test_each_kind_gives_the_same_bounds_a_caveat_and_no_way_through_a_gate(kind
     assert (run.proven.value, run.missing_kinds) == (1, {kind: 30})
     bounds = {name: (run.bounds[name].worst, run.bounds[name].best) for name in ("right", "gap", "score")}
     assert bounds == {"right": (0.5, 1), "gap": (0.5, 0), "score": (0, 1)}
-    assert report.limits[0].kind == "missing"
-    assert "right would be 50% and 100%" in report.limits[0].text
+    assert report.comparison.limits[0].kind == "missing"
+    assert "right would be 50% and 100%" in report.comparison.limits[0].text
     assert any("proven is 0.5 with its" in breach for breach in report.gate(**GATE))
 
 

@@ -140,7 +140,9 @@ def test_one_large_group_that_hides_a_difference_is_named():
     put_run("W" * 30 + "P" * 110, "b", corpus=corpus)
     comparison = compare()
     assert comparison.pairs[0].winner is None
-    assert "only 11.5 independent ones. The largest group, one-drug, has 40" in comparison.limits[0].text
+    assert "only 11.5 independent ones. The largest group, one-drug, has 40" in " ".join(
+        str(comparison).split()
+    )
     for private in (compare(summary_only=True), load_report(summary_only=True)):
         assert "one-drug" not in f"{private}{private.to_dict()}"
 

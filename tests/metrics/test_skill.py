@@ -24,7 +24,7 @@ def test_always_giving_the_commonest_verdict_has_no_skill_and_passes_no_gate():
     [run] = report.runs
     assert (run.score.value, run.skill.value, run.skill.baseline_score) == approx((0.4, 0, 0.4))
     assert (run.skill.baseline, run.skill.name, run.skill.p) == ("commonest", "yes", 1)
-    assert report.limits[0].kind == "skill"
+    assert report.comparison.limits[0].kind == "skill"
     for gate in ({"fail_under": 0.6, "max_gap": 0.1}, {"max_gap": 0.1}, {"fail_under": 0}):
         assert "constant: skill is 0: it does not beat its baseline" in report.gate(**gate)
     assert receipts.load_report(shy).runs[0].skill.value == approx(0.36 - 0.4)

@@ -40,7 +40,7 @@ def test_a_limit_is_said_once_in_every_full_format(letters, settings, words):
 def test_limits_are_ranked_and_name_the_runs_that_they_limit():
     put_run("WWWE", "a")
     mark(put_run("PPPP", "b"), "contaminated", "trained on it")
-    limits = load_report().limits
+    limits = load_report().comparison.limits
     assert [each.kind for each in limits[:3]] == ["mark", "missing", "skill"]
     assert (limits[2].text[:11], limits[-1].text) == ("a: No skill", MEMORY)
 

@@ -213,6 +213,7 @@ def test_the_judges_finding_is_in_the_grid_and_the_case(visit):
     page = visit()
     page.select_option("[name=finding]", "ignores contrary evidence")
     assert cases_shown(page) == ["c1"]
+    assert page.inner_text("#grid .fault") == "ignores contrary evidence"
     page.click("#grid .status")
     assert "“the line stood idle”" in page.inner_text("dialog[open]")
     assert not re.search(r"[a-z]_[a-z]|`", page.locator("main").inner_text())
@@ -292,7 +293,7 @@ def test_a_chart_is_saved_as_an_svg_that_stands_alone(visit):
     with page.expect_download() as download:
         page.locator("button.save").first.click()
     saved = ElementTree.fromstring(Path(download.value.path()).read_bytes())
-    assert "<m>: right 75%" in "".join(saved.itertext()) and "does not remember" in "".join(saved.itertext())
+    assert "<m>: right 75%" in "".join(saved.itertext()) and "only 4 cases" in "".join(saved.itertext())
     fills = {node.get("fill") for node in saved.iter() if node.get("width") in ("75.00%", "50.00%", "25.00%")}
     assert fills == {"rgb(18, 96, 107)", "url(#hatched)", "url(#dotted)"}
     assert {"hatched", "dotted"} <= {node.get("id") for node in saved.iter()}

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import receipts
-from receipts.render.overview import conclusion, tiers
+from receipts.render.overview import conclusion, overview, ties
 from tests.metrics.made import corpus_of, put_run
 
 UNJUDGED = {"version": "local"}
@@ -25,7 +25,7 @@ def concluded(runs, **settings):
             {"A": "PPPW"},
             r"A was right on 75% of 4 cases and proved it on 75%, but it is not shown to beat .*",
         ),
-        ({"A": "UW" * 20}, r"A was right on 50% of 40 cases and proved it on 0%, but it did worse than .*"),
+        ({"A": "UW" * 20}, r"A was right on 50% of 40 cases and proved it on 0%, but it scored below .*"),
         ({"A": "PPUW" * 10, "B": "PPPP" * 10}, r"On 40 cases, B did better than A, and it beat always .*"),
         (
             {"A": "P" * 11 + "W", "B": "PPPPPW" * 2},
@@ -41,10 +41,41 @@ def test_the_conclusion_claims_no_more_than_the_cases_show(runs, sentence):
 
 def test_unlike_runs_are_not_ranked():
     put_run("PPPP" * 10, "A")
-    put_run("PUUW" * 10, "A", corpus=corpus_of(40, name="other"))
+    put_run("PUUW" * 10, "B", corpus=corpus_of(40, name="other"))
     report = receipts.load_report()
     assert "right on 75% to 100% of cases and proved it on 25% to 100%, but cannot be" in conclusion(report)
-    assert [tier.label for tier in tiers(report)] == ["", ""]
+    assert list(map(len, ties(report))) == [1, 1]
+
+
+def test_one_model_in_several_tests_is_labelled_by_the_test():
+    for evidence, letters in {"pack": "PPPP", "memory": "PUUW"}.items():
+        put_run(letters * 5, "A", asking={"evidence": evidence})
+    put_run("PPPW" * 5, "A", corpus=corpus_of(20, name="made"))
+    report = receipts.load_report()
+    assert conclusion(report) == (
+        "In 3 different tests, A was right on 75% to 100% of cases and proved it on 25% to 100%."
+    )
+    labels = ["toy (with evidence)", "toy (from memory)", "made (with evidence)"]
+    assert [row[0] for row in overview(report).tables[0].rows] == labels
+    assert "A (toy, memory)" in report.names.values() and "not ranked" not in str(report)
+
+
+def test_models_that_differ_are_never_in_one_tie():
+    """B is separable from neither A nor C, but A beats C."""
+    for name, proven in {"A": 24, "B": 19, "C": 15}.items():
+        put_run(("P" * proven).ljust(24, "W"), name)
+    report = receipts.load_report()
+    assert len(report.ranking.tiers) == 1
+    assert [[run.model for run in group] for group in ties(report)] == [["A", "B"], ["C"]]
+    assert [row[-1] for row in overview(report).tables[0].rows][1:] == [
+        "tied in group 1",
+        "beaten by 1 model",
+    ]
+
+
+def test_the_cases_after_a_cutoff_stand_in_the_overview():
+    put_run("PPPW", corpus=corpus_of(4, outcome=lambda n: {"date": str(2021 + n)}))
+    assert "proven on 50% (9–91) of 2 cases after the cutoff" in str(receipts.load_report(cutoff="2022"))
 
 
 def test_a_provisional_result_says_so_first_and_names_no_winner(cli):
@@ -63,7 +94,7 @@ def test_a_provisional_result_says_so_first_and_names_no_winner(cli):
     ):
         assert "Provisional: citations were screened, but the case was not judged" in text.splitlines()[0]
         assert "--judge MODEL" in text and "scores higher" not in text
-    assert "merely copy their quote" in str(report)
+    assert "of claims copy their quote" in str(report)
     assert "provisional" in cli("show", "A", "c0").out.splitlines()[0]
     assert "provisional" in cli("report", "--fail-under", "0.1").err.lower()
 
@@ -79,7 +110,7 @@ def test_a_limit_is_said_once_for_all_runs():
     concluded(dict.fromkeys("ABCD", "PPUW"))
     report = receipts.load_report()
     for text in (report.to_text(), report.to_markdown(), report.to_html()):
-        assert " ".join(text.split()).count(report.limits[-1].text) == 1
+        assert " ".join(text.split()).count(report.comparison.limits[-1].text) == 1
 
 
 def test_show_leads_with_the_result_and_finds_a_case_in_any_capitals(cli):

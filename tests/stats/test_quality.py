@@ -1,32 +1,22 @@
-from statistics import NormalDist, fmean
-
 import numpy as np
-import pytest
 from pytest import approx
 from scipy.stats import mannwhitneyu
 
-from receipts.stats.quality import (
-    Forecast,
-    Prediction,
-    balanced_accuracy,
-    brier_skill,
-    forecast_auc,
-    macro_f1,
-)
+from receipts.stats.quality import Forecast, balanced_accuracy, brier_skill, estimate, forecast_auc, macro_f1
 
 
 def predictions(said, truths):
     pairs = enumerate(zip(said, truths, strict=True))
-    return [Prediction(None if one == "-" else one, truth, str(n), str(n)) for n, (one, truth) in pairs]
+    return [Forecast(str(n), str(n), truth, None if one == "-" else one, None) for n, (one, truth) in pairs]
 
 
-def forecasts(probabilities, events, group_size=1):
+def forecasts(probabilities, events):
     pairs = enumerate(zip(probabilities, events, strict=True))
-    return [Forecast(p, bool(happened), str(n), str(n // group_size)) for n, (p, happened) in pairs]
+    return [Forecast(str(n), str(n), "yes" if happened else "no", "yes", p) for n, (p, happened) in pairs]
 
 
-def value(contributions):
-    return contributions.estimate().value
+def value(values):
+    return estimate(values).value
 
 
 def test_always_saying_the_commonest_label_is_chance():
@@ -51,7 +41,7 @@ def test_a_case_counts_once_whatever_its_repeats():
     assert (balanced_accuracy(repeated), macro_f1(repeated)) == (balanced_accuracy(once), macro_f1(once))
     stated = forecasts([0.9, 0.4, 0.6, 0.2], [1, 1, 0, 0])
     for metric in (brier_skill, forecast_auc):
-        assert vars(metric(stated + stated[:1] * 3).estimate()) == approx(vars(metric(stated).estimate()))
+        assert vars(estimate(metric(stated + stated[:1] * 3))) == approx(vars(estimate(metric(stated))))
 
 
 def test_fewer_than_two_true_labels_give_no_metric():
@@ -82,25 +72,5 @@ def test_a_perfect_small_sample_does_not_look_certain():
         forecast_auc(perfect),
         balanced_accuracy(predictions("ab" * 6, "ab" * 6)),
     ):
-        assert (found.estimate().value, found.estimate().high) == (1, 1)
-        assert found.estimate().low < 0.85
-
-
-@pytest.mark.parametrize(("n", "group_size"), [(30, 1), (120, 4)])
-def test_the_intervals_cover_the_truth(n, group_size):
-    """The scores of the two classes are normal and one apart, and a group's cases are copies."""
-    random, normal, held = np.random.default_rng(0), NormalDist(), []
-
-    def draw(size):
-        events = random.random(size) < 0.35
-        return 1 / (1 + np.exp(-(random.standard_normal(size) + events - 0.5))), events
-
-    given, events = draw(500_000)
-    truths = 1 - np.mean((given - events) ** 2) / (0.35 * 0.65), normal.cdf(0.5**0.5), normal.cdf(0.5)
-    for _ in range(100):
-        given, events = (np.repeat(each, group_size) for each in draw(n // group_size))
-        made = forecasts(given, events, group_size)
-        said = [Prediction(str(f.probability > 0.5), str(f.happened), f.case, f.group) for f in made]
-        found = (each.estimate() for each in (brier_skill(made), forecast_auc(made), balanced_accuracy(said)))
-        held.append([each.low <= true <= each.high for each, true in zip(found, truths, strict=True)])
-    assert min(map(fmean, zip(*held, strict=True))) >= 0.93
+        assert (estimate(found).value, estimate(found).high) == (1, 1)
+        assert estimate(found).low < 0.85

@@ -2,18 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from receipts.domain.answer import Claim
 from receipts.domain.call import Call, Message
 from receipts.domain.corpus import Case, label
 from receipts.domain.dates import DateInterval, timing
-from receipts.domain.grade import CaseStatus, ClaimGrade
-from receipts.domain.run import Result, RunRecord
+from receipts.domain.grade import CaseStatus
+from receipts.domain.run import Result, Run
 from receipts.domain.source import Source
 from receipts.metrics.breakdowns import decision_year
+from receipts.metrics.sample import truth
 from receipts.render.answer import answer_findings, claim_remarks, no_reply, quote_page
-from receipts.render.findings import Sign
+from receipts.render.findings import Sign, case_signs
 from receipts.render.wording import fault, share
 from receipts.store import Store
 
@@ -22,159 +22,107 @@ Json = dict[str, Any]
 CASES_PER_BLOCK = 100
 
 
-class _CaseRow(NamedTuple):
-    case: Case
-    cells: list[list[Result]]
-    """For each run, its repeats."""
-
-
 class _Texts:
     """Stores each line once, since prompts repeat their instructions and their sources, line for line."""
 
     def __init__(self) -> None:
         self.lines: dict[str, int] = {}
-        self.sources: list[Json] = []
-        self._places: dict[object, int] = {}
+        self.sources: dict[object, tuple[int, Json]] = {}
 
     def text(self, text: str) -> list[int]:
         return [self.lines.setdefault(line, len(self.lines)) for line in text.split("\n")]
 
     def source(self, source: Source) -> int:
         # One id can have several texts: a condition rewrites it, and a long source is shown in part.
-        key = (source.id, source.title, source.text, source.published)
-        if key not in self._places:
-            self._places[key] = len(self.sources)
-            self.sources.append(
-                {
-                    "id": source.id,
-                    "title": source.title,
-                    "text": self.text(source.text),
-                    "published": _dated(source.published),
-                    "digest": source.text_kind == "digest",
-                    "url": source.url,
-                }
-            )
-        return self._places[key]
+        if (key := (source.id, source.title, source.text, source.published)) not in self.sources:
+            made = source.model_dump(include={"id", "title", "url"}) | {"text": self.text(source.text)}
+            made |= {"published": _dated(source.published), "digest": source.text_kind == "digest"}
+            self.sources[key] = len(self.sources), made
+        return self.sources[key][0]
 
 
 class Grid:
-    """A row for each case and a column for each run."""
+    """A row for each case and a column for each run. A cell holds the run's repeats of the case."""
 
-    def __init__(self, records: Sequence[RunRecord], signs: Sequence[Mapping[str, Sequence[Sign]]]) -> None:
-        """`signs` holds, for each run, the leaks and signs of memory by case."""
-        self._records, self._signs = records, signs
-        rows: dict[object, _CaseRow] = {}
-        for column, record in enumerate(records):
-            for result in record.results:
+    def __init__(self, store: Store, runs: Sequence[Run]) -> None:
+        self._store, self._runs, self._signs = store, runs, [case_signs(store, run) for run in runs]
+        rows: dict[object, tuple[Case, list[list[Result]]]] = {}
+        for column, run in enumerate(runs):
+            for result in store.runs.results(run):
                 case = result.case
                 # Two corpora may use one id for different cases.
-                key = (case.id, case.question, case.decision_date, case.outcome and case.outcome.verdict)
-                rows.setdefault(key, _CaseRow(case, [[] for _ in records])).cells[column].append(result)
+                key = (case.id, case.question, case.decision_date, truth(case))
+                rows.setdefault(key, (case, [[] for _ in runs]))[1][column].append(result)
         self._rows = list(rows.values())
 
-    def index(self, names: Mapping[str, str]) -> Json:
+    def index(self, labels: Mapping[str, str]) -> Json:
         """Return what the page reads when it opens: the runs, and each case's row of the grid."""
-        runs = [{"id": record.run.id, "name": names[record.run.id]} for record in self._records]
         cases, uses = [], Counter[str]()
         for case, cells in self._rows:
             uses[case.id] += 1
-            cases.append(
-                {
-                    "key": case.id if uses[case.id] == 1 else f"{case.id}~{uses[case.id]}",
-                    "id": case.id,
-                    "question": case.question,
-                    "truth": case.outcome.verdict if case.outcome else None,
-                    "tags": case.tags,
-                    "year": decision_year(case),
-                    "split": case.split,
-                    "cells": [
-                        _cell(cell, signs.get(case.id, ()))
-                        for cell, signs in zip(cells, self._signs, strict=True)
-                    ],
-                }
-            )
+            key = case.id if uses[case.id] == 1 else f"{case.id}~{uses[case.id]}"
+            made = [_cell(cell, by.get(case.id, ())) for cell, by in zip(cells, self._signs, strict=True)]
+            facts = {"key": key, "truth": truth(case) or None, "year": decision_year(case), "cells": made}
+            cases.append(case.model_dump(include={"id", "question", "tags", "split"}) | facts)
+        runs = [{"id": run.id, "name": labels[run.id]} for run in self._runs]
         return {"runs": runs, "cases": cases, "casesPerBlock": CASES_PER_BLOCK}
 
-    def blocks(self, store: Store) -> Iterator[Json]:
+    def blocks(self) -> Iterator[Json]:
         """Yield the details in blocks. The page reads a block only when one of its cases is opened."""
         for start in range(0, len(self._rows), CASES_PER_BLOCK):
             texts = _Texts()
-            cases = [self._detail(store, row, texts) for row in self._rows[start : start + CASES_PER_BLOCK]]
-            yield {"cases": cases, "sources": texts.sources, "lines": list(texts.lines)}
+            cases = [self._detail(*row, texts) for row in self._rows[start : start + CASES_PER_BLOCK]]
+            yield {"cases": cases, "sources": [s for _, s in texts.sources.values()], "lines": [*texts.lines]}
 
-    def _detail(self, store: Store, row: _CaseRow, texts: _Texts) -> Json:
-        outcome = row.case.outcome
+    def _detail(self, case: Case, cells: Sequence[list[Result]], texts: _Texts) -> Json:
+        outcome, columns = case.outcome, zip(self._runs, cells, strict=True)
         return {
-            "decided": _dated(row.case.decision_date),
+            "decided": _dated(case.decision_date),
             "readout": _dated(outcome.date) if outcome else None,
             "mechanism": outcome.mechanism.model_dump() if outcome and outcome.mechanism else None,
-            "signs": [[sign.model_dump() for sign in signs.get(row.case.id, ())] for signs in self._signs],
-            "answers": [
-                [_answer(store, record, result, texts) for result in cell]
-                for record, cell in zip(self._records, row.cells, strict=True)
-            ],
+            "signs": [[sign.model_dump() for sign in signs.get(case.id, ())] for signs in self._signs],
+            "answers": [[_answer(self._store, run, each, texts) for each in cell] for run, cell in columns],
         }
 
 
 def _cell(results: Sequence[Result], signs: Sequence[Sign]) -> Json:
     grades = [result.grade for result in results]
     failed = (grade.fell_at for grade in grades if grade.status is not CaseStatus.ABSTAINED)
-    return {
-        "statuses": [grade.status for grade in grades],
-        "faults": sorted({fault(code) for code in failed if code}),
-        "signs": sorted({sign.kind for sign in signs}),
-    }
+    faults, kinds = sorted({fault(code) for code in failed if code}), sorted({sign.kind for sign in signs})
+    return {"statuses": [grade.status for grade in grades], "faults": faults, "signs": kinds}
 
 
-def _answer(store: Store, record: RunRecord, result: Result, texts: _Texts) -> Json:
-    run, attempt, grade = record.run, result.attempt, result.grade
+def _answer(store: Store, run: Run, result: Result, texts: _Texts) -> Json:
+    attempt, grade, answer = result.attempt, result.grade, result.attempt.answer
     calls = [_call(call, texts) for call in map(store.calls.get, attempt.calls) if call]
-    unanswered = [_prompt(attempt.unanswered, texts)] if attempt.unanswered else []
-    made: Json = {
+    return (answer.model_dump(exclude={"claims"}) if answer else {}) | {
         "repeat": attempt.repeat,
         "status": grade.status,
+        "probability": None if answer is None or answer.probability is None else share(answer.probability),
+        "claims": list(_claims(store, run, result, texts)),
         "findings": list(answer_findings(grade)),
         "summaryMatches": grade.summary_matches,
-        "calls": calls or unanswered,
+        "calls": calls or ([_prompt(attempt.unanswered, texts)] if attempt.unanswered else []),
         "noReply": None if calls else no_reply(attempt),
     }
-    if (answer := attempt.answer) is None:
-        return made | {"claims": []}
-    shown = _shown(store, record, result) if answer.claims else ()
+
+
+def _claims(store: Store, run: Run, result: Result, texts: _Texts) -> Iterator[Json]:
+    """Yield each claim with its grade, and its source as the model saw it."""
+    if not (answer := result.attempt.answer):
+        return
+    corpus, slot = store.documents.corpus(run.grader.corpus_hash), result.attempt.slot
+    shown, decided = store.runs.attempt(run, slot)[1].shown, result.case.decision_date
     labels = {source.id: label(position) for position, source in enumerate(shown)}
-    unshown = any(claim.source_id and claim.source_id not in labels for claim in grade.claims)
-    sources = {each.id: each for each in (*(store.runs.cited(run, attempt.slot) if unshown else ()), *shown)}
-    claims = []
-    for claim, checked in zip(answer.claims, grade.claims, strict=True):
-        claims.append(_claim(claim, checked))
-        if source := sources.get(checked.source_id or ""):
-            when = timing(source.published, result.case.decision_date)
-            claims[-1] |= {"source": texts.source(source), "label": labels.get(source.id), "timing": when}
-            claims[-1]["page"] = quote_page(checked, record.corpus, source)
-    chance = None if answer.probability is None else share(answer.probability)
-    return made | answer.model_dump(exclude={"claims"}) | {"claims": claims, "probability": chance}
-
-
-def _shown(store: Store, record: RunRecord, result: Result) -> Sequence[Source]:
-    """Return the sources as the model saw them. In a plain run they are the corpus's own."""
-    run = record.run
-    plain = (run.variant, run.asking.condition, run.asking.evidence) == (None, "raw", "pack")
-    if plain and run.grader.corpus_hash == run.corpus_hash:
-        return [record.corpus.sources[key] for key in result.case.evidence]
-    return store.runs.attempt(run, result.attempt.slot)[1].shown
-
-
-def _claim(claim: Claim, grade: ClaimGrade) -> Json:
-    return {
-        "text": claim.text,
-        "cites": claim.source,
-        "quote": "" if grade.spans else claim.quote,
-        "favours": claim.favours,
-        "status": grade.status,
-        "reason": grade.reason,
-        "spans": grade.spans,
-        "remarks": list(claim_remarks(grade)),
-    }
+    sources = {source.id: source for source in (*store.runs.cited(run, slot), *shown)}
+    for claim, grade in zip(answer.claims, result.grade.claims, strict=True):
+        made = grade.model_dump(include={"status", "reason", "spans"}) | {"remarks": [*claim_remarks(grade)]}
+        made |= {"text": claim.text, "cites": claim.source, "favours": claim.favours}
+        made["quote"] = "" if grade.spans else claim.quote
+        if source := sources.get(grade.source_id or ""):
+            made |= {"source": texts.source(source), "page": quote_page(grade, corpus, source)}
+            made |= {"label": labels.get(source.id), "timing": timing(source.published, decided)}
+        yield made
 
 
 def _prompt(messages: Sequence[Message], texts: _Texts) -> Json:
@@ -183,16 +131,11 @@ def _prompt(messages: Sequence[Message], texts: _Texts) -> Json:
 
 def _call(call: Call, texts: _Texts) -> Json:
     reply = call.reply
-    return _prompt(call.messages, texts) | {
-        "reply": reply.text or reply.refusal or "",
-        "reasoning": reply.reasoning,
-        "finish": reply.finish_reason,
-    }
+    said = {"reply": reply.text or reply.refusal or "", "reasoning": reply.reasoning}
+    return _prompt(call.messages, texts) | said | {"finish": reply.finish_reason}
 
 
 def _dated(date: DateInterval | None) -> Json | None:
-    return (
-        {"text": str(date), "from": date.earliest.toordinal(), "to": date.latest.toordinal()}
-        if date
-        else None
-    )
+    if date is None:
+        return None
+    return {"text": str(date), "from": date.earliest.toordinal(), "to": date.latest.toordinal()}

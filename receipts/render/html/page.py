@@ -12,12 +12,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from receipts.domain.errors import InputError
-from receipts.render import overview, sections, wording
-from receipts.render.findings import case_signs
+from receipts.render import overview, wording
 from receipts.render.html.evidence import Grid
+from receipts.render.sections import RUNGS, sections
 from receipts.render.summary import ReportData
 from receipts.store import Store
-from receipts.text.display import counted, encodable, printable
+from receipts.text.display import counted, encodable, listed, printable
 
 MOST_ANSWERS_UNPACKED = 1_000
 """Up to here the data stays plain text, which can be searched. Beyond it a quick page matters more."""
@@ -26,44 +26,23 @@ LONGEST = {"title": 120, "note": 600}
 
 _HERE = Path(__file__).parent
 _STYLES = ("base", "overview", "report", "charts", "cases", "print")
+_WORDING = ("share", "span", "percent", "signed", "signed_span", "scored", "point_text")
 _SCRIPTS = ("dom", "charts")
 _CASE_SCRIPTS = ("address", "timeline", "receipt", "case", "grid")
 
 
-def page(
-    report: ReportData,
-    db: Path | None,
-    *,
-    one_page: bool = False,
-    title: str | None = None,
-    note: str | None = None,
-) -> str:
+def page(report: ReportData, db: Path | None, *, one_page: bool, title: str | None, note: str | None) -> str:
     """Return the report as one HTML page. Without a database it has no cases; `one_page` is the overview."""
     for name, text in {"title": title, "note": note}.items():
         if text and len(text) > LONGEST[name]:
-            raise InputError(
-                f"the {name} has {len(text):,} characters, and the page has room for {LONGEST[name]}"
-            )
+            raise InputError(f"the {name} has {len(text):,} characters; there is room for {LONGEST[name]}")
     data = _data(report, db) if db and not one_page else {}
     style = _joined("styles", _STYLES, ".css")
     script = _joined("scripts", (*_SCRIPTS, *(_CASE_SCRIPTS if data else ())), ".js")
-    return (
-        _templates()
-        .get_template("page.html")
-        .render(
-            report=report,
-            names=report.names,
-            title=title and encodable(title),
-            note=note and encodable(note),
-            one_page=one_page,
-            policy=_policy(style, script),
-            style=style,
-            script=script,
-            data=data,
-            topics={} if one_page else sections.topics(report),
-            findings=[] if one_page else sections.findings(report),
-        )
-    )
+    heading = {"title": title and encodable(title), "note": note and encodable(note), "one_page": one_page}
+    body = {"labels": report.comparison.labels, "sections": [] if one_page else list(sections(report))}
+    template = _templates().get_template("page.html")
+    return template.render(**heading, **body, report=report, data=data, style=style, script=script)
 
 
 def notebook_view(report: ReportData) -> str:
@@ -81,18 +60,10 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    words = (
-        wording.share,
-        wording.span,
-        wording.percent,
-        wording.signed,
-        wording.signed_span,
-        wording.scored,
-    )
-    filters = (*words, wording.listed, wording.point_text, counted)
-    environment.filters |= {function.__name__: function for function in filters}
-    environment.filters |= {"with_code": _with_code, "along": lambda value: f"{100 * value:.2f}%"}
-    environment.globals |= {"overview": overview, "RUNGS": sections.RUNGS}
+    environment.filters |= {name: getattr(wording, name) for name in _WORDING}
+    environment.filters |= {"with_code": _with_code, "policy_source": _policy_source, "counted": counted}
+    environment.filters |= {"listed": listed, "along": lambda value: f"{100 * value:.2f}%"}
+    environment.globals |= {"overview": overview, "RUNGS": RUNGS}
     return environment
 
 
@@ -105,26 +76,18 @@ def _joined(folder: str, names: Sequence[str], suffix: str) -> Markup:
     return Markup("\n".join((_HERE / folder / f"{name}{suffix}").read_text("utf-8") for name in names))
 
 
-def _policy(style: str, script: str) -> str:
-    """Return a Content-Security-Policy under which only the page's own style and script load or run."""
-
-    def source(text: str) -> str:
-        return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
-
-    return (
-        f"default-src 'none'; style-src {source(style)}; script-src {source(script)}; img-src data:; "
-        "base-uri 'none'; form-action 'none'"
-    )
+def _policy_source(text: str) -> str:
+    """Return the Content-Security-Policy source that allows this style or script, and no other."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
 def _data(report: ReportData, db: Path) -> dict[str, Markup]:
     """Return the contents of the page's data elements, by name."""
     with Store(db) as store:
-        records = [store.runs.record(run.setup) for run in report.in_order]
-        grid = Grid(records, [case_signs(store, record.run) for record in records])
-        encode = _packed if sum(len(record.results) for record in records) > MOST_ANSWERS_UNPACKED else _json
-        blocks = {f"block-{number}": encode(block) for number, block in enumerate(grid.blocks(store))}
-    return {"grid": _json(grid.index(report.names)), **blocks}
+        grid = Grid(store, [run.setup for run in report.in_order])
+        encode = _packed if sum(len(run.cases) for run in report.runs) > MOST_ANSWERS_UNPACKED else _json
+        blocks = {f"block-{number}": encode(block) for number, block in enumerate(grid.blocks())}
+    return {"grid": _json(grid.index(report.comparison.labels)), **blocks}
 
 
 def _json(value: object) -> Markup:

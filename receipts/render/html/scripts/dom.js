@@ -9,7 +9,7 @@ function element(spec, ...children) {
   const [tag, ...classes] = spec.split(".");
   const made = document.createElement(tag);
   if (classes.length) made.classList.add(...classes);
-  for (const child of children.flat()) {
+  for (const child of children.flat(2)) {
     if (child) made.append(typeof child === "string" ? visible(child) : child);
   }
   return made;
