@@ -94,7 +94,7 @@ def test_a_provisional_result_says_so_first_and_names_no_winner(cli):
     ):
         assert "Provisional: citations were screened, but the case was not judged" in text.splitlines()[0]
         assert "--judge MODEL" in text and "scores higher" not in text
-    assert "of claims copy their quote" in str(report)
+    assert "of claims copy their quote" in report.to_text()
     assert "provisional" in cli("show", "A", "c0").out.splitlines()[0]
     assert "provisional" in cli("report", "--fail-under", "0.1").err.lower()
 
