@@ -1,4 +1,4 @@
-"""Grade answers that already exist."""
+"""Grade answers that were made elsewhere, and grade stored ones again."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -18,6 +18,7 @@ from receipts.domain.answer import Answer
 from receipts.domain.corpus import Case, CaseContext, Corpus
 from receipts.domain.errors import InputError
 from receipts.domain.grade import Grade
+from receipts.domain.model import Model
 from receipts.domain.run import Attempt, Run
 from receipts.domain.settings import GradingSettings, RunSettings, Settings
 from receipts.render.report import Report
@@ -55,32 +56,24 @@ def grade(
     settings = load_settings(options, corpus)
     loaded, folder = load_corpus(corpus_of(settings), settings.encoding), folder_of(settings)
     if isinstance(answers, str | Path):
-        answers = _locate(Path(answers).expanduser(), folder)
+        answers = Path(answers).expanduser()
+        if folder and not answers.exists() and Path(folder, answers).is_file():
+            answers = Path(folder, answers)
         if b'"receipts_export"' in _opening(answers):
             return _grade_export(read_export(answers, loaded), loaded, settings, options)
     asking, by_model = _read(answers, loaded, model, settings)
     asking, chosen = _selected(loaded, asking, settings, options)
-    by_model = {
-        name: [each for each in attempts if each.case in chosen] for name, attempts in by_model.items()
-    }
 
     async def work(session: Session) -> Report:
         check_judges(session, settings, loaded.info)
         _screen(session, settings, loaded, asking)
-        grading = _with_rules_of(asking, settings, options)
-        jobs = [
-            imported_job(session, loaded, name, attempts, asking, grading, folder)
-            for name, attempts in by_model.items()
-            if attempts
-        ]
+        grading, jobs = _with_rules_of(asking, settings, options), []
+        for name, attempts in by_model.items():
+            if kept := [each for each in attempts if each.case in chosen]:
+                jobs.append(imported_job(session, loaded, name, kept, asking, grading, folder))
         return await _graded(session, jobs)
 
     return in_session(settings, work)
-
-
-def _locate(path: Path, folder: str | None) -> Path:
-    """Return the path, or else the file of that name in the corpus's folder."""
-    return Path(folder, path) if folder and not path.exists() and Path(folder, path).is_file() else path
 
 
 def _opening(path: Path) -> bytes:
@@ -99,17 +92,15 @@ def _read(
         raise InputError("what a search showed a model elsewhere is not known; grade with --evidence memory")
     asking = RunSettings(**{name: getattr(settings, name) for name in (*VIEW, "min_claims", "penalty")})
     if answers == Path(CONTROL) and not Path(CONTROL).exists():
-        contexts = [
-            CaseContext.of(case, corpus) for case in corpus.cases if case.outcome and not case.excluded
-        ]
-        return asking, {CONTROL: [control_attempt(context, settings.min_claims) for context in contexts]}
+        contexts = (CaseContext.of(case, corpus) for case in corpus.cases if not case.excluded)
+        attempts = [control_attempt(each, settings.min_claims) for each in contexts if each.case.outcome]
+        return asking, {CONTROL: attempts}
     if isinstance(answers, Path) and (answers.suffix == ".eval" or _INSPECT_JSON.search(_opening(answers))):
         name, own, attempts = read_log(answers, corpus)
         return own or asking, {model or name: attempts}
     name = model or (answers.stem if isinstance(answers, Path) else "answers")
-    return asking, read_answers(
-        answers, corpus, name, partial(read_reply, info=corpus.info), settings.encoding
-    )
+    read = partial(read_reply, info=corpus.info)
+    return asking, read_answers(answers, corpus, name, read, settings.encoding)
 
 
 def _selected(
@@ -199,8 +190,12 @@ def grade_answer(
     """
     settings = load_settings(options, corpus)
     loaded = load_corpus(corpus_of(settings), settings.encoding)
-    row = {"case": case.id if isinstance(case, Case) else case, "reply": answer}
-    asking, by_model = _read([row], loaded, None, settings)
+    name = case.id if isinstance(case, Case) else case
+    if name not in loaded.cases_by_id or case not in (name, loaded.cases_by_id[name]):
+        raise InputError(f"the corpus {loaded.info.name} has no case {name!r}, or not the one given")
+    if isinstance(answer, Mapping) and answer.get("case", name) != name:
+        raise InputError(f"the answer is to the case {answer['case']!r}, not to {name!r}")
+    asking, by_model = _read([{"case": name, "reply": answer}], loaded, None, settings)
     return run_blocking(grade_unstored(settings, loaded, asking, by_model["answers"][0]))
 
 
@@ -234,37 +229,22 @@ def regrading_jobs(
     options: Options,
 ) -> list[Job]:
     """Plan the jobs of `regrade`. No model is called."""
-    newer = load_corpus(corpus, settings.encoding) if corpus else None
-    return [
-        regrading_job(
-            session,
-            run,
-            _outcomes(session, run, newer),
-            grading_of(run, settings, options),
-            replay=run.grader.imported and _keeps_imported_rulings(options),
-        )
-        for run in named_runs(session.store, runs)
-    ]
+    newer, jobs = load_corpus(corpus, settings.encoding) if corpus else None, []
+    for run in named_runs(session.store, runs):
+        outcomes, grading = _outcomes(session, run, newer), grading_of(run, settings, options)
+        replay = run.grader.imported and _keeps_imported_rulings(options)
+        jobs.append(regrading_job(session, run, outcomes, grading, replay=replay))
+    return jobs
 
 
 def grading_of(run: Run, settings: Settings, options: Options) -> GradingSettings:
     """Return the run's grading settings, with these overrides."""
-    before = run.grader.settings
-    if run.grader.imported:
-        before = before.model_copy(update={"reader": None})
-    changed = {
-        name: getattr(settings, name)
-        for name in GradingSettings.model_fields.keys() & settings.model_fields_set
-    }
-    grading = before.model_copy(update=changed)
+    before = run.grader.settings.model_copy(update={"reader": None} if run.grader.imported else {})
     # The name of a key's variable is not stored, so it may have to be given again.
-    reach = {
-        name: value for name, value in options.items() if name in ("api_key_env", "concurrency") and value
-    }
-    kept = {role: getattr(before, role) for role in ("judge", "reader") if role not in changed}
-    return grading.model_copy(
-        update={role: model.model_copy(update=reach) for role, model in kept.items() if model}
-    )
+    reach = {name: value for name in ("api_key_env", "concurrency") if (value := options.get(name))}
+    kept = {role: model.model_copy(update=reach) for role, model in before if isinstance(model, Model)}
+    changed = GradingSettings.model_fields.keys() & settings.model_fields_set
+    return before.model_copy(update=kept | {name: getattr(settings, name) for name in changed})
 
 
 def _outcomes(session: Session, run: Run, newer: Corpus | None) -> Corpus:

@@ -1,11 +1,14 @@
 """The user's own judge and checks."""
 
 import asyncio
+import json
 import pickle
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+import receipts
 from receipts.domain.answer import Answer
 from receipts.domain.corpus import Case, CaseContext
 from receipts.domain.run import Attempt
@@ -89,3 +92,19 @@ def test_nothing_of_the_outcome_is_within_reach(role):
 def test_a_new_version_is_another_grader():
     graders = [grader(**{role: passing}, version=each) for role in ("judge", "check") for each in "12"]
     assert len({each.version for each in graders}) == 4
+
+
+def test_one_answer_is_graded_in_any_form_with_no_database():
+    corpus, fields = receipts.load_corpus(toy.write_toy()), toy.answer("yes")
+    case = corpus.cases_by_id["c0"]
+    for answer in (fields, Answer(**fields), f"Here it is: {json.dumps(fields)}"):
+        assert receipts.grade_answer(corpus, case, answer, judge="none").status == "proven"
+    assert receipts.grade_answer(corpus, "c0", "I would rather not.", judge="none").status == "no_answer"
+    assert not list(Path().glob("*.db*"))
+    for name, answer in (
+        ("c9", fields),
+        (case.model_copy(update={"outcome": None}), fields),
+        ("c1", {"case": "c0"}),
+    ):
+        with pytest.raises(receipts.InputError, match="case"):
+            receipts.grade_answer(corpus, name, fields | answer, judge="none")
