@@ -27,7 +27,7 @@ from receipts.grading.judges import (
 from receipts.grading.model_judge import same_mechanism
 from receipts.grading.overrides import Overrides
 from receipts.grading.reader import ask_reader
-from receipts.prompting.view import SourceView
+from receipts.prompting.prompts import SourceView
 from receipts.text.quotes import find_quote
 from receipts.text.sentences import Span
 

@@ -14,7 +14,7 @@ from receipts.domain.corpus import CaseContext, Vocabulary
 from receipts.domain.grade import JUDGED_STATUSES, Bearing, CheckGrade, ClaimStatus, ProseStatus
 from receipts.domain.source import Source
 from receipts.llm.structured_output import Form
-from receipts.prompting.view import SourceView
+from receipts.prompting.prompts import SourceView
 
 T = TypeVar("T", bound=BaseModel)
 

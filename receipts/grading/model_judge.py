@@ -18,7 +18,7 @@ from receipts.grading.excerpts import LEFT_OUT, excerpt, windows, with_gaps
 from receipts.grading.judges import JudgeClient, Judgement, Receipt, Ruling, Submission, T, unchecked
 from receipts.grading.rule_judge import gives_orders, screened_prose, unfit_to_judge
 from receipts.llm.structured_output import Form
-from receipts.prompting.view import SourceView
+from receipts.prompting.prompts import SourceView
 from receipts.rules.suspects import find_suspects
 from receipts.sources import search
 from receipts.text.sentences import sentences

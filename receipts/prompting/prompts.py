@@ -16,8 +16,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from receipts.corpus.shipped import shipped
 from receipts.domain.base import digest_of
 from receipts.domain.call import Message
-from receipts.domain.context import CaseContext, label
-from receipts.domain.corpus import CorpusInfo
+from receipts.domain.corpus import CaseContext, CorpusInfo, label
 from receipts.domain.errors import InputError
 from receipts.domain.settings import RunSettings
 from receipts.domain.source import Source

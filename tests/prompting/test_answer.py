@@ -5,7 +5,7 @@ import pytest
 
 from receipts.domain.corpus import Outcome
 from receipts.domain.settings import RunSettings
-from receipts.prompting.templates import Templates
+from receipts.prompting.prompts import Templates
 from receipts.runner.questions import Questions
 from tests.toy import case_row, write_lines, write_toy
 
