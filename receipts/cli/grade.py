@@ -83,7 +83,8 @@ def export_review(file: Path, **given: Any) -> object:
     text = f"Rows written to {file}: {rows:,}.\n"
     text += "Fill in the column `ruling` with one of each row's choices, then use `receipts review import`."
     if "answers" in given:
-        text += "\nRule `defended` if the quotes support the claims and make a fair case for the verdict."
+        text += "\nRule `defended` if the quotes support the claims, the claims make a fair case for the "
+        text += "verdict, and nothing rests on later events or on findings that the sources lack."
     return Output({"file": str(file), "rows": rows}, text)
 
 
