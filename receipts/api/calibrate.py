@@ -8,8 +8,7 @@ from typing import Literal, Unpack
 
 from receipts.api.options import Options, load_settings
 from receipts.api.sessions import in_session
-from receipts.corpus.read import load_corpus
-from receipts.corpus.shipped import shipped
+from receipts.corpus.read import load_corpus, shipped
 from receipts.domain.call import Reply, now
 from receipts.domain.corpus import Corpus
 from receipts.domain.errors import Fault, FaultyInputError, InputError, ReceiptsError

@@ -15,7 +15,7 @@ from receipts.domain.notes import Note
 from receipts.domain.run import Result, Run
 from receipts.llm.structured_output import Form
 from receipts.metrics.citations import LEAKED
-from receipts.metrics.rows import answer_row, gives_verdict
+from receipts.metrics.sample import answer_row, gives_verdict
 from receipts.render.leak_weights import AnswerWeights, LeakWeights
 from receipts.review.shapley import Subset, leak_share, shapley_values, subsets_needed
 from receipts.runner.grading import ModelJudgeClient, work_through

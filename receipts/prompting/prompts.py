@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 from jinja2 import DictLoader, StrictUndefined, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
 
-from receipts.corpus.shipped import shipped
+from receipts.corpus.read import shipped
 from receipts.domain.base import digest_of
 from receipts.domain.call import Message
 from receipts.domain.corpus import CaseContext, CorpusInfo, label

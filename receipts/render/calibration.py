@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from receipts.domain.notes import Section, Table
 from receipts.grading.calibration import AnswerMeasurement, Measurement, Tally
-from receipts.render.result import Presented
+from receipts.render.console import Presented
 from receipts.render.wording import percent, table, tally
 from receipts.review.labelled import FLAWED, OPEN, SOUND, Labelled, LabelledAnswer, LabelledClaim
 

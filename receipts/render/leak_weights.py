@@ -7,9 +7,8 @@ from typing import Self
 from receipts.domain.base import Record
 from receipts.domain.notes import Section
 from receipts.domain.run import RunRecord
-from receipts.metrics.rows import answer_row
-from receipts.metrics.sample import Sample
-from receipts.render.result import Presented
+from receipts.metrics.sample import Sample, answer_row
+from receipts.render.console import Presented
 from receipts.render.wording import decimal, percent, share
 from receipts.stats.estimates import Estimate
 from receipts.text.display import counted

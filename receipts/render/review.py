@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from receipts.domain.notes import Section
 from receipts.grading.calibration import Tally
-from receipts.render.result import Presented
+from receipts.render.console import Presented
 from receipts.render.wording import decimal, percent, table
 from receipts.review.agreement import Concordance, JudgePair
 from receipts.review.rulings import RunReview

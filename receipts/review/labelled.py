@@ -11,16 +11,13 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from receipts.corpus.answers import read_answers, tidied
-from receipts.corpus.read import load_corpus
-from receipts.corpus.shipped import shipped
+from receipts.corpus.read import load_corpus, shipped
 from receipts.domain.answer import Answer
 from receipts.domain.base import digest_text, problems
 from receipts.domain.corpus import CaseContext, Corpus, group_of
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.source import Source
-from receipts.files.rows import Row, Table
-from receipts.files.tables import read_table
-from receipts.files.values import as_text, column_key
+from receipts.files.tables import Row, Table, as_text, column_key, read_table
 from receipts.grading.judges import Receipt
 from receipts.text.quotes import find_quote
 

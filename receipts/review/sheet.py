@@ -11,8 +11,7 @@ from receipts.domain.grade import EXACT_FAULTS, ClaimGrade
 from receipts.domain.run import Result, Run
 from receipts.domain.source import Source
 from receipts.files.output import write_output
-from receipts.files.tables import read_table, write_table
-from receipts.files.values import column_key
+from receipts.files.tables import column_key, read_table, write_table
 from receipts.grading.defence import PROSE_KINDS
 from receipts.grading.excerpts import windows
 from receipts.grading.overrides import judges_own

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 import receipts
-from receipts.corpus.shipped import shipped
+from receipts.corpus.read import shipped
 from receipts.domain.grade import EXACT_FAULTS
 from receipts.files.tables import write_table
 from receipts.grading.support import measured_error

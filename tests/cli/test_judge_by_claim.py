@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from receipts.corpus.shipped import shipped
+from receipts.corpus.read import shipped
 from tests import toy
 from tests.judged import OK, answer_with, judge_by, judged_by, statuses, tagged, write_answers
 

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from receipts.review.sample import CorrectedGap, corrected_gap
-
-__all__ = ["CorrectedGap", "corrected_gap"]
