@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import receipts
+from receipts.api.options import load_settings
 from receipts.cli.reference import reference
 
 ROOT = Path(__file__).parent.parent
@@ -17,9 +18,17 @@ def blocks(page):
 
 
 def test_the_python_example_runs(capsys):
-    [code] = [text for language, _, text in blocks("docs/python.md") if language == "python"]
-    exec(code, {})
-    assert "example on illuminate" in capsys.readouterr().out and Path("report.html").exists()
+    exec("".join(text for language, _, text in blocks("docs/python.md") if language == "python"), {})
+    printed = capsys.readouterr().out
+    assert "example on illuminate" in printed and printed.endswith("undefended\n")
+    assert Path("report.html").exists() and receipts.load_report("latest").runs[0].counts["no_answer"] == 1
+
+
+def test_the_example_of_settings_is_read():
+    [text] = [text for language, _, text in blocks("docs/settings.md") if language == "toml"]
+    Path("receipts.toml").write_text(text)
+    usual, sceptical = load_settings({}).models
+    assert (usual.prompts, sceptical.prompts, usual.reasoning_effort) == (None, Path("sceptical"), "high")
 
 
 def test_every_public_name_is_documented():

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Unpack
 
-from receipts.api.option_groups import SELECTION, VIEW
+from receipts.api.option_groups import VIEW
 from receipts.api.options import Options, load_settings
 from receipts.api.sessions import grade_unstored, questions_of
 from receipts.corpus.answers import passages_in
@@ -62,7 +62,7 @@ def inspect_task(corpus: CorpusLike | None = None, *, solver: Any = None, **opti
             metadata=grade.model_dump(mode="json"),
         )
 
-    recorded = asking.model_dump(mode="json", include={*SELECTION, *VIEW, "min_claims", "penalty"})
+    recorded = asking.model_dump(mode="json", include={*VIEW, "min_claims", "penalty"})
     return Task(
         name=f"receipts_{loaded.info.name}",
         dataset=[

@@ -61,13 +61,6 @@ def test_a_failed_sample_is_an_error_and_an_unjudged_answer_is_only_right(cli):
     assert [case["status"] for case in run["cases"]] == ["proven", "proven", "error"]
 
 
-def test_a_log_of_some_cases_is_not_taken_to_skip_the_others(cli):
-    log = evaluate(receipts.inspect_task(write_toy(n=4), judge="none", limit=2), lambda _: toy.answer("yes"))
-    run = cli("grade", "toy", log.location, "--judge", "none", "--json").run
-    assert (run["n"], run["setup"]["asking"]["limit"]) == (2, 2)
-    assert "skip" not in " ".join(run["caveats"])
-
-
 def test_a_confidential_corpus_and_a_damaged_log_are_refused(cli):
     with pytest.raises(receipts.InputError, match="allowed_hosts"):
         receipts.inspect_task(write_toy(toml="allowed_hosts = []"))
