@@ -26,7 +26,7 @@ from receipts.llm.errors import Cause, RequestError, redact
 from receipts.llm.routes import Route
 from receipts.llm.structured_output import Exchange, Form
 from receipts.llm.transport import Request
-from receipts.prompting.view import CaseView, SourceView
+from receipts.prompting.prompts import CaseView, SourceView
 from receipts.runner.client import CachedClient
 from receipts.runner.loop import on_callers_loop
 from receipts.runner.questions import Questions

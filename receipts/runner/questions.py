@@ -14,9 +14,7 @@ from receipts.domain.errors import InputError
 from receipts.domain.model import Model
 from receipts.domain.run import Passage, Slot
 from receipts.domain.settings import RunSettings
-from receipts.prompting.prompts import AnswerPrompt, WorkedExample
-from receipts.prompting.templates import Templates
-from receipts.prompting.view import CaseView
+from receipts.prompting.prompts import AnswerPrompt, CaseView, Templates, WorkedExample
 from receipts.runner.search import Searcher
 from receipts.text.passages import choose_passages
 
