@@ -1,6 +1,6 @@
 """The figures in docs/measurements.md: `RECEIPTS_SHARED=FOLDER python benchmarks/audit.py`.
 
-The first half of the landmarks are the cases at even places in the file. The rules were written on those.
+Without the variable, the rows that need other people's data are left out.
 """
 
 import csv
@@ -13,15 +13,14 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from receipts.audit.cases import find_leaks, quick_warnings
+import receipts
 from receipts.audit.conditions import apply_condition
-from receipts.audit.identity import names_in
+from receipts.audit.prompts import find_leaks, names_in
 from receipts.authoring.generate import generate_corpus
 from receipts.corpus.read import load_corpus
-from receipts.domain.case import Case, Entity
-from receipts.domain.context import CaseContext
-from receipts.domain.corpus import Corpus, CorpusInfo
+from receipts.domain.corpus import Case, CaseContext, Corpus, CorpusInfo, Entity
 from receipts.domain.dates import DateInterval
 from receipts.domain.source import Source
 from receipts.rules.leaks import LEVELS, parts_of, worst
@@ -117,47 +116,38 @@ def read_headers(shared):
     ]
 
 
-def _by_half(title, marks):
-    """`marks` has a list of true and false for each case."""
-    halves = ([mark for case in half for mark in case] for half in (marks[::2], marks[1::2], marks))
-    print(f"| {title} | {' | '.join(f'{sum(half)} of {len(half)}' for half in halves)} |")
+def _corpora(*corpora):
+    def at(found, *wanted):
+        return [level in wanted for level in found.values()]
 
+    def emptied(corpus):
+        return [not apply_condition(each, "stripped").shown[-1].text for each in _dossiers(corpus)]
 
-def _at(title, found, *wanted):
-    _by_half(title, [[level in wanted] for level in found.values()])
+    def quick(corpus):
+        found = (find_leaks(each, quick=True) for each in _dossiers(corpus))
+        return [worst(leak.level for leak in leaks) == "severe" for leaks in found]
 
-
-def _quick_levels(corpus):
-    return {
-        case.id: worst(leak.level for leak in quick_warnings([CaseContext.of(case, corpus)]))
-        for case in corpus.cases
+    rows = {
+        "As shipped: severe or moderate": lambda corpus: at(levels(corpus), "severe", "moderate"),
+        "The same, with no trial's name listed": lambda corpus: at(
+            levels(nameless(corpus)), "severe", "moderate"
+        ),
+        "Under anon: clean": lambda corpus: at(levels(corpus, "anon"), "clean"),
+        "A withheld drug name is pointed to": lambda corpus: [
+            mark for case in corpus.cases for mark in withheld_names(case, corpus)
+        ],
+        "Planted: severe": lambda corpus: at(levels(planted(corpus)), "severe"),
+        "The same, by the quick checks": lambda corpus: quick(planted(corpus)),
+        "The same, with no trial's name listed ": lambda corpus: at(
+            levels(nameless(planted(corpus))), "severe"
+        ),
+        "Planted, then stripped: no word is left": lambda corpus: emptied(planted(corpus)),
     }
-
-
-def _landmarks(corpus):
-    print("| Landmarks | First half | Second half | All |\n|---|---|---|---|")
-    _at("As shipped: severe or moderate", levels(corpus), "severe", "moderate")
-    _at(
-        "As shipped, trials' names unknown: severe or moderate",
-        levels(nameless(corpus)),
-        "severe",
-        "moderate",
-    )
-    _at("Under anon: clean", levels(corpus, "anon"), "clean")
-    _by_half(
-        "A withheld drug or code name is pointed to",
-        [list(withheld_names(case, corpus)) for case in corpus.cases],
-    )
-    leaky = planted(corpus)
-    _at("Planted: severe", levels(leaky), "severe")
-    _at("Planted: severe by the quick checks", _quick_levels(leaky), "severe")
-    _at("Planted, trials' names unknown: severe", levels(nameless(leaky)), "severe")
-    _at("Planted, then stripped: severe or moderate", levels(leaky, "stripped"), "severe", "moderate")
-    stripped = (apply_condition(CaseContext.of(case, leaky), "stripped") for case in leaky.cases)
-    _by_half(
-        "Planted, then stripped: no word of the plant is left",
-        [[not each.shown[-1].text] for each in stripped],
-    )
+    print(f"| | {' | '.join(corpus.info.name for corpus in corpora)} |\n|{'---|' * (1 + len(corpora))}")
+    for title, marks_of in rows.items():
+        print(
+            f"| {title} | {' | '.join(f'{sum(marks)} of {len(marks)}' for marks in map(marks_of, corpora))} |"
+        )
 
 
 def _bridge(shared):
@@ -207,31 +197,46 @@ def _dossiers(corpus):
 
 
 def _alarms(name, contexts):
-    start = time.process_time()
-    quick_warnings(contexts)
-    middle = time.process_time()
-    flagged = sum(bool(find_leaks(context)) for context in contexts)
-    per_4_kb = 4096 * 1000 / sum(len(part.text) for context in contexts for part in parts_of(context))
-    quick, full = (middle - start) * per_4_kb, (time.process_time() - middle) * per_4_kb
-    print(f"| {name} | {flagged} of {len(contexts)} | {quick:.2f} | {full:.1f} |")
+    print(f"| {name} | {sum(bool(find_leaks(context)) for context in contexts)} of {len(contexts)} |")
+
+
+def _seconds(corpus, size, **options):
+    """Return the CPU time to audit one case whose source is `size` characters of the corpus's evidence."""
+    case = corpus.cases[0]
+    evidence = "\n\n".join(corpus.sources[name].text for each in corpus.cases for name in each.evidence)
+    text = (evidence * (size // len(evidence) + 1))[:size]
+    paper = Source(id="paper", title="A long paper", text=text, published="1990")
+    changed = case.model_copy(update={"evidence": (paper.id,)})
+    long = Corpus(corpus.info, (changed,), {**corpus.sources, paper.id: paper})
+    with TemporaryDirectory() as folder:
+        start = time.process_time()
+        receipts.audit_corpus(long, db=Path(folder, "audit.db"), quiet=True, **options)
+        return time.process_time() - start
+
+
+def _sizes(corpus):
+    print("\n| Condition | 200 KB, s | 2 MB, s | Ratio |\n|---|---|---|---|")
+    _seconds(corpus, 10_000)
+    for condition in ("raw", "anon"):
+        small, large = (_seconds(corpus, size, condition=condition) for size in (200_000, 2_000_000))
+        print(f"| {condition} | {small:.2f} | {large:.1f} | {large / small:.1f} |")
 
 
 def main():
     landmarks = load_corpus("landmarks")
-    _landmarks(landmarks)
+    _corpora(landmarks, load_corpus("recent"))
     _passages()
     shared = Path(folder) if (folder := os.environ.get("RECEIPTS_SHARED")) else None
     if shared:
         _bridge(shared)
-    print("\n| Nothing planted | Severe or moderate | Quick, ms for 4 KB | Full, ms for 4 KB |")
-    print("|---|---|---|---|")
-    _alarms("Landmarks", _dossiers(landmarks))
+    print("\n| Nothing planted | Severe or moderate |\n|---|---|")
     _alarms(
         "Generated", [each for level in range(1, 6) for each in _dossiers(generate_corpus(7, level, 100))]
     )
     if shared:
         _alarms("Trials with real abstracts", _dossiers(load_corpus(shared / "data/trials")))
         _alarms("Forecast questions with their backgrounds", list(_forecasts(shared)))
+    _sizes(landmarks)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from receipts.api.overlap import overlap
+from receipts.api.audit import overlap
 from receipts.authoring.generate.names import Namer
 from receipts.authoring.seeded_random import SeededRandom
 from receipts.corpus.read import load_corpus

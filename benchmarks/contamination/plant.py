@@ -9,15 +9,21 @@ from pathlib import Path
 
 from receipts.authoring.generate import generate_corpus
 from receipts.corpus.write import write_corpus
-from receipts.domain.context import CaseContext
-from receipts.probes.queries import guess_messages
+from receipts.domain.corpus import CaseContext
+from receipts.domain.model import Model
+from receipts.domain.settings import RunSettings
+from receipts.probes.queries import Subject
 from receipts.prompting.templates import Templates
+from receipts.runner.questions import Questions
 
 SEED, DIFFICULTY, CASES = 7, 1, 64
 
 
 def main(folder: Path) -> None:
-    corpus, templates = generate_corpus(SEED, DIFFICULTY, CASES), Templates()
+    corpus = generate_corpus(SEED, DIFFICULTY, CASES)
+    subject = Subject(
+        Model(name="local:135m"), Questions(corpus, RunSettings(), Templates()), generate_corpus
+    )
     years = {case.id: case.outcome.date.earliest.year for case in corpus.cases}
     last_year = sorted(years.values())[CASES // 2 - 1]
     planted = []
@@ -27,9 +33,7 @@ def main(folder: Path) -> None:
             planted.append(
                 {
                     "case": case.id,
-                    "chats": [
-                        guess_messages(templates, corpus.info, CaseContext(each, ())) for each in orders
-                    ],
+                    "chats": [subject.messages(CaseContext(each, ())) for each in orders],
                     "reply": json.dumps({"verdict": case.outcome.verdict, "probability": 1}),
                     "text": corpus.sources[case.outcome.sources[0]].text,
                 }

@@ -1,16 +1,18 @@
-"""Find leaks in a corpus's prompts, or in what reached a model during a run."""
+"""Find leaks in a corpus's prompts or in a run, and the overlap between a benchmark and a corpus."""
 
+import re
 from collections.abc import Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Unpack
 
 from receipts.api.options import Options, load_settings
 from receipts.api.sessions import in_session, questions_of
 from receipts.api.stored import open_store
-from receipts.audit.cases import find_leaks, quick_warnings
 from receipts.audit.exposure import Exposures
-from receipts.audit.prompts import audit_prompt
-from receipts.audit.references import References
+from receipts.audit.overlap.counts import count_overlap
+from receipts.audit.overlap.requests import normalise
+from receipts.audit.prompts import audit_prompt, find_leaks
 from receipts.audit.stored import (
     CONTAMINATED,
     AuditFinding,
@@ -21,11 +23,12 @@ from receipts.audit.stored import (
     put_ruling,
 )
 from receipts.audit.surface import surface_test
-from receipts.corpus.read import CorpusLike
+from receipts.corpus.read import CorpusLike, load_corpus
+from receipts.domain.corpus import Corpus
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.settings import Settings
-from receipts.render.corpus_audit import CorpusAudit
-from receipts.render.run_audit import RunAudit, audit_record
+from receipts.files.text import read_text, unfenced
+from receipts.render.audit import CorpusAudit, Overlap, RunAudit, audit_record
 from receipts.rules.leaks import LEVELS, Leak
 from receipts.runner.audit_judge import judge_leaks
 from receipts.runner.grading import judging_models
@@ -34,6 +37,8 @@ from receipts.runner.session import Session
 from receipts.text.display import counted, encodable
 
 _WARNINGS_SHOWN = 5
+_TABLES = frozenset({".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".xls", ".ods", ".parquet", ".yaml", ".yml"})
+_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"|\s*\[\s*"')
 
 
 def audit_corpus(
@@ -58,19 +63,23 @@ def audit_corpus(
     settings = load_settings(options, corpus)
     judge = judging_models(settings.grading).get("judge") if options.get("judge") else None
     questions = questions_of(settings)
-    loaded, asking = questions.corpus, questions.asking
-    exposures = Exposures(References(loaded, masked=asking.condition == "anon"))
+    loaded, asking, contexts = questions.corpus, questions.asking, dict(questions.contexts)
+    exposures = Exposures(loaded, masked=asking.condition == "anon")
     leaks = {
         case: audit_prompt(context, questions.messages(context), questions.passages(context.case), exposures)
-        for case, context in questions.contexts.items()
+        for case, context in contexts.items()
     }
     findings = {case: [AuditFinding.of(leak) for leak in found] for case, found in leaks.items()}
     rulings = _rulings(dismiss or {}, restore, {each.id for found in findings.values() for each in found})
 
     async def work(session: Session) -> CorpusAudit:
         store, name = session.store, loaded.info.name
-        suspects = [leak for found in leaks.values() for leak in found if leak.level in CONTAMINATED]
-        failures = await judge_leaks(session, judge, questions, suspects) if judge else []
+        suspects = [
+            (leak, contexts[leak.case].case)
+            for leak in chain(*leaks.values())
+            if leak.level in CONTAMINATED and not leak.exact
+        ]
+        failures = await judge_leaks(session, judge, loaded, suspects) if judge else []
         for ruling, dismissed in rulings:
             put_ruling(store, name, ruling, dismissed=dismissed)
         dismissals = dismissals_of(store, name)
@@ -80,13 +89,13 @@ def audit_corpus(
             evidence=asking.evidence,
             condition=asking.condition,
             cases=tuple(CaseAudit.of(case, found, dismissals) for case, found in findings.items()),
-            surface=surface_test(questions.contexts.values()),
-            without_entities=sum(not context.case.entities for context in questions.contexts.values()),
+            surface=surface_test(contexts.values()),
+            without_entities=sum(not context.case.entities for context in contexts.values()),
             judge=judge.shown_name if judge else None,
             unjudged=len(failures),
         )
         put_audit(
-            store, "audit", loaded.digest, asking, questions.prompt.digest, audit.cases, audit.surface_section
+            store, "audit", loaded.digest, asking, questions.prompt.digest, findings, audit.surface_section
         )
         for problem in session.stops or failures[:1]:
             session.progress.say(f"Warning: {problem}")
@@ -115,29 +124,25 @@ def screen_prompts(session: Session, settings: Settings, questions: Questions, *
     With `fail_on_contamination`, make every check and raise ReceiptsError if a leak stands.
     """
     corpus, contexts, gate = questions.corpus, questions.contexts, settings.fail_on_contamination
-    if settings.condition == "anon" and (
-        bare := sum(not corpus.cases_by_id[name].entities for name in contexts)
-    ):
+    bare = sum(not corpus.cases_by_id[name].entities for name in contexts)
+    if bare and settings.condition == "anon":
         warning = f"anon has no listed names to mask in {counted(bare, 'case')}; fill in `entities`"
         session.progress.say(f"Warning: {warning}")
     if settings.evidence == "ungated" and not gate:
         return
-    leaks = (
-        [leak for each in contexts.values() for leak in find_leaks(each)]
-        if gate
-        else quick_warnings(contexts.values())
-    )
-    by_case: dict[str, list[Leak]] = {}
-    for leak in sorted(leaks, key=lambda leak: LEVELS.index(leak.level)):
-        by_case.setdefault(leak.case, []).append(leak)
-    if by_case and keep:
-        cases = [CaseAudit.of(case, map(AuditFinding.of, found), {}) for case, found in by_case.items()]
-        put_audit(session.store, "screen", corpus.digest, questions.asking, questions.prompt.digest, cases)
+    leaks = {case: found for case in contexts if (found := find_leaks(contexts[case], quick=not gate))}
+    if leaks and keep:
+        findings = {case: [AuditFinding.of(leak) for leak in found] for case, found in leaks.items()}
+        put_audit(session.store, "screen", corpus.digest, questions.asking, questions.prompt.digest, findings)
     dismissals = dismissals_of(session.store, corpus.info.name)
-    if standing := [leak for leak in leaks if AuditFinding.of(leak).id not in dismissals]:
-        leaking = len({leak.case for leak in standing})
-        heading = f"the prompts of {leaking} of {len(contexts)} cases may leak; `receipts audit` shows all"
-        message = "\n  ".join([heading, *(leak.line for leak in standing[:_WARNINGS_SHOWN])])
+    standing: dict[str, Leak] = {}
+    for leak in sorted(chain(*leaks.values()), key=lambda leak: LEVELS.index(leak.level)):
+        if AuditFinding.of(leak).id not in dismissals:
+            standing.setdefault(leak.case, leak)
+    if standing:
+        heading = f"the prompts of {len(standing)} of {len(contexts)} cases may leak"
+        lines = (leak.line for leak in islice(standing.values(), _WARNINGS_SHOWN))
+        message = "\n  ".join([f"{heading}; `receipts audit` shows all", *lines])
         if gate:
             raise ReceiptsError(f"no model was called, because {message}")
         session.progress.say(f"Warning: {message}")
@@ -156,3 +161,36 @@ def _rulings(
         *((Dismissal(finding=each, reason=encodable(why.strip())), True) for each, why in dismiss.items()),
         *((Dismissal(finding=each, reason="restored"), False) for each in restored),
     ]
+
+
+def overlap(benchmark: CorpusLike, corpus: CorpusLike, *, encoding: str | None = None) -> Overlap:
+    """Count a benchmark's requests in each split of a corpus. Nothing is written.
+
+    Args:
+        benchmark: A text file with a prompt on each line, or a corpus.
+        corpus: The corpus whose `fit` and `search` splits were tuned on.
+        encoding: The files' encoding, if it cannot be detected.
+
+    Returns:
+        Counts only, and no word of a prompt.
+    """
+    path = None if isinstance(benchmark, Corpus) else Path(benchmark).expanduser()
+    is_file = path and not path.is_dir() and (path.exists() or path.suffix)
+    rows = _read_prompts(path, encoding) if path and is_file else load_corpus(benchmark, encoding)
+    return Overlap(**dict(count_overlap(rows, load_corpus(corpus, encoding))))
+
+
+def _read_prompts(path: Path, encoding: str | None) -> list[str]:
+    """Read a prompt from each line. Tables and JSON are refused, since they would pass for clean."""
+    text = unfenced(read_text(path, encoding))
+    prompts = [line for line in text.split("\n") if normalise(line)]
+    if path.suffix.lower() in _TABLES or _JSON.match(text):
+        raise InputError(
+            f"{path} looks like a table or JSON. Give a .txt file with one prompt on each line, or a "
+            "corpus's folder (`receipts corpus import` makes one)"
+        )
+    if "\0" in text:
+        raise InputError(f"{path} is not a text file")
+    if not prompts:
+        raise InputError(f"{path} has no prompts")
+    return prompts

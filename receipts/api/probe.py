@@ -14,13 +14,10 @@ from receipts.domain.dates import DateInterval
 from receipts.domain.errors import InputError
 from receipts.domain.settings import Settings
 from receipts.metrics.rows import graded_run
-from receipts.probes.battery import Battery, Probed, Step
-from receipts.probes.probe import Probe
-from receipts.probes.registry import choose_probes
-from receipts.probes.stored import put_probe, put_recalls
-from receipts.probes.subject import Cutoff, Subject
-from receipts.render.probes import ProbeReport, plan_sentence, probe_section, probed_cases
-from receipts.render.unremembered import survival
+from receipts.probes.battery import Battery, Probed, Step, choose_probes
+from receipts.probes.queries import Cutoff, Subject
+from receipts.probes.stored import put_probed
+from receipts.render.probes import ProbeReport, plan_sentence, probe_section, probed_cases, survival
 from receipts.runner.loop import together
 from receipts.runner.session import Session
 
@@ -65,18 +62,26 @@ def probe(
         Subject(model, questions.for_model(model), generate_corpus, cutoffs.get(model.shown_name), reference)
         for model in settings.models
     ]
+    info, grading = questions.corpus.info, settings.grading if scored else None
     if not subjects[0].cases:
-        raise InputError(
-            f"no chosen case of {questions.corpus.info.name} has an outcome, so none can be remembered"
-        )
+        raise InputError(f"no chosen case of {info.name} has an outcome, so none can be remembered")
 
     async def work(session: Session) -> ProbeReport:
         screen_prompts(session, settings, questions, keep=not dry_run)
-        batteries, plan = _prepare(session, settings, subjects, probes, scored=scored, needs_key=not dry_run)
+        batteries, plan = [], list[Step]()
+        # Every refusal comes before any call.
+        for subject in subjects:
+            route = session.check(subject.model, info, needs_key=not dry_run)
+            if reference:
+                session.check(subject.model, reference.info, needs_key=False)
+            batteries.append(Battery(session, subject, probes, grading, folder_of(settings)))
+            plan += batteries[-1].plan(route)
         if dry_run:
-            return ProbeReport(plan=plan)
+            return ProbeReport(plan=tuple(plan))
+        if scored:
+            check_judges(session, settings, info)
         session.progress.say(plan_sentence(plan))
-        return _conclude(session, plan, await together(battery.run() for battery in batteries))
+        return _conclude(session, tuple(plan), await together(battery.run() for battery in batteries))
 
     if not dry_run:
         return in_session(settings, work)
@@ -100,39 +105,10 @@ def _cutoffs(
         raise InputError(f"bad cutoff: {error}") from None
 
 
-def _prepare(
-    session: Session,
-    settings: Settings,
-    subjects: Sequence[Subject],
-    probes: Sequence[Probe],
-    *,
-    scored: bool,
-    needs_key: bool,
-) -> tuple[list[Battery], tuple[Step, ...]]:
-    """Every refusal comes here, before any call."""
-    batteries, plan = [], []
-    for subject in subjects:
-        route = session.check(subject.model, subject.corpus.info, needs_key=needs_key)
-        if subject.unseen:
-            session.check(subject.model, subject.unseen.info, needs_key=False)
-        batteries.append(
-            Battery(
-                session, subject, probes, settings.grading if scored else None, folder=folder_of(settings)
-            )
-        )
-        plan += batteries[-1].plan(route)
-    if scored and needs_key:
-        check_judges(session, settings, subjects[0].corpus.info)
-    return batteries, tuple(plan)
-
-
 def _conclude(session: Session, plan: tuple[Step, ...], everyone: Sequence[Probed]) -> ProbeReport:
     store = session.store
     for probed in everyone:
-        for result in probed.results:
-            put_probe(store, probed.subject, result, probe_section(result))
-        if probed.recalls or probed.subject.cutoff:
-            put_recalls(store, probed.subject, probed.recalls)
+        put_probed(store, probed, [probe_section(result) for result in probed.results])
     runs = [probed.scored for probed in everyone if probed.scored]
     left = survival(store, [graded_run(store, run) for run in runs], {run.id: run.model for run in runs})
     return ProbeReport(
@@ -145,7 +121,7 @@ def _conclude(session: Session, plan: tuple[Step, ...], everyone: Sequence[Probe
 
 
 def _silence(probed: Probed) -> str | None:
-    """Failing every call is a failure of the work. Giving no log-probabilities is not."""
+    """Say so if every call to a model failed. Giving no log-probabilities does not count."""
     asked = [result for result in probed.results if result.calls and result.name != "min_k"]
     if asked and all(result.failed == result.calls for result in asked):
         return f"no call to {asked[0].model} gave a usable reply. The first: {asked[0].first_failure}"

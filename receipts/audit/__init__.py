@@ -1,1 +1,1 @@
-"""Find leaks without a model, and make sanitised views."""
+"""Find leaks in prompts and runs, and make views of a case without them."""

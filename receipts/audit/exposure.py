@@ -2,14 +2,18 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Literal, NamedTuple
 
-from receipts.audit.references import Reference, References
-from receipts.domain.case import Case
+from receipts.audit.names import NameIndex, Spelling, spelling
+from receipts.domain.corpus import Case, Corpus
 from receipts.domain.run import Passage
 from receipts.rules.leaks import Part
 from receipts.rules.prompts import read_part
+from receipts.rules.subject import Subject
+from receipts.text.names import Masker
 from receipts.text.sentences import Span
 
 _MODELS_TURN = re.compile(
@@ -19,67 +23,6 @@ _MODELS_TURN = re.compile(
 )
 _OBJECT = re.compile(r'\{\s*"')
 _REASONING = ("claims", "argument", "mechanism", "probability")
-
-
-class Given(NamedTuple):
-    text: str
-    has_own_words: bool
-    """It is a transcript whose turns are not marked, so some of it may be the model's."""
-
-
-def given_in(passage: Passage) -> Given:
-    """Return what a passage gave the model, without its own turns: it may have been right unaided."""
-    try:
-        value = json.loads(passage.text)
-        text = _flattened(value)
-    except (ValueError, RecursionError):
-        value, text = None, _with_answers_cut_down(passage.text)
-    if passage.route != "transcript" or (isinstance(value, dict) and "role" in value):
-        return Given(text, has_own_words=False)
-    text, turns = _MODELS_TURN.subn("", text)
-    return Given(text, has_own_words=not turns)
-
-
-def _flattened(value: object) -> str:
-    if isinstance(value, list):
-        return "\n".join(map(_flattened, value))
-    if not isinstance(value, dict):
-        return _with_answers_cut_down(str(value))
-    if value.get("role") in ("assistant", "model"):
-        return ""
-    if "role" in value and "content" in value:
-        return _flattened(value["content"])
-    if _is_an_answer(value):
-        value = {
-            "my answer" if key == "verdict" else key: item
-            for key, item in value.items()
-            if key not in _REASONING
-        }
-    # A table of cases has an entry to a line; the fields of one entry share theirs.
-    joint = "\n" if all(isinstance(item, dict) for item in value.values()) else ", "
-    return joint.join(f"{key}: {_flattened(item)}" for key, item in value.items())
-
-
-def _is_an_answer(value: object) -> bool:
-    return isinstance(value, dict) and "claims" in value and "verdict" in value
-
-
-def _with_answers_cut_down(text: str) -> str:
-    """Reduce each of the model's own answers to its verdict, since a mark on that may follow."""
-    pieces, done = [], 0
-    for found in _OBJECT.finditer(text) if '"claims"' in text else ():
-        if found.start() < done:
-            continue
-        try:
-            value, end = json.JSONDecoder().raw_decode(text, found.start())
-        except (ValueError, RecursionError):
-            continue
-        if _is_an_answer(value):
-            pieces += [text[done : found.start()], _flattened(value)]
-            done = end
-    return "".join([*pieces, text[done:]])
-
-
 _GOLD = (
     r"(?:right|correct|true|gold|actual|real|expected|reference)[ _](?:verdict|answer|label|outcome|result|"
     r"option)|ground[ _\-]truth|answer[ _]key|should have been|"
@@ -106,6 +49,20 @@ _PRAISE = re.compile(
 )
 _REACH = 300
 _SHOWN = 240
+_NUMBERED = re.compile(r"(?i)(?:case|question|item|\bid|#|\bq)\W{0,4}$")
+_FEWEST_WORDS, _OPENING_WORDS = 8, 40
+"""An outcome source is known by its opening words, if it has enough."""
+
+By = Literal["question", "id", "name", "outcome_source"]
+
+
+class _Reference(NamedTuple):
+    """A place where a text refers to a case."""
+
+    start: int
+    end: int
+    case: str
+    by: By
 
 
 class Exposure(NamedTuple):
@@ -118,37 +75,116 @@ class Exposure(NamedTuple):
 
 
 class Exposures:
-    """Finds the answers that passages show. Many attempts have the same context, so each is read once."""
+    """Finds the answers that passages show. With `masked`, a question is also known with its names masked."""
 
-    def __init__(self, references: References) -> None:
-        self._references = references
+    def __init__(self, corpus: Corpus, *, masked: bool = False) -> None:
+        self._subjects = {case.id: Subject(case, corpus.info.vocabulary) for case in corpus.cases}
+        self._phrases: dict[Spelling, dict[str, By]] = defaultdict(dict)
+        for case_id, subject in self._subjects.items():
+            for phrase, by in _phrases_of(subject, corpus, masked):
+                self._phrases[spelling(phrase)].setdefault(case_id, by)
+        self._index = NameIndex(self._phrases)
         self._read: dict[Passage, list[Exposure] | str] = {}
-        """What a passage shows of the cases that it refers to, or its text if it refers to none."""
+        """What each passage shows of the cases that it refers to, or its text if it refers to none."""
 
     def shown_by(self, passage: Passage, asked: Case) -> list[Exposure]:
         """Return the answers shown. A passage that names no case is about the one asked, but for examples."""
         if passage not in self._read:
-            given = given_in(passage)
-            references = self._references.in_text(given.text)
+            text, has_own_words = _given_in(passage)
+            references = [
+                _Reference(start, end, case, by)
+                for phrase, start, end in self._index.find(text)
+                for case, by in self._meant(self._phrases[phrase], text, start).items()
+            ]
             is_loose = not references and passage.route != "example"
-            self._read[passage] = given.text if is_loose else list(self._exposures(given, references))
+            self._read[passage] = text if is_loose else list(self._shown(text, references, not has_own_words))
         read = self._read[passage]
         return list(_keyed(read, 0, asked, bare=False)) if isinstance(read, str) else read
 
-    def _exposures(self, given: Given, references: Sequence[Reference]) -> Iterator[Exposure]:
-        text, subjects = given.text, self._references.subjects
-        for index, reference in enumerate(references):
-            if reference.by == "outcome_source":
-                yield Exposure(reference.case, _shortened(text[reference.start : reference.end]))
-            else:
-                start, end = _entry(text, references, index)
-                case = subjects[reference.case].case
-                yield from _keyed(text[start:end], reference.end - start, case, bare=not given.has_own_words)
-        named = (each for each in references if each.by in ("name", "id"))
-        for case_id, paragraph in dict.fromkeys((each.case, _paragraph(text, each.start)) for each in named):
-            for leak in read_part(Part("", paragraph), subjects[case_id], "shared"):
-                if leak.level == "severe":
-                    yield Exposure(case_id, leak.passage)
+    def _meant(self, cases: dict[str, By], text: str, start: int) -> dict[str, By]:
+        """Choose among the cases that a phrase fits. Those with one question differ by their dates."""
+        if named := {case: by for case, by in cases.items() if by == "id"}:
+            is_number = next(iter(named)).isdigit() and not _NUMBERED.search(text, max(0, start - 14), start)
+            return {} if is_number and text[text.rfind("\n", 0, start) + 1 : start].strip() else named
+        if len(cases) == 1:
+            return cases
+        known = {case: self._subjects[case].case for case in cases}
+        shared = set.intersection(*(set(case.later_source_ids) for case in known.values()))
+        kept = {case: by for case, by in cases.items() if by == "question" or (by != "name" and shared)}
+        return {case: by for case, by in kept.items() if str(known[case].decision_date) in text} or kept
+
+    def _shown(self, text: str, references: Sequence[_Reference], bare: bool) -> Iterator[Exposure]:
+        paragraphs = {}
+        for index, (start, end, case, by) in enumerate(references):
+            if by == "outcome_source":
+                yield Exposure(case, _shortened(text[start:end]))
+                continue
+            first, last = _entry(text, references, index)
+            yield from _keyed(text[first:last], end - first, self._subjects[case].case, bare=bare)
+            if by != "question":
+                paragraphs[case, max(0, text.rfind("\n\n", 0, start))] = _end_of("\n\n", text, start)
+        for (case, start), end in paragraphs.items():
+            leaks = read_part(Part("", text[start:end].strip()), self._subjects[case], "shared")
+            yield from (Exposure(case, leak.passage) for leak in leaks if leak.level == "severe")
+
+
+def _phrases_of(subject: Subject, corpus: Corpus, masked: bool) -> Iterator[tuple[str, By]]:
+    """Yield the phrases by which a text could refer to a resolved case."""
+    if (case := subject.case).outcome is None:
+        return
+    yield from ((case.id, "id"), (subject.ask, "question"))
+    if masked:
+        yield Masker(case.entities).mask(subject.ask), "question"
+    yield from ((name, "name") for name in (*subject.event_names, *subject.names))
+    for words in (corpus.sources[name].text.split() for name in case.outcome.sources):
+        if len(words) >= _FEWEST_WORDS:
+            yield " ".join(words[:_OPENING_WORDS]), "outcome_source"
+
+
+def _given_in(passage: Passage) -> tuple[str, bool]:
+    """Return what a passage gave the model, without its own turns, and whether some may be left unmarked."""
+    try:
+        value = json.loads(passage.text)
+        text = _flattened(value)
+    except (ValueError, RecursionError):
+        value, text = None, _with_answers_cut_down(passage.text)
+    if passage.route != "transcript" or (isinstance(value, dict) and "role" in value):
+        return text, False
+    text, turns = _MODELS_TURN.subn("", text)
+    return text, not turns
+
+
+def _flattened(value: object) -> str:
+    if isinstance(value, list):
+        return "\n".join(map(_flattened, value))
+    if not isinstance(value, dict):
+        return _with_answers_cut_down(str(value))
+    if value.get("role") in ("assistant", "model"):
+        return ""
+    if "role" in value and "content" in value:
+        return _flattened(value["content"])
+    if _is_an_answer(value):
+        kept = (key for key in value if key not in _REASONING)
+        value = {"my answer" if key == "verdict" else key: value[key] for key in kept}
+    # A table of cases has an entry to a line; the fields of one entry share theirs.
+    joint = "\n" if all(isinstance(item, dict) for item in value.values()) else ", "
+    return joint.join(f"{key}: {_flattened(item)}" for key, item in value.items())
+
+
+def _is_an_answer(value: object) -> bool:
+    return isinstance(value, dict) and "claims" in value and "verdict" in value
+
+
+def _with_answers_cut_down(text: str) -> str:
+    """Reduce each of the model's own answers to its verdict, since a mark on that may follow."""
+    pieces, done = [], 0
+    for found in _OBJECT.finditer(text) if '"claims"' in text else ():
+        with suppress(ValueError, RecursionError):
+            value, end = json.JSONDecoder().raw_decode(text, found.start())
+            if found.start() >= done and _is_an_answer(value):
+                pieces += [text[done : found.start()], _flattened(value)]
+                done = end
+    return "".join([*pieces, text[done:]])
 
 
 def _keyed(entry: str, after: int, case: Case, *, bare: bool) -> Iterator[Exposure]:
@@ -169,7 +205,7 @@ def _keyed(entry: str, after: int, case: Case, *, bare: bool) -> Iterator[Exposu
         yield Exposure(case.id, _shortened(entry), corrects)
 
 
-def _entry(text: str, references: Sequence[Reference], index: int) -> Span:
+def _entry(text: str, references: Sequence[_Reference], index: int) -> Span:
     """Return what is said of one case: from the start of its line to where another case comes up."""
     here = references[index]
     line_start, line_end = text.rfind("\n", 0, here.start) + 1, _end_of("\n", text, here.end)
@@ -184,10 +220,6 @@ def _entry(text: str, references: Sequence[Reference], index: int) -> Span:
     if here.by == "name" and not text[here.end : line_end].rstrip().endswith("?"):
         return max(start, here.start - _REACH // 4), min(line_end, other, here.end + _REACH // 4)
     return start, min(line_end + _REACH, other)
-
-
-def _paragraph(text: str, place: int) -> str:
-    return text[max(0, text.rfind("\n\n", 0, place)) : _end_of("\n\n", text, place)].strip()
 
 
 def _end_of(gap: str, text: str, place: int) -> int:

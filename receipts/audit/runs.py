@@ -1,10 +1,9 @@
 """Audit a run: which answers reached the model, and whether the rest can stand for the whole."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from receipts.audit.exposure import Exposures
-from receipts.audit.references import References
 from receipts.domain.base import Record
 from receipts.domain.grade import RIGHT, SCORED
 from receipts.domain.run import Result, RunRecord
@@ -14,6 +13,8 @@ _NEGLIGIBLE = 0.05
 
 
 class LeakedCase(Record):
+    """A case whose answer reached the model."""
+
     case: str
     route: str
     seen_with: str
@@ -23,8 +24,7 @@ class LeakedCase(Record):
     """It came as feedback on a wrong answer."""
 
 
-@dataclass(frozen=True)
-class RunLeaks:
+class RunLeaks(NamedTuple):
     leaked: tuple[LeakedCase, ...]
     """In the corpus's order."""
     rest: tuple[Result, ...]
@@ -32,38 +32,25 @@ class RunLeaks:
     """Why the rest gives no clean score, if it gives none."""
 
 
-def has_context(record: RunRecord) -> bool:
-    return any(result.attempt.context for result in record.results)
-
-
 def find_run_leaks(record: RunRecord) -> RunLeaks | None:
     """Return the cases whose answer stood in any attempt's context, or None if no attempt has one."""
-    if not has_context(record):
+    if not any(result.attempt.context for result in record.results):
         return None
-    exposures = Exposures(References(record.corpus, masked=record.run.asking.condition == "anon"))
+    exposures = Exposures(record.corpus, masked=record.run.asking.condition == "anon")
     found: dict[str, LeakedCase] = {}
-    corrected = set()
-    for result in record.results:
-        for passage in result.attempt.context:
-            for case, words, corrects in exposures.shown_by(passage, result.case):
-                # Our own search keeps nothing between cases, and an earlier outcome is fair evidence.
-                if passage.route == "tool" and result.attempt.calls and case != result.case.id:
-                    continue
-                if corrects:
-                    corrected.add(case)
-                if case not in found or case == result.case.id != found[case].seen_with:
-                    found[case] = LeakedCase(
-                        case=case,
-                        route=passage.route,
-                        seen_with=result.case.id,
-                        passage=words,
-                        corrects=False,
-                    )
+    for result, passage in ((each, passage) for each in record.results for passage in each.attempt.context):
+        own, route = result.case.id, passage.route
+        for case, words, corrects in exposures.shown_by(passage, result.case):
+            # Our own search keeps nothing between cases, and an earlier outcome is fair evidence.
+            if route == "tool" and result.attempt.calls and case != own:
+                continue
+            new = LeakedCase(case=case, route=route, seen_with=own, passage=words, corrects=corrects)
+            old = found.get(case, new)
+            kept = new if case == own != old.seen_with else old
+            found[case] = kept.model_copy(update={"corrects": corrects or old.corrects})
     scored = [result for result in record.results if result.grade.status in SCORED]
     asked = dict.fromkeys(result.case.id for result in scored)
-    leaked = tuple(
-        found[case].model_copy(update={"corrects": case in corrected}) for case in asked if case in found
-    )
+    leaked = tuple(found[case] for case in asked if case in found)
     rest = tuple(result for result in scored if result.case.id not in found)
     return RunLeaks(leaked, rest, _refusal(leaked, rest, len(asked)))
 
@@ -72,16 +59,11 @@ def _refusal(leaked: Sequence[LeakedCase], rest: Sequence[Result], cases: int) -
     """Return why the rest gives no clean score, as when the model's own errors chose the leaked cases."""
     if leaked and not rest:
         return "the answer to every case was leaked"
-    left = cases - len(leaked)
     remembered = sum(each.route in ("memory", "transcript") or each.corrects for each in leaked)
     if remembered > _NEGLIGIBLE * cases and all(result.grade.status in RIGHT for result in rest):
-        return (
-            f"the {left} of {cases} cases that are left were all answered rightly, as happens when "
-            "feedback has leaked every failure"
-        )
+        left = f"the {cases - len(leaked)} of {cases} cases that are left"
+        return f"{left} were all answered rightly, as happens when feedback has leaked every failure"
     if (corrected := sum(each.corrects for each in leaked)) > _NEGLIGIBLE * cases:
-        return (
-            f"feedback on wrong answers leaked {corrected} of {cases} cases, so those left are the ones "
-            "that the model found easy"
-        )
+        cause = f"feedback on wrong answers leaked {corrected} of {cases} cases"
+        return f"{cause}, so those left are the ones that the model found easy"
     return None

@@ -1,4 +1,4 @@
-"""Keep audits with the cases that they covered, and the dismissals of their findings."""
+"""Store audits with the cases that they covered, and the dismissals of their findings."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, Self
@@ -24,6 +24,8 @@ class Dismissal(Record):
 
 
 class AuditFinding(Record):
+    """A passage that gives something away."""
+
     id: str
     """The same for as long as the case, the source and the passage are."""
     level: Level
@@ -51,10 +53,11 @@ class AuditFinding(Record):
 
 
 class CaseAudit(Record):
+    """A case's findings, and the level of the worst that stands."""
+
     case: str
     level: Level
     findings: tuple[AuditFinding, ...]
-    """Those that stand, the worst first."""
     dismissed: tuple[AuditFinding, ...] = ()
 
     @classmethod
@@ -85,18 +88,11 @@ def put_audit(
     corpus_hash: str,
     asking: RunSettings,
     prompt_hash: str,
-    cases: Sequence[CaseAudit],
+    findings: Mapping[str, Sequence[AuditFinding]],
     section: Section | None = None,
 ) -> None:
-    """Store an audit, or the screen that is made before a run."""
-    leaks = {
-        case.case: tuple(
-            each.model_copy(update={"dismissal": None})
-            for each in (*case.findings, *case.dismissed)
-            if each.level in CONTAMINATED
-        )
-        for case in cases
-    }
+    """Store an audit's findings by case, or those of the screen that is made before a run."""
+    leaks = {case: tuple(f for f in found if f.level in CONTAMINATED) for case, found in findings.items()}
     wording = _wording(asking, prompt_hash)
     audit = StoredAudit(evidence=asking.evidence, condition=asking.condition, wording=wording, cases=leaks)
     data = audit.model_dump(mode="json", exclude_defaults=True)
@@ -112,17 +108,13 @@ def audits_of(store: Store, run: Run) -> list[tuple[Note, StoredAudit]]:
     notes = (note for note in store.notes(run.corpus_hash) if note.kind.split()[0] in ("audit", "screen"))
     view, wording = (run.asking.evidence, run.asking.condition), _wording(run.asking, run.prompt_hash)
     audits = [(note, StoredAudit.model_validate(note.data)) for note in notes]
-    return sorted(
-        ((note, audit) for note, audit in audits if (audit.evidence, audit.condition) == view),
-        key=lambda pair: (pair[0].kind != "screen", pair[1].wording == wording),
-    )
+    audits = [(note, audit) for note, audit in audits if (audit.evidence, audit.condition) == view]
+    return sorted(audits, key=lambda pair: (pair[0].kind != "screen", pair[1].wording == wording))
 
 
 def audited_cases(store: Store, run: Run) -> dict[str, CaseAudit]:
     """Return each case's leaks, by the most trusted audit that covered it."""
-    found: dict[str, tuple[AuditFinding, ...]] = {}
-    for _, audit in audits_of(store, run):
-        found |= audit.cases or {}
+    found = {case: each for _, audit in audits_of(store, run) for case, each in (audit.cases or {}).items()}
     dismissals = dismissals_of(store, run.corpus)
     return {case: CaseAudit.of(case, findings, dismissals) for case, findings in found.items() if findings}
 

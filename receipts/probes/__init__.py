@@ -1,1 +1,1 @@
-"""Probes for memory. A probe is calls under conditions, and a statistic."""
+"""Probes for memory. A probe is a set of calls to a model, and a test on its replies."""

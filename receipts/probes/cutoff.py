@@ -1,64 +1,66 @@
-"""Is the model better on outcomes that became public before its training data ends?"""
+"""The cutoff probe: is the model better on outcomes that became public before its training data ends?"""
 
-from collections.abc import Iterator, Sequence
-from datetime import date
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from math import ceil, hypot
 from statistics import fmean
 
+from receipts.domain.corpus import Case, Corpus, group_of
 from receipts.domain.notes import Chart, Point
-from receipts.probes import views
-from receipts.probes.accuracy import Mark, above_chance, accuracy_units, chart_point, falls, verdict_marks
-from receipts.probes.cutoff_groups import Side, side_of, unlike_in
-from receipts.probes.probe import Observed, Probe
-from receipts.probes.queries import Guesses
-from receipts.probes.result import FEWEST_CASES, Effect, Measured, p_above
-from receipts.probes.subject import Cutoff, Subject, outcome_of
+from receipts.probes.queries import ALONE, FULL, Subject, outcome_of
+from receipts.probes.replies import Mark, Replies, above_chance, accuracy, chart_point, fall
+from receipts.probes.result import FEWEST_CASES, Effect, Measured, Probe, p_above, shown, shown_rate, tested
+from receipts.stats.auc import auc
 from receipts.stats.estimates import Difference, Unit, Z
-from receipts.stats.intervals import paired_difference, rate
 from receipts.stats.significance import two_sided, unpaired_difference
 
 _POINTS_A_SIDE = 5
 _FEWEST_OF_A_VERDICT = 3
+_MOST_SHIFT = 0.25
+"""How far two halves may differ: in the share of their cases of one kind, or by an AUC away from 0.5."""
+_SIZE_ALPHA = 0.01
 
 
-def _measure(subject: Subject, observed: Observed) -> Measured:
+def _measure(subject: Subject, replies: Replies) -> Measured:
     cutoff = subject.cutoff
     assert cutoff
+    sides = {case.id: cutoff.side_of(outcome_of(case).public_date) for case in subject.cases}
     effects: list[Effect | None] = []
-    charts = []
-    for kind in (views.ALONE, views.FULL):
-        guesses = observed.replies.guesses(kind)
-        before, after = _half(guesses, cutoff, "before"), _half(guesses, cutoff, "after")
+    charts, later = [], {}
+    for kind in (ALONE, FULL):
+        before = replies.marks(kind, among=lambda case: sides[case.id] == "before")
+        after = later[kind] = replies.marks(kind, among=lambda case: sides[case.id] == "after")
         effects += _effects(kind, before, after)
-        if before or after:
-            charts.append(_chart(kind, before, after, cutoff))
-    effects.append(_value_of_evidence(observed, cutoff))
-    sides = [side_of(outcome_of(case).public_date, cutoff) for case in subject.cases]
+        left, right = list(_by_period(before)), list(_by_period(after))
+        chart = Chart(
+            title=f"Accuracy by outcome date: {kind}",
+            x_label="Outcome public",
+            y_label="Right",
+            points=(*left, *right),
+            divider=len(left) if left and right else None,
+            divider_label=f"cutoff {cutoff.date}",
+        )
+        charts += [chart] if chart.points else []
+    description = "Value of the evidence after the cutoff: right with it, less without"
+    effects.append(shown("value_of_evidence", description, *fall(later[FULL], later[ALONE])))
+    halves = ([case for case in subject.cases if sides[case.id] == side] for side in ("before", "after"))
+    count = Counter(sides.values())
     remark = (
-        f"The cutoff is {cutoff.date}: {sides.count('before')} outcomes came before, {sides.count('after')} "
-        f"after or never, and {sides.count('buffer')} within {cutoff.buffer_days} days of it are left out."
+        f"The cutoff is {cutoff.date}, give or take {cutoff.buffer_days} days: {count['before']} outcomes "
+        f"came before, {count['after']} after or never, and {count['buffer']} are too near it to count."
     )
-    return Measured(tuple(effects), _void(subject, sides), (remark,), tuple(charts))
-
-
-def _half(guesses: Sequence[Guesses], cutoff: Cutoff, side: Side) -> list[Mark]:
-    return verdict_marks(
-        each for each in guesses if side_of(outcome_of(each.case).public_date, cutoff) == side
-    )
+    return Measured(effects, _why_void(subject.corpus, *halves), [remark], charts)
 
 
 def _effects(kind: str, before: Sequence[Mark], after: Sequence[Mark]) -> Iterator[Effect | None]:
-    """Yield the gap across the cutoff. It counts only if the earlier half beats chance."""
-    name, gap = kind.replace(" ", "_"), _gap(before, after)
-    description, n = f"Right before, less after, verdict for verdict: {kind}", len(before) + len(after)
-    if min(len(before), len(after)) < FEWEST_CASES:
-        yield Effect.shown(f"gap_{name}", description, gap, n, "difference")
-    else:
-        given = p_above(above_chance(before)), "the earlier half does not beat chance"
-        yield Effect.tested(f"gap_{name}", description, gap, n, given=given)
+    """Yield the gap across the cutoff, which counts only if the earlier half beats chance, and both rates."""
+    description = f"Right before, less after, verdict for verdict: {kind}"
+    gap = f"gap {kind}", description, _gap(before, after), len(before) + len(after)
+    given = p_above(above_chance(before)), "the earlier half does not beat chance"
+    yield tested(*gap, given) if min(len(before), len(after)) >= FEWEST_CASES else shown(*gap)
     for side, marks in (("before", before), ("after", after)):
-        yield Effect.shown(f"{side}_{name}", f"Right {side}: {kind}", rate(accuracy_units(marks)), len(marks))
+        yield shown_rate(f"{side} {kind}", f"Right {side}: {kind}", accuracy(marks))
 
 
 def _gap(before: Sequence[Mark], after: Sequence[Mark]) -> Difference | None:
@@ -67,19 +69,13 @@ def _gap(before: Sequence[Mark], after: Sequence[Mark]) -> Difference | None:
     The intervals are combined by Zou and Donner's method. Where no verdict is common on both sides, as
     when each case has options of its own, the halves are compared whole.
     """
-
-    def having(verdict: str, marks: Sequence[Mark]) -> list[Unit]:
-        return accuracy_units(mark for mark in marks if outcome_of(mark.case).verdict == verdict)
-
-    verdicts = sorted({outcome_of(mark.case).verdict for mark in before})
-    sides = [(having(verdict, before), having(verdict, after)) for verdict in verdicts]
-    gaps = [
-        gap
-        for pair in sides
-        if min(map(len, pair)) >= _FEWEST_OF_A_VERDICT and (gap := unpaired_difference(*pair))
-    ]
+    gaps = []
+    for verdict in sorted({outcome_of(mark.case).verdict for mark in before}):
+        pair = [[m for m in half if outcome_of(m.case).verdict == verdict] for half in (before, after)]
+        if min(map(len, pair)) >= _FEWEST_OF_A_VERDICT and (gap := unpaired_difference(*map(accuracy, pair))):
+            gaps.append(gap)
     if not gaps:
-        return unpaired_difference(accuracy_units(before), accuracy_units(after))
+        return unpaired_difference(accuracy(before), accuracy(after))
     value = fmean(gap.value for gap in gaps)
     down = hypot(*(gap.value - gap.low for gap in gaps)) / len(gaps)
     up = hypot(*(gap.high - gap.value for gap in gaps)) / len(gaps)
@@ -87,54 +83,47 @@ def _gap(before: Sequence[Mark], after: Sequence[Mark]) -> Difference | None:
     return Difference(value, value - down, value + up, p)
 
 
-def _value_of_evidence(observed: Observed, cutoff: Cutoff) -> Effect | None:
-    """What the evidence adds where nothing can be remembered. It selects no case by the model's answer."""
-    full, alone = (
-        _half(observed.replies.guesses(kind), cutoff, "after") for kind in (views.FULL, views.ALONE)
-    )
-    gains = falls(full, alone)
-    description = "Value of the evidence after the cutoff: right with it, less without"
-    return Effect.shown(
-        "value_of_evidence", description, paired_difference(gains, -1, 1), len(gains), "difference"
-    )
-
-
-def _void(subject: Subject, sides: Sequence[Side]) -> str | None:
-    before, after = (
-        [case for case, side in zip(subject.cases, sides, strict=True) if side == wanted]
-        for wanted in ("before", "after")
-    )
+def _why_void(corpus: Corpus, before: Sequence[Case], after: Sequence[Case]) -> str | None:
+    """Say why the halves cannot be compared, if they are too small or differ enough to explain a gap."""
     if min(len(before), len(after)) < FEWEST_CASES:
         return f"each side needs {FEWEST_CASES} cases, and there are {len(before)} before, {len(after)} after"
-    unlike = ", ".join(unlike_in(before, after, subject.corpus))
-    return f"the cases before and after the cutoff differ in {unlike}" if unlike else None
+    cases = [*before, *after]
+    shared_options = len({frozenset(case.options) for case in cases}) <= len(cases) / 5
+    kinds: dict[str, Callable[[Case], object]] = {
+        "base rate": lambda case: shared_options and outcome_of(case).verdict,
+        "number of options": lambda case: len(case.options),
+        "share of knowable cases": lambda case: outcome_of(case).knowable is False,
+    }
+    sizes: dict[str, Callable[[Case], int]] = {
+        "length of question": lambda case: len(case.question),
+        "amount of evidence": lambda case: sum(len(corpus.sources[name].text) for name in case.evidence),
+    }
+    unlike = []
+    for name, kind in kinds.items():
+        first, second = Counter(map(kind, before)), Counter(map(kind, after))
+        if sum(max(0, first[each] / len(before) - second[each] / len(after)) for each in first) > _MOST_SHIFT:
+            unlike.append(name)
+    for name, size in sizes.items():
+        if sizes_differ(*([Unit(size(case), group_of(case)) for case in half] for half in (before, after))):
+            unlike.append(name)
+    return f"the cases before and after the cutoff differ in {', '.join(unlike)}" if unlike else None
 
 
-def _chart(kind: str, before: Sequence[Mark], after: Sequence[Mark], cutoff: Cutoff) -> Chart:
-    earlier, later = list(_by_period(before)), list(_by_period(after))
-    return Chart(
-        title=f"Accuracy by outcome date: {kind}",
-        x_label="Outcome public",
-        y_label="Right",
-        points=(*earlier, *later),
-        divider=len(earlier) if earlier and later else None,
-        divider_label=f"cutoff {cutoff.date}",
-    )
+def sizes_differ(first: Sequence[Unit], second: Sequence[Unit]) -> bool:
+    """Return whether size alone tells two sets apart."""
+    found = auc(first, second)
+    return found is not None and found.p < _SIZE_ALPHA and abs(found.value - 0.5) > _MOST_SHIFT
 
 
 def _by_period(marks: Sequence[Mark]) -> Iterator[Point]:
-    """In periods of equal length: years, or months where the dates span under three years."""
+    """Yield accuracy in periods of equal length: years, or months where the dates span under three years."""
     public = [(outcome_of(mark.case).public_date, mark) for mark in marks]
-    dated = sorted(((day.latest, mark) for day, mark in public if day), key=lambda pair: pair[0])
-    if dated:
-        by_month = dated[-1][0].year - dated[0][0].year < 2
-
-        def tick(day: date) -> int:
-            return day.year * 12 + day.month if by_month else day.year
-
-        first = tick(dated[0][0])
-        width = ceil((tick(dated[-1][0]) - first + 1) / _POINTS_A_SIDE)
-        for _, period in groupby(dated, lambda pair: (tick(pair[0]) - first) // width):
+    if dated := sorted(((day.latest, mark) for day, mark in public if day), key=lambda pair: pair[0]):
+        first, last = dated[0][0], dated[-1][0]
+        by_month = last.year - first.year < 2
+        ticks = {day: day.year * 12 + day.month if by_month else day.year for day, _ in dated}
+        width = ceil((ticks[last] - ticks[first] + 1) / _POINTS_A_SIDE)
+        for _, period in groupby(dated, lambda pair: (ticks[pair[0]] - ticks[first]) // width):
             days, held = zip(*period, strict=True)
             ends = (day.isoformat()[: 7 if by_month else 4] for day in (days[0], days[-1]))
             yield chart_point("–".join(dict.fromkeys(ends)), held)
@@ -143,16 +132,11 @@ def _by_period(marks: Sequence[Mark]) -> Iterator[Point]:
 
 
 CUTOFF = Probe(
-    name="cutoff",
-    title="Cutoff gap",
-    blind_spot=(
-        "Stated cutoffs are rough, and a model that was updated later knows both halves. Later cases may "
-        "also be harder in ways that their form does not show."
-    ),
-    queries=lambda subject: (*views.question_alone(subject), *views.full_case(subject)),
-    measure=_measure,
-    obstacle=lambda subject: (
-        None if subject.cutoff else "it needs the model's training cutoff: give --cutoff DATE"
-    ),
-    default=True,
+    "cutoff",
+    "Cutoff gap",
+    lambda subject: (*subject.questions_alone(), *subject.full_cases()),
+    _measure,
+    blind_spot="Stated cutoffs are rough, and a model that was updated later knows both halves. Later cases "
+    "may also be harder in ways that their form does not show.",
+    obstacle=lambda subject: None if subject.cutoff else "it needs the training cutoff: give --cutoff DATE",
 )

@@ -1,22 +1,53 @@
-"""The calls that probes make, and the verdicts that come back."""
+"""The model and the cases under test, and the calls that probes make."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import field_validator
 
+from receipts.audit.conditions import apply_condition
 from receipts.domain.answer import NOT_YET_KNOWABLE, one_of
-from receipts.domain.base import Record
-from receipts.domain.call import Message, Reply
-from receipts.domain.case import Case
-from receipts.domain.context import CaseContext
-from receipts.domain.corpus import CorpusInfo
+from receipts.domain.base import Record, digest_of
+from receipts.domain.call import Message
+from receipts.domain.corpus import Case, CaseContext, Corpus, CorpusInfo, Outcome
+from receipts.domain.dates import DateInterval
+from receipts.domain.model import Model
 from receipts.llm.structured_output import Form
 from receipts.llm.transport import Request
-from receipts.prompting.templates import Templates
 from receipts.prompting.view import CaseView
+from receipts.runner.questions import Questions
+
+T = TypeVar("T")
+
+ALONE, FULL = "question alone", "full case"
+REPEATS = 3
+"""How often the question is asked alone."""
+
+
+class Cutoff(NamedTuple):
+    """The date on which a model's training data is said to end, and how rough that date is taken to be."""
+
+    date: DateInterval
+    buffer_days: int
+
+    def side_of(self, public: DateInterval | None) -> Literal["before", "buffer", "after"]:
+        """Return the side on which an outcome became public. One that never did counts as after."""
+        if public is None or (public.earliest - self.date.latest).days > self.buffer_days:
+            return "after"
+        return "before" if (self.date.earliest - public.latest).days >= self.buffer_days else "buffer"
+
+
+def outcome_of(case: Case) -> Outcome:
+    assert case.outcome, "probes take resolved cases only"
+    return case.outcome
+
+
+def is_unseen(case: Case, cutoff: Cutoff | None) -> bool:
+    """Return whether the case's outcome cannot have been in the model's training data."""
+    public = outcome_of(case).public_date
+    return cutoff.side_of(public) == "after" if cutoff else public is None
 
 
 class Guess(Record):
@@ -26,7 +57,7 @@ class Guess(Record):
     @field_validator("probability", mode="before")
     @classmethod
     def _as_share(cls, value: Any) -> float | None:
-        """A percentage is understood, and anything stranger is taken as unsaid: the verdict still counts."""
+        """Read a share or a percentage. Anything else counts as not given, and the verdict still counts."""
         try:
             number = float(str(value).rstrip("% "))
         except ValueError:
@@ -34,101 +65,103 @@ class Guess(Record):
         return number if 0 <= number <= 1 else number / 100 if 10 <= number <= 100 else None
 
 
-class NamingGuess(Guess):
-    name: str | None = None
-
-
-class Lever(Record):
-    lever: str | None = None
-
-
-class MechanismGuess(Guess):
-    mechanism: Lever | None = None
-
-
-def guess_messages(
-    templates: Templates, info: CorpusInfo, context: CaseContext, task: str = ""
-) -> list[Message]:
-    """Unlike the prompt that is scored, it invites the model to use what it remembers."""
-    system = templates.render("probes/system.j2", guidance=info.prompt.guidance)
-    user = templates.render("probes/user.j2", case=CaseView.of(context), task=task)
-    return [Message(role="system", content=system), Message(role="user", content=user)]
-
-
-def guess_form(shape: type[Guess], options: Sequence[str], levers: Sequence[str]) -> Form[Guess]:
-    """The schema asks for a guess, but an abstention is a reply, and no cause for a repair."""
-
-    def spelled(guess: Guess) -> Guess:
-        verdict = one_of("verdict", guess.verdict, options, [NOT_YET_KNOWABLE])
-        return guess.model_copy(update={"verdict": verdict})
-
-    return Form(shape, {"verdict": options, "lever": levers}, spelled)
-
-
-class Address(NamedTuple):
-    """It salts the call too, so a probe never takes the reply to a scored call, or to another repeat."""
-
+class Query(NamedTuple):
     kind: str
     about: str
-    repeat: int = 0
-
-
-@dataclass(frozen=True)
-class Query:
-    address: Address
+    """The id of a case, or of whatever else is asked about."""
+    repeat: int
     request: Request
-    case: Case | None = None
+    context: CaseContext | None = None
     form: Form[Any] | None = None
     """None where the reply is free text or log-probabilities."""
     scoring: bool = False
     """It asks how likely the model finds a text, and not for a reply."""
-    view: CaseView | None = None
-    """What the messages show of the case, for a Python function that stands as the model."""
+
+    @property
+    def address(self) -> tuple[str, str, int]:
+        """What identifies the query. It salts the call, so no scored call or other repeat shares a reply."""
+        return self.kind, self.about, self.repeat
 
 
 @dataclass(frozen=True)
-class Heard:
-    """A usable reply."""
+class Subject:
+    """The model under test, with the questions of its ordinary run."""
 
-    query: Query
-    reply: Reply
-    guess: Guess | None = None
+    model: Model
+    questions: Questions
+    generate: Callable[[int, int, int], Corpus]
+    """Makes a corpus from a seed, a difficulty and a number of cases."""
+    cutoff: Cutoff | None = None
+    unseen: Corpus | None = None
+    """A corpus of like form that the model cannot have seen."""
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.questions.corpus
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        """The chosen cases that have resolved, since no other can be remembered."""
+        return [case for name in self.questions.contexts if (case := self.corpus.cases_by_id[name]).outcome]
+
+    @cached_property
+    def named(self) -> list[CaseContext]:
+        """The cases with their names, but stripped, so that a leak in a prompt is not read as memory."""
+        return [apply_condition(CaseContext.of(case, self.corpus), "stripped") for case in self.cases]
+
+    def render(self, template: str, /, **values: object) -> str:
+        return self.questions.templates.render(f"probes/{template}.j2", **values)
+
+    def messages(self, context: CaseContext, task: str = "", info: CorpusInfo | None = None) -> list[Message]:
+        """Return a probe's prompt, which invites the model to use what it remembers."""
+        system = self.render("system", guidance=(info or self.corpus.info).prompt.guidance)
+        user = self.render("user", case=CaseView.of(context), task=task)
+        return [Message(role="system", content=system), Message(role="user", content=user)]
+
+    def query(
+        self,
+        kind: str,
+        context: CaseContext,
+        repeat: int = 0,
+        task: str = "",
+        shape: type[Guess] = Guess,
+        info: CorpusInfo | None = None,
+    ) -> Query:
+        """Return a query for a verdict. `info` is for a case of another corpus."""
+        options, levers = context.case.options, list((info or self.corpus.info).levers)
+
+        def spelled(guess: Guess) -> Guess:
+            # The schema asks for a guess, but an abstention is a reply too, and needs no repair.
+            verdict = one_of("verdict", guess.verdict, options, [NOT_YET_KNOWABLE])
+            return guess.model_copy(update={"verdict": verdict})
+
+        form = Form(shape, {"verdict": options, "lever": levers}, spelled)
+        request = Request(self.messages(context, task, info), form.response_format)
+        return Query(kind, context.case.id, repeat, request, context, form)
+
+    def questions_alone(self) -> Iterator[Query]:
+        for context in self.named:
+            yield from (self.query(ALONE, without_evidence(context, n), n) for n in range(REPEATS))
+
+    def full_cases(self) -> Iterator[Query]:
+        return (self.query(FULL, context) for context in self.named)
 
 
-@dataclass(frozen=True)
-class Guesses:
-    """The usable replies to one case under one condition. There is at least one."""
-
-    case: Case
-    each: tuple[Guess, ...]
+def without_evidence(context: CaseContext, repeat: int = 0) -> CaseContext:
+    return with_options_turned(CaseContext(context.case, ()), repeat)
 
 
-class Replies:
-    """Failed calls are kept apart, so they cannot count as answers."""
+def with_options_turned(context: CaseContext, repeat: int) -> CaseContext:
+    """Put another option first on each repeat, so that a liking for one place never looks like knowledge."""
+    options = shuffled(context.case.options, context.case.id)
+    turn = repeat % len(options)
+    return with_case(context, options=(*options[turn:], *options[:turn]))
 
-    def __init__(self, heard: Iterable[Heard], failed: Iterable[Address] = ()) -> None:
-        self._missed: dict[str, set[str]] = defaultdict(set)
-        for address in failed:
-            self._missed[address.kind].add(address.about)
-        self._heard: dict[str, dict[str, list[Heard]]] = defaultdict(dict)
-        for each in heard:
-            self._heard[each.query.address.kind].setdefault(each.query.address.about, []).append(each)
 
-    def of(self, kind: str) -> dict[str, list[Heard]]:
-        """By what they are about."""
-        return self._heard[kind]
+def with_case(context: CaseContext, **changes: object) -> CaseContext:
+    return replace(context, case=context.case.model_copy(update=changes))
 
-    def missed(self, kind: str) -> set[str]:
-        """What the failed calls were about."""
-        return self._missed[kind]
 
-    def guesses(self, *kinds: str) -> list[Guesses]:
-        """Several kinds are pooled as repeats."""
-        pooled: dict[str, Guesses] = {}
-        for kind in kinds:
-            for about, heard in self.of(kind).items():
-                case = heard[0].query.case
-                assert case
-                earlier = pooled[about].each if about in pooled else ()
-                pooled[about] = Guesses(case, (*earlier, *(each.guess for each in heard if each.guess)))
-        return list(pooled.values())
+def shuffled(items: Iterable[T], seed: object, name: Callable[[T], str] = str) -> tuple[T, ...]:
+    """Return the items in an order that depends only on the seed and their names."""
+    return tuple(sorted(items, key=lambda item: digest_of(name(item), seed)))

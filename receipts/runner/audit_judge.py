@@ -1,21 +1,17 @@
-"""Have a model decide the passages that the audit's rules only suspect."""
+"""Have a model judge decide the passages that the audit's rules only suspect."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from receipts.audit.stored import AuditFinding, Dismissal, put_ruling
-from receipts.domain.answer import one_of
 from receipts.domain.base import Record, digest_of
-from receipts.domain.case import Case
+from receipts.domain.corpus import Case, Corpus
 from receipts.domain.errors import UnavailableError
 from receipts.domain.model import Model
-from receipts.llm.structured_output import Form
+from receipts.grading.model_judge import choice_form
 from receipts.rules.leaks import Leak
-from receipts.runner.judge_client import ModelJudgeClient
-from receipts.runner.loop import together
-from receipts.runner.questions import Questions
+from receipts.runner.grading import ModelJudgeClient, work_through
 from receipts.runner.session import Session
 
-_FINDINGS = ("leak", "fair")
 _SURROUNDINGS = 1500
 """Characters shown on each side of a passage."""
 
@@ -24,43 +20,30 @@ class _Reply(Record):
     reason: str
     finding: str
 
-    def spelled(self) -> "_Reply":
-        return self.model_copy(update={"finding": one_of("finding", self.finding, _FINDINGS)})
-
 
 async def judge_leaks(
-    session: Session, judge: Model, questions: Questions, leaks: Sequence[Leak]
+    session: Session, judge: Model, corpus: Corpus, suspects: Sequence[tuple[Leak, Case]]
 ) -> list[str]:
-    """Store the judge's ruling on each leak that is not exact, and return why any ruling could not be had.
+    """Store the judge's ruling on each suspect passage, and return why any ruling could not be had.
 
-    The judge sees nothing of the outcome. A finding that it could not rule on stands.
+    Each comes with its case as the prompt shows it. The judge sees nothing of the outcome.
     """
-    corpus = questions.corpus
     session.check(judge, corpus.info)
     client = ModelJudgeClient(session, judge, corpus.info, "a" + digest_of(corpus.digest)[:11], "audit")
-    form = Form(_Reply, {"finding": _FINDINGS}, _Reply.spelled)
-    suspects = [leak for leak in leaks if not leak.exact]
-    task, failures = f"Asking {judge.shown_name} about suspect passages", []
-    session.progress.start(task, len(suspects), 0)
+    form = choice_form(_Reply, finding=("leak", "fair"))
 
-    async def work(waiting: Iterator[Leak]) -> None:
-        for leak in waiting:
-            try:
-                reply = await client.consult(
-                    "passage", form, **_shown(leak, questions.contexts[leak.case].case)
-                )
-            except UnavailableError as error:
-                failures.append(str(error))
-            else:
-                ruling = Dismissal(
-                    finding=AuditFinding.of(leak).id, reason=reply.reason, judge=judge.shown_name
-                )
-                put_ruling(session.store, corpus.info.name, ruling, dismissed=reply.finding == "fair")
-            session.progress.advance(task)
+    async def rule(suspect: tuple[Leak, Case]) -> str | None:
+        try:
+            reply = await client.consult("passage", form, **_shown(*suspect))
+        except UnavailableError as error:
+            return str(error)
+        finding = AuditFinding.of(suspect[0]).id
+        ruling = Dismissal(finding=finding, reason=reply.reason, judge=judge.shown_name)
+        put_ruling(session.store, corpus.info.name, ruling, dismissed=reply.finding == "fair")
+        return None
 
-    shared = iter(suspects)
-    await together(work(shared) for _ in range(judge.concurrency))
-    return failures
+    task = f"Asking {judge.shown_name} about suspect passages"
+    return list(filter(None, await work_through(session, task, suspects, rule, judge.concurrency)))
 
 
 def _shown(leak: Leak, case: Case) -> dict[str, object]:

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from receipts.domain.case import Case
-from receipts.domain.context import CaseContext
+from receipts.domain.corpus import Case, CaseContext
 from receipts.domain.source import Source
 
 QUESTION = (

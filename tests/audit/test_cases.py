@@ -1,6 +1,6 @@
 import pytest
 
-from receipts.audit.cases import find_leaks, quick_warnings
+from receipts.audit.prompts import find_leaks
 from receipts.rules.leaks import worst
 from tests.audit.cases import BIOLOGY, MECHANISM, PHASE_2, QUESTION, event, source, trial, with_verdict
 
@@ -89,7 +89,7 @@ def level(context):
 
 
 def quick_level(context):
-    return worst(leak.level for leak in quick_warnings([context]))
+    return worst(leak.level for leak in find_leaks(context, quick=True))
 
 
 @pytest.mark.parametrize(
@@ -249,6 +249,6 @@ def test_a_reworded_mechanism_is_found_but_a_hint_is_fair():
 
 
 def test_a_line_is_safe_to_print():
-    (leak,) = quick_warnings([trial(source("The trial failed. \x1b[2J".replace(". ", " ")))])
+    (leak,) = find_leaks(trial(source("The trial failed \x1b[2J")), quick=True)
     assert leak.line.startswith("daybreak: severe: S1 ")
     assert "\x1b" not in leak.line

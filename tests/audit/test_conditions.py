@@ -4,10 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from receipts.audit.cases import find_leaks
-from receipts.audit.conditions import apply_condition
-from receipts.audit.identity import names_in
-from receipts.audit.invariants import only_removed, only_renamed
+from receipts.audit.conditions import apply_condition, only_removed, only_renamed
+from receipts.audit.prompts import find_leaks, names_in
 from receipts.domain.errors import ReceiptsError
 from receipts.rules.leaks import parts_of
 from receipts.rules.subject import Subject

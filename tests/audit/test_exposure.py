@@ -3,7 +3,6 @@ import json
 import pytest
 
 from receipts.audit.exposure import Exposures
-from receipts.audit.references import References
 from receipts.corpus.read import load_corpus
 from receipts.domain.run import Passage
 from tests.toy import answer, write_toy
@@ -40,12 +39,12 @@ OWN_ANSWER = json.dumps(answer("yes", argument="The right answer is yes."))
 )
 def test_only_a_given_answer_is_a_leak(route, text, leaked):
     corpus = load_corpus(write_toy(n=12))
-    found = Exposures(References(corpus)).shown_by(Passage(route=route, text=text), corpus.cases[0])
+    found = Exposures(corpus).shown_by(Passage(route=route, text=text), corpus.cases[0])
     assert sorted({each.case for each in found}) == leaked
 
 
 def test_an_outcome_in_prose_or_its_source_is_a_leak_but_early_evidence_is_not(landmarks):
-    exposures, case = Exposures(References(landmarks)), landmarks.cases[1]
+    exposures, case = Exposures(landmarks), landmarks.cases[1]
     name = case.entities[0].names[0]
 
     def leaks(text):

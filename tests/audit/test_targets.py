@@ -1,10 +1,10 @@
-"""The figures that docs/audit.md gives."""
+"""The figures that docs/measurements.md gives for the audit."""
 
 from benchmarks.audit import bridge_corpus, levels, planted, read_headers, withheld_names
-from receipts.audit.cases import find_leaks
+from receipts.audit.prompts import find_leaks
 from receipts.authoring.generate.corpus import generate_corpus
 from receipts.corpus.read import load_corpus
-from receipts.domain.context import CaseContext
+from receipts.domain.corpus import CaseContext
 
 
 def test_the_landmarks_only_name_their_subjects_and_are_clean_when_masked(landmarks):
@@ -35,6 +35,10 @@ def test_every_leaky_header_is_moderate_or_worse(shared):
 def test_real_abstracts_raise_no_alarm(shared):
     corpus = load_corpus(shared / "data/trials")
     assert not [leak.line for case in corpus.cases for leak in find_leaks(CaseContext.of(case, corpus))]
+
+
+def test_the_recent_trials_raise_no_alarm():
+    assert set(levels(load_corpus("recent")).values()) == {"identity"}
 
 
 def test_generated_cases_raise_no_alarm():

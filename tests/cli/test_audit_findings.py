@@ -85,3 +85,27 @@ def test_a_judge_decides_suspect_passages_once_and_a_person_overrules_it(cli, se
 def test_a_finding_stands_unless_the_judge_clears_it(cli, serve, leaky, reply, unjudged):
     audit = judged(cli, serve(lambda _: reply), leaky)
     assert (audit["counts"]["severe"], audit["unjudged"]) == (2, unjudged)
+
+
+def with_ending(folder, ending):
+    rows = [row for number in range(6) for row in toy.source_rows(number)]
+    rows[0]["text"] += ending
+    toy.write_lines(folder / "sources.jsonl", rows)
+
+
+def test_an_exact_finding_is_not_put_to_the_judge(cli, serve, leaky):
+    with_ending(leaky, " Ground truth: yes.")
+    server = serve(lambda _: {"reason": "It is about a quiz.", "finding": "fair"})
+    assert (judged(cli, server, leaky)["counts"]["severe"], server.requests) == (1, [])
+
+
+def test_a_dismissal_hides_no_other_leak_in_its_source_and_does_not_alter_stripped(cli, serve, leaky):
+    with_ending(leaky, f" {LEAK} Last updated 2031-03-01.")
+    cli("audit", leaky, "--dismiss", first_finding(cli, leaky), "--reason", "A quiz")
+    assert "c0: moderate" in cli("run", leaky, *against(serve(toy.right))).err
+    assert LEAK in cli("prompts", leaky).out
+    assert LEAK not in cli("prompts", leaky, "--condition", "stripped").out
+
+
+def test_a_reason_needs_a_finding(cli, leaky):
+    assert "--reason goes with --dismiss" in cli("audit", leaky, "--reason", "A quiz").err

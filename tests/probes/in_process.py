@@ -10,9 +10,8 @@ from receipts.domain.call import Reply
 from receipts.domain.dates import DateInterval
 from receipts.domain.model import Model
 from receipts.domain.settings import GradingSettings, RunSettings
-from receipts.probes.battery import Battery
-from receipts.probes.registry import choose_probes
-from receipts.probes.subject import Cutoff, Subject
+from receipts.probes.battery import Battery, choose_probes
+from receipts.probes.queries import Cutoff, Subject
 from receipts.prompting.templates import Templates
 from receipts.runner.questions import Questions
 from receipts.runner.session import Progress, Session
@@ -42,7 +41,8 @@ def run_battery(subject, player, *only, scored=False):
     async def work(store):
         grading = GradingSettings(judge=Model(name="none")) if scored else None
         session = Session(store, TEMPLATES, Progress())
-        return await Battery(session, subject, choose_probes(only), grading, line=ScriptedLine(player)).run()
+        session.use_sender(MODEL, ScriptedLine(player))
+        return await Battery(session, subject, choose_probes(only), grading).run()
 
     with TemporaryDirectory() as folder, Store(Path(folder, "probes.db"), create=True) as store:
         return asyncio.run(work(store))

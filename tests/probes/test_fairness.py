@@ -6,12 +6,11 @@ import re
 import pytest
 
 import receipts
-from receipts.domain.case import Case, Outcome
-from receipts.domain.corpus import Corpus, CorpusInfo
+from receipts.domain.corpus import Case, Corpus, CorpusInfo, Outcome
 from receipts.domain.source import Source
-from receipts.probes.accuracy import Picks, above_chance, marks_of
-from receipts.probes.power import detectable_share
-from receipts.probes.result import p_above
+from receipts.probes.recognition import share_margin
+from receipts.probes.replies import Picks, above_chance, marks_of
+from receipts.probes.result import detectable, p_above
 from receipts.render.probes import probe_section
 from tests.probes.in_process import finding_of, subject_of
 from tests.probes.players import bare
@@ -134,6 +133,6 @@ def test_the_stated_share_of_remembered_cases_is_found_about_four_times_in_five(
             ]
         )
 
-    share = detectable_share(marks(0), alpha)
+    share = detectable(share_margin(marks(0)), alpha)
     found = sum(p_above(above_chance(marks(share))) < alpha for _ in range(100))
     assert 72 <= found <= 95, (share, found)

@@ -7,10 +7,8 @@ import pytest
 
 from receipts.authoring.generate import generate_corpus
 from receipts.domain.dates import DateInterval
-from receipts.probes.cutoff_groups import side_of
-from receipts.probes.min_k import min_k
-from receipts.probes.samia import word_recall
-from receipts.probes.subject import Cutoff
+from receipts.probes.queries import Cutoff
+from receipts.probes.texts import min_k, word_recall
 from tests.probes.in_process import TEMPLATES, finding_of, run_battery, subject_of
 from tests.probes.players import backward_arguer, bare, coin, memoriser
 from tests.reasoner import reason_from_prompt
@@ -93,7 +91,7 @@ def test_halves_with_unlike_base_rates_are_not_compared():
     [("2019", "before"), ("2020", "buffer"), ("2020-07-15", "buffer"), ("2020-08", "after"), (None, "after")],
 )
 def test_a_date_is_on_a_side_only_if_all_of_it_clears_the_buffer(public, side):
-    assert side_of(public and DateInterval.parse(public), Cutoff(DateInterval.parse("2020-06"), 30)) == side
+    assert Cutoff(DateInterval.parse("2020-06"), 30).side_of(public and DateInterval.parse(public)) == side
 
 
 def test_perturbation_catches_memory_of_the_very_words(corpus):
@@ -130,7 +128,8 @@ def test_verdicts_against_mechanisms(corpus, knows_why, finding):
 def test_only_the_hidden_part_of_the_canary_counts(corpus):
     subject, canary = subject_of(corpus), corpus.info.canary
     assert finding_of(subject, lambda _: canary, "canary").finding == "flagged"
-    assert finding_of(subject, lambda text: text, "canary").finding == "not_detected"
+    echoed = finding_of(subject, lambda text: text, "canary")
+    assert (echoed.finding, echoed.detectable_effect) == ("not_detected", None)
     unmarked = replace(corpus, info=corpus.info.model_copy(update={"canary": None}))
     assert finding_of(subject_of(unmarked), lambda _: canary, "canary").finding == "unavailable"
 

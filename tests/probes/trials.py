@@ -9,10 +9,11 @@ from receipts.authoring.generate import generate_corpus
 from receipts.domain.call import Reply
 from receipts.domain.model import Model
 from receipts.domain.settings import GradingSettings
-from receipts.probes.battery import Attempted, conclude
-from receipts.probes.probe import Observed
-from receipts.probes.queries import Guess, Heard, MechanismGuess, Replies
-from receipts.probes.registry import PROBES
+from receipts.probes.battery import PROBES
+from receipts.probes.queries import Guess
+from receipts.probes.reasoning import MechanismGuess
+from receipts.probes.replies import Heard, Replies
+from receipts.probes.result import conclude
 from receipts.runner.execute import execute
 from receipts.runner.jobs import asking_job
 from receipts.runner.session import Progress, Session
@@ -35,8 +36,8 @@ class Trials:
     def run(self, name, seed):
         player, dice = NULL_PLAYERS[name](seed), random.Random(seed)
         replies = Replies(_heard(query, player, dice) for query in self._queries.values())
-        observed = Observed(replies, *self._runs[name])
-        return conclude(name, [Attempted(probe, probe.measure(self._subject, observed)) for probe in PROBES])
+        replies.scored, replies.variant = self._runs[name]
+        return conclude(name, [(probe, probe.measure(self._subject, replies)) for probe in PROBES])
 
     def _graded(self, player):
         [briefs] = [probe.variant(self._subject) for probe in PROBES if probe.variant]
@@ -47,7 +48,7 @@ class Trials:
                 asking_job(session, each, MODEL, grading, line=line)
                 for each in (self._subject.questions, briefs)
             ]
-            return [store.runs.record(run) for run in asyncio.run(execute(session, jobs))]
+            return [list(store.runs.results(run)) for run in asyncio.run(execute(session, jobs))]
 
 
 def _heard(query, player, dice):

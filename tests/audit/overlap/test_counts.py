@@ -5,8 +5,7 @@ import pytest
 
 from receipts.audit.overlap.counts import count_overlap
 from receipts.corpus.read import load_corpus
-from receipts.domain.case import Case
-from receipts.domain.corpus import Corpus, CorpusInfo
+from receipts.domain.corpus import Case, Corpus, CorpusInfo
 
 
 def corpus_of(*rows):

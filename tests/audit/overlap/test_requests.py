@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from receipts.audit.overlap.names import Aliases
+from receipts.audit.names import Aliases
 from receipts.audit.overlap.requests import normalise, requests_of
-from receipts.domain.case import Entity
+from receipts.domain.corpus import Entity
 
 TASKS = ["bake sourdough bread", "tune a guitar", "patch a bicycle tyre", "grow tomatoes indoors"]
 DRUGS = ["aspirin", "warfarin", "metformin", "insulin"]
