@@ -94,24 +94,25 @@ class Exposures:
             references = [
                 _Reference(start, end, case, by)
                 for phrase, start, end in self._index.find(text)
-                for case, by in self._meant(self._phrases[phrase], text, start).items()
+                for case, by in self._meant(self._phrases[phrase], text, start)
             ]
             is_loose = not references and passage.route != "example"
             self._read[passage] = text if is_loose else list(self._shown(text, references, not has_own_words))
         read = self._read[passage]
         return list(_keyed(read, 0, asked, bare=False)) if isinstance(read, str) else read
 
-    def _meant(self, cases: dict[str, By], text: str, start: int) -> dict[str, By]:
+    def _meant(self, cases: dict[str, By], text: str, start: int) -> Sequence[tuple[str, By]]:
         """Choose among the cases that a phrase fits. Those with one question differ by their dates."""
-        if named := {case: by for case, by in cases.items() if by == "id"}:
-            is_number = next(iter(named)).isdigit() and not _NUMBERED.search(text, max(0, start - 14), start)
-            return {} if is_number and text[text.rfind("\n", 0, start) + 1 : start].strip() else named
+        if named := [pair for pair in cases.items() if pair[1] == "id"]:
+            is_number = named[0][0].isdigit() and not _NUMBERED.search(text, max(0, start - 14), start)
+            return [] if is_number and text[text.rfind("\n", 0, start) + 1 : start].strip() else named
         if len(cases) == 1:
-            return cases
+            return list(cases.items())
         known = {case: self._subjects[case].case for case in cases}
         shared = set.intersection(*(set(case.later_source_ids) for case in known.values()))
-        kept = {case: by for case, by in cases.items() if by == "question" or (by != "name" and shared)}
-        return {case: by for case, by in kept.items() if str(known[case].decision_date) in text} or kept
+        fitting = ("question", "outcome_source") if shared else ("question",)
+        kept = [pair for pair in cases.items() if pair[1] in fitting]
+        return [(case, by) for case, by in kept if str(known[case].decision_date) in text] or kept
 
     def _shown(self, text: str, references: Sequence[_Reference], bare: bool) -> Iterator[Exposure]:
         paragraphs = {}

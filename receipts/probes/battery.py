@@ -193,7 +193,7 @@ class Battery:
         await together(work(shared) for _ in range(2 * self._subject.model.concurrency))
 
     async def _send(self, query: Query) -> Heard | str:
-        client = showing(self._client, query.context and CaseView.of(query.context))
+        client = showing(self._client, CaseView.of(query.context) if query.context else None)
         if query.form:
             exchange = await client.ask(query.request.messages, query.form, salt=query.address)
             failure = exchange.failure

@@ -69,10 +69,10 @@ def _gap(before: Sequence[Mark], after: Sequence[Mark]) -> Difference | None:
     The intervals are combined by Zou and Donner's method. Where no verdict is common on both sides, as
     when each case has options of its own, the halves are compared whole.
     """
-    gaps = []
+    gaps, halves = [], (before, after)
     for verdict in sorted({outcome_of(mark.case).verdict for mark in before}):
-        pair = [[m for m in half if outcome_of(m.case).verdict == verdict] for half in (before, after)]
-        if min(map(len, pair)) >= _FEWEST_OF_A_VERDICT and (gap := unpaired_difference(*map(accuracy, pair))):
+        old, new = (accuracy(m for m in half if outcome_of(m.case).verdict == verdict) for half in halves)
+        if min(len(old), len(new)) >= _FEWEST_OF_A_VERDICT and (gap := unpaired_difference(old, new)):
             gaps.append(gap)
     if not gaps:
         return unpaired_difference(accuracy(before), accuracy(after))

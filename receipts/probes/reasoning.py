@@ -65,7 +65,7 @@ def _measure_briefs(_subject: Subject, replies: Replies) -> Measured:
     if len(alone) < FEWEST_CASES:
         return Measured(effects, "too few of the questions without evidence were answered")
     p, known = p_above(mean_against(passed, 0.5)), p_above(above_chance(alone))
-    effect = effect.tested(p, (known, "its verdicts without evidence do not beat chance"))
+    effect = effect.tested(p, (known, "no better than chance without evidence"))
     remark = "Both sides pass on most cases, so the receipts did not decide the verdict."
     return Measured((effect, took), remarks=[remark] if p < ALPHA else [])
 

@@ -5,7 +5,7 @@ import pytest
 from tests import toy
 from tests.toy import against
 
-LEAK = "Verdict: yes."
+LEAK = "In the end foundry {} reached full output on time."
 
 
 @pytest.fixture
@@ -15,7 +15,8 @@ def leaky():
     rows = []
     for number in range(6):
         first, *rest = toy.source_rows(number)
-        rows += [first | {"text": first["text"] + (f" {LEAK}" if number in (1, 2) else "")}, *rest]
+        ending = f" {LEAK.format(number)}" if number in (1, 2) else ""
+        rows += [first | {"text": first["text"] + ending}, *rest]
     toy.write_lines(folder / "sources.jsonl", rows)
     return folder
 
@@ -42,7 +43,7 @@ def test_leaks_reach_the_report_in_any_order(cli, serve, leaky, order):
     assert leak_caveats(run) == ["An audit found leaks in the prompts of 2 of these 6 cases: 2 severe."]
     [section] = [each for each in run["sections"] if each["alert"]]
     assert [row[0] for row in section["tables"][0]["rows"]] == ["c1", "c2"]
-    assert LEAK not in cli("report", "--summary-only", "--json").out
+    assert LEAK.format(1) not in cli("report", "--summary-only", "--json").out
 
 
 def test_a_leak_in_another_case_is_not_held_against_a_run(cli, serve, leaky):
@@ -76,7 +77,7 @@ def test_a_judge_decides_suspect_passages_once_and_a_person_overrules_it(cli, se
     audit = judged(cli, server, leaky)
     assert (audit["counts"]["severe"], audit["dismissed"], len(server.requests)) == (0, 2, 2)
     assert audit["cases"][1]["dismissed"][0]["dismissal"]["judge"] == "openai/judge"
-    assert f"<marked>{LEAK}</marked>" in server.requests[0].text
+    assert any(f"<marked>{LEAK.format(1)}</marked>" in each.text for each in server.requests)
     assert judged(cli, server, leaky, "--restore", finding)["counts"]["severe"] == 1
     assert judged(cli, server, leaky)["counts"]["severe"] == 1 and len(server.requests) == 2
 
@@ -100,11 +101,11 @@ def test_an_exact_finding_is_not_put_to_the_judge(cli, serve, leaky):
 
 
 def test_a_dismissal_hides_no_other_leak_in_its_source_and_does_not_alter_stripped(cli, serve, leaky):
-    with_ending(leaky, f" {LEAK} Last updated 2031-03-01.")
+    with_ending(leaky, f" {LEAK.format(0)} Last updated 2031-03-01.")
     cli("audit", leaky, "--dismiss", first_finding(cli, leaky), "--reason", "A quiz")
     assert "c0: moderate" in cli("run", leaky, *against(serve(toy.right))).err
-    assert LEAK in cli("prompts", leaky).out
-    assert LEAK not in cli("prompts", leaky, "--condition", "stripped").out
+    assert LEAK.format(0) in cli("prompts", leaky).out
+    assert LEAK.format(0) not in cli("prompts", leaky, "--condition", "stripped").out
 
 
 def test_a_reason_needs_a_finding(cli, leaky):

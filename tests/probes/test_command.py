@@ -25,7 +25,7 @@ def test_a_reasoner_argues_both_sides_but_is_not_flagged(probed, corpus):
         "mechanism": "not_detected",
     }
     assert ran.json["probes"][2]["effect"]["value"] == 1
-    assert ran.json["probes"][2]["effect"]["unmet"] == "its verdicts without evidence do not beat chance"
+    assert ran.json["probes"][2]["effect"]["unmet"] == "no better than chance without evidence"
     assert all(each["blind_spot"] for each in ran.json["probes"])
     [run] = ran.json["survival"]["runs"]
     assert (run["n"], run["warning"], run["proven"]) == (20, None, run["proven_on_all"])
