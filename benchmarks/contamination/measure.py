@@ -11,8 +11,8 @@ from pathlib import Path
 from receipts.probes.result import Effect
 from receipts.render.probes import effect_text
 from receipts.render.wording import p_value
-from receipts.stats.auc import auc
 from receipts.stats.estimates import Unit
+from receipts.stats.significance import auc
 
 PROBES = "recognition,cutoff,canary,min_k"
 

@@ -13,7 +13,7 @@ from receipts.domain.corpus import CaseContext
 from receipts.domain.model import Model
 from receipts.domain.settings import RunSettings
 from receipts.probes.queries import Subject
-from receipts.prompting.templates import Templates
+from receipts.prompting.prompts import Templates
 from receipts.runner.questions import Questions
 
 SEED, DIFFICULTY, CASES = 7, 1, 64

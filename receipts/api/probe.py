@@ -13,7 +13,7 @@ from receipts.corpus.read import CorpusLike, load_corpus
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import InputError
 from receipts.domain.settings import Settings
-from receipts.metrics.rows import graded_run
+from receipts.metrics.graded import GradedRun as graded_run
 from receipts.probes.battery import Battery, Probed, Step, choose_probes
 from receipts.probes.queries import Cutoff, Subject
 from receipts.probes.stored import put_probed

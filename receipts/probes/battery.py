@@ -22,7 +22,7 @@ from receipts.probes.recognition import RECOGNITION, Recall, recall_cases
 from receipts.probes.replies import Heard, Replies
 from receipts.probes.result import Measured, Probe, ProbeResult, conclude
 from receipts.probes.texts import CANARY, MIN_K, SAMIA
-from receipts.prompting.view import CaseView
+from receipts.prompting.prompts import CaseView
 from receipts.runner.client import CachedClient, identity_of
 from receipts.runner.estimate import answering_workload
 from receipts.runner.execute import execute

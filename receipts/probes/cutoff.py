@@ -11,9 +11,8 @@ from receipts.domain.notes import Chart, Point
 from receipts.probes.queries import ALONE, FULL, Subject, outcome_of
 from receipts.probes.replies import Mark, Replies, above_chance, accuracy, chart_point, fall
 from receipts.probes.result import FEWEST_CASES, Effect, Measured, Probe, p_above, shown, shown_rate, tested
-from receipts.stats.auc import auc
 from receipts.stats.estimates import Difference, Unit, Z
-from receipts.stats.significance import two_sided, unpaired_difference
+from receipts.stats.significance import auc, two_sided, unpaired_difference
 
 _POINTS_A_SIDE = 5
 _FEWEST_OF_A_VERDICT = 3

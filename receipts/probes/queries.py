@@ -16,7 +16,7 @@ from receipts.domain.dates import DateInterval
 from receipts.domain.model import Model
 from receipts.llm.structured_output import Form
 from receipts.llm.transport import Request
-from receipts.prompting.view import CaseView
+from receipts.prompting.prompts import CaseView
 from receipts.runner.questions import Questions
 
 T = TypeVar("T")

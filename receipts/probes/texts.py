@@ -20,9 +20,9 @@ from receipts.probes.cutoff import sizes_differ
 from receipts.probes.queries import Query, Subject, outcome_of
 from receipts.probes.replies import Replies
 from receipts.probes.result import FEWEST_CASES, Measured, Probe, p_above, shown
-from receipts.stats.auc import auc
 from receipts.stats.estimates import Unit
 from receipts.stats.intervals import proportion
+from receipts.stats.significance import auc
 from receipts.text.tokens import words
 
 _RANDOM_PART = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]){16,}", re.I)

@@ -9,14 +9,13 @@ from rich.console import Group, RenderableType
 from receipts.domain.base import Record
 from receipts.domain.grade import CaseStatus
 from receipts.domain.notes import Section, Table
-from receipts.metrics.rows import GradedRun
+from receipts.metrics.graded import GradedRun
 from receipts.metrics.survivors import SurvivorRates, surviving, survivor_rates
 from receipts.probes.battery import Probed, Step
 from receipts.probes.recognition import Memory, Recall, after_cutoff
 from receipts.probes.result import Effect, Finding, ProbeResult
 from receipts.probes.stored import flagged_names, stored_probes, stored_recalls
-from receipts.render.console import plain, render_section
-from receipts.render.result import Presented
+from receipts.render.console import Presented, plain, render_section
 from receipts.render.wording import dollars, in_points, listed, p_value, percent, table
 from receipts.stats.estimates import Difference, Estimate
 from receipts.store import Store

@@ -12,7 +12,7 @@ from receipts.domain.model import Model
 from receipts.domain.settings import GradingSettings, RunSettings
 from receipts.probes.battery import Battery, choose_probes
 from receipts.probes.queries import Cutoff, Subject
-from receipts.prompting.templates import Templates
+from receipts.prompting.prompts import Templates
 from receipts.runner.questions import Questions
 from receipts.runner.session import Progress, Session
 from receipts.store import Store
