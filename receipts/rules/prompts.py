@@ -24,6 +24,7 @@ _KEY = re.compile(
     r"(?: (?:to|for|of) (?:this|the) (?:\w+ )?\w+)?[\"'*]*"
     r"(?:(?P<label>\s*[:=]\s*| [-–—] )| (?:is|was|as|to):? |(?<=resolved) )[\"'“*]*$"
 )
+_KEY_LABELS = ("verdict", "answer", "label")
 _STAMP_BEFORE = re.compile(
     r"(?:\bactual[\w ]{0,30}|©|\(c\)|(?<!be )\b(?:copyright|published(?: online)?|epub|posted|updated?|"
     r"last (?:verified|modified|changed|edited)|retrieved|accessed|retracted|erratum(?: in)?|terminated|"
@@ -111,7 +112,9 @@ def _keys(document: Document) -> Iterator[_Found]:
                 place = key.start() - sentence.span[0]
                 is_a_rule = re.search(r"\b(?:if|when|unless|otherwise)\b", sentence.lowered)
                 topic = (sentence.mention_for(place) or sentence.held).topic
-                is_given = key["gold"] or (key["label"] and topic != "other")
+                # An earlier event has an outcome too, but "Verdict: yes" is a key whatever came before.
+                is_own = topic != "other" or (not place and key[0].startswith(_KEY_LABELS))
+                is_given = key["gold"] or (key["label"] and is_own)
                 if is_given and not is_a_rule and not forecasts(sentence.lowered[:place].rpartition("?")[2]):
                     yield _Found(sentence, "severe", "outcome", "states the answer", bool(key["gold"]))
 

@@ -166,7 +166,9 @@ class _Hindsight:
             sources = [
                 each for each in self.later.passages_for(figure) if numbers(figure.written) & numbers(each)
             ]
-            if sources and self.later.states(figure) and figure.written not in self.early.text:
+            # A long early source may have the very figure in a passage that was not searched.
+            is_early = numbers(figure.written) <= self.early.numbers and figure.written in self.early.text
+            if sources and not is_early and self.later.states(figure):
                 # A round figure may match by chance, so it must also be said of the same thing.
                 is_alike = terms(sentence) & terms(" ".join(sources)) - self.subject.lexicon.generic
                 why = f"it gives a figure, {figure.written}, that only a later source has"

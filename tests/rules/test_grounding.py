@@ -207,6 +207,8 @@ def test_whatever_a_source_says_is_grounded(text):
 def test_a_precise_figure_near_a_quote_is_found_in_a_long_source():
     filler = paper(50_000, seed=2).text
     report = "In all 7,141 people took part. They kept diaries. All came back. Kidney stones seldom recurred."
-    case = context("Will it work?", ("yes", "no"), [source("paper", "2011", f"{filler} {report} {filler}")])
+    case = context(
+        TRIAL.case.question, ("yes", "no"), [source("paper", "2011", f"{filler} {report} {filler}")]
+    )
     assert not suspects("Citrate worked in 7,141 adults.", case, quotes=["Kidney stones seldom recurred"])
     assert find_ungrounded("Citrate worked in 7,414 adults.", case, quotes=["Kidney stones seldom recurred"])
