@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from receipts.corpus.read import load_corpus
 from receipts.domain.answer import Answer, Claim
-from receipts.domain.context import CaseContext
+from receipts.domain.corpus import CaseContext
 from receipts.grading.judges import Receipt
 from receipts.grading.support.premise import premise_for
 from receipts.grading.support.signals import wording_signals

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from receipts.corpus.shipped import shipped
+from receipts.corpus.read import shipped
 from receipts.domain.corpus import CaseContext
 from receipts.runner.control import copied_answer
 from receipts.text.sentences import sentences
