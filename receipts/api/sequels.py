@@ -96,7 +96,9 @@ def make_sequels(
     if not all(each.later.outcome for each in kept):
         warnings.append("Some cases name no outcome. Give it with --outcome or --map outcome=COLUMN.")
     if balance:
-        warnings.append("Balancing changes the base rate, so the reference forecast is no longer calibrated.")
+        warnings.append(
+            "Balancing changes the base rate, and the reference forecast does not allow for that."
+        )
     write_corpus(sequel_corpus(kept, default_name(folder), show_names=show_names), folder)
     successes = sum(each.succeeds for each in kept)
     return SequelsResult(

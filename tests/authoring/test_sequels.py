@@ -126,6 +126,23 @@ def test_every_way_of_saving_a_table_gives_the_same_cases():
     assert content("trials.rda", "r") == expected
 
 
+def test_years_with_a_point_and_an_outcome_in_another_case_change_nothing():
+    rows = [
+        (study, f"{year}.0", *rest, "relapse." if study == "Abara" else "Relapse")
+        for study, year, *rest in EARLY + LATER
+    ]
+    result, _ = made(write(rows, [*COUNTS, "outcome"]))
+    assert (result.cases, result.unused) == (3, {})
+
+
+def test_a_mark_that_may_be_decimal_or_thousands_is_never_guessed():
+    reason = "a count such as 1.200 or a mean such as 1,200, which can be read two ways"
+    assert made(write([*EARLY, *LATER, ("Gill", 2012, 5, "12.000", 9, "11.000")]))[0].unused == {reason: 1}
+    commas = [(*row[:2], "4,500", "2,250", 40, "6,500", "2,500", 41) for row in MEANS]
+    with pytest.raises(receipts.InputError, match=f"4: {reason}"):
+        made(write(commas, MEAN_COLUMNS), "commas")
+
+
 def test_scales_that_may_run_in_opposite_directions_make_no_case(cli):
     reversed_scale = ("Brandt", 2002, 52, 20, 50, 41, 21, 52)
     ran = cli("corpus", "sequels", write([MEANS[0], reversed_scale, *MEANS[2:]], MEAN_COLUMNS), "--out", "o")

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from unicodedata import normalize
 
 from receipts.authoring.canary import new_canary
 from receipts.authoring.seeded_random import SeededRandom
@@ -96,7 +97,7 @@ def _series(review: Sequence[Trial], unused: Counter[str]) -> Iterator[list[Tria
     """Yield each set of a review's trials that measure one thing, oldest first."""
     names = _name_pattern(review)
     seen: set[Hashable] = set()
-    analyses = _grouped(review, lambda trial: (trial.analysis, trial.treatment, trial.outcome))
+    analyses = _grouped(review, lambda each: (each.analysis, _plain(each.treatment), _plain(each.outcome)))
     for trials in sorted(analyses, key=lambda each: [number.zfill(9) for number in each[0].analysis]):
         results = [(trial.key, trial.result) for trial in trials]
         if reason := _why_not_an_outcome(trials[0], 2 * sum(each in seen for each in results) > len(trials)):
@@ -132,6 +133,10 @@ def _why_not_an_outcome(trial: Trial, repeats_earlier: bool) -> str | None:
     if _ONLY_A_COMPARISON.fullmatch(trial.outcome) and not _OUTCOME_PART.search(trial.outcome):
         return "the analysis names a comparison and no outcome"
     return None
+
+
+def _plain(heading: str) -> str:
+    return normalize("NFKC", heading).casefold().rstrip(".")
 
 
 def _grouped(trials: Iterable[Trial], key: Callable[[Trial], Hashable]) -> list[list[Trial]]:

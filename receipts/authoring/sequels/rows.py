@@ -9,6 +9,7 @@ from datetime import date
 from functools import cached_property
 from math import isfinite
 from pathlib import Path
+from unicodedata import normalize
 
 from receipts.authoring.sequels.results import Counts, Means, TrialResult
 from receipts.domain.errors import InputError
@@ -41,7 +42,8 @@ FIELDS = {
 SMALLEST_ARM = 10
 
 _BLANK = {"", "-", "na", "n/a", "nr", "nan"}
-_DECIMAL_COMMA = re.compile(r"[-−]?(\d+,(\d{1,2}|\d{4,})|0,\d+)")
+_DECIMAL_COMMA = re.compile(r"[-−]?(\d[\d.]*,(\d{1,2}|\d{4,})|0,\d+)")
+_DECIMAL_POINT = re.compile(r"[-−]?(\d[\d,]*\.(\d{1,2}|\d{4,})|0\.\d+|\d+,\d{3}\.\d+)")
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _FIRST_YEAR = 1900
@@ -99,7 +101,7 @@ class TrialTable:
     """A table whose columns have been matched to fields."""
 
     def __init__(self, table: Table, mapping: Mapping[str, str], defaults: Mapping[str, str]) -> None:
-        """`mapping` names a field's column, and `defaults` gives the text of a field that a row lacks."""
+        """Match the columns. `mapping` names a field's column, and `defaults` fills in blank texts."""
         self._table = table
         self._defaults = {"review": Path(table.file).stem, **defaults}
         self._columns = {name: column_key(heading) for name, heading in mapping.items()}
@@ -109,9 +111,9 @@ class TrialTable:
                 self._columns.setdefault(name, found)
         self._check(mapping)
         numeric = [key for name, key in self._columns.items() if name.startswith(("mean_", "sd_"))]
-        self._decimal_comma = any(
-            _DECIMAL_COMMA.fullmatch(row.text(key)) for row in table.rows for key in numeric
-        )
+        cells = [row.text(key) for row in table.rows for key in numeric]
+        self._decimal_comma = any(map(_DECIMAL_COMMA.fullmatch, cells))
+        self._decimal_point = any(map(_DECIMAL_POINT.fullmatch, cells))
 
     def trials(self, unused: Counter[str]) -> Iterator[Trial]:
         """Yield each usable row's trial, and count the other rows in `unused`."""
@@ -122,7 +124,7 @@ class TrialTable:
                 unused[str(reason)] += 1
 
     def _has(self, *stems: str) -> bool:
-        """Whether these fields have a column for both arms."""
+        """Return whether these fields have a column for both arms."""
         return all(f"{stem}_{arm}" in self._columns for stem in stems for arm in "ec")
 
     def _check(self, mapping: Mapping[str, str]) -> None:
@@ -160,7 +162,7 @@ class TrialTable:
 
     def _year(self, row: Row, study: str) -> int:
         named = _YEAR.findall(study)
-        year = self._text(row, "year") if "year" in self._columns else "".join(named)
+        year = self._text(row, "year").removesuffix(".0") if "year" in self._columns else "".join(named)
         if not (year.isdecimal() and _FIRST_YEAR <= int(year) <= date.today().year):
             raise _UnusableError("no usable year")
         # Exports take a year from the digits of a registry number when a study has no other name.
@@ -169,7 +171,7 @@ class TrialTable:
         return int(year)
 
     def _result(self, row: Row) -> TrialResult:
-        """Cochrane's rows hold 0 in the columns that an analysis does not use."""
+        """Return a row's counts or means. Cochrane's rows hold 0 in the columns that are not in use."""
         events, others, sizes = (self._pair(row, stem) for stem in ("event", "nonevent", "n"))
         means, sds = self._pair(row, "mean"), self._pair(row, "sd")
         if sizes is None and events and others:
@@ -196,11 +198,15 @@ class TrialTable:
 
     def _number(self, row: Row, name: str) -> float | None:
         column = self._columns.get(name, "")
-        text = row.text(column).replace("−", "-").replace(" ", "")
+        text = normalize("NFKC", row.text(column)).replace("−", "-").replace(" ", "")
         if text.casefold() in _BLANK:
             return None
-        if self._decimal_comma and isinstance(row.cells[column], str):
+        is_text, is_count = isinstance(row.cells[column], str), name.startswith(("n_", "event_", "nonevent_"))
+        ambiguous = r"[1-9]\d{0,2}\.\d{3}" if is_count else r"-?[1-9]\d{0,2},\d{3}"
+        if is_text and self._decimal_comma:
             text = text.translate(str.maketrans(",.", ".,"))
+        elif is_text and not self._decimal_point and re.fullmatch(ambiguous, text):
+            raise _UnusableError("a count such as 1.200 or a mean such as 1,200, which can be read two ways")
         try:
             value = float(text.replace(",", "") if _GROUPED.fullmatch(text) else text)
         except ValueError:
