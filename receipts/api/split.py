@@ -10,8 +10,7 @@ from receipts.authoring.split import SPLITS, Cluster, assign, clusters_of, targe
 from receipts.corpus.read import load_corpus, locate
 from receipts.corpus.shipped import shipped
 from receipts.corpus.write import FILES, require_vacant, write_corpus
-from receipts.domain.case import Split
-from receipts.domain.corpus import Corpus
+from receipts.domain.corpus import Corpus, Split
 from receipts.domain.errors import InputError
 from receipts.domain.notes import Section, Table
 from receipts.render.result import Presented

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from receipts.corpus.date_columns import DateColumn
 from receipts.domain.answer import choose
-from receipts.domain.case import Case, Entity, Outcome
+from receipts.domain.corpus import Case, Entity, Outcome
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.ids import canonical_id

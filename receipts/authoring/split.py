@@ -12,8 +12,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from receipts.audit.overlap.counts import Index, read_together
 from receipts.authoring.seeded_random import SeededRandom
-from receipts.domain.case import Case, Split
-from receipts.domain.corpus import Corpus
+from receipts.domain.corpus import Case, Corpus, Split
 from receipts.domain.errors import InputError
 from receipts.files.output import replacing
 from receipts.files.text import encoding_of, json_lines, read_bytes

@@ -14,8 +14,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from receipts.domain.context import CaseContext
-from receipts.domain.corpus import Corpus
+from receipts.domain.corpus import CaseContext, Corpus
 from receipts.domain.dates import DateInterval, Timing, timing
 from receipts.domain.errors import InputError
 from receipts.domain.ids import canonical_id

@@ -15,8 +15,7 @@ from receipts.authoring.seeded_random import SeededRandom
 from receipts.corpus.read import load_corpus
 from receipts.corpus.write import write_corpus
 from receipts.domain.answer import Answer
-from receipts.domain.context import CaseContext, label
-from receipts.domain.corpus import Corpus, Wording
+from receipts.domain.corpus import CaseContext, Corpus, Wording, label
 from receipts.domain.errors import InputError
 from receipts.domain.settings import RunSettings
 from receipts.prompting.prompts import AnswerPrompt

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from receipts.corpus.read import load_corpus
-from receipts.domain.context import CaseContext
+from receipts.domain.corpus import CaseContext
 from receipts.domain.dates import DateInterval
 from receipts.domain.source import Source
 from receipts.sources.pubmed import PubMed

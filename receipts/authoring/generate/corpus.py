@@ -17,8 +17,7 @@ from receipts.authoring.generate.evidence import (
 )
 from receipts.authoring.generate.names import Cast, Namer
 from receipts.authoring.seeded_random import SeededRandom
-from receipts.domain.case import Case, Mechanism, Outcome
-from receipts.domain.corpus import Corpus, CorpusInfo, Wording
+from receipts.domain.corpus import Case, Corpus, CorpusInfo, Mechanism, Outcome, Wording
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import InputError
 from receipts.domain.source import Source

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from receipts.authoring.seeded_random import SeededRandom
-from receipts.domain.case import Entity
+from receipts.domain.corpus import Entity
 
 _CONSONANTS = "bdfgklmnprstvz"
 _VOWELS = "aeiou"

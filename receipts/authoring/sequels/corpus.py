@@ -12,8 +12,7 @@ from receipts.authoring.seeded_random import SeededRandom
 from receipts.authoring.sequels.results import Counts, pool, reference_forecast
 from receipts.authoring.sequels.rows import Trial
 from receipts.domain.base import digest_of
-from receipts.domain.case import Case, Entity, Outcome
-from receipts.domain.corpus import Corpus, CorpusInfo, Wording
+from receipts.domain.corpus import Case, Corpus, CorpusInfo, Entity, Outcome, Wording
 from receipts.domain.dates import DateInterval
 from receipts.domain.source import Source
 
