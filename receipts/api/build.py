@@ -11,8 +11,7 @@ from receipts.corpus.write import FILES, require_vacant, write_corpus
 from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.files.output import write_output
-from receipts.render.console import plain
-from receipts.render.result import Presented
+from receipts.render.console import Presented, plain
 from receipts.sources.resolver import Services
 from receipts.sources.search import POOL
 from receipts.text.display import counted

@@ -10,9 +10,8 @@ from receipts.corpus.read import default_name
 from receipts.corpus.write import require_vacant, write_corpus
 from receipts.domain.errors import InputError
 from receipts.domain.notes import Section
-from receipts.files.r_data import R_REMEDY, R_SUFFIXES, can_read_r_data, read_r_tables
-from receipts.files.tables import read_table
-from receipts.render.result import Presented
+from receipts.files.tables import R_REMEDY, R_SUFFIXES, can_read_r_data, read_r_tables, read_table
+from receipts.render.console import Presented
 from receipts.render.wording import table
 from receipts.text.display import counted
 

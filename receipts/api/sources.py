@@ -7,8 +7,7 @@ from receipts.domain.corpus import Corpus
 from receipts.domain.dates import DateInterval, Timing, timing
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.ids import identifier_in
-from receipts.render.console import plain
-from receipts.render.result import Presented
+from receipts.render.console import Presented, plain
 from receipts.sources.corpus_lookup import CorpusLookup, likely_title
 from receipts.sources.resolver import Resolution, Resolver, Services
 

@@ -7,13 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from receipts.authoring.split import SPLITS, Cluster, assign, clusters_of, target_sizes, write_splits
-from receipts.corpus.read import load_corpus, locate
-from receipts.corpus.shipped import shipped
+from receipts.corpus.read import load_corpus, locate, shipped
 from receipts.corpus.write import FILES, require_vacant, write_corpus
 from receipts.domain.corpus import Corpus, Split
 from receipts.domain.errors import InputError
 from receipts.domain.notes import Section, Table
-from receipts.render.result import Presented
+from receipts.render.console import Presented
 
 
 class Splits(Presented):

@@ -6,15 +6,14 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from receipts.corpus.date_columns import DateColumn
 from receipts.domain.answer import choose
 from receipts.domain.corpus import Case, Entity, Outcome
-from receipts.domain.dates import DateInterval
+from receipts.domain.dates import DateColumn, DateInterval
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.ids import canonical_id
 from receipts.domain.source import Source
 from receipts.files.tables import read_table
-from receipts.prompting.templates import Templates
+from receipts.prompting.prompts import Templates
 from receipts.sources.clinicaltrials import Intervention, Study
 from receipts.sources.pubmed import PubMed
 from receipts.sources.search import Gate, search_pubmed

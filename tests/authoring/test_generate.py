@@ -18,9 +18,7 @@ from receipts.domain.answer import Answer
 from receipts.domain.corpus import CaseContext, Corpus, Wording, label
 from receipts.domain.errors import InputError
 from receipts.domain.settings import RunSettings
-from receipts.prompting.prompts import AnswerPrompt
-from receipts.prompting.templates import Templates
-from receipts.prompting.view import CaseView
+from receipts.prompting.prompts import AnswerPrompt, CaseView, Templates
 from receipts.text.names import Masker
 from tests.reasoner import reason, reason_from_prompt
 

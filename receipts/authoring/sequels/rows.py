@@ -13,8 +13,7 @@ from unicodedata import normalize
 
 from receipts.authoring.sequels.results import Counts, Means, TrialResult
 from receipts.domain.errors import InputError
-from receipts.files.rows import Row, Table
-from receipts.files.values import column_key
+from receipts.files.tables import Row, Table, column_key
 
 FIELDS = {
     # Each field, with its headings in Cochrane's data rows, metafor and meta.
