@@ -1,12 +1,8 @@
 """Declare the `source` command."""
 
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from receipts.cli.command import argument, command, option
-
-Online = Annotated[bool, typer.Option("--online", help="Ask the scholarly services.")]
 
 
 @command(
