@@ -1,5 +1,6 @@
 """An export lets others reach the same figures without paying."""
 
+import csv
 import json
 from pathlib import Path
 
@@ -124,3 +125,32 @@ def test_the_evidence_mode_and_marks_are_kept(evidence):
     [run] = receipts.grade("toy", receipts.export(out="study.json"), db="theirs.db", quiet=True).runs
     assert (run.setup.asking.evidence, run.counts["proven"]) == (evidence, 1)
     assert [mark.reason for mark in run.marks] == ["an old prompt"]
+
+
+def reimported():
+    """The stored run, and the same run from its export in another database."""
+    theirs = receipts.grade("toy", receipts.export(out="study.json"), db="theirs.db", quiet=True)
+    return [report.to_dict()["runs"][0] for report in (receipts.load_report(), theirs)]
+
+
+def test_rulings_by_people_stand_and_are_named_as_theirs(judge, cli):
+    cli("grade", write_toy(n=1), write_answers([answer_with(0, "A bold claim.")]), *judged_by(judge))
+    receipts.export_review("sheet.csv")
+    with Path("sheet.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = [row | {"ruling": row["choices"].split(" / ")[0]} for row in csv.DictReader(file)]
+    with Path("sheet.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+    receipts.import_review("sheet.csv")
+    ours, theirs = reimported()
+    assert figures(ours) == figures(theirs) and theirs["counts"]["proven"] == 1
+    assert "people had overruled 1 ruling" in str(theirs["sections"])
+
+
+def test_a_readers_confirmations_are_kept(cli, serve):
+    def script(request):
+        return {"verdict": "yes" if toy.QUOTES[0] in request.text else "cannot_tell", "probability": 0.7}
+
+    answers = write_answers([toy.answer("yes"), toy.answer("no")])
+    cli("grade", write_toy(n=2), answers, "--judge", "none", *judged_by(serve(script), "reader"))
+    ours, theirs = reimported()
+    assert figures(ours) == figures(theirs) and theirs["ladder"]["confirmed"] == 1
