@@ -1,6 +1,6 @@
 """What `import receipts` offers. Everything else is internal, and may change."""
 
-from receipts.api.audit import audit_corpus, audit_run
+from receipts.api.audit import audit_corpus, audit_run, overlap
 from receipts.api.batch import export_batch, import_batch
 from receipts.api.build import build_corpus
 from receipts.api.calibrate import calibrate
@@ -10,7 +10,6 @@ from receipts.api.inspect_ai import inspect_task
 from receipts.api.merge import merge
 from receipts.api.option_groups import USED_BY
 from receipts.api.options import Options, warning_of_unused
-from receipts.api.overlap import overlap
 from receipts.api.plan import plan
 from receipts.api.probe import probe
 from receipts.api.report import compare, load_report, mark
