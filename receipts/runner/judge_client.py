@@ -1,5 +1,0 @@
-"""Moved."""
-
-from receipts.runner.grading import ModelJudgeClient
-
-__all__ = ["ModelJudgeClient"]
