@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Literal, Unpack
 
@@ -20,6 +21,8 @@ from receipts.files.tables import read_table
 from receipts.files.text import json_lines
 from receipts.grading.calibration import LANDMARK_CLAIMS, log_measurement
 from receipts.grading.grader import judge_version
+from receipts.grading.model_judge import ClaimByClaimJudge
+from receipts.grading.rule_judge import RuleJudge
 from receipts.grading.support import measured_error
 from receipts.llm.batch import read_result
 from receipts.llm.errors import RequestError
@@ -82,10 +85,13 @@ def calibrate(
         sender = _use_files(session, model, paths) if model and (export or paths) else None
         if model and not sender:
             session.check(model, (answers[0].corpus if answers else cited).info)
-        if claims:
-            await _judge_claims(session, _sample(claims, limit), grading.judge, cited, budget_id, on_claims)
-        if answers:
-            await _judge_answers(session, _sample(answers, limit), grading, budget_id, on_answers)
+        if some := _sample(claims, limit):
+            judge = claim_judge(session, grading.judge, cited.info, budget_id)
+            rule, workers = partial(_judge_claim, judge), grading.judge.concurrency
+            on_claims.version = judge.version
+            on_claims.rows = await work_through(session, "Judging claims", some, rule, workers)
+        if whole := _sample(answers, limit):
+            on_answers.version, on_answers.rows = await _judge_answers(session, whole, grading, budget_id)
         rows = [*on_claims.rows, *on_answers.rows]
         failures = [row.reasons[-1] for row in rows if row.status == "unchecked"]
         count = f"{len(failures):,} of {len(rows):,}"
@@ -93,7 +99,8 @@ def calibrate(
         if session.stops or 2 * len(failures) > len(rows):
             if not export:
                 raise ReceiptsError(f"{count} were not checked. " + ("\n".join(session.stops) or failures[0]))
-            on_claims.rows, on_answers.rows, caveats[:] = [], [], []
+            on_claims.rows, on_answers.rows = [], []
+            caveats.clear()
         elif failures:
             caveats.append(
                 f"The judge gave no ruling on {count}: they are in no rate, and the same command tries them "
@@ -154,29 +161,17 @@ def _sample(items: Sequence[L], limit: int | None) -> list[L]:
     return [items[place] for place in sorted(places[:limit])]
 
 
-async def _judge_claims(
-    session: Session,
-    claims: list[LabelledClaim],
-    model: Model,
-    corpus: Corpus,
-    budget_id: str,
-    into: JudgedSet,
-) -> None:
-    judge = claim_judge(session, model, corpus.info, budget_id)
-
-    async def rule(claim: LabelledClaim) -> Judged:
-        if claim.misquoted:
-            return Judged.of(claim, "misquoted", ["the quote is not in the source"])
-        [ruling] = await judge.rule([claim.receipt], claim.context)
-        return Judged.of(claim, ruling.status, [ruling.reason])
-
-    into.version = judge.version
-    into.rows = await work_through(session, "Judging claims", claims, rule, model.concurrency)
+async def _judge_claim(judge: RuleJudge | ClaimByClaimJudge, claim: LabelledClaim) -> Judged:
+    if claim.misquoted:
+        return Judged.of(claim, "misquoted", ["the quote is not in the source"])
+    [ruling] = await judge.rule([claim.receipt], claim.context)
+    return Judged.of(claim, ruling.status, [ruling.reason])
 
 
 async def _judge_answers(
-    session: Session, answers: list[LabelledAnswer], grading: GradingSettings, budget_id: str, into: JudgedSet
-) -> None:
+    session: Session, answers: list[LabelledAnswer], grading: GradingSettings, budget_id: str
+) -> tuple[str, list[Judged]]:
+    """Grade the answers as a run would. Return the judge's version, and the results in their order."""
     corpora = {id(each.corpus): each.corpus for each in answers}
     judgings = {key: judging_for(session, corpora[key], RunSettings(), grading, budget_id) for key in corpora}
 
@@ -188,8 +183,9 @@ async def _judge_answers(
         return Judged.of(item, grade.fell_at or "ok", grade.reasons)
 
     first = judgings[id(answers[0].corpus)]
-    into.version = judge_version(first.info)
-    into.rows = await work_through(session, "Judging answers", answers, rule, first.workers)
+    return judge_version(first.info), await work_through(
+        session, "Judging answers", answers, rule, first.workers
+    )
 
 
 @dataclass

@@ -193,8 +193,9 @@ def grade_answer(
     name = case.id if isinstance(case, Case) else case
     if name not in loaded.cases_by_id or case not in (name, loaded.cases_by_id[name]):
         raise InputError(f"the corpus {loaded.info.name} has no case {name!r}, or not the one given")
-    if isinstance(answer, Mapping) and answer.get("case", name) != name:
-        raise InputError(f"the answer is to the case {answer['case']!r}, not to {name!r}")
+    answered = answer.get("case") if isinstance(answer, Mapping) else getattr(answer, "case", None)
+    if answered not in (None, name, case):
+        raise InputError(f"the answer is to the case {answered!r}, not to {name!r}")
     asking, by_model = _read([{"case": name, "reply": answer}], loaded, None, settings)
     return run_blocking(grade_unstored(settings, loaded, asking, by_model["answers"][0]))
 

@@ -198,7 +198,8 @@ def _submission(answer: Answer, citations: Sequence[_Citation], context: CaseCon
             claims.append(claim.model_copy(update={"source": labels[source.id]}))
             receipts.append(Receipt(claim.text, quote, source, spans, case.question))
     early = tuple(SourceView.of(each, at) for at, each in enumerate(sources) if not _date_fault(each, case))
-    answer, context = answer.model_copy(update={"claims": tuple(claims)}), replace(context, shown=sources)
+    answer = answer.model_copy(update={"claims": tuple(claims), "case": None, "model": None})
+    context = replace(context, shown=sources)
     return Submission(case.question, case.options, str(case.decision_date), early, answer, receipts, context)
 
 

@@ -80,6 +80,7 @@ class Submission:
     """It has only the claims whose source, date and quote held, and each cites a label in `sources`."""
     _receipts: Sequence[Receipt]
     _context: CaseContext
+    """These two are for the built-in judges. Only a provisional one gets later sources or an outcome."""
 
 
 def evidence_of(submission: Submission) -> tuple[Sequence[Receipt], CaseContext]:

@@ -105,9 +105,6 @@ def count_overruled(grade: Grade) -> int:
     return claims + bool(grade.prose and grade.prose.overruled)
 
 
-is_overruled = count_overruled
-
-
 def judges_own(finding: PartGrade) -> PartGrade:
     """Return the finding as it was before any person's ruling."""
     own: dict[str, object] = {}

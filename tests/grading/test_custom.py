@@ -100,6 +100,7 @@ def test_one_answer_is_graded_in_any_form_with_no_database():
     for answer in (fields, Answer(**fields), f"Here it is: {json.dumps(fields)}"):
         assert receipts.grade_answer(corpus, case, answer, judge="none").status == "proven"
     assert receipts.grade_answer(corpus, "c0", "I would rather not.", judge="none").status == "no_answer"
+    assert receipts.grade_answer(corpus, "c0", Answer(**fields, case="c0", model="m"), judge="none").defended
     assert not list(Path().glob("*.db*"))
     for name, answer in (
         ("c9", fields),
