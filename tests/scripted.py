@@ -49,6 +49,8 @@ class Http:
     status: int
     body: dict | str = field(default_factory=lambda: {"error": {"message": "scripted failure"}})
     headers: dict = field(default_factory=dict)
+    cut: bool = False
+    """Whether the connection closes halfway through the body."""
 
 
 class Reset:
@@ -118,7 +120,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(key, value)
         self.send_header("Content-Length", str(len(payload)))
         self.end_headers()
-        self.wfile.write(payload)
+        self.wfile.write(payload[: len(payload) // 2] if reply.cut else payload)
+        self.close_connection |= reply.cut
 
 
 def _tokens(request, say):
