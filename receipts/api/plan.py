@@ -13,8 +13,7 @@ from receipts.api.report import check_difference
 from receipts.api.sessions import in_session, questions_of
 from receipts.api.stored import named_runs
 from receipts.corpus.read import CorpusLike
-from receipts.domain.case import group_of
-from receipts.domain.corpus import CorpusInfo
+from receipts.domain.corpus import CorpusInfo, group_of
 from receipts.domain.errors import InputError
 from receipts.domain.hosts import allows
 from receipts.domain.settings import Settings
@@ -27,7 +26,7 @@ from receipts.runner.estimate import Workload, answering_workload, workload
 from receipts.runner.grading import judging_models
 from receipts.runner.jobs import asking_job
 from receipts.runner.session import Session
-from receipts.sources.services import Services
+from receipts.sources.resolver import Services
 from receipts.stats.power import cases_needed, planned_detectable_difference
 
 _READER_PROMPTS = (600, 200)

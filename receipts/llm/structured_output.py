@@ -10,8 +10,8 @@ from typing import Any, Generic, Protocol, TypeVar
 from pydantic import BaseModel
 
 from receipts.domain.answer import Failure, FailureKind
+from receipts.domain.base import describe
 from receipts.domain.call import Call, Message, Reply
-from receipts.domain.validation import describe
 
 T = TypeVar("T", bound=BaseModel)
 Choices = tuple[tuple[str, tuple[str, ...]], ...]

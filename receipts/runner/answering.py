@@ -7,9 +7,7 @@ from pydantic import ConfigDict, Field, model_validator
 from receipts.corpus.answers import tidied
 from receipts.domain.answer import NEITHER, NOT_YET_KNOWABLE, Answer, Claim, Failure
 from receipts.domain.call import Reply, Usage, now
-from receipts.domain.case import Case
-from receipts.domain.context import CaseContext
-from receipts.domain.corpus import CorpusInfo
+from receipts.domain.corpus import Case, CaseContext, CorpusInfo
 from receipts.domain.run import Attempt, Slot
 from receipts.llm.structured_output import Exchange, Form
 from receipts.runner.client import CachedClient

@@ -23,7 +23,7 @@ from receipts.runner.notices import warn_before_calls
 from receipts.runner.questions import Questions, case_context
 from receipts.runner.replay import replaying
 from receipts.runner.session import Session
-from receipts.sources.services import Services
+from receipts.sources.resolver import Services
 from receipts.store.marks import put_mark
 
 

@@ -3,8 +3,7 @@
 from collections.abc import Collection
 
 from receipts.domain.call import now
-from receipts.domain.case import Case
-from receipts.domain.corpus import Corpus
+from receipts.domain.corpus import Case, Corpus
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import InputError
 

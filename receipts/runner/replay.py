@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from receipts.domain.case import Case
-from receipts.domain.context import CaseContext
+from receipts.domain.corpus import Case, CaseContext
 from receipts.domain.grade import ClaimGrade, ClaimStatus, Grade, ProseStatus
 from receipts.domain.run import Attempt, GraderInfo, Slot
 from receipts.grading.defence import settle

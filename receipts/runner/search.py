@@ -10,8 +10,7 @@ from receipts.audit.conditions import apply_condition
 from receipts.domain.answer import Failure, FailureKind
 from receipts.domain.base import digest_of
 from receipts.domain.call import Call, Message
-from receipts.domain.context import CaseContext
-from receipts.domain.corpus import Corpus
+from receipts.domain.corpus import CaseContext, Corpus
 from receipts.domain.errors import InputError, UnavailableError
 from receipts.domain.run import Passage
 from receipts.domain.settings import RunSettings
@@ -19,8 +18,7 @@ from receipts.llm.structured_output import Asker, Exchange, Form, T
 from receipts.prompting.prompts import SearchPrompt, SearchView
 from receipts.prompting.templates import Templates
 from receipts.prompting.view import CaseView, SourceView
-from receipts.sources.gate import Gate
-from receipts.sources.search_tool import RESULTS_PER_SEARCH, SearchTool
+from receipts.sources.search import RESULTS_PER_SEARCH, Gate, SearchTool
 
 MAX_QUERY_CHARS = 300
 

@@ -6,9 +6,7 @@ from functools import lru_cache
 from typing import TypeVar, cast
 
 from receipts.domain.base import Record, digest_text
-from receipts.domain.case import Case
-from receipts.domain.context import CaseContext
-from receipts.domain.corpus import Corpus, CorpusInfo, Vocabulary
+from receipts.domain.corpus import Case, CaseContext, Corpus, CorpusInfo, Vocabulary
 from receipts.domain.errors import ReceiptsError
 from receipts.domain.source import Source
 from receipts.store.connection import Connection

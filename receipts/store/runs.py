@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from receipts.domain.call import now
-from receipts.domain.context import CaseContext
+from receipts.domain.corpus import CaseContext
 from receipts.domain.errors import InputError
 from receipts.domain.grade import CaseStatus, Grade
 from receipts.domain.run import Attempt, GraderInfo, Result, Run, RunRecord, Slot
