@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from receipts.api.audit import screen_prompts
 from receipts.api.grade import grading_of
@@ -14,8 +14,8 @@ from receipts.domain.errors import FaultyInputError, InputError
 from receipts.domain.run import Run
 from receipts.domain.settings import GradingSettings, Settings
 from receipts.files.output import check_output
-from receipts.llm.batch import refused_parameters
-from receipts.llm.routes import find_route
+from receipts.llm.batch import require_format
+from receipts.llm.parameters import unsupported
 from receipts.prompting.templates import Templates
 from receipts.render.report import Report
 from receipts.runner import batch
@@ -54,7 +54,7 @@ def write_batch(
     model: Models | None,
     out: str | Path,
     runs: str | Sequence[str],
-    **options: Unpack[Options],
+    **options: Any,
 ) -> tuple[int, list[Path]]:
     """Do what `export_batch` does, and return the files too."""
     settings = load_settings(options, corpus, model)
@@ -69,11 +69,8 @@ def write_batch(
 
     async def work(session: Session) -> tuple[int, list[Path]]:
         outbox = await (_judging(session, settings, runs, options) if runs else _answering(session, settings))
-        if dropped := sorted(refused_parameters(outbox.route)):
-            name = outbox.route.model.shown_name
-            session.progress.say(
-                f"Warning: {name} does not take {', '.join(dropped)}, so the batch leaves that out"
-            )
+        if dropped := ", ".join(sorted(unsupported(outbox.route))):
+            session.progress.say(f"Warning: the model does not take {dropped}, so the batch leaves that out")
         files = outbox.write(out, inputs)
         if len(files) > 1:
             session.progress.say(f"The service's limits split the batch into {', '.join(map(str, files))}")
@@ -86,16 +83,9 @@ async def _answering(session: Session, settings: Settings) -> batch.Outbox:
     questions, [model] = questions_of(settings), settings.models
     screen_prompts(session, settings, questions)
     outbox = batch.Outbox(session.check(model, questions.corpus.info, needs_key=False), role="answer")
-    refused_parameters(outbox.route)
-    job = asking_job(
-        session,
-        questions,
-        model,
-        settings.grading,
-        folder=folder_of(settings),
-        shard=settings.shard,
-        line=outbox,
-    )
+    require_format(outbox.route)
+    folder, shard = folder_of(settings), settings.shard
+    job = asking_job(session, questions, model, settings.grading, folder=folder, shard=shard, line=outbox)
     [run] = await execute(session, [job])
     batch.store_export(session, run, outbox)
     return outbox
@@ -104,24 +94,23 @@ async def _answering(session: Session, settings: Settings) -> batch.Outbox:
 async def _judging(
     session: Session, settings: Settings, names: str | Sequence[str], options: Options
 ) -> batch.Outbox:
-    found = []
+    found: list[tuple[Run, GradingSettings, batch.Outbox]] = []
     for run in named_runs(session.store, names):
         grading = grading_of(run, settings, options)
         if not (outboxes := batch.use_outboxes(session, grading)):
             raise InputError(f"run {run.id} has no model as judge or reader; name one with --judge")
         await batch.rehearse(session, _grading_job(session, run, grading))
-        found.append((run, grading, outboxes))
+        found += ((run, grading, box) for box in outboxes)
     # A reader sees the quotes that held, so its requests wait until the judge has ruled on every answer.
-    waiting = [box for _, _, outboxes in found for box in outboxes if box.wanted]
-    first = min(waiting, key=lambda box: box.role != "judge", default=found[0][2][0])
+    first = min((box for _, _, box in found), key=lambda box: (not box.wanted, box.role != "judge"))
     whole = batch.Outbox(first.route)
-    for run, grading, outboxes in found:
-        for box in outboxes:
-            if box.wanted and box.role == first.role:
-                if box.route.model.recorded() != first.route.model.recorded():
-                    raise InputError(f"a batch file is for one model; choose it with --{box.role}")
-                batch.store_export(session, run, box, grading)
-                whole.wanted |= box.wanted
+    require_format(whole.route)
+    for run, grading, box in found:
+        if box.wanted and box.role == first.role:
+            if box.route.model.recorded() != first.route.model.recorded():
+                raise InputError(f"a batch file is for one model; choose it with --{box.role}")
+            batch.store_export(session, run, box, grading)
+            whole.wanted |= box.wanted
     return whole
 
 
@@ -141,22 +130,23 @@ def import_batch(results: str | Path | Sequence[str | Path], **options: Unpack[O
     async def work(session: Session) -> Report:
         found = batch.store_results(session.store, paths)
         faults = found.faults[:_FAULTS_SHOWN]
-        if not found.exports:
+        if not found.batches:
             raise FaultyInputError("the batch", faults) if faults else InputError("the batch has no results")
         runs: dict[str, Run] = {}
-        for run, export in sorted(found.exports.values(), key=lambda pair: pair[1].role != "answer"):
+        for run, export, route in sorted(
+            found.batches.values(), key=lambda each: each.export.role != "answer"
+        ):
+            session.templates = Templates(export.prompt_overrides if export.grading else run.prompt_overrides)
             if export.grading:
-                session.templates = Templates(export.prompt_overrides)
                 outboxes = batch.use_outboxes(session, export.grading, found.failures)
                 job = _grading_job(session, run, export.grading)
             else:
-                session.templates = Templates(run.prompt_overrides)
-                outboxes = [batch.Outbox(find_route(export.model), found.failures, "answer")]
+                outboxes = [batch.Outbox(route, found.failures, "answer")]
                 job = batch.importing_job(session, run, grading_of(run, settings, options), outboxes[0])
             [runs[run.id]] = await execute(session, [job])
             if waiting := sum(len(box.wanted) for box in outboxes):
                 session.progress.say(
-                    f"Requests that {run.model} still needs: {waiting}. Export again to get them."
+                    f"Requests that {run.model} still needs: {waiting}. Export again for them."
                 )
         report = conclude(session, list(runs.values()))
         if faults:

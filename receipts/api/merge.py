@@ -9,7 +9,6 @@ from receipts.render.result import Presented
 from receipts.review.rulings import apply_rulings
 from receipts.runner.seal import seal_if_live
 from receipts.store import Store
-from receipts.store.merge import merge_into
 from receipts.text.display import counted
 
 
@@ -37,29 +36,25 @@ def merge(databases: Sequence[str | Path], *, db: str | Path | None = None) -> M
         The number of answers added, and warnings about runs that are incomplete.
     """
     target = Path(db or load_settings(Options()).db)
+    run_ids: list[str] = []
     for path in databases:
-        with Store(path):
-            pass
+        with Store(path) as other:
+            run_ids += (run.id for run in other.runs.all(probes=True))
     added, warnings = 0, []
     with Store(target, create=True) as store:
-        run_ids: dict[str, None] = {}
         for path in databases:
-            with Store(path) as other:
-                merged = merge_into(store, other)
-            added += merged.added
-            run_ids |= dict.fromkeys(run.id for run in merged.runs)
-            if merged.clashes:
+            new, clashes = store.merge(Path(path).expanduser())
+            added += new
+            if clashes:
                 warnings.append(
-                    f"{path} has {counted(merged.clashes, 'answer')} to cases already answered, left out"
+                    f"{path} has {counted(clashes, 'answer')} to cases already answered, left out"
                 )
-        for run in map(store.runs.find, run_ids):
+        for run in map(store.runs.find, dict.fromkeys(run_ids)):
             apply_rulings(store, run)
             seal_if_live(store, run)
             held, graded = len(store.runs.slots(run)), sum(store.runs.statuses(run).values())
             if held < run.planned:
                 warnings.append(f"run {run.id} ({run.model}) has {held} of its {run.planned} answers")
             if graded < held:
-                warnings.append(
-                    f"run {run.id} was not all graded by one grader; use `receipts regrade {run.id}`"
-                )
+                warnings.append(f"run {run.id} was not all graded by one grader; regrade it")
     return MergeResult(db=target, added=added, warnings=tuple(warnings))

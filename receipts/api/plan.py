@@ -15,7 +15,6 @@ from receipts.api.stored import named_runs
 from receipts.corpus.read import CorpusLike
 from receipts.domain.corpus import CorpusInfo, group_of
 from receipts.domain.errors import InputError
-from receipts.domain.hosts import allows
 from receipts.domain.settings import Settings
 from receipts.llm.budget import likely_tokens
 from receipts.llm.routes import Route
@@ -66,17 +65,14 @@ def plan(
             loads.append(
                 (route, answering_workload(route, job.asked, set(runs.slots(job.run, errors=False))))
             )
-            ungraded += len(
-                set(job.asked.slots) - {slot for slot, grade in runs.grades(job.run) if grade.is_final}
-            )
+            graded = {slot for slot, grade in runs.grades(job.run) if grade.is_final}
+            ungraded += len(set(job.asked.slots) - graded)
         for role, model in judging_models(settings.grading).items():
             route, sizes = session.check(model, info, needs_key=False), list(_READER_PROMPTS)
             if role == "judge":
                 # A judge reads the case and the answer, under instructions about as long as the model's.
-                sizes = [
-                    round(fmean(likely_tokens(questions.messages(each)) for each in contexts))
-                    + LIKELY_REPLY_TOKENS
-                ]
+                prompt = fmean(likely_tokens(questions.messages(each)) for each in contexts)
+                sizes = [round(prompt) + LIKELY_REPLY_TOKENS]
             loads.append((route, workload(route, role, sizes * ungraded)))
         groups = [group_of(each.case) for each in contexts]
         return _plan(
@@ -136,8 +132,10 @@ def _plan(
     remote, workloads = [route for route, _ in loads if not route.is_in_process], [load for _, load in loads]
     hosts = [route.destination for route in remote]
     if online:
-        webs = (service.web for service in Services(online=True).by_scheme.values())
-        hosts += [web.host for web in webs if allows(online, web.address)]
+        services = Services(online=True, info=online).by_scheme.values()
+        hosts += [service.web.host for service in services if not service.refusal]
+    if any(route.provider == "function" for route, _ in loads):
+        hosts.append("any that your function contacts")
     is_priced = all(load.cost is not None for load in workloads)
     low, high = sum(load.cost or 0 for load in workloads), sum(load.cost_high or 0 for load in workloads)
     return Plan(

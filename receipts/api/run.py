@@ -21,6 +21,8 @@ from receipts.runner.session import Session
 
 
 class CasePrompt(TypedDict):
+    """The messages for one case."""
+
     case: str
     messages: Sequence[Message]
 
@@ -59,10 +61,9 @@ async def _run(settings: Settings) -> Report:
             session.check(model, questions.corpus.info)
         _warn_of_functions(session, settings)
         check_judges(session, settings, questions.corpus.info)
+        grading, folder, shard = settings.grading, folder_of(settings), settings.shard
         jobs = [
-            asking_job(
-                session, questions, model, settings.grading, folder=folder_of(settings), shard=settings.shard
-            )
+            asking_job(session, questions, model, grading, folder=folder, shard=shard)
             for model in settings.models
         ]
         return conclude(session, await execute(session, jobs))

@@ -23,6 +23,7 @@ from receipts.runner.session import Session
 from receipts.store import Store
 
 T = TypeVar("T")
+Work = Callable[[Session], Awaitable[T]]
 
 
 class UnfinishedError(ReceiptsError):
@@ -33,14 +34,13 @@ class UnfinishedError(ReceiptsError):
         self.report = report
 
 
-def in_session(settings: Settings, work: Callable[[Session], Awaitable[T]], *, create: bool = True) -> T:
+def in_session(settings: Settings, work: Work[T], *, create: bool = True) -> T:
     """Do work in a new session, and wait for it."""
     return run_blocking(with_session(settings, work, create=create))
 
 
-async def with_session(
-    settings: Settings, work: Callable[[Session], Awaitable[T]], *, create: bool = True
-) -> T:
+async def with_session(settings: Settings, work: Work[T], *, create: bool = True) -> T:
+    """Do work in a new session."""
     templates = Templates.from_folder(settings.prompts)
     with shown_progress(quiet=settings.quiet) as progress, Store(settings.db, create=create) as store:
         return await work(Session(store, templates, progress, settings.max_cost))
@@ -73,10 +73,9 @@ def conclude(session: Session, runs: Sequence[Run]) -> Report:
         if errors and len(errors) == len(run.cases):
             problems.append(f"every answer of {run.model} is an error. The first: {errors[0].reasons[0]}")
         elif errors:
-            session.progress.say(
-                f"Warning: {run.model} has errors ({len(errors)}), which the same command tries again. "
-                f"The first, on {errors[0].case}: {errors[0].reasons[0]}"
-            )
+            again = "" if run.setup.grader.imported else ", which the same command tries again"
+            first = f"The first, on {errors[0].case}: {errors[0].reasons[0]}"
+            session.progress.say(f"Warning: {run.model} has errors ({len(errors)}){again}. {first}")
     if problems:
         raise UnfinishedError("\n".join(problems), report)
     return report
@@ -95,6 +94,5 @@ async def grade_unstored(settings: Settings, corpus: Corpus, asking: RunSettings
         return graded.grade
 
     with TemporaryDirectory() as scratch:
-        return await with_session(
-            settings.model_copy(update={"db": Path(scratch, "db"), "quiet": True}), work
-        )
+        unstored = settings.model_copy(update={"db": Path(scratch, "db"), "quiet": True})
+        return await with_session(unstored, work)

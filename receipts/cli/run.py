@@ -1,52 +1,78 @@
-"""`run` and `prompts`."""
+"""The commands that ask models, here or elsewhere: `run`, `prompts`, `batch` and `merge`."""
 
-from typing import Annotated, Any
-
-import typer
+import sys
+from pathlib import Path
+from typing import Any
 
 from receipts.api.option_groups import USED_BY
-from receipts.cli.app import app
-from receipts.cli.options import CorpusName, Json, ModelNames, with_flags
-from receipts.cli.output import emit, print_json, resumable
+from receipts.cli.command import MODELS, OPTIONAL_CORPUS, Output, argument, command, option
 from receipts.text.display import printable
 
+_DRY_RUN = option("--dry-run", "Only print the calls, tokens, cost and hosts.", default=False)
 
-@app.command()
-@with_flags(USED_BY["run"])
-def run(
-    corpus: CorpusName = None,
-    models: ModelNames = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Only print the calls, tokens, cost and hosts.")
-    ] = False,
-    as_json: Json = False,
-    **options: Any,
-) -> None:
+
+@command("run", OPTIONAL_CORPUS, MODELS, _DRY_RUN, *USED_BY["run"])
+def run(dry_run: bool, **given: Any) -> object:
     """Ask models about a corpus and grade their answers.
 
     The same command again resumes the run, and pays for no reply twice.
     """
-    if dry_run:
-        from receipts.api.plan import plan
+    from receipts.api import plan, run
 
-        emit(plan(corpus, models, **options), as_json=as_json)
-        return
-    with resumable(as_json=as_json):
-        from receipts.api import run as api
-
-        emit(api.run(corpus, models, **options), as_json=as_json)
+    return plan.plan(**given) if dry_run else run.run(**given)
 
 
-@app.command()
-@with_flags(USED_BY["prompts"])
-def prompts(corpus: CorpusName = None, as_json: Json = False, **options: Any) -> None:
-    """Print the exact messages that a run would send. No model is called."""
-    from receipts.api import run as api
+@command("prompts", OPTIONAL_CORPUS, *USED_BY["prompts"])
+def prompts(**given: Any) -> Output:
+    """Print the exact messages that a run would send."""
+    from receipts.api.run import prompts
 
-    found = api.prompts(corpus, **options)
-    if as_json:
-        print_json({"prompts": found})
-        return
-    for prompt in found:
-        for message in prompt["messages"]:
-            print(printable(f"===== {prompt['case']}: {message['role']} =====\n{message['content']}\n"))
+    found = prompts(**given)
+    messages = ((prompt["case"], each) for prompt in found for each in prompt["messages"])
+    texts = (f"===== {case}: {each['role']} =====\n{each['content']}\n" for case, each in messages)
+    return Output({"prompts": found}, "\n".join(texts))
+
+
+@command(
+    "batch export",
+    OPTIONAL_CORPUS,
+    MODELS,
+    option("--out FILE", "The JSONL file to write.", Path, required=True),
+    option("--run RUN", "Write the judge's requests for this run. May be repeated.", list[str], name="runs"),
+    *USED_BY["export_batch"],
+)
+def export_batch(out: Path, corpus: Any = None, models: Any = None, runs: Any = (), **options: Any) -> Output:
+    """Write the requests that a run, or its judge, still needs."""
+    from receipts.api.batch import write_batch
+
+    count, files = write_batch(corpus, models, out, runs, **options)
+    names = list(map(str, files))
+    text = f"Requests written to {', '.join(names)}: {count}" if count else "No more requests are needed."
+    return Output({"requests": count, "file": str(out), "files": names}, text)
+
+
+@command(
+    "batch import",
+    argument("results", "The files of results and errors.", list[Path]),
+    *USED_BY["import_batch"],
+)
+def import_batch(**given: Any) -> object:
+    """Store a batch's results, in any order, and grade them."""
+    from receipts.api.batch import import_batch
+
+    return import_batch(**given)
+
+
+@command(
+    "merge",
+    argument("databases", "The databases to add. They are only read.", list[Path]),
+    option("--db --out FILE", "The database to add to. [default: receipts.db]", Path),
+)
+def merge(**given: Any) -> Output:
+    """Join databases, such as those of a run's shards."""
+    from receipts.api.merge import merge
+
+    result = merge(**given)
+    for warning in result.warnings:
+        print(f"Warning: {printable(warning)}", file=sys.stderr)
+    return Output(result.to_dict(), result.section.title)

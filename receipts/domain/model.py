@@ -58,7 +58,7 @@ class Model(StrictRecord):
     timeout: float = Field(default=300, gt=0)
     """Seconds to wait for a reply. Unless it is given, a reasoning model gets an hour."""
     retries: int = Field(default=11, ge=0)
-    """Retries after a transient error. A time-out is retried only once."""
+    """Retries after a transient error. A time-out gets at most two."""
     input_price: float | None = Field(default=None, ge=0)
     """US dollars for a million prompt tokens, where litellm's list lacks the price or is wrong."""
     output_price: float | None = Field(default=None, ge=0)

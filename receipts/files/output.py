@@ -2,7 +2,7 @@
 
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from receipts.domain.errors import InputError
 _SQLITE = b"SQLite format 3\0"
 _CORPUS_FILES = ("cases.jsonl", "sources.jsonl", "corpus.toml")
 
-Inputs = Iterable[str | Path | None]
+Inputs = Sequence[str | Path | None]
 
 
 def write_output(name: str | Path, content: str | bytes | Iterable[str], *, inputs: Inputs = ()) -> Path:
@@ -41,7 +41,7 @@ def check_output(name: str | Path, *, inputs: Inputs = ()) -> Path:
     """Return the path, or raise InputError if it is a database, part of a corpus or one of `inputs`."""
     path = Path(name).expanduser()
     try:
-        held = _protected_as(path.resolve(), [Path(each).expanduser() for each in inputs if each])
+        held = _protected_as(path.resolve(), [Path(each).expanduser().resolve() for each in inputs if each])
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error
     if held:
@@ -65,12 +65,10 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def _protected_as(path: Path, inputs: list[Path]) -> str | None:
-    """Say what the path holds, if it must not be overwritten."""
+    """Return what the path holds, if it must not be overwritten."""
     if _is_database(path) or _is_database(Path(str(path).removesuffix("-wal").removesuffix("-shm"))):
         return "a database"
-    if any(
-        path.samefile(each) if path.exists() and each.exists() else path == each.resolve() for each in inputs
-    ):
+    if any(path.samefile(each) if each.exists() and path.exists() else path == each for each in inputs):
         return "an input of this command"
     if path.name.lower() in _CORPUS_FILES and path.exists() and path.with_name("cases.jsonl").exists():
         return "part of a corpus"

@@ -18,50 +18,39 @@ LIMITS = {
     "hosted_vllm": (10**12, 10**18),
 }
 """The providers whose batch files can be written, with the most requests and bytes in one."""
-_ANTHROPIC_MAX_TOKENS = 4096
-"""Anthropic requires a limit. This is what litellm sends for a model that it does not list."""
 
 
-def refused_parameters(route: Route) -> set[str]:
-    """Return the parameters that a live call would drop. InputError if no valid batch can be written."""
+def require_format(route: Route) -> None:
+    """Raise InputError unless batch files can be written for the model's provider."""
     if route.provider not in LIMITS:
         raise InputError(
             f"batch files can be written for {', '.join(LIMITS)}, but not for {route.model.shown_name}, "
             "whose batch service has another format or none. For one that takes OpenAI's, use "
             "-m openai/NAME with its --api-base."
         )
-    asked = Request(()).parameters(route)
-    refused = parameters.ignored(route, asked)
-    while True:
-        try:
-            parameters.translated(route, sent := parameters.without(asked, refused))
-        except RequestError as error:
-            if (name := parameters.blamed(sent, error)) is None or parameters.is_reasoning(name):
-                raise InputError(f"{route.model.shown_name} would refuse every request: {error}") from None
-            refused.add(name)
-        else:
-            return refused
 
 
 def request_line(route: Route, request: Request, key: str, refused: set[str]) -> dict[str, Any]:
     """Return a request in the batch format of its provider, without the refused parameters."""
-    sent = parameters.without(request.parameters(route), refused)
-    body = parameters.translated(route, sent)
+    sent = parameters.for_provider(route, parameters.without(request.parameters(route), refused))
+    try:
+        body = parameters.translated(route, sent)
+    except RequestError as error:
+        raise InputError(f"{route.model.shown_name} would refuse every request: {error}") from None
     body = {"model": route.remote_name, "messages": sent["messages"], **body, **body.get("extra_body", {})}
-    body = parameters.without(body, {"stream", "json_mode", "extra_body"})
+    body, url = parameters.without(body, {"stream", "json_mode", "extra_body"}), "/v1/chat/completions"
     if route.provider == "anthropic":
-        return {"custom_id": key, "params": _for_anthropic(route, body)}
+        if system := [message["content"] for message in body["messages"] if message["role"] == "system"]:
+            body["system"] = "\n\n".join(system)
+        body["messages"] = [message for message in body["messages"] if message["role"] != "system"]
+        # Anthropic requires a limit. litellm sends 4,096 for a model that it does not list.
+        return {"custom_id": key, "params": {"max_tokens": route.max_output_tokens or 4096, **body}}
     if route.uses_responses:
-        return {
-            "custom_id": key,
-            "method": "POST",
-            "url": "/v1/responses",
-            "body": parameters.for_responses(body),
-        }
-    if route.provider == "azure" or (route.provider == "openai" and not route.model.api_base):
+        body, url = parameters.for_responses(body), "/v1/responses"
+    elif route.provider == "azure" or (route.provider == "openai" and not route.model.api_base):
         # OpenAI's reasoning models refuse the older name, and a batch has no second try.
         body = parameters.without(body, {"max_tokens"})
-    return {"custom_id": key, "method": "POST", "url": "/v1/chat/completions", "body": body}
+    return {"custom_id": key, "method": "POST", "url": url, "body": body}
 
 
 def in_parts(route: Route, lines: Iterable[str]) -> Iterator[list[str]]:
@@ -85,11 +74,8 @@ def read_result(line: Mapping[str, Any], route: Route) -> Reply | RequestError:
     try:
         envelope = line.get("response") or line.get("result") or {}
         # Some runners give the completion itself, without the envelope.
-        body, status = (
-            envelope.get("body") or envelope.get("message") or envelope,
-            envelope.get("status_code"),
-        )
-        error = line.get("error") or body.get("error")
+        body = envelope.get("body") or envelope.get("message") or envelope
+        status, error = envelope.get("status_code"), line.get("error") or body.get("error")
     except AttributeError:
         raise ValueError("its `response` is not a chat completion") from None
     if error or status not in (200, None) or not is_completion(body):
@@ -101,16 +87,5 @@ def read_result(line: Mapping[str, Any], route: Route) -> Reply | RequestError:
         reply = read_completion(body)
     except RequestError as broken:
         return broken
-    if route.batch_price and reply.input_tokens is not None:
-        cost = route.batch_price.cost(reply.input_tokens, reply.output_tokens or 0)
-        return reply.model_copy(update={"cost": cost})
-    return reply
-
-
-def _for_anthropic(route: Route, body: dict[str, Any]) -> dict[str, Any]:
-    if system := [message["content"] for message in body["messages"] if message["role"] == "system"]:
-        body["system"] = "\n\n".join(system)
-    body["messages"] = [message for message in body["messages"] if message["role"] != "system"]
-    if form := body.pop("output_format", None):
-        body["output_config"] = {"format": form, **body.get("output_config", {})}
-    return {"max_tokens": route.max_output_tokens or _ANTHROPIC_MAX_TOKENS, **body}
+    price = route.batch_price
+    return reply.model_copy(update={"cost": price.of_reply(reply)}) if price else reply

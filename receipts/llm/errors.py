@@ -12,26 +12,21 @@ from receipts.domain.call import Reply
 from receipts.domain.retry_after import retry_after
 from receipts.text.display import encodable
 
-_LONGEST_MESSAGE = 400
-
 
 class Cause(Enum):
-    TRANSIENT = auto()
-    """A server error or a reset, which a retry may get past."""
-    OVERLOAD = auto()
-    """A rate limit or a busy server: retry later, with fewer calls in flight."""
+    """Why a request failed."""
+
+    TRANSIENT = auto()  # A server error or a reset, which a retry may get past.
+    OVERLOAD = auto()  # A rate limit or a busy server: retry later, with fewer calls in flight.
     TIMEOUT = auto()
     UNREACHABLE = auto()
     KEY = auto()
     QUOTA = auto()
     UNKNOWN_MODEL = auto()
     TOO_LONG = auto()
-    POLICY = auto()
-    """The provider's filter refused the prompt."""
-    REJECTED = auto()
-    """The request's parameters or schema were refused."""
-    UNREADABLE = auto()
-    """The reply is not a completion that can be stored."""
+    POLICY = auto()  # The provider's filter refused the prompt.
+    REJECTED = auto()  # The request's parameters or schema were refused.
+    UNREADABLE = auto()  # The reply is not a completion that can be stored.
 
 
 # The first row that has the status, or whose pattern is in the error, gives the cause.
@@ -60,8 +55,8 @@ _CAUSES: tuple[tuple[Cause, tuple[int, ...], str], ...] = (
         (401, 403),
         r"api.key.(not valid|invalid)|invalid.api.key|(missing|unable to locate) credentials|no connected db",
     ),
-    # llama.cpp says this when calls in flight fill the cache that they share.
-    (Cause.OVERLOAD, (429, 503, 529), r"context size has been exceeded"),
+    # llama.cpp's words are for calls in flight that fill a shared cache. A proxy turns a 529 into a 500.
+    (Cause.OVERLOAD, (429, 503, 529), r"context size has been exceeded|overloaded_error"),
     (
         Cause.TOO_LONG,
         (),
@@ -152,4 +147,4 @@ def cause_of(status: int | None, text: str) -> Cause:
 
 
 def _shortened(text: str) -> str:
-    return encodable(" ".join(text.split())[:_LONGEST_MESSAGE])
+    return encodable(" ".join(text.split())[:400])

@@ -2,67 +2,49 @@
 
 import asyncio
 import time
-from collections import deque
-
-_FIRST_CALL_SECONDS = 1.0
-_BACK_OFF = 0.6
 
 
 class Concurrency:
-    """Calls in flight. The limit falls when the provider says "too many", and creeps back as calls succeed.
+    """Limits calls in flight. The limit falls when the provider is overloaded, and rises as calls succeed.
 
-    The first call goes alone for a moment, so that a bad key costs one request and not a whole wave.
+    The first call goes alone for up to a second, so that a bad key costs one request and not a whole wave.
     """
 
     def __init__(self, most: int) -> None:
-        self._most = most
-        self.limit = 1.0
-        self._opened = False
-        self._in_flight = 0
-        self._last_cut = -1.0
-        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._most, self._limit, self._last_cut = most, 1.0, -1.0
+        self._free, self._places = asyncio.Semaphore(1), 1
+        self._is_open = False
 
     async def enter(self) -> float:
         """Wait for a place, and return the time of entry, which `refused` takes."""
-        if not self._opened and not self._in_flight:
-            asyncio.get_running_loop().call_later(_FIRST_CALL_SECONDS, self._open)
-        turn = asyncio.get_running_loop().create_future()
-        self._waiting.append(turn)
-        self._admit()
-        try:
-            await turn
-        except asyncio.CancelledError:
-            if not turn.cancelled():
-                self.leave()
-            raise
+        await self._free.acquire()
+        while self._places > self._limit:
+            self._places -= 1
+            await self._free.acquire()
+        if not self._is_open:
+            asyncio.get_running_loop().call_later(1, self._adjust)
         return time.monotonic()
 
     def leave(self) -> None:
-        self._in_flight -= 1
-        self._admit()
+        """Give up a place."""
+        self._free.release()
 
     def succeeded(self) -> None:
-        self._open()
-        self.limit = min(self._most, self.limit + 2 / self.limit)
+        """Raise the limit a little."""
+        self._adjust(add=2 / self._limit)
 
     def refused(self, entered: float) -> None:
         """Lower the limit, unless the call was already in flight when it was last lowered."""
-        self._open()
         if entered > self._last_cut:
-            self.limit = max(1.0, self.limit * _BACK_OFF)
+            self._adjust(factor=0.6)
             self._last_cut = time.monotonic()
 
-    def _open(self) -> None:
-        if not self._opened:
-            self._opened, self.limit = True, self._most
-            self._admit()
-
-    def _admit(self) -> None:
-        while self._waiting and self._in_flight < int(self.limit):
-            turn = self._waiting.popleft()
-            if not turn.done():
-                self._in_flight += 1
-                turn.set_result(None)
+    def _adjust(self, add: float = 0, factor: float = 1) -> None:
+        limit = self._limit if self._is_open else self._most
+        self._is_open, self._limit = True, max(1.0, min(self._most, limit * factor + add))
+        while self._places < int(self._limit):
+            self._places += 1
+            self._free.release()
 
 
 class Pace:
@@ -70,12 +52,10 @@ class Pace:
 
     def __init__(self, per_minute: float | None) -> None:
         self._seconds_each = 60 / per_minute if per_minute else 0.0
-        self._next = 0.0
-        self._turn = asyncio.Lock()
+        self._next, self._turn = 0.0, asyncio.Lock()
 
     async def take(self, amount: float) -> None:
-        if not self._seconds_each:
-            return
+        """Wait until this much more may be used."""
         async with self._turn:
             while (wait := self._next - time.monotonic()) > 0:
                 await asyncio.sleep(wait)

@@ -22,6 +22,8 @@ _ENVIRONMENT = {
     "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
     "LITELLM_MODE": "PRODUCTION",
 }
+_HOST_HOOKS: dict[str, list[object]] = {"callbacks": [], "input_callback": []}
+_open_blocks = 0
 
 
 @cache
@@ -41,28 +43,21 @@ def litellm() -> Any:
     return module
 
 
-class _HostHooks:
-    """The callbacks that litellm runs before a request, which `no-log` does not silence."""
+@contextmanager
+def without_host_hooks() -> Iterator[None]:
+    """Take out the callbacks that litellm runs before a request, which `no-log` does not silence.
 
-    def __init__(self) -> None:
-        self._calls = 0
-        self._kept: dict[str, list[object]] = {"callbacks": [], "input_callback": []}
-
-    @contextmanager
-    def suspended(self) -> Iterator[None]:
-        """Take the callbacks out of litellm, and put them back when the last such block ends."""
-        for name, kept in self._kept.items():
-            kept += getattr(litellm(), name)
-            setattr(litellm(), name, [])
-        self._calls += 1
-        try:
-            yield
-        finally:
-            self._calls -= 1
-            if not self._calls:
-                for name, kept in self._kept.items():
-                    setattr(litellm(), name, [*kept, *getattr(litellm(), name)])
-                    kept.clear()
-
-
-HOST_HOOKS = _HostHooks()
+    They are put back when the last of any overlapping blocks ends.
+    """
+    global _open_blocks
+    for name, kept in _HOST_HOOKS.items():
+        kept += getattr(litellm(), name)
+        setattr(litellm(), name, [])
+    _open_blocks += 1
+    try:
+        yield
+    finally:
+        _open_blocks -= 1
+        for name, kept in _HOST_HOOKS.items() if not _open_blocks else ():
+            getattr(litellm(), name).extend(kept)
+            kept.clear()

@@ -26,13 +26,10 @@ def reply_scoring(messages: Sequence[Message], opening: str, text: str) -> Reque
 
 
 def can_score(model: Model) -> bool:
-    """Say whether a model may score texts. For other providers litellm would send a chat request."""
+    """Return whether a model may score texts. For other providers litellm would send a chat request."""
     route = find_route(model)
-    return route.is_embedded or route.provider in (
-        "openai",
-        "text-completion-openai",
-        *litellm().openai_text_completion_compatible_providers,
-    )
+    able = ("openai", "text-completion-openai", *litellm().openai_text_completion_compatible_providers)
+    return route.is_embedded or route.provider in able
 
 
 def read_echo(body: Mapping[str, Any], text: str) -> Reply:
@@ -63,9 +60,7 @@ class ScoringLine(Transport):
     async def _call(self, settings: dict[str, Any], sent: dict[str, Any]) -> Reply:
         route, text = self.route, sent["messages"][-1]["content"]
         if route.is_embedded:
-            return await asyncio.to_thread(
-                _score_here, route.model.name, sent["messages"], sent.get(_OPENING)
-            )
+            return await asyncio.to_thread(self._score_here, sent["messages"], sent.get(_OPENING))
         if route.provider == "openai":
             settings["model"] = f"text-completion-openai/{route.remote_name}"
         response = await litellm().atext_completion(
@@ -73,9 +68,7 @@ class ScoringLine(Transport):
         )
         return self._priced(read_echo(response.model_dump(warnings=False), text), response)
 
-
-def _score_here(name: str, messages: Sequence[Mapping[str, str]], opening: str | None) -> Reply:
-    prefix = "" if opening is None else chat.chat_prefix(name, messages[:-1]) + opening
-    return Reply(
-        mode="text", cost=0, logprobs=tuple(chat.token_logprobs(name, messages[-1]["content"], prefix))
-    )
+    def _score_here(self, messages: Sequence[Mapping[str, str]], opening: str | None) -> Reply:
+        name, text = self.route.model.name, messages[-1]["content"]
+        prefix = "" if opening is None else chat.chat_prefix(name, messages[:-1]) + opening
+        return Reply(mode="text", cost=0, logprobs=tuple(chat.token_logprobs(name, text, prefix)))

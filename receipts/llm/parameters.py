@@ -14,14 +14,22 @@ from receipts.local import chat
 Parameters = Mapping[str, Any]
 
 SCHEMA = "response_format"
+_DROPPABLE = ("temperature", "top_p", "seed", "reasoning_effort", "thinking")
 _REASONING = re.compile(r"reason|think|effort|output_config|extra_body")
+_THINKING_BUDGET = re.compile(r"(?:budget_tokens|thinkingBudget|thinking_token_budget)': (\d+)")
 _NAMES_SCHEMA = re.compile(r"schema|response_format|output_config\.format|structured output", re.I)
 _WANTS_NEW_NAME = re.compile(r"(?=.*max_completion_tokens).*(unsupported|not supported|instead)", re.I)
 
 
+def chosen(route: Route) -> dict[str, Any]:
+    """Return the parameters that the user set. Temperature and length are there only if asked for."""
+    model = route.model
+    return model.all_params | model.model_dump(include={"temperature", "max_tokens"}, exclude_none=True)
+
+
 def translated(route: Route, sent: Parameters) -> dict[str, Any]:
     """Return litellm's translation of the parameters for the provider. RequestError if it refuses one."""
-    given = {name: value for name, value in _allowing_effort(route, sent).items() if name != "messages"}
+    given = without(_allowing_effort(route, sent), {"messages"})
     try:
         found = litellm().get_optional_params(route.remote_name, custom_llm_provider=route.provider, **given)
     except Exception as error:
@@ -29,21 +37,29 @@ def translated(route: Route, sent: Parameters) -> dict[str, Any]:
     return dict(found)
 
 
-def ignored(route: Route, sent: Parameters) -> set[str]:
-    """Return the parameters that litellm would leave out without a word, as it does under `drop_params`.
+def unsupported(route: Route) -> set[str]:
+    """Return the user's parameters that litellm refuses for this model, or would drop without a word.
 
     Raises InputError if one of them sets reasoning, or if `max_tokens` leaves no room after thinking.
     """
-    names = set()
-    for name in sent.keys() & {"temperature", "top_p", "seed", "reasoning_effort", "thinking"}:
-        with suppress(RequestError):
-            if sent[name] != "none" and translated(route, sent) == translated(route, without(sent, {name})):
-                names.add(name)
+    asked, names, model = chosen(route), set[str](), route.model
+    while sent := without(asked, names):
+        try:
+            whole = translated(route, sent)
+            droppable = (name for name in _DROPPABLE if sent.get(name, "none") != "none")
+            names |= {name for name in droppable if whole == translated(route, without(sent, {name}))}
+            break
+        except RequestError as error:
+            if (name := blamed(sent, error)) is None:
+                break
+            names.add(name)
     if lost := sorted(filter(is_reasoning, names)):
-        raise InputError(f"litellm does not pass {lost[0]} on to {route.model.name}; leave it out")
-    if (thinking := thinking_tokens(route)) >= sent.get("max_tokens", thinking + 1):
         raise InputError(
-            f"--max-tokens must be above the {thinking:,} tokens that {route.model.name} may think for"
+            f"litellm does not pass this {lost[0]} on to {model.name}; change it or leave it out"
+        )
+    if model.max_tokens and (thinking := thinking_tokens(route)) >= model.max_tokens:
+        raise InputError(
+            f"--max-tokens must be above the {thinking:,} tokens that {model.name} may think for"
         )
     return names
 
@@ -51,16 +67,14 @@ def ignored(route: Route, sent: Parameters) -> set[str]:
 def thinking_tokens(route: Route) -> int:
     """Return the tokens that a model's settings allow for thinking, or 0 if they name no number."""
     given = {name: value for name, value in route.model.all_params.items() if is_reasoning(name)}
-    try:
-        found = translated(route, given) if given else {}
-    except RequestError:
-        return 0
-    stated = re.search(r"(?:budget_tokens|thinkingBudget|thinking_token_budget)': (\d+)", repr(found))
-    return int(stated[1]) if stated else 0
+    with suppress(RequestError):
+        if given and (stated := _THINKING_BUDGET.search(repr(translated(route, given)))):
+            return int(stated[1])
+    return 0
 
 
 def is_reasoning(name: str) -> bool:
-    """Say whether a parameter may set how a model reasons. Such a parameter is never dropped."""
+    """Return whether a parameter may set how a model reasons. Such a parameter is never dropped."""
     return bool(_REASONING.search(name))
 
 
@@ -72,11 +86,7 @@ def blamed(sent: Parameters, error: RequestError) -> str | None:
         return SCHEMA
     # litellm ends its own refusals with advice that names other parameters.
     text = f"{error.param} {error.message.partition('To drop')[0]}"
-    named = [
-        name
-        for name in sent.keys() - {"messages", "max_tokens"}
-        if re.search(rf"\b{re.escape(name)}\b", text)
-    ]
+    named = [name for name in sent.keys() - {"messages", "max_tokens"} if name in re.findall(r"\w+", text)]
     if "reasoning_effort" in sent and _REASONING.search(text.replace("reasoning model", "")):
         named.append("reasoning_effort")
     return min(named, key=lambda n: (is_reasoning(n), n != error.param, n != "temperature", n), default=None)
@@ -92,7 +102,8 @@ def for_provider(route: Route, sent: Parameters) -> dict[str, Any]:
     """Return the arguments for litellm, with what this provider needs beyond litellm's translation."""
     sent, form = _allowing_effort(route, sent), sent.get(SCHEMA)
     if route.is_embedded:
-        sent = {"max_tokens": route.max_output_tokens, **route.params, **sent}
+        sampling = {name: value for name, value in chat.REQUEST_DEFAULTS.items() if name != "max_tokens"}
+        sent = {"max_tokens": route.max_output_tokens, "extra_body": sampling, **sent}
         if form:
             bounded = form["json_schema"] | {"schema": chat.bounded(form["json_schema"]["schema"])}
             sent[SCHEMA] = form | {"json_schema": bounded}
@@ -100,15 +111,10 @@ def for_provider(route: Route, sent: Parameters) -> dict[str, Any]:
         # By default Ollama cuts a long prompt, and shifts the evidence out of a full context, unseen.
         whole = {"truncate": False, "shift": False, **sent.get("extra_body", {})}
         sent = {"num_ctx": route.context_tokens, **sent, "extra_body": whole}
-    elif (
-        route.provider == "anthropic"
-        and form
-        and (native := translated(route, {SCHEMA: form}).get("output_format"))
-    ):
+    elif route.provider == "anthropic" and form and "output_format" in (own := translated(route, sent)):
         # litellm would send the schema as `output_format`, which Anthropic has deprecated.
-        sent = without(sent, {SCHEMA}) | {
-            "output_config": {"format": native, **sent.get("output_config", {})}
-        }
+        config = {"format": own["output_format"], **own.get("output_config", {})}
+        sent = without(sent, {SCHEMA}) | {"output_config": config}
     return sent
 
 
@@ -129,7 +135,5 @@ def for_responses(sent: Parameters) -> dict[str, Any]:
 def _allowing_effort(route: Route, sent: Parameters) -> dict[str, Any]:
     """Let the server decide on `reasoning_effort` for a deployment or alias that litellm does not know."""
     unknown = route.provider in ("openai", "azure", "litellm_proxy") and not route.is_listed
-    allowed = (
-        {"allowed_openai_params": ["reasoning_effort"]} if unknown and "reasoning_effort" in sent else {}
-    )
-    return {**allowed, **sent}
+    is_allowed = unknown and "reasoning_effort" in sent
+    return {"allowed_openai_params": ["reasoning_effort"], **sent} if is_allowed else dict(sent)

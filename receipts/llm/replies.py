@@ -9,6 +9,8 @@ from receipts.llm.errors import Cause, RequestError, redact
 from receipts.text.display import encodable
 
 Body = Mapping[str, Any]
+_Parts = tuple[str, str, str | None, str | None]
+"""A reply's text, reasoning, refusal and finish reason."""
 
 _MOST_TOKENS = 10**9
 _INTERRUPTED = ("error", "abort", "insufficient_system_resource", "network_error", "failed", "cancelled")
@@ -17,7 +19,7 @@ _CUT = ("max_tokens", "max_output_tokens", "model_length", "model_context_window
 
 
 def is_completion(body: object) -> bool:
-    """Say whether a body is a reply of OpenAI's chat or Responses API, or of Anthropic's."""
+    """Return whether a body is a reply of OpenAI's chat or Responses API, or of Anthropic's."""
     if not isinstance(body, dict):
         return False
     if isinstance(choices := body.get("choices"), list):
@@ -36,7 +38,7 @@ def read_completion(body: Body) -> Reply:
             refusal=redact(encodable(refusal)) if refusal else None,
             reasoning=encodable(reasoning) or None,
             served_by=encodable(body.get("model") or "") or None,
-            **read_usage(body),
+            **_usage(body),
         )
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         problem = f"the server's reply could not be read ({type(error).__name__})"
@@ -46,7 +48,7 @@ def read_completion(body: Body) -> Reply:
     return reply
 
 
-def read_usage(body: Body) -> dict[str, Any]:
+def _usage(body: Body) -> dict[str, Any]:
     """Return the token counts and any stated cost, as fields of a Reply. ValueError if they are absurd."""
     usage = body.get("usage") or {}
     cached = sum(usage.get(f"cache_{kind}_input_tokens") or 0 for kind in ("creation", "read"))
@@ -62,16 +64,11 @@ def read_usage(body: Body) -> dict[str, Any]:
     cost = usage["cost"] if isinstance(usage.get("cost"), int | float) else None
     if not all(0 <= (count or 0) < _MOST_TOKENS for count in (prompt, written, hidden, reasoning, cost)):
         raise ValueError("the usage is out of range")
-    return {
-        "input_tokens": prompt,
-        "output_tokens": written + hidden,
-        "reasoning_tokens": reasoning,
-        "cost": cost,
-    }
+    counts = {"input_tokens": prompt, "output_tokens": written + hidden, "reasoning_tokens": reasoning}
+    return counts | {"cost": cost}
 
 
-def _chat(body: Body) -> tuple[str, str, str | None, str | None]:
-    """Return the text, reasoning, refusal and finish reason, as the next two functions also do."""
+def _chat(body: Body) -> _Parts:
     if not body["choices"]:
         return "", "", None, "error"
     choice = body["choices"][0]
@@ -80,16 +77,16 @@ def _chat(body: Body) -> tuple[str, str, str | None, str | None]:
     calls = [call["function"]["arguments"] for call in message.get("tool_calls") or ()]
     refusal = message.get("refusal") or (message.get("provider_specific_fields") or {}).get("refusal")
     # litellm, here or in a proxy, turns the finish reasons that it does not know into `stop`.
-    native = str((choice.get("provider_specific_fields") or {}).get("native_finish_reason"))
+    native = str((choice.get("provider_specific_fields") or {}).get("native_finish_reason")).lower()
     return (
         (content if isinstance(content, str) else _joined(content)) or next(iter(calls), ""),
         message.get("reasoning_content") or str(message.get("reasoning") or ""),
         refusal or (None if isinstance(content, str) else _joined(content, "refusal", ("refusal",))),
-        native if native.lower() in (*_INTERRUPTED, *_CUT) else choice.get("finish_reason"),
+        native if native in (*_INTERRUPTED, *_CUT) else choice.get("finish_reason"),
     )
 
 
-def _anthropic(body: Body) -> tuple[str, str, str | None, str | None]:
+def _anthropic(body: Body) -> _Parts:
     parts = body["content"]
     calls = [json.dumps(part["input"]) for part in parts if part["type"] == "tool_use"]
     finish = body.get("stop_reason")
@@ -97,7 +94,7 @@ def _anthropic(body: Body) -> tuple[str, str, str | None, str | None]:
     return next(iter(calls), "") or _joined(parts), _joined(parts, "thinking", ("thinking",)), None, finish
 
 
-def _responses(body: Body) -> tuple[str, str, str | None, str | None]:
+def _responses(body: Body) -> _Parts:
     items = body.get("output") or ()
     parts = [part for item in items for key in ("content", "summary") for part in item.get(key) or ()]
     status = None if body.get("status") == "completed" else body.get("status")

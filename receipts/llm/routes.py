@@ -3,14 +3,14 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
 from receipts.domain.call import Message
 from receipts.domain.errors import InputError
 from receipts.domain.model import QUERY_MARK, Model
-from receipts.llm.budget import FREE, Price, likely_tokens
+from receipts.llm.budget import Price, likely_tokens
 from receipts.llm.litellm_setup import litellm
 from receipts.local import chat
 
@@ -22,10 +22,10 @@ DEFAULT_URLS = {
     "openrouter": ("https://openrouter.ai/api/v1", "OPENROUTER_API_BASE"),
     "ollama_chat": ("http://localhost:11434", "OLLAMA_API_BASE"),
     "azure": ("", "AZURE_API_BASE"),
+    "litellm_proxy": ("", "LITELLM_PROXY_API_BASE"),
 }
 # These sign in through their own credential chains, so a missing variable proves nothing.
 _OWN_SIGN_IN = ("bedrock", "sagemaker", "vertex_ai", "azure", "ollama")
-_PLACEHOLDER_KEY = "no-key"
 # On these the user names the models, so a name that is also in litellm's list says nothing of price or size.
 _OWN_NAMES = ("litellm_proxy", "hosted_vllm")
 _ESTIMATE_MARGIN = 1.25
@@ -44,11 +44,10 @@ class Route:
     """The model's name at the provider."""
     base_url: str | None = None
     """Who receives the text. None for the embedded model, and where the provider alone decides."""
-    price: Price | None = None
-    batch_price: Price | None = None
     context_tokens: int | None = None
     max_output_tokens: int | None = None
-    params: dict[str, Any] = field(default_factory=dict)
+    price: Price | None = None
+    batch_price: Price | None = None
     is_listed: bool = False
     """Whether litellm's list has the model."""
     reasons: bool = False
@@ -79,7 +78,7 @@ class Route:
         return urlsplit(self.base_url or "").netloc.rpartition("@")[2] or f"{self.provider}'s own servers"
 
     def too_long(self, messages: Sequence[Message]) -> str | None:
-        """Say why the messages cannot fit. Near a listed limit, the provider's exact count decides."""
+        """Return why the messages cannot fit. Near a listed limit, the provider's exact count decides."""
         tokens = likely_tokens(messages)
         margin = 1 if self.model.context_tokens else _ESTIMATE_MARGIN
         if self.context_tokens is None or tokens <= self.context_tokens * margin:
@@ -95,20 +94,13 @@ class Route:
             endpoint = chat.serve(self.model.name)
             return {"model": "openai/local", "api_base": endpoint.api_base, "api_key": endpoint.api_key}
         if f"#{QUERY_MARK}" in (self.model.api_base or ""):
-            raise InputError(
-                f"the query in the address of {self.model.name} is not stored; give the address again"
-            )
-        return {
-            "model": f"{self.provider}/{self.remote_name}",
-            "api_base": self.model.api_base,
-            "api_key": self.api_key(),
-        }
+            raise InputError(f"the query in the address of {self.model.name} is not stored; give it again")
+        name = f"{self.provider}/{self.remote_name}"
+        return {"model": name, "api_base": self.model.api_base, "api_key": self.api_key()}
 
     def api_key(self) -> str | None:
         """Return the key, or None to let litellm read the usual variable. InputError if it is missing."""
         name, variable = self.model.name, self.model.api_key_env
-        if self.is_embedded:
-            return None
         if variable:
             if not os.environ.get(variable):
                 raise InputError(
@@ -118,10 +110,12 @@ class Route:
             return os.environ[variable]
         found = litellm().validate_environment(f"{self.provider}/{self.remote_name}")
         missing = [key for key in found["missing_keys"] if key.endswith(("_KEY", "_TOKEN"))]
+        if self.provider == "litellm_proxy" and not os.environ.get("LITELLM_PROXY_API_KEY"):
+            missing.append("LITELLM_PROXY_API_KEY")
         if not missing or self.provider.startswith(_OWN_SIGN_IN):
             return None
         if self.model.api_base or url_from_env(self.provider):
-            return _PLACEHOLDER_KEY
+            return "no-key"
         raise InputError(
             f"{name} needs a key: set the environment variable {' or '.join(missing)}. "
             "To try Receipts without a key, use -m local."
@@ -131,31 +125,24 @@ class Route:
 def find_route(model: Model) -> Route:
     """Return a model's route. This contacts nobody, and needs no key."""
     if chat.is_embedded(model.name):
-        defaults = dict(chat.REQUEST_DEFAULTS)
-        max_tokens = defaults.pop("max_tokens")
-        return Route(
-            model,
-            "embedded",
-            model.name,
-            price=FREE,
-            context_tokens=chat.context_tokens(model.name),
-            max_output_tokens=max_tokens,
-            params={"extra_body": defaults},
-        )
+        sizes = chat.context_tokens(model.name), chat.REQUEST_DEFAULTS["max_tokens"]
+        return Route(model, "embedded", model.name, None, *sizes, price=Price(0, 0))
     provider, remote_name, provider_base = _provider(model)
-    address = (
-        model.api_base or url_from_env(provider) or provider_base or DEFAULT_URLS.get(provider, ("",))[0]
-    )
+    usual = DEFAULT_URLS.get(provider, ("",))[0] or None
     listing = litellm().model_cost
     namesake = listing.get(f"{provider}/{remote_name}") or listing.get(remote_name) or {}
     listed = {} if provider in _OWN_NAMES else namesake
-    # Ollama loads a model again whenever the context's size changes, so a run keeps to one.
-    context = _OLLAMA_CONTEXT if provider == "ollama_chat" else listed.get("max_input_tokens")
+    context = listed.get("max_input_tokens")
+    if provider == "ollama_chat":
+        # Ollama loads a model again whenever the context's size changes, so a run keeps to one.
+        context = _OLLAMA_CONTEXT
+        # litellm would ask about a model that it does not list, and not always at the run's address.
+        listing.setdefault(f"{provider}/{remote_name}", {**namesake, "litellm_provider": provider})
     return Route(
         model,
         provider,
         remote_name,
-        base_url=address or None,
+        base_url=model.api_base or url_from_env(provider) or provider_base or usual,
         price=Price.of(model, listed),
         batch_price=Price.of(model, listed, "_batches"),
         context_tokens=model.context_tokens or context,

@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
 from receipts.domain.answer import Failure, FailureKind
 from receipts.domain.base import describe
-from receipts.domain.call import Call, Message, Reply
+from receipts.domain.call import Call, Reply
 
 T = TypeVar("T", bound=BaseModel)
 Choices = tuple[tuple[str, tuple[str, ...]], ...]
@@ -36,21 +36,17 @@ class Form(Generic[T]):
         check: Callable[[T], T] | None = None,
     ) -> None:
         """`choices` limits fields, by name, in the schema alone. A ValueError from `check` means repair."""
-        self._model = model
-        self._check = check
+        self._model, self._check = model, check
         fixed = tuple((name, tuple(values)) for name, values in (choices or {}).items())
         self.response_format = _response_format(model, fixed)
 
     def read(self, reply: Reply) -> T | Failure:
         """Return the reply as the model, or why it is none. Only an `invalid` failure is worth a repair."""
         if reply.finish_reason == "length":
-            return Failure(
-                kind=FailureKind.TRUNCATED, detail="the reply was cut off; try a higher --max-tokens"
-            )
+            return Failure(kind=FailureKind.TRUNCATED, detail="the reply was cut off; raise --max-tokens")
         if reply.finish_reason in ("content_filter", "refusal") or reply.refusal:
-            return Failure(
-                kind=FailureKind.REFUSED, detail=f"the model refused: {reply.refusal or 'no reason given'}"
-            )
+            reason = reply.refusal or "no reason given"
+            return Failure(kind=FailureKind.REFUSED, detail=f"the model refused: {reason}")
         text = reply.text.strip()
         if (whole := _whole_object(text)) is None:
             text = _THOUGHTS_END.split(text)[-1].strip()
@@ -87,11 +83,6 @@ class Exchange(Generic[T]):
     calls: tuple[Call, ...]
 
 
-class Asker(Protocol):
-    async def ask(self, messages: Sequence[Message], form: Form[T], *, salt: object = None) -> Exchange[T]:
-        """Ask for a reply in a form. Each is paid for once; another `salt` (JSON) buys another sample."""
-
-
 def _whole_object(text: str) -> str | None:
     """Return the text as strict JSON, if it is just one object. Raw line breaks are forgiven."""
     try:
@@ -119,10 +110,7 @@ def _response_format(model: type[BaseModel], choices: Choices) -> dict[str, Any]
     full = model.model_json_schema()
     enums = {name: list(values) for name, values in choices if 0 < len(values) <= _LONGEST_ENUM}
     schema = _plain(full, full.get("$defs", {}), enums)
-    return {
-        "type": "json_schema",
-        "json_schema": {"name": "reply", "strict": True, "schema": schema},
-    }
+    return {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}}
 
 
 def _plain(node: dict[str, Any], definitions: dict[str, Any], enums: dict[str, list[str]]) -> dict[str, Any]:
@@ -135,11 +123,7 @@ def _plain(node: dict[str, Any], definitions: dict[str, Any], enums: dict[str, l
     if "items" in node:
         plain["items"] = _plain(node["items"], definitions, enums)
     if "properties" in node:
-        properties = {
-            name: {"type": "string", "enum": enums[name]}
-            if name in enums
-            else _plain(part, definitions, enums)
-            for name, part in node["properties"].items()
-        }
+        properties = {name: _plain(part, definitions, enums) for name, part in node["properties"].items()}
+        properties |= {name: {"type": "string", "enum": enums[name]} for name in properties if name in enums}
         plain |= {"properties": properties, "required": list(properties), "additionalProperties": False}
     return plain

@@ -1,12 +1,14 @@
 """Requests that travel in files. The runner works as usual, with a sender that only collects them."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from receipts.domain.base import Record
+from receipts.domain.base import Record, canonical_json
 from receipts.domain.call import Call, Message, Reply, now
 from receipts.domain.errors import Fault
 from receipts.domain.model import Model
@@ -15,8 +17,9 @@ from receipts.domain.run import Run
 from receipts.domain.settings import GradingSettings
 from receipts.files.output import Inputs, write_output
 from receipts.files.text import json_lines
-from receipts.llm.batch import in_parts, read_result, refused_parameters, request_line
+from receipts.llm.batch import in_parts, read_result, request_line, require_format
 from receipts.llm.errors import Cause, RequestError
+from receipts.llm.parameters import unsupported
 from receipts.llm.routes import Route, find_route
 from receipts.llm.structured_output import Exchange, Form, T
 from receipts.llm.transport import Request
@@ -53,14 +56,12 @@ class Outbox:
 
     def write(self, out: str | Path, inputs: Inputs = ()) -> list[Path]:
         """Write the requests to `out`, and what passes the service's limits to NAME-2, NAME-3 and so on."""
+        require_format(self.route)
         # The file leaves this machine, so it gets the parameters as they are stored, without keys.
-        model = self.route.model
+        model, path = self.route.model, Path(out)
         route = replace(self.route, model=model.model_copy(update={"params": model.recorded().params}))
-        refused, path, inputs = refused_parameters(route), Path(out), list(inputs)
-        lines = (
-            json.dumps(request_line(route, self.wanted[key], key, refused)) + "\n"
-            for key in sorted(self.wanted)
-        )
+        refused, keys = unsupported(route), sorted(self.wanted)
+        lines = (json.dumps(request_line(route, self.wanted[key], key, refused)) + "\n" for key in keys)
         return [
             write_output(path.with_stem(f"{path.stem}-{number}") if number > 1 else path, part, inputs=inputs)
             for number, part in enumerate(in_parts(route, lines), 1)
@@ -85,16 +86,14 @@ def store_export(session: Session, run: Run, outbox: Outbox, grading: GradingSet
     export = Export(
         role=outbox.role,
         model=model.recorded().model_copy(update=model.model_dump(include={"input_price", "output_price"})),
-        dropped=tuple(sorted(refused_parameters(outbox.route))),
+        dropped=tuple(sorted(unsupported(outbox.route))),
         grading=grading and grading.recorded(),
         prompt_overrides=session.templates.overrides if grading else {},
     )
-    data: dict[str, Any] = {
-        "export": export.model_dump(mode="json", exclude_defaults=True),
-        "keys": [*outbox.wanted],
-    }
+    data: Any = {"export": export.model_dump(mode="json", exclude_defaults=True), "keys": [*outbox.wanted]}
     with calls.transaction():
-        calls.export(run.id, {key: request.messages for key, request in outbox.wanted.items()})
+        for key, request in outbox.wanted.items():
+            calls.export(run.id, key, request.messages)
         session.store.add_note(Note(kind=_KIND, subject=f"{_KIND}:{run.id}", at=now(), data=data))
 
 
@@ -104,9 +103,8 @@ def use_outboxes(
     """Make the judge and the reader collect their requests. Return the outboxes, the judge's first."""
     outboxes: dict[str, Outbox] = {}
     for role, model in judging_models(grading).items():
-        session.use_sender(
-            model, outboxes.setdefault(model.digest(), Outbox(find_route(model), failures or {}, role))
-        )
+        outbox = outboxes.setdefault(model.digest(), Outbox(find_route(model), failures or {}, role))
+        session.use_sender(model, outbox)
     return list(outboxes.values())
 
 
@@ -116,56 +114,65 @@ async def rehearse(session: Session, job: Job) -> None:
         await job.judging.grade(job.run, *session.store.runs.attempt(job.run, slot))
 
 
+class Batch(NamedTuple):
+    """One export for one run."""
+
+    run: Run
+    export: Export
+    route: Route
+
+
 @dataclass
 class Results:
-    """What files of results held."""
+    """What files of results held: the exports that they answer, the failed requests, and faulty lines."""
 
-    exports: dict[tuple[str, str], tuple[Run, Export]] = field(default_factory=dict)
-    """The exports that they answer, by run id and the export's digest."""
+    batches: dict[int, Batch] = field(default_factory=dict)
     failures: dict[str, RequestError] = field(default_factory=dict)
     faults: list[Fault] = field(default_factory=list)
 
 
 def store_results(store: Store, paths: Iterable[Path]) -> Results:
     """Store the replies in files of results. Each was paid for, so a faulty line keeps no other out."""
-    results, routes = Results(), dict[str, Route]()
-    known: dict[str, tuple[Run, dict[str, Export]]] = {}
+    results, exports_of = Results(), cache(partial(_exports_of, store))
     for path in paths:
         for number, line in json_lines(path, results.faults):
             key = str(line.get("custom_id"))
-            if (request := store.calls.exported(key)) is None:
+            if not (requests := store.calls.exported(key)):
                 problem = f"no such request was exported from {store.connection.path}"
                 results.faults.append(Fault(str(path), number, "custom_id", problem))
                 continue
-            known |= {name: _exports_of(store, name) for name in request.runs if name not in known}
-            # Version 0.1.0 exported only answers, and kept no note of an export.
-            pairs = [
-                (run, exports.get(key) or Export.model_validate({"model": run.model_settings}))
-                for run, exports in map(known.__getitem__, request.runs)
-            ]
-            run, export = pairs[0]
-            if (digest := export.digest()) not in routes:
-                routes[digest] = find_route(export.model)
+            batches = [exports_of(run_id)[key] for run_id in requests]
+            run, export, route = batches[0]
             try:
-                found = read_result(line, routes[digest])
+                found = read_result(line, route)
             except ValueError as error:
                 results.faults.append(Fault(str(path), number, "", str(error)))
                 continue
-            results.exports |= {(run.id, export.digest()): (run, export) for run, export in pairs}
+            results.batches |= {id(each): each for each in batches}
             if isinstance(found, RequestError):
                 results.failures[key] = found
             else:
                 reply = found.model_copy(update={"dropped": export.dropped})
-                store.calls.put(
-                    Call(key=key, messages=request.messages, reply=reply, at=now()), run.id, export.role
-                )
+                call = Call(key=key, messages=requests[run.id], reply=reply, at=now())
+                store.calls.put(call, run.id, export.role)
     return results
 
 
-def _exports_of(store: Store, run_id: str) -> tuple[Run, dict[str, Export]]:
+def _exports_of(store: Store, run_id: str) -> Mapping[str, Batch]:
+    """Return the latest export of each of a run's requests, by key."""
+    run = store.runs.find(run_id)
+
+    @cache
+    def batch(settings: str) -> Batch:
+        export = Export.model_validate_json(settings)
+        return Batch(run, export, find_route(export.model))
+
+    # Version 0.1.0 exported only answers, and kept no note of an export.
+    found = defaultdict[str, Batch](lambda: batch(Export(model=run.model_settings).canonical()))
     notes: Iterator[Any] = (note.data for note in store.notes(f"{_KIND}:{run_id}"))
-    exports = ((Export.model_validate(data["export"]), data["keys"]) for data in notes)
-    return store.runs.find(run_id), {key: export for export, keys in exports for key in keys}
+    for data in notes:
+        found |= dict.fromkeys(data["keys"], batch(canonical_json(data["export"])))
+    return found
 
 
 def importing_job(session: Session, run: Run, grading: GradingSettings, outbox: Outbox) -> Job:
@@ -174,30 +181,25 @@ def importing_job(session: Session, run: Run, grading: GradingSettings, outbox: 
         session.store.documents.corpus(run.corpus_hash),
         session.store.calls.exported_for(run.id),
     )
+    # Version 0.1.0 lost the order of the levers, which shapes the schema. The exported prompt shows it.
+    text = next(iter(exported.values()))[0]["content"]
+    levers = dict(sorted(corpus.info.levers.items(), key=lambda lever: text.find(": ".join(lever))))
+    corpus = replace(corpus, info=corpus.info.model_copy(update={"levers": levers}))
     model = outbox.route.model.model_copy(update={"label": run.model})
     job = asking_job(session, Questions(corpus, run.asking, session.templates), model, grading, line=outbox)
-    if job.run.id == run.id:
+    if job.run.id == run.id or not job.asked:
         return job
-    # The schema lists the levers in the order in which the exported prompt shows them.
-    text, levers = next(iter(exported.values()))[0]["content"], corpus.info.levers
-    shown = dict(sorted(levers.items(), key=lambda lever: text.find(f"{lever[0]}: {lever[1]}")))
-    corpus = replace(corpus, info=corpus.info.model_copy(update={"levers": shown}))
-    job = asking_job(session, Questions(corpus, run.asking, session.templates), model, grading, line=outbox)
-    assert job.asked
-    if job.run.id != run.id:
-        session.progress.say(
-            f"Warning: run {run.id} was exported under other prompts. Its answers are read as they were "
-            "asked, but exporting again starts a new run."
-            + " Quotes are checked against the sources as they would be shown today."
-            * (run.asking.condition != "raw" or run.asking.evidence == "search")
-        )
+    session.progress.say(
+        f"Warning: run {run.id} was exported under other prompts. Its answers are read as they were asked, "
+        "but exporting again starts a new run."
+        + " Quotes are checked against the sources as they would be shown today."
+        * (run.asking.condition != "raw" or run.asking.evidence == "search")
+    )
     for slot in session.store.runs.slots(run, errors=False):
         for key in session.store.runs.attempt(run, slot)[0].calls:
             exported.pop(key, None)
-    client = _AsExported(**vars(job.asked.client), exported=exported)
-    return Job(
-        run.model_copy(update={"grader": job.run.grader}), job.judging, replace(job.asked, client=client)
-    )
+    asked = replace(job.asked, client=_AsExported(**vars(job.asked.client), exported=exported))
+    return Job(run.model_copy(update={"grader": job.run.grader}), job.judging, asked)
 
 
 @dataclass(frozen=True)

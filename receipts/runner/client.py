@@ -3,24 +3,18 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
-
-from pydantic import BaseModel
+from typing import Protocol
 
 from receipts.domain.answer import Failure, FailureKind
 from receipts.domain.base import digest_of
 from receipts.domain.call import Call, Message, Reply, now
 from receipts.domain.model import Model
 from receipts.llm.errors import Cause, RequestError
-from receipts.llm.structured_output import Exchange, Form
+from receipts.llm.structured_output import Exchange, Form, T
 from receipts.llm.transport import Request
 from receipts.local import chat
 from receipts.prompting.templates import Templates
 from receipts.store import Store
-
-T = TypeVar("T", bound=BaseModel)
-
-_LEASE_POLL_SECONDS = 0.1
 
 
 class Sender(Protocol):
@@ -51,10 +45,10 @@ class CachedClient:
     """The run or probe whose budget the calls count against."""
     role: str
     repairs: bool = True
-    """Whether an invalid reply gets one request to repair its form."""
+    """Whether an invalid reply gets one request to repair it, which mentions only its form."""
 
     async def ask(self, messages: Sequence[Message], form: Form[T], *, salt: object = None) -> Exchange[T]:
-        """Ask for a reply in a form. An invalid one gets one repair request, which mentions only its form."""
+        """Ask for a reply in a form. Each is paid for once; another `salt` (JSON) buys another sample."""
         calls: list[Call] = []
         try:
             while True:
@@ -66,13 +60,10 @@ class CachedClient:
                     return Exchange(found, None, tuple(calls))
                 if found.kind is not FailureKind.INVALID or len(calls) > 1 or not self.repairs:
                     return Exchange(None, found, tuple(calls))
-                messages = [
-                    *messages,
-                    Message(role="assistant", content=calls[-1].reply.text),
-                    Message(
-                        role="user", content=self.templates.render("repair/form.j2", problem=found.detail)
-                    ),
-                ]
+                repair = Message(
+                    role="user", content=self.templates.render("repair/form.j2", problem=found.detail)
+                )
+                messages = [*messages, Message(role="assistant", content=calls[-1].reply.text), repair]
         except RequestError as error:
             kind = FailureKind.TOO_LONG if error.cause is Cause.TOO_LONG else FailureKind.TRANSPORT
             return Exchange(None, Failure(kind=kind, detail=str(error)), tuple(calls))
@@ -83,10 +74,9 @@ class CachedClient:
 
     async def call(self, request: Request, *, salt: object = None) -> Call:
         """Return the raw reply, stored or new. Raises RequestError if the request failed for good."""
-        key = self.key(request, salt)
-        calls = self.store.calls
+        key, calls = self.key(request, salt), self.store.calls
         while (stored := calls.get(key)) is None and not calls.lease(key, self.budget_id):
-            await asyncio.sleep(_LEASE_POLL_SECONDS)
+            await asyncio.sleep(0.1)
         if stored:
             return stored
         try:

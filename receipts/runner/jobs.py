@@ -3,22 +3,19 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
-from pathlib import Path
+from typing import Any
 
 from receipts.audit.conditions import apply_condition
-from receipts.corpus.info import read_info
 from receipts.domain.base import digest_of
 from receipts.domain.call import now
 from receipts.domain.corpus import Corpus
-from receipts.domain.errors import Fault, FaultyInputError
-from receipts.domain.hosts import allows, require_allowed
+from receipts.domain.hosts import require_allowed
 from receipts.domain.model import Model
 from receipts.domain.run import Attempt, GraderInfo, Run, Slot
 from receipts.domain.settings import NO_JUDGE, GradingSettings, RunSettings, Shard
-from receipts.files.text import find_file
 from receipts.runner.client import CachedClient, Sender, identity_of, weights_of
 from receipts.runner.exported import ExportedRun
-from receipts.runner.grading import Judging, judging_models, prepare_judging
+from receipts.runner.grading import Judging, prepare_judging
 from receipts.runner.notices import warn_before_calls
 from receipts.runner.questions import Questions, case_context
 from receipts.runner.replay import replaying
@@ -39,6 +36,8 @@ class Asked:
 
 @dataclass(frozen=True)
 class Job:
+    """A run, with the way to grade it and, unless its answers are all given, to ask for them."""
+
     run: Run
     judging: Judging
     asked: Asked | None = None
@@ -58,26 +57,17 @@ def asking_job(
     questions = questions.for_model(model)
     corpus, asking = questions.corpus, questions.asking
     variant = questions.variant.name if questions.variant else None
-    wording = questions.prompt.digest
-    run_id = _run_id(
-        identity_of(model),
-        model.shown_name,
-        corpus.digest,
-        asking.digest(),
-        wording,
-        questions.digest,
-        variant,
-    )
+    prompts = (corpus.digest, asking.digest(), questions.prompt.digest, questions.digest, variant)
+    run_id = _run_id(identity_of(model), model.shown_name, *prompts)
     judging = judging_for(session, corpus, asking, grading, run_id)
-    run = _new_run(run_id, model.shown_name, judging, asking, len(questions.slots), folder).model_copy(
-        update={
-            "model_settings": model.recorded(),
-            "model_identity": weights_of(model),
-            "prompt_hash": wording,
-            "prompt_overrides": questions.templates.overrides,
-            "variant": variant,
-        }
-    )
+    setup = {
+        "model_settings": model.recorded(),
+        "model_identity": weights_of(model),
+        "prompt_hash": questions.prompt.digest,
+        "prompt_overrides": questions.templates.overrides,
+        "variant": variant,
+    }
+    run = _new_run(run_id, model.shown_name, judging, asking, len(questions.slots), folder, **setup)
     warn_before_calls(session, run, questions)
     slots = [slot for place, slot in enumerate(questions.slots) if shard is None or shard.holds(place)]
     client = session.client(model, corpus.info, run_id, "answer", line)
@@ -117,9 +107,8 @@ def export_job(
     if replay:
         original = GraderInfo(version=exported.grader_version, settings=exported.grading, corpus_hash="")
         judging = replaying(judging, original, exported.rulings().get)
-    run = _new_run(run_id, exported.model, judging, asking, exported.planned, folder).model_copy(
-        update={"model_settings": exported.model_settings, "prompt_hash": exported.prompt_hash}
-    )
+    setup = {"model_settings": exported.model_settings, "prompt_hash": exported.prompt_hash}
+    run = _new_run(run_id, exported.model, judging, asking, exported.planned, folder, **setup)
     job = _stored(session, Job(run, judging), ((each.attempt(), each.found) for each in exported.answers))
     if not session.store.notes(run.id, (note := exported.note(run.id)).kind):
         session.store.add_note(note)
@@ -133,7 +122,10 @@ def regrading_job(
 ) -> Job:
     """Plan the grading of a stored run. With `replay`, its rulings stand and no judge is called."""
     grading = _unjudged(grading) if replay else grading
-    _require_current_hosts(session, run, corpus, grading)
+    # The corpus's folder may since have forbidden a host. `Session.client` does this check for models.
+    for service in Services(online=True, info=corpus.info).by_scheme.values() if grading.online else ():
+        if not service.refusal:
+            require_allowed(session.current(corpus.info), service.web.address, "--online")
     judging = judging_for(session, corpus, run.asking, grading, run.id)
     if replay:
         judging = replaying(judging, run.grader, lambda slot: session.store.runs.grade(run, slot))
@@ -169,32 +161,22 @@ def _stored(session: Session, job: Job, answers: Iterable[tuple[Attempt, Sequenc
     return job
 
 
-def _require_current_hosts(session: Session, run: Run, stored: Corpus, grading: GradingSettings) -> None:
-    """Refuse a host that the corpus allowed when the run was made, but that its folder now forbids."""
-    models = judging_models(grading).values()
-    file = find_file(Path(run.corpus_folder), "corpus.toml") if run.corpus_folder else None
-    if file is None or not (models or grading.online):
-        return
-    faults: list[Fault] = []
-    if (info := read_info(file, run.corpus, faults)) is None:
-        raise FaultyInputError("nothing was sent, because the file that lists the allowed hosts", faults)
-    for model in models:
-        session.check(model, info, needs_key=False)
-    for service in Services(online=True).by_scheme.values() if grading.online else ():
-        if allows(stored.info, service.web.address):
-            require_allowed(info, service.web.address, "--online")
-
-
 def _run_id(*parts: object) -> str:
     # The letter stops a spreadsheet from reading an id as a number.
     return "r" + digest_of(*parts)[:11]
 
 
 def _new_run(
-    run_id: str, model: str, judging: Judging, asking: RunSettings, planned: int, folder: str | None
+    name: str,
+    model: str,
+    judging: Judging,
+    asking: RunSettings,
+    planned: int,
+    folder: str | None,
+    **setup: Any,
 ) -> Run:
     return Run(
-        id=run_id,
+        id=name,
         model=model,
         corpus=judging.corpus.info.name,
         corpus_hash=judging.corpus.digest,
@@ -204,4 +186,5 @@ def _new_run(
         planned=planned,
         created_at=now(),
         receipts_version=version("receipts-test"),
+        **setup,
     )

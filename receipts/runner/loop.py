@@ -70,24 +70,11 @@ def run_blocking(work: Coroutine[Any, Any, T]) -> T:
     return future.result()
 
 
-async def together(work: Iterable[Awaitable[T]]) -> list[T]:
-    """Like `asyncio.gather`, but the first failure cancels the rest and is raised as itself."""
-    started: list[Any] = []
-
-    async def watched(each: Awaitable[T]) -> T:
-        started.append(own := asyncio.current_task())
-        try:
-            return await each
-        except Exception:
-            # A turn of the loop later, another task could have sent a request whose reply cannot be stored.
-            for task in set(started) - {own}:
-                task.cancel()
-            raise
-
-    tasks = [asyncio.ensure_future(watched(each)) for each in work]
+async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """Return the results in order. The first failure cancels the rest, and is raised as itself."""
     try:
-        return await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(each) for each in work]
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from failures.exceptions[0].__cause__
+    return [task.result() for task in tasks]

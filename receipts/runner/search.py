@@ -14,13 +14,15 @@ from receipts.domain.corpus import CaseContext, Corpus
 from receipts.domain.errors import InputError, UnavailableError
 from receipts.domain.run import Passage
 from receipts.domain.settings import RunSettings
-from receipts.llm.structured_output import Asker, Exchange, Form, T
+from receipts.llm.structured_output import Exchange, Form, T
 from receipts.prompting.prompts import SearchPrompt, SearchView
 from receipts.prompting.templates import Templates
 from receipts.prompting.view import CaseView, SourceView
+from receipts.runner.client import CachedClient
 from receipts.sources.search import RESULTS_PER_SEARCH, Gate, SearchTool
 
 MAX_QUERY_CHARS = 300
+Ask = Callable[[CaseContext], Awaitable[Exchange[T]]]
 
 
 class Step(BaseModel):
@@ -47,36 +49,30 @@ class Searcher:
             raise InputError(
                 "--evidence search cannot be used with --condition anon: a search for a name would unmask it"
             )
-        self._asking = asking
-        self._tool = SearchTool(corpus, online=asking.online)
+        self._asking, self._tool = asking, SearchTool(corpus, online=asking.online)
         self._prompt = SearchPrompt(templates, corpus.info, asking, RESULTS_PER_SEARCH)
         self.digest = digest_of(templates.digest("search"), RESULTS_PER_SEARCH)
 
     def messages(self, context: CaseContext, searches: Sequence[SearchView] = ()) -> list[Message]:
+        """Return the request for the next search."""
         return self._prompt.messages(CaseView.of(context), searches)
 
-    async def answer(
-        self,
-        asker: Asker,
-        trail: Trail,
-        salt: object,
-        ask: Callable[[CaseContext], Awaitable[Exchange[T]]],
-    ) -> Exchange[T]:
+    async def answer(self, client: CachedClient, trail: Trail, salt: object, ask: Ask[T]) -> Exchange[T]:
         """Let the model search, adding to `trail`, and then get its answer with `ask`."""
-        if failure := await self._gather(asker, trail, salt):
+        if failure := await self._gather(client, trail, salt):
             return Exchange(None, failure, tuple(trail.calls))
         exchange = await ask(trail.context)
         # Finding more than fits must not turn a case into an error, which would leave it out of the rates.
-        while _is_too_long(exchange.failure) and (shown := trail.context.shown):
+        while exchange.failure and exchange.failure.kind is FailureKind.TOO_LONG and trail.context.shown:
             trail.calls += exchange.calls
-            trail.context = replace(trail.context, shown=shown[:-1])
+            trail.context = replace(trail.context, shown=trail.context.shown[:-1])
             exchange = await ask(trail.context)
         return replace(exchange, calls=(*trail.calls, *exchange.calls))
 
-    async def _gather(self, asker: Asker, trail: Trail, salt: object) -> Failure | None:
+    async def _gather(self, client: CachedClient, trail: Trail, salt: object) -> Failure | None:
         """Run the searches. Return a failure that is not the model's own; any other only ends them."""
         for _ in range(self._asking.max_steps):
-            step = await asker.ask(self.messages(trail.context, trail.searches), Form(Step), salt=salt)
+            step = await client.ask(self.messages(trail.context, trail.searches), Form(Step), salt=salt)
             trail.calls += step.calls
             if step.failure and step.failure.kind is FailureKind.TRANSPORT:
                 return step.failure
@@ -100,7 +96,3 @@ class Searcher:
         trail.searches.append(SearchView(query, tuple(view.label for view in views)))
         trail.passages.append(Passage(route="tool", request=query, text=self._prompt.results(views)))
         return views
-
-
-def _is_too_long(failure: Failure | None) -> bool:
-    return failure is not None and failure.kind is FailureKind.TOO_LONG

@@ -12,10 +12,9 @@ from receipts.domain.function import FunctionModel
 from receipts.domain.hosts import narrowed, require_allowed
 from receipts.domain.model import Model
 from receipts.files.text import find_file
-from receipts.llm import parameters
 from receipts.llm.budget import Budget, BudgetSpentError
 from receipts.llm.routes import Route, find_route
-from receipts.llm.transport import ModelStoppedError, Request, Transport
+from receipts.llm.transport import ModelStoppedError, Transport
 from receipts.prompting.templates import Templates
 from receipts.runner.client import CachedClient, Sender, identity_of
 from receipts.runner.functions import FunctionConnection
@@ -41,9 +40,7 @@ class Session:
     def __init__(
         self, store: Store, templates: Templates, progress: Progress, max_cost: float | None = None
     ) -> None:
-        self.store = store
-        self.templates = templates
-        self.progress = progress
+        self.store, self.templates, self.progress = store, templates, progress
         self.budget = Budget(store.calls, max_cost, progress.say)
         self.stops: list[str] = []
         """Why work was left undone."""
@@ -63,7 +60,6 @@ class Session:
         require_allowed(self.current(info), route.base_url, model.shown_name)
         if needs_key:
             route.api_key()
-            parameters.ignored(route, Request(()).parameters(route))
         if self.budget.limit is not None and route.price is None:
             raise InputError(
                 f"--max-cost cannot be kept, because the price of {model.shown_name} is unknown. Give it "
@@ -83,10 +79,8 @@ class Session:
     def current(self, info: CorpusInfo) -> CorpusInfo:
         """Return a corpus's settings, with any limit on hosts that its folder has gained since a run."""
         if (digest := info.digest()) not in self._current:
-            runs = {(run.corpus_hash, run.corpus_folder) for run in self.store.runs.all(probes=True)}
-            folders = {
-                folder for corpus, folder in runs if folder and self.store.documents.info(corpus) == info
-            }
+            places = {(run.corpus_hash, run.corpus_folder) for run in self.store.runs.all(probes=True)}
+            folders = {folder for key, folder in places if folder and self.store.documents.info(key) == info}
             self._current[digest] = narrowed(info, filter(None, map(_info_in, folders)))
         return self._current[digest]
 
@@ -114,8 +108,7 @@ class Session:
 def _info_in(folder: str) -> CorpusInfo | None:
     faults: list[Fault] = []
     path = find_file(Path(folder), "corpus.toml")
-    if path and (info := read_info(path, Path(folder).name, faults)) and not faults:
-        return info
+    info = read_info(path, Path(folder).name, faults) if path else None
     if faults:
-        raise FaultyInputError("the file that says where this corpus's text may go", faults)
-    return None
+        raise FaultyInputError("nothing was sent, because the file that lists the allowed hosts", faults)
+    return info

@@ -2,10 +2,9 @@
 
 import json
 import uuid
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -18,27 +17,22 @@ _UNANSWERED = "unanswered"
 """The role of a row that records only a cost: of a call in flight, or one that gave no usable reply."""
 
 
-class Exported(NamedTuple):
-    runs: list[str]
-    messages: tuple[Message, ...]
-
-
 class Calls:
-    """A lease lasts while its owner holds a file lock, which the system frees even after `kill -9`."""
+    """The stored calls. A lease lasts while its owner holds a file lock, which even `kill -9` frees."""
 
     def __init__(self, connection: Connection) -> None:
-        self._connection = connection
-        self._owner = uuid.uuid4().hex
+        self._connection, self._owner = connection, uuid.uuid4().hex
         self._lock = FileLock(self._lock_path(self._owner))
         self._payers: dict[str, str] = {}
         self._holds: dict[str, str] = {}
         self.transaction = connection.transaction
 
     def get(self, key: str) -> Call | None:
-        for at, reply, messages in self._connection.rows(
+        """Return the stored call with this key."""
+        for at, reply, sent in self._connection.rows(
             "SELECT at, reply, messages FROM calls WHERE key = ?", [key]
         ):
-            return Call(key=key, at=at, reply=Reply.model_validate_json(reply), messages=json.loads(messages))
+            return Call(key=key, at=at, reply=Reply.model_validate_json(reply), messages=json.loads(sent))
         return None
 
     def put(self, call: Call, budget_id: str, role: str) -> None:
@@ -49,23 +43,23 @@ class Calls:
             self.release(call.key)
 
     def has(self, key: str) -> bool:
-        return bool(self._connection.rows("SELECT 1 FROM calls WHERE key = ?", [key]))
+        """Return whether the reply to a request is stored."""
+        return bool(self._connection.value("SELECT 1 FROM calls WHERE key = ?", [key]))
 
-    def export(self, run: str, requests: Mapping[str, Sequence[Message]]) -> None:
-        """Keep requests that leave in a batch file, by key, to meet their replies later."""
-        with self._connection.transaction():
-            for key, messages in requests.items():
-                row = [key, run, json.dumps(messages)]
-                self._connection.write("INSERT OR IGNORE INTO requests VALUES (?, ?, ?)", row)
+    def export(self, run: str, key: str, messages: Sequence[Message]) -> None:
+        """Keep a request that leaves in a batch file, to meet its reply later."""
+        self._connection.write(
+            "INSERT OR IGNORE INTO requests VALUES (?, ?, ?)", [key, run, json.dumps(messages)]
+        )
 
-    def exported(self, key: str) -> Exported | None:
-        """Return the messages of an exported request, and the runs that need it."""
+    def exported(self, key: str) -> dict[str, list[Message]]:
+        """Return the messages of an exported request, by the id of each run that needs it."""
         rows = self._connection.rows("SELECT run, messages FROM requests WHERE key = ? ORDER BY rowid", [key])
-        return Exported([run for run, _ in rows], tuple(json.loads(rows[0][1]))) if rows else None
+        return {run: json.loads(messages) for run, messages in rows}
 
     def exported_for(self, run: str) -> dict[str, list[Message]]:
         """Return the messages of every request exported for a run, by key and oldest first."""
-        rows = self._connection.each("SELECT key, messages FROM requests WHERE run = ? ORDER BY rowid", [run])
+        rows = self._connection.rows("SELECT key, messages FROM requests WHERE run = ? ORDER BY rowid", [run])
         return {key: json.loads(messages) for key, messages in rows}
 
     def usage_beside_answers(self, budget_id: str) -> Usage:
@@ -77,15 +71,13 @@ class Calls:
     def unanswered_cost(self, *budget_ids: str) -> float:
         """Return the most that these runs may have paid for calls that no stored reply accounts for."""
         sql = f"SELECT total(cost) FROM calls WHERE {_PAID_BY} AND role = ?"
-        return float(self._connection.rows(sql, [json.dumps(budget_ids), _UNANSWERED])[0][0])
+        return float(self._connection.value(sql, [json.dumps(budget_ids), _UNANSWERED]))
 
     def balance(self, budget_ids: Collection[str]) -> tuple[float, float]:
         """Return what these runs have spent, and what living processes hold for calls in flight."""
         payers = [json.dumps(list(budget_ids))]
-        [(total,)] = self._connection.rows(f"SELECT total(cost) FROM calls WHERE {_PAID_BY}", payers)
-        sql = (
-            f"SELECT owner, total(cost) FROM leases CROSS JOIN calls USING (key) WHERE {_PAID_BY} GROUP BY 1"
-        )
+        total = self._connection.value(f"SELECT total(cost) FROM calls WHERE {_PAID_BY}", payers)
+        sql = f"SELECT owner, sum(cost) FROM leases CROSS JOIN calls USING (key) WHERE {_PAID_BY} GROUP BY 1"
         held = sum(cost for owner, cost in self._connection.rows(sql, payers) if self._is_alive(owner))
         return total - held, held
 
@@ -107,9 +99,10 @@ class Calls:
         """Try to become the one to make a call. False if it is stored, or a living process is making it."""
         if not self._lock.is_locked:
             self._lock.acquire()
-        for (owner,) in self._connection.rows("SELECT owner FROM leases WHERE key = ?", [key]):
-            if not self._is_alive(owner):
-                self._forget(owner)
+        owner = self._connection.value("SELECT owner FROM leases WHERE key = ?", [key])
+        if owner and not self._is_alive(owner):
+            self._connection.write("DELETE FROM leases WHERE owner = ?", [owner])
+            self._remove_lock(owner)
         if is_leased := bool(self._connection.write(_LEASE, [key, self._owner, key])):
             self._payers[key] = budget_id
         return is_leased
@@ -121,10 +114,10 @@ class Calls:
         self._connection.write(sql, [key, self._holds.pop(key, None), self._owner])
 
     def close(self) -> None:
+        """End this process's leases."""
         if self._lock.is_locked:
             self._lock.release()
-            with suppress(OSError):
-                self._lock_path(self._owner).unlink()
+            self._remove_lock(self._owner)
 
     def _insert(self, call: Call, budget_id: str, role: str) -> None:
         reply, messages = call.reply, json.dumps(call.messages)
@@ -136,8 +129,7 @@ class Calls:
         self._insert(charge, self._payers[key], _UNANSWERED)
         return charge.key
 
-    def _forget(self, owner: str) -> None:
-        self._connection.write("DELETE FROM leases WHERE owner = ?", [owner])
+    def _remove_lock(self, owner: str) -> None:
         with suppress(OSError):
             self._lock_path(owner).unlink()
 

@@ -15,6 +15,8 @@ Label = Literal["contaminated", "superseded", "cleared"]
 
 
 class Mark(Record):
+    """A label on a run, with its reason."""
+
     label: Label
     reason: str
     at: str
@@ -24,6 +26,7 @@ class Mark(Record):
 
 
 def put_mark(store: Store, run: Run, label: Label, reason: str) -> None:
+    """Mark a run."""
     store.add_note(Note(kind=KIND, subject=run.id, at=now(), data={"label": label, "reason": reason}))
 
 

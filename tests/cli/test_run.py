@@ -97,7 +97,6 @@ def test_wrapped_json_costs_no_retry(cli, serve, wrapping):
         (Say('{"verdict": "yes", "claims": [{"text": "Th', "length"), "cut off"),
         (Say("<think>still thinking"), "inside its reasoning"),
         (Say("I'm sorry, I can't help with that."), "refused"),
-        (Http(200, {"choices": [], "usage": {"prompt_tokens": 900}}), "empty"),
     ],
 )
 def test_silence_is_no_answer_and_is_not_asked_again(cli, serve, reply, reason):

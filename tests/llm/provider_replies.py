@@ -98,6 +98,12 @@ THOUGHT = {"type": "thinking", "thinking": "Weighing it.", "signature": "s"}
 CUT = ANSWER[:60]
 INVALID = "invalid_request_error"
 
+LOST_BY_THE_PROXY = {
+    "openai-parts": "it fails on content in parts, with a 500",
+    "unlisted-claude-tool-max_tokens": "it reports a cut tool call as complete, which costs a repair",
+}
+"""Events that LiteLLM's proxy (1.108.22) passes on in a form from which they cannot be told."""
+
 _TABLE = {
     "openai": [
         ("answer", chat(ANSWER), "proven"),

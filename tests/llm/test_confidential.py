@@ -22,25 +22,29 @@ from litellm.integrations.custom_logger import CustomLogger
 def spy(name):
     return lambda *arguments, **named: seen.append((name, repr((arguments, named))))
 
-async def async_spy(*arguments, **named):
-    spy("async")(*arguments, **named)
+def async_spy(name):
+    async def callback(*arguments, **named):
+        spy(name)(*arguments, **named)
+    return callback
 
 class Logger(CustomLogger):
     log_pre_api_call, log_post_api_call = spy("before"), spy("after")
     log_success_event, log_failure_event = spy("logged success"), spy("logged failure")
-    async_log_success_event = async_log_failure_event = async_pre_call_deployment_hook = async_spy
-    async_post_call_success_deployment_hook = async_spy
+    async_log_success_event, async_log_failure_event = async_spy("async success"), async_spy("async failure")
+    async_pre_call_deployment_hook = async_post_call_success_deployment_hook = async_spy("hook")
+    async_post_call_failure_deployment_hook = async_spy("failure hook")
 
 litellm.callbacks = [Logger()]
-litellm.input_callback = [spy("input")]
-litellm.success_callback = [spy("success"), async_spy]
-litellm.failure_callback = [spy("failure"), async_spy]
+litellm.input_callback = [spy("input"), async_spy("async input")]
+litellm.success_callback = [spy("success")]
+litellm.failure_callback = [spy("failure"), async_spy("async failure callback")]
 
 async def own_call(word):
     messages = [{"role": "user", "content": word}]
     await litellm.acompletion("openai/host", messages, api_base=sys.argv[1], api_key="none")
-    while not any(name == "success" and word in text for name, text in seen):
-        await asyncio.sleep(0.01)
+    async with asyncio.timeout(30):
+        while not any(name == "async success" and word in text for name, text in seen):
+            await asyncio.sleep(0.01)
 
 async def main():
     await own_call("earlier")
@@ -49,7 +53,7 @@ async def main():
     await own_call("later")
 
 asyncio.run(main())
-assert {"before", "input", "success"} <= {name for name, text in seen if "later" in text}
+assert {"before", "hook", "async success"} <= {name for name, text in seen if "later" in text}
 print(sorted({name for name, text in seen if "foundry" in text or "castings" in text}))
 """
 

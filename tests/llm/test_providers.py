@@ -8,12 +8,14 @@ import pytest
 
 from tests import toy
 from tests.llm import proxy
-from tests.llm.provider_replies import BATCHED, EVENTS, MODELS
+from tests.llm.provider_replies import BATCHED, EVENTS, LOST_BY_THE_PROXY, MODELS
 from tests.scripted import Http
 from tests.toy import write_lines, write_toy
 
 STATUSES = ("proven", "no_answer", "error")
-every_event = pytest.mark.parametrize("event", EVENTS, ids=str)
+proxied = pytest.mark.parametrize(
+    "event", [each for each in EVENTS if str(each) not in LOST_BY_THE_PROXY], ids=str
+)
 
 
 @pytest.fixture(autouse=True)
@@ -49,20 +51,22 @@ def check_live(cli, event, model, url, server):
     assert len(server.requests) == (event.outcome == "error")
 
 
-@every_event
+@pytest.mark.parametrize("event", EVENTS, ids=str)
 def test_direct(cli, serve, event):
     server = serve(lambda request: event.reply)
     check_live(cli, event, MODELS[event.provider], server.url, server)
 
 
-@every_event
+@proxied
 def test_as_a_proxy_was_recorded_to_pass_it_on(cli, serve, event):
-    [row] = [row for row in map(json.loads, proxy.RECORD.open()) if row["event"] == str(event)]
+    [row] = [
+        row for row in map(json.loads, proxy.RECORD.read_text().splitlines()) if row["event"] == str(event)
+    ]
     server = serve(lambda request: Http(row["status"], row["body"]))
     check_live(cli, event, "litellm_proxy/alias", server.url, server)
 
 
-@every_event
+@proxied
 def test_through_a_real_proxy(cli, real_proxy, event):
     url, upstream = real_proxy
     upstream.script = lambda request: event.reply
@@ -94,7 +98,7 @@ def test_a_whole_run_through_a_real_proxy_keeps_its_effort_and_gets_its_cost(cli
     found = run(cli, "litellm_proxy/reasoner", url, *flags, cases=20).run
     assert found["counts"]["proven"] == 20 and found["usage"]["dropped"] == ["temperature"]
     assert [request.body["reasoning_effort"] for request in upstream.requests] == ["high"] * 20
-    assert found["usage"]["cost"] > 0
+    assert found["usage"]["cost"] > 0 and found["usage"]["served_by"] == ["openai/gpt-5"]
 
 
 def test_a_real_proxy_stops_a_wrong_key_or_alias_at_once(cli, real_proxy, monkeypatch):

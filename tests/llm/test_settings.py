@@ -197,7 +197,23 @@ def test_causes_that_the_status_alone_does_not_give(status, words, cause):
         {"probability": 0.85, "claims": [json.dumps(claim) for claim in toy.answer("yes")["claims"]]},
     ],
 )
-def test_a_reply_that_a_person_could_read_costs_no_repair(run, serve, changes):
+def test_a_reply_that_a_person_could_read_costs_no_repair(cli, run, serve, changes):
     server = serve(lambda request: toy.answer("yes") | changes)
     [case] = run(server, "openai/m").run["cases"]
-    assert (case["status"], case["probability"], len(server.requests)) == ("proven", 0.85, 1)
+    stored = cli("show", "latest", "c0", "--json").json["attempt"]["answer"]
+    assert (case["status"], stored["probability"], len(server.requests)) == ("proven", 0.85, 1)
+
+
+@pytest.mark.parametrize(
+    ("model", "flags", "seconds"),
+    [("gpt-4o", (), 300), ("gpt-5", (), 3600), ("gpt-5", ("--timeout", 40), 40)],
+)
+def test_a_reasoning_model_is_waited_for(run, serve, model, flags, seconds):
+    server = serve(toy.right)
+    run(server, model, *flags)
+    assert float(server.requests[0].headers["x-stainless-read-timeout"]) == seconds
+
+
+def test_a_proxy_names_the_model_behind_its_alias(run, serve):
+    server = serve(lambda request: Http(200, chat(ANSWER).body, {"x-litellm-model-name": "openai/real"}))
+    assert run(server, "litellm_proxy/alias").run["usage"]["served_by"] == ["openai/real"]

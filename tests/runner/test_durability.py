@@ -11,7 +11,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from tests import toy
+from tests.judged import judge_by, judged_by
 from tests.toy import against, write_toy
 
 
@@ -28,8 +31,15 @@ def wait_for(condition, process):
         time.sleep(0.005)
 
 
-def times_asked(server):
-    return Counter(map(toy.number_of, server.requests))
+def answers_and_judges(request):
+    return judge_by()(request) if request.body["model"] == "judge" else toy.right(request)
+
+
+with_each_judge = pytest.mark.parametrize("calls", [1, 2], ids=["no judge", "a model judge"])
+
+
+def flags(server, calls):
+    return *against(server), *(judged_by(server) if calls == 2 else ())
 
 
 def is_sound(path="receipts.db"):
@@ -37,18 +47,19 @@ def is_sound(path="receipts.db"):
         return connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
-def test_a_killed_run_pays_again_only_for_calls_in_flight(cli, serve):
-    server = serve(toy.right)
-    command = ("run", write_toy(n=300), *against(server), "--concurrency", 4, "--json")
+@with_each_judge
+def test_a_killed_run_pays_again_only_for_calls_in_flight(cli, serve, calls):
+    server = serve(answers_and_judges)
+    command = ("run", write_toy(n=300 // calls), *flags(server, calls), "--concurrency", 4, "--json")
     for requests in (40, 170):
         process = start(*command)
         wait_for(lambda: len(server.requests) >= requests, process)  # noqa: B023
         process.kill()
         process.communicate()
     run = cli(*command).run
-    assert [case["case"] for case in run["cases"]] == [f"c{number}" for number in range(300)]
-    assert run["counts"]["proven"] == 300
-    assert len(server.requests) <= 300 + 2 * 4
+    assert [case["case"] for case in run["cases"]] == [f"c{number}" for number in range(300 // calls)]
+    assert run["counts"]["proven"] == 300 // calls
+    assert len(server.requests) <= 300 + 2 * 4 * calls
     assert is_sound()
 
 
@@ -98,15 +109,44 @@ def test_two_copies_of_a_run_do_not_both_pay(serve):
     assert Counter(request.body["model"] for request in server.requests) == {"scripted": 60, "a": 60, "b": 60}
 
 
-def test_a_full_disk_gives_a_clear_error_and_a_sound_database(cli, serve):
+def test_copies_of_a_run_share_one_budget(serve):
+    def dear(request):
+        if {"a", "b", "c"} <= {each.body["model"] for each in server.requests}:
+            all_are_asking.set()
+        all_are_asking.wait(120)
+        return toy.right(request)
+
+    server, all_are_asking = serve(dear), threading.Event()
+    write_toy(n=200)
+    copies = []
+    for own in "abc":
+        # Each copy also runs a free model of its own, which shows that it has started.
+        models = [("scripted", 10), (own, 0)]
+        tables = (
+            f'[[models]]\nname = "openai/{name}"\napi_base = "{server.url}"\n'
+            f"input_price = {price}\noutput_price = {price}\nmax_tokens = 2000\n"
+            for name, price in models
+        )
+        Path(f"{own}.toml").write_text("".join(tables))
+        copies.append(start("run", "toy", "--config", f"{own}.toml", "--max-cost", 1, "--judge", "none"))
+    for process in copies:
+        _, err = process.communicate(timeout=180)
+        assert process.returncode == 1 and "--max-cost" in err
+    paid = [request for request in server.requests if request.body["model"] == "scripted"]
+    tokens = sum(len(each.text) // 4 + len(json.dumps(toy.right(each))) // 4 for each in paid)
+    assert 0.9 < tokens * 10 / 1e6 <= 1
+
+
+@with_each_judge
+def test_a_full_disk_gives_a_clear_error_and_a_sound_database(cli, serve, calls):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000, 1_500_000))
 
-    server = serve(toy.right)
-    command = ("run", write_toy(n=100), *against(server), "--concurrency", 2)
+    server = serve(answers_and_judges)
+    command = ("run", write_toy(n=100), *flags(server, calls), "--concurrency", 2)
     process = start(*command, preexec_fn=small_disk)
     _, err = process.communicate(timeout=120)
     assert process.returncode == 1 and "disk is full" in err and "Traceback" not in err
     assert 0 < len(server.requests) < 100 and is_sound()
     assert cli(*command, "--json").run["counts"]["proven"] == 100
-    assert sum(count - 1 for count in times_asked(server).values()) <= 2
+    assert len(server.requests) <= (100 + 2) * calls

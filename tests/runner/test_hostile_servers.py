@@ -1,4 +1,5 @@
 import random
+import re
 import threading
 import time
 from collections import Counter
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests import toy
+from tests.judged import judge_by, judged_by
 from tests.scripted import Hang, Http, Reset, Say
 from tests.toy import against, write_toy
 
@@ -19,22 +21,30 @@ def varied(request):
     return [toy.right(request), toy.answer("yes"), toy.answer("no", claims=[])][number % 3]
 
 
-def test_a_server_that_fails_three_requests_in_ten_changes_no_grade(cli, serve):
+@pytest.mark.parametrize(("cases", "has_judge"), [(500, False), (200, True)])
+def test_a_server_that_fails_three_requests_in_ten_changes_no_grade(cli, serve, cases, has_judge):
     faults = [Http(429, headers={"Retry-After": "0.05"}), Http(500), Http(529), Reset(), Hang(30)]
     tries = Counter()
 
-    def stormy(request):
-        tries[request.question] += 1
-        luck = random.Random(f"{request.question} {tries[request.question]}")
-        return luck.choices(faults, [6, 6, 6, 6, 1])[0] if luck.random() < 0.3 else varied(request)
+    def calm(request):
+        return judge_by()(request) if request.body["model"] == "judge" else varied(request)
 
-    flags = ("--concurrency", 64, "--timeout", 2, "--json")
-    write_toy(n=2000)
-    storm = serve(stormy)
-    shaken = cli("run", "toy", *against(storm), *flags).run
-    quiet = cli("run", "toy", *against(serve(varied)), *flags).run
-    assert len(storm.requests) > 2700
-    assert shaken["counts"]["error"] == 0 and shaken["cases"] == quiet["cases"]
+    def stormy(request):
+        # The faults depend on the case and the try, and not on the wording of the prompts.
+        which = request.body["model"], re.search(r"foundry \d+", request.text)[0]
+        tries[which] += 1
+        luck = random.Random(f"{which} {tries[which]}")
+        return luck.choices(faults, [6, 6, 6, 6, 1])[0] if luck.random() < 0.3 else calm(request)
+
+    def run(server):
+        judge = judged_by(server)[:4] if has_judge else ()
+        return cli("run", "toy", *against(server), *judge, "--concurrency", 64, "--timeout", 2, "--json").run
+
+    write_toy(n=cases)
+    storm, quiet = serve(stormy), serve(calm)
+    shaken = run(storm)
+    assert shaken["counts"]["error"] == 0 and shaken["cases"] == run(quiet)["cases"]
+    assert len(storm.requests) > 1.3 * len(quiet.requests) == 1.3 * cases * (1 + has_judge)
 
 
 @pytest.mark.parametrize(

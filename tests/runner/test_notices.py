@@ -25,6 +25,13 @@ def test_a_changed_answer_prompt_is_announced_before_it_is_paid_for(cli, serve):
     assert "has changed" not in cli(*command).err
 
 
+def test_a_change_to_some_prompts_is_announced_with_their_number(cli, serve):
+    command = ("run", toy.write_toy(n=3), *toy.against(serve(toy.right)))
+    cli(*command, *own_template("answer/user.j2", "Question: {{ case.question }}"))
+    changed = own_template("answer/user.j2", "Question: {{ case.question | replace('2 reach', '2 gain') }}")
+    assert "and 1 stored answer will be asked" in " ".join(cli(*command, *changed, "--dry-run").err.split())
+
+
 def test_a_changed_template_that_alters_no_request_is_not_announced(cli, serve):
     server = serve(toy.right)
     command = ("run", toy.write_toy(n=2), *toy.against(server))

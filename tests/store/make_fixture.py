@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import receipts
-from receipts.store.migrations import MIGRATIONS
+from receipts.store.connection import MIGRATIONS
 from tests import toy
 from tests.scripted import Http, Say, ScriptedServer
 

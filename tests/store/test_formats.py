@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from receipts.store.migrations import MIGRATIONS
+from receipts.store.connection import MIGRATIONS
 
 RELEASED = sorted((Path(__file__).parent / "released").iterdir())
 
