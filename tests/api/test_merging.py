@@ -1,6 +1,11 @@
+import csv
+import shutil
+from pathlib import Path
+
 import pytest
 
 from tests import toy
+from tests.judged import write_answers
 from tests.scripted import Http
 from tests.toy import against, write_toy
 
@@ -32,3 +37,18 @@ def test_an_answer_replaces_an_error_but_never_another_answer(cli, serve):
 def test_a_bad_shard_is_refused(cli, shard):
     ran = cli("run", write_toy(), "--shard", shard)
     assert ran.code == 2 and "I/N" in ran.err
+
+
+def test_rulings_made_on_a_copy_are_applied_by_the_merge(cli):
+    cli("grade", write_toy(n=1), write_answers([toy.answer("yes")]), "--judge", "none")
+    shutil.copy("receipts.db", "copy.db")
+    cli("review", "export", "sheet.csv", "--all", "--db", "copy.db")
+    with Path("sheet.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    next(row for row in rows if toy.QUOTES[0] in row.values())["ruling"] = "contradicted"
+    with Path("sheet.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+    assert cli("review", "import", "sheet.csv", "--reviewer", "someone", "--db", "copy.db").code == 0
+    assert cli("report", "--json").run["counts"]["proven"] == 1
+    cli("merge", "copy.db")
+    assert cli("report", "--json").run["counts"]["undefended"] == 1

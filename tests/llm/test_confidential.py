@@ -41,19 +41,20 @@ litellm.failure_callback = [spy("failure"), async_spy("async failure callback")]
 
 async def own_call(word):
     messages = [{"role": "user", "content": word}]
-    await litellm.acompletion("openai/host", messages, api_base=sys.argv[1], api_key="none")
+    await litellm.acompletion(model="openai/host", messages=messages, api_base=sys.argv[1], api_key="none")
     async with asyncio.timeout(30):
         while not any(name == "async success" and word in text for name, text in seen):
             await asyncio.sleep(0.01)
 
 async def main():
-    await own_call("earlier")
+    await own_call("Hello first")
     report = await receipts.arun("toy", "openai/m", api_base=sys.argv[1], judge="none", retries=0)
     assert [case.status for case in report.runs[0].cases] == ["proven", "error"]
-    await own_call("later")
+    await own_call("Hello again")
 
 asyncio.run(main())
-assert {"before", "hook", "async success"} <= {name for name, text in seen if "later" in text}
+earlier, later = ({name for name, text in seen if word in text} for word in ("Hello first", "Hello again"))
+assert {"before", "hook", "async success"} <= earlier & later, (earlier, later)
 print(sorted({name for name, text in seen if "foundry" in text or "castings" in text}))
 """
 
