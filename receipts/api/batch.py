@@ -16,7 +16,7 @@ from receipts.domain.settings import GradingSettings, Settings
 from receipts.files.output import check_output
 from receipts.llm.batch import require_format
 from receipts.llm.parameters import unsupported
-from receipts.prompting.templates import Templates
+from receipts.prompting.prompts import Templates
 from receipts.render.report import Report
 from receipts.runner import batch
 from receipts.runner.execute import execute

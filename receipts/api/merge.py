@@ -5,7 +5,7 @@ from pathlib import Path
 
 from receipts.api.options import Options, load_settings
 from receipts.domain.notes import Section
-from receipts.render.result import Presented
+from receipts.render.console import Presented
 from receipts.review.rulings import apply_rulings
 from receipts.runner.seal import seal_if_live
 from receipts.store import Store

@@ -12,7 +12,7 @@ from receipts.domain.errors import ReceiptsError
 from receipts.domain.grade import Grade
 from receipts.domain.run import Attempt, Run
 from receipts.domain.settings import RunSettings, Settings
-from receipts.prompting.templates import Templates
+from receipts.prompting.prompts import Templates
 from receipts.render.progress import shown_progress
 from receipts.render.report import Report, report_on
 from receipts.runner.grading import judging_models

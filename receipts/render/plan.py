@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from receipts.domain.notes import Section
-from receipts.render.result import Presented
+from receipts.render.console import Presented
 from receipts.render.wording import table
 from receipts.runner.estimate import Workload
 from receipts.stats.power import DISAGREEMENT, POWER

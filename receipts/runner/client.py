@@ -13,7 +13,7 @@ from receipts.llm.errors import Cause, RequestError
 from receipts.llm.structured_output import Exchange, Form, T
 from receipts.llm.transport import Request
 from receipts.local import chat
-from receipts.prompting.templates import Templates
+from receipts.prompting.prompts import Templates
 from receipts.store import Store
 
 

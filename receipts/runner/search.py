@@ -15,9 +15,7 @@ from receipts.domain.errors import InputError, UnavailableError
 from receipts.domain.run import Passage
 from receipts.domain.settings import RunSettings
 from receipts.llm.structured_output import Exchange, Form, T
-from receipts.prompting.prompts import SearchPrompt, SearchView
-from receipts.prompting.templates import Templates
-from receipts.prompting.view import CaseView, SourceView
+from receipts.prompting.prompts import CaseView, SearchPrompt, SearchView, SourceView, Templates
 from receipts.runner.client import CachedClient
 from receipts.sources.search import RESULTS_PER_SEARCH, Gate, SearchTool
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from receipts.corpus.info import read_info
+from receipts.corpus.records import read_info
 from receipts.domain.corpus import CorpusInfo
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.function import FunctionModel
@@ -15,7 +15,7 @@ from receipts.files.text import find_file
 from receipts.llm.budget import Budget, BudgetSpentError
 from receipts.llm.routes import Route, find_route
 from receipts.llm.transport import ModelStoppedError, Transport
-from receipts.prompting.templates import Templates
+from receipts.prompting.prompts import Templates
 from receipts.runner.client import CachedClient, Sender, identity_of
 from receipts.runner.functions import FunctionConnection
 from receipts.store import Store
