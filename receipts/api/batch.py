@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 from receipts.api.audit import screen_prompts
 from receipts.api.grade import grading_of
@@ -23,7 +23,7 @@ from receipts.runner.execute import execute
 from receipts.runner.jobs import Job, asking_job, regrading_job
 from receipts.runner.session import Session
 
-_FAULTS_SHOWN = 20
+RunNames = str | Sequence[str]
 
 
 def export_batch(
@@ -46,15 +46,11 @@ def export_batch(
     Returns:
         The number of requests.
     """
-    return write_batch(corpus, model, out, runs, **options)[0]
+    return write_batch(corpus, model, out, runs, options)[0]
 
 
 def write_batch(
-    corpus: CorpusLike | None,
-    model: Models | None,
-    out: str | Path,
-    runs: str | Sequence[str],
-    **options: Any,
+    corpus: CorpusLike | None, model: Models | None, out: str | Path, runs: RunNames, options: Options
 ) -> tuple[int, list[Path]]:
     """Do what `export_batch` does, and return the files too."""
     settings = load_settings(options, corpus, model)
@@ -91,9 +87,7 @@ async def _answering(session: Session, settings: Settings) -> batch.Outbox:
     return outbox
 
 
-async def _judging(
-    session: Session, settings: Settings, names: str | Sequence[str], options: Options
-) -> batch.Outbox:
+async def _judging(session: Session, settings: Settings, names: RunNames, options: Options) -> batch.Outbox:
     found: list[tuple[Run, GradingSettings, batch.Outbox]] = []
     for run in named_runs(session.store, names):
         grading = grading_of(run, settings, options)
@@ -129,7 +123,7 @@ def import_batch(results: str | Path | Sequence[str | Path], **options: Unpack[O
 
     async def work(session: Session) -> Report:
         found = batch.store_results(session.store, paths)
-        faults = found.faults[:_FAULTS_SHOWN]
+        faults = found.faults[:20]
         if not found.batches:
             raise FaultyInputError("the batch", faults) if faults else InputError("the batch has no results")
         runs: dict[str, Run] = {}

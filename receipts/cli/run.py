@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from receipts.api.option_groups import USED_BY
 from receipts.cli.command import MODELS, OPTIONAL_CORPUS, Output, argument, command, option
@@ -45,7 +45,7 @@ def export_batch(out: Path, corpus: Any = None, models: Any = None, runs: Any = 
     """Write the requests that a run, or its judge, still needs."""
     from receipts.api.batch import write_batch
 
-    count, files = write_batch(corpus, models, out, runs, **options)
+    count, files = write_batch(corpus, models, out, runs, cast(Any, options))
     names = list(map(str, files))
     text = f"Requests written to {', '.join(names)}: {count}" if count else "No more requests are needed."
     return Output({"requests": count, "file": str(out), "files": names}, text)

@@ -85,7 +85,7 @@ class Route:
             return None
         return (
             f"the prompt is too long: about {tokens:,} tokens, and the model takes {self.context_tokens:,} "
-            "(--context-tokens)"
+            "(--context-tokens); --evidence-tokens N shows only the passages that fit"
         )
 
     def address(self) -> dict[str, Any]:

@@ -12,10 +12,6 @@ from receipts.grading.judges import Judgement, Ruling, Submission
 from receipts.grading.overrides import Overrides
 from receipts.runner.grading import Judging
 
-CODE_CHECKS = (ClaimStatus.UNKNOWN_SOURCE, ClaimStatus.TOO_LATE, ClaimStatus.UNDATED, ClaimStatus.MISQUOTED)
-"""The failures that need no judge to find."""
-
-
 _NO_RULING = Ruling(ClaimStatus.UNCHECKED, "no ruling on it was imported")
 
 

@@ -3,7 +3,7 @@ import pytest
 
 @pytest.fixture(autouse=True)
 def _only_the_runs_address_is_asked(serve, monkeypatch):
-    """litellm may ask Ollama's default address about a model, so a server of the test's own takes its place."""
+    """litellm may ask Ollama's default address about a model, so a scripted server takes its place."""
     default = serve(lambda request: "")
     monkeypatch.setenv("OLLAMA_API_BASE", default.url)
     yield
