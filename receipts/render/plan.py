@@ -47,14 +47,14 @@ class Plan(Presented):
         ]
         columns = ("model", "role", "calls", "stored", "tokens in", "tokens out", "cost")
         return Section(
-            title=f"Dry run of {self.corpus}. Cases: {self.cases:,}. Repeats: {self.repeats}. Nothing was sent.",
+            title=f"Dry run of {self.corpus}. Cases: {self.cases:,}. Repeats: {self.repeats}.",
             lines=tuple(self._lines()),
             caveats=self.warnings,
             tables=(table(columns, rows),) if rows else (),
         )
 
     def _lines(self) -> Iterator[str]:
-        yield f"Calls: {self.calls:,}. Cost: {_dollars(self.cost, self.cost_high)}."
+        yield f"Nothing was sent. Calls: {self.calls:,}. Cost: {_dollars(self.cost, self.cost_high)}."
         yield "Tokens are estimates, without repairs; --max-cost sets a firm limit."
         yield f"Hosts that would receive data: {', '.join(self.hosts) or 'none'}."
         if self.difference:
