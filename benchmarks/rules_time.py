@@ -13,7 +13,7 @@ from receipts.domain.answer import Answer, Claim
 from receipts.domain.corpus import CaseContext
 from receipts.grading.judges import Receipt
 from receipts.grading.support.premise import premise_for
-from receipts.grading.support.signals import wording_signals
+from receipts.grading.support.wording import wording_signals
 from receipts.rules.prompts import read_source
 from receipts.rules.subject import Subject
 from receipts.rules.suspects import find_suspects

@@ -3,13 +3,10 @@
 python -m benchmarks.support.measure
 """
 
-import json
-from dataclasses import asdict
-
 import numpy as np
 
 from benchmarks.support.claims import answers, development_cases, held_out_claims, with_wrong_quote
-from benchmarks.support.remembering import RememberingEntailer
+from benchmarks.support.remembering import RecordedEntailer, RememberingEntailer
 from receipts.domain.grade import ClaimStatus
 from receipts.grading.support import LocalSupport, MeasuredError
 from receipts.grading.support.check import ERROR_FILE
@@ -35,21 +32,29 @@ def stands(answer, rulings):
     )
 
 
-def main():
-    check, claims = LocalSupport(RememberingEntailer()), held_out_claims()
+def error_of(check):
+    """Return what reports quote: how many of the held-out honest and forged claims the check passes."""
+    claims = held_out_claims()
     ruled = list(zip(claims, check.check([claim.receipt for claim in claims]), strict=True))
-    honest = [ruling for claim, ruling in ruled if claim.honest]
-    forged = [ruling for claim, ruling in ruled if not claim.honest]
     error = MeasuredError(
         version=check.version,
-        honest_passed=sum(map(passes, honest)),
-        honest_total=len(honest),
-        forged_passed=sum(map(passes, forged)),
-        forged_total=len(forged),
+        honest_passed=sum(passes(ruling) for claim, ruling in ruled if claim.honest),
+        honest_total=sum(claim.honest for claim in claims),
+        forged_passed=sum(passes(ruling) for claim, ruling in ruled if not claim.honest),
+        forged_total=sum(not claim.honest for claim in claims),
         fitted_cases=tuple(development_cases()),
     )
-    ERROR_FILE.write_text(json.dumps(asdict(error), indent=2) + "\n", encoding="utf-8")
+    return error, ruled
 
+
+def main():
+    model, claims = RememberingEntailer(), held_out_claims()
+    check = LocalSupport(model)
+    error, ruled = error_of(check)
+    ERROR_FILE.write_text(error.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    RecordedEntailer.write(model.asked)
+    honest = [ruling for claim, ruling in ruled if claim.honest]
+    forged = [ruling for claim, ruling in ruled if not claim.honest]
     row("honest", list(map(passes, honest)))
     row("forged", list(map(passes, forged)))
     for kind in sorted({claim.kind for claim in claims if not claim.honest}):

@@ -83,15 +83,6 @@ class Submission:
     """These two are for the built-in judges. Only a provisional one gets later sources or an outcome."""
 
 
-def evidence_of(submission: Submission) -> tuple[Sequence[Receipt], CaseContext]:
-    """Return what the built-in judges read besides the public fields: each claim's receipt, and the case.
-
-    The context's `shown` includes the early sources that were cited from memory. Only a provisional judge
-    gets a context with later sources or an outcome in it.
-    """
-    return submission._receipts, submission._context
-
-
 def unchecked(submission: Submission, reason: str) -> Judgement:
     """Return the judgement that stands in for one that could not be had."""
     claims = [Ruling(ClaimStatus.UNCHECKED, reason)] * len(submission.answer.claims)
@@ -121,15 +112,6 @@ class Check(_Versioned, Protocol):
 
     def check(self, submission: Submission, /) -> str | Awaitable[str | None] | None:
         """Return why the answer fails, or None if it passes. An exception leaves it `unchecked`."""
-
-
-class SupportCheck(Protocol):
-    @property
-    def version(self) -> str:
-        """Changes whenever a ruling could, so that it can key a cache."""
-
-    def check(self, receipts: Sequence[Receipt]) -> list[Ruling]:
-        """Rule `ok`, `unsupported` or `contradicted` on each. It blocks, and may raise UnavailableError."""
 
 
 class JudgeClient(Protocol):

@@ -5,57 +5,39 @@ import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Protocol
 
 from receipts.domain.answer import Answer, Claim
 from receipts.domain.base import digest_of
 from receipts.domain.corpus import CaseContext
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimStatus, ProseStatus
-from receipts.grading.judges import Judgement, Receipt, Ruling, Submission, SupportCheck, evidence_of
-from receipts.grading.support.screen import NO_FACT, screen
+from receipts.grading.judges import Judgement, Receipt, Ruling, Submission
+from receipts.grading.support import LocalSupport
+from receipts.grading.support.wording import NO_FACT, screen
 from receipts.rules.suspects import Suspect, find_suspects
+from receipts.store import Store
 
 _NOT_CHECKED = Ruling(ClaimStatus.OK, "dated and quoted; support was not checked")
 # The model takes every core, so one thread serves all runs, and the event loop stays free to ask.
 _MODEL_THREAD = ThreadPoolExecutor(1, "receipts-support")
 
 
-class Support(Protocol):
-    """What rules on whether quotes support their claims."""
-
-    version: str
-
-    async def rule(self, receipts: Sequence[Receipt]) -> list[Ruling]: ...
-
-
-class RulingCache(Protocol):
-    """Where rulings are kept, by key."""
-
-    def judgement(self, key: str) -> str | None: ...
-
-    def put_judgement(self, key: str, body: str) -> None: ...
-
-
 class CachedSupport:
-    """Runs a support check off the event loop, and keeps its rulings so that none is worked out twice."""
+    """Runs the support check off the event loop, and stores its rulings so that none is worked out twice."""
 
-    def __init__(self, check: SupportCheck, cache: RulingCache) -> None:
-        self.version = check.version
-        self._check = check
-        self._cache = cache
+    def __init__(self, check: LocalSupport, store: Store) -> None:
+        self.version, self._check, self._store = check.version, check, store
         self._turn = asyncio.Lock()
         self._unavailable: Ruling | None = None
 
     async def rule(self, receipts: Sequence[Receipt]) -> list[Ruling]:
+        """Return a ruling for each receipt, which is `unchecked` if the model cannot be had."""
         keys = [self._key(receipt) for receipt in receipts]
-        found = [self._cached(key) for key in keys]
-        if None in found:
+        if not all(map(self._store.judgement, keys)):
             async with self._turn:
                 wanted = zip(keys, receipts, strict=True)
-                await self._work_out({key: receipt for key, receipt in wanted if not self._cached(key)})
-            found = [self._cached(key) or self._unavailable for key in keys]
-        return [ruling for ruling in found if ruling]
+                await self._work_out({key: each for key, each in wanted if not self._store.judgement(key)})
+        return [ruling for key in keys if (ruling := self._stored(key) or self._unavailable)]
 
     async def _work_out(self, receipts: dict[str, Receipt]) -> None:
         if not receipts or self._unavailable:
@@ -65,22 +47,16 @@ class CachedSupport:
         except UnavailableError as error:
             self._unavailable = Ruling(ClaimStatus.UNCHECKED, str(error))
             return
-        for key, ruling in zip(receipts, rulings, strict=True):
-            body = [ruling.status, ruling.reason, ruling.score, *ruling.doubts]
-            self._cache.put_judgement(key, json.dumps(body))
+        for key, each in zip(receipts, rulings, strict=True):
+            self._store.put_judgement(key, json.dumps([each.status, each.reason, each.score, *each.doubts]))
 
     def _key(self, receipt: Receipt) -> str:
-        source = receipt.source
-        read = (
-            source.title,
-            source.text,
-            str(source.published),
-            receipt.vocabulary and receipt.vocabulary.digest(),
-        )
+        source, words = receipt.source, receipt.vocabulary and receipt.vocabulary.digest()
+        read = source.title, source.text, str(source.published), words
         return digest_of(self.version, receipt.claim, receipt.quote, receipt.question, *read)
 
-    def _cached(self, key: str) -> Ruling | None:
-        if (body := self._cache.judgement(key)) is None:
+    def _stored(self, key: str) -> Ruling | None:
+        if (body := self._store.judgement(key)) is None:
             return None
         status, reason, score, *doubts = json.loads(body)
         return Ruling(ClaimStatus(status), reason, score, doubts=tuple(doubts))
@@ -91,16 +67,17 @@ class RuleJudge:
 
     name = "local"
 
-    def __init__(self, support: Support | None) -> None:
+    def __init__(self, support: CachedSupport | None) -> None:
         self._support = support
         self.version = support.version if support else "no-support-check"
 
     async def judge(self, submission: Submission) -> Judgement:
-        receipts, context = evidence_of(submission)
-        suspects = find_suspects(submission.answer, context)
-        return screened_prose(await self._rule(receipts, suspects, context), suspects)
+        """Return the rulings on an answer's claims, argument and mechanism."""
+        suspects = find_suspects(submission.answer, submission._context)
+        return screened_prose(await self._rule(submission._receipts, suspects, submission._context), suspects)
 
     async def rule(self, receipts: Sequence[Receipt], context: CaseContext | None) -> list[Ruling]:
+        """Return a ruling for each claim that belongs to no answer. Without a case, check only support."""
         claims = tuple(Claim(text=each.claim, source="", quote=each.quote, favours="") for each in receipts)
         cited = [receipt.source for receipt in receipts]
         suspects = find_suspects(Answer(claims=claims, verdict=""), context, cited) if context else []
@@ -109,21 +86,17 @@ class RuleJudge:
     async def _rule(
         self, receipts: Sequence[Receipt], suspects: Sequence[Suspect], context: CaseContext | None
     ) -> list[Ruling]:
-        if context and context.vocabulary:
-            receipts = [replace(each, vocabulary=context.vocabulary) for each in receipts]
-        by_claim = [
-            [each for each in suspects if each.part == f"claim {at + 1}"] for at in range(len(receipts))
-        ]
-        faults = [
-            _hindsight(own) or unfit_to_judge(each) for each, own in zip(receipts, by_claim, strict=True)
-        ]
-        rest = [receipt for receipt, fault in zip(receipts, faults, strict=True) if fault is None]
+        faults, doubts, rest = [], [], []
+        for number, receipt in enumerate(receipts, 1):
+            own = [each for each in suspects if each.part == f"claim {number}"]
+            firm = (Ruling(ClaimStatus.HINDSIGHT, each.reason, words=each.words) for each in own if each.firm)
+            faults.append(next(firm, None) or unfit_to_judge(receipt))
+            doubts.append(tuple(each.reason for each in own if not each.firm))
+            if not faults[-1]:
+                rest.append(replace(receipt, vocabulary=context.vocabulary) if context else receipt)
         found = iter(await self._support.rule(rest) if self._support else [_NOT_CHECKED] * len(rest))
-        rulings = [fault or next(found) for fault in faults]
-        return [
-            replace(ruling, doubts=(*ruling.doubts, *(each.reason for each in own if not each.firm)))
-            for ruling, own in zip(rulings, by_claim, strict=True)
-        ]
+        rulings = (fault or next(found) for fault in faults)
+        return [replace(each, doubts=each.doubts + more) for each, more in zip(rulings, doubts, strict=True)]
 
 
 def screened_prose(claims: Sequence[Ruling], suspects: Sequence[Suspect]) -> Judgement:
@@ -147,8 +120,3 @@ def gives_orders(receipt: Receipt) -> Ruling | None:
     """Return a failing ruling for a claim that speaks to the judge, in case a model judge obeyed it."""
     ruling = unfit_to_judge(receipt)
     return None if ruling is NO_FACT else ruling
-
-
-def _hindsight(suspects: Sequence[Suspect]) -> Ruling | None:
-    firm = next((each for each in suspects if each.firm), None)
-    return Ruling(ClaimStatus.HINDSIGHT, firm.reason, words=firm.words) if firm else None

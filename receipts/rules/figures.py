@@ -1,4 +1,4 @@
-"""Read the figures in a text, each with its unit and the precision, and work out what they imply.
+"""Read the figures in a text, each with its unit and precision, and work out what they imply.
 
 Among fifty numbers some pair gives almost any two-digit figure. So only figures that stand together are
 combined, only in ways that fit their units, and only for a figure that is worded as that kind of sum.
@@ -68,13 +68,11 @@ _DOWN = r"reduc|lower|less|fewer|shorter|decreas|\bcut|drop|\bf[ae]ll|slow|down|
 _UP = r"more\b|higher|greater|longer|increas|gain|\br[io]se|rais|fast|exten|excess|extra|\bup\b|gr[eo]w|above"
 _GAP = r"gap|margin|absolute|adjusted|\bnet\b|\bover\b|\bby\b|lead|ahead|point"
 _WORDED_AS = {
-    "fall": re.compile(f"{_DOWN}|halv|{_CHANGE}", re.I),
-    "rise": re.compile(f"{_UP}|{_CHANGE}", re.I),
-    "difference": re.compile(f"{_DOWN}|halv|{_UP}|{_CHANGE}|{_GAP}", re.I),
-    "ratio": re.compile(
-        r"ratio|\b[HOR]R\b|relative|fold|times|twice|doubl|tr[ie][pb]l|quadr|\dx|×|factor", re.I
-    ),
-    "rest": re.compile(r"\bno[tn]?\b|n['’]t|never|without|remain|\brest\b|other|\bso\b|leav|free|stay", re.I),
+    "fall": f"{_DOWN}|halv|{_CHANGE}",
+    "rise": f"{_UP}|{_CHANGE}",
+    "difference": f"{_DOWN}|halv|{_UP}|{_CHANGE}|{_GAP}",
+    "ratio": r"ratio|\b[HOR]R\b|relative|fold|times|twice|doubl|tr[ie][pb]l|quadr|\dx|×|factor",
+    "rest": r"\bno[tn]?\b|n['’]t|never|without|remain|\brest\b|other|\bso\b|leav|free|stay",
 }
 _LOOSENESS = 0.15
 """How far off a figure of speech, such as `a third` or `doubled`, may be, as a share of its value."""
@@ -107,6 +105,10 @@ class Figure(NamedTuple):
     @property
     def is_count(self) -> bool:
         return not self.unit and self.step >= 1
+
+    @property
+    def is_time(self) -> bool:
+        return self.unit in DAYS_IN
 
     @property
     def digits(self) -> int:
@@ -149,11 +151,11 @@ class Figure(NamedTuple):
         low, high = self.bounds
         if self.spelled and self.unit in (PERCENT, FOLD):
             low, high = min(low, self.value * (1 - _LOOSENESS)), max(high, self.value * (1 + _LOOSENESS))
-        near = max(0, self.start - _NEAR), self.end + _NEAR // 2
+        first, last = max(0, self.start - _NEAR), self.end + _NEAR // 2
         return any(
             low - value.slack <= value.amount <= high + value.slack
             and self._has_like_unit(value)
-            and (value.operation not in _WORDED_AS or _WORDED_AS[value.operation].search(self.text, *near))
+            and re.compile(_WORDED_AS.get(value.operation, ""), re.I).search(self.text, first, last)
             for value in values
         )
 
@@ -185,15 +187,15 @@ def figures_in(text: str) -> list[Figure]:
     return [figure for figure in figures if not _LEVEL.match(text, figure.end)]
 
 
-def figures_of_speech(text: str) -> list[Figure]:
-    """Return the figures given without a number: `a third` is 33%, `doubled` 2-fold and `a year` 1 year."""
+def every_figure(text: str) -> list[Figure]:
+    """Return the numbers, and the figures of speech: `a third` is 33%, `doubled` 2-fold, `a year` 1 year."""
     spoken = [
         (100 * _VALUES.get((each[1] or "").lower(), 1) / _SHARES[(each[2] or each[3]).lower()], PERCENT, each)
         for each in _SHARE.finditer(text)
     ]
     spoken += [(_MULTIPLES[(each[1] or each[2]).lower()], FOLD, each) for each in _MULTIPLE.finditer(text)]
     spoken += [(1, each[1], each) for each in _ONE_PERIOD.finditer(text)]
-    return [Figure(value, unit, 1, text, *each.span(), spelled=True) for value, unit, each in spoken]
+    return figures_in(text) + [Figure(value, unit, 1, text, *at.span(), True) for value, unit, at in spoken]
 
 
 def _read(found: re.Match[str]) -> Figure | None:
@@ -235,9 +237,9 @@ def _spelled_value(words: str) -> float:
 def stated_values(text: str) -> tuple[Value, ...]:
     """Return the figures of a text, with each length of time in the other units too."""
     values = []
-    for figure in (*figures_in(text), *figures_of_speech(text)):
+    for figure in every_figure(text):
         values.append(Value(figure.value, figure.unit))
-        for unit, days in DAYS_IN.items() if figure.unit in DAYS_IN else ():
+        for unit, days in DAYS_IN.items() if figure.is_time else ():
             if unit != figure.unit and (amount := figure.value * DAYS_IN[figure.unit] / days) >= 1:
                 values.append(Value(amount, unit, slack=amount / 12))
     return tuple(values)
@@ -254,7 +256,7 @@ def combined(figures: Sequence[Figure], neighbours: int = 2) -> Iterator[Value]:
     groups: dict[tuple[str, bool], list[float]] = {}
     for figure in figures:
         groups.setdefault((figure.unit, figure.is_count), []).append(figure.value)
-        if figure.unit in DAYS_IN:
+        if figure.is_time:
             yield Value(figure.value * DAYS_IN[figure.unit], "day", "total")
         elif figure.unit == PERCENT:
             yield Value(100 - figure.value, PERCENT, "rest")
@@ -271,8 +273,7 @@ def combined(figures: Sequence[Figure], neighbours: int = 2) -> Iterator[Value]:
 
 def _from_two(low: float, high: float, unit: str, are_counts: bool) -> Iterator[Value]:
     # Figures have no sign, so the gap between a fall and a rise is their sum.
-    for gap in (high - low, high + low):
-        yield Value(gap, unit, "difference")
+    yield from (Value(gap, unit, "difference") for gap in (high - low, high + low))
     if low == 0:
         return
     yield Value(100 * low / high, PERCENT, "share" if are_counts else "fall")
@@ -280,7 +281,6 @@ def _from_two(low: float, high: float, unit: str, are_counts: bool) -> Iterator[
         yield Value(100 - 100 * low / high, PERCENT, "rest")
         yield Value(high - low, "", "rest")
         yield Value(high + low, "", "total")
-    yield Value(high / low, FOLD, "ratio")
-    yield Value(low / high, FOLD, "ratio")
+    yield from (Value(ratio, FOLD, "ratio") for ratio in (high / low, low / high))
     yield Value(100 * (high - low) / high, PERCENT, "fall")
     yield Value(100 * (high - low) / low, PERCENT, "rise")

@@ -6,20 +6,12 @@ from functools import cached_property
 
 from receipts.domain.dates import DateInterval
 from receipts.domain.source import Source
-from receipts.rules.figures import (
-    DAYS_IN,
-    PERCENT,
-    Figure,
-    combined,
-    figures_in,
-    stated_values,
-    worked_values,
-)
+from receipts.rules.figures import PERCENT, Figure, combined, figures_in, stated_values, worked_values
 from receipts.rules.grammar import clause_at, dates_in, forecasts, is_past, studies_in
 from receipts.rules.vocabulary import Lexicon, any_of, lowered
 from receipts.text.names import long_form, name_key, squashed
 from receipts.text.sentences import Span
-from receipts.text.terms import keywords, most_alike, numbers, passage_keywords
+from receipts.text.words import keywords, most_alike, numbers, passage_keywords
 
 _ROOM = 6000
 """Evidence of up to this many characters is searched whole for a figure."""
@@ -98,7 +90,7 @@ class Evidence:
             return list(self._passages)
         wanted = keywords(f"{figure.text[: figure.start]} {figure.text[figure.end :]}") - self.lexicon.generic
         # A length of time or a figure of three digits seldom matches by chance, so it is sought more widely.
-        depth, reach = (12, 7) if figure.digits > 2 or figure.unit in DAYS_IN else (2, 1)
+        depth, reach = (12, 7) if figure.digits > 2 or figure.is_time else (2, 1)
         passages, room = list(self._passages), _ROOM * _ROOM // len(self.text)
         chosen = [each for at in self._quoted for each in passages[max(0, at - reach) : at + reach + 1]]
         for rank, passage in enumerate(most_alike(wanted, self._passages)):
@@ -135,9 +127,8 @@ def unexplained_figures(sentence: str, before: str, known: Evidence) -> list[Fig
     `before` is the previous sentence, whose figures a sum may use.
     """
     figures = _offered(sentence, known.lexicon)
-    doubtful = [
-        each for each in figures if not (_is_trivial(each) or known.states(each) or known.works_out(each))
-    ]
+    unstated = (each for each in figures if not (_is_trivial(each) or known.states(each)))
+    doubtful = [each for each in unstated if not known.works_out(each)]
     earlier = list(filter(known.states, _offered(before, known.lexicon))) if doubtful else []
     # One step may rest on another, which can come later in the sentence.
     for _ in range(2):

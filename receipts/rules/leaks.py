@@ -1,4 +1,4 @@
-"""The record of a leak, and the parts of a prompt that one can stand in."""
+"""Define a leak, and the parts of a prompt that one can stand in."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -48,12 +48,8 @@ class Leak:
     @property
     def passage(self) -> str:
         """The words at fault, shortened. A name is shown with the words around it."""
-        text = self.part.text
-        words = (
-            excerpt(text, *self.span, reach=40)
-            if self.level == "identity"
-            else " ".join(text[slice(*self.span)].split())
-        )
+        text, (start, end), is_name = self.part.text, self.span, self.level == "identity"
+        words = excerpt(text, start, end, 40) if is_name else " ".join(text[start:end].split())
         return words if len(words) <= _LONGEST_PASSAGE else words[: _LONGEST_PASSAGE - 1] + "…"
 
     @property

@@ -14,7 +14,7 @@ from receipts.rules.topics import Sentence
 from receipts.rules.vocabulary import any_of
 from receipts.text.names import mentions
 from receipts.text.sentences import Span
-from receipts.text.terms import share_found, stem, terms
+from receipts.text.words import share_found, stem, terms
 
 Basis = Literal["named", "restated", "alike", "afterwards", "unnamed", "follows_another"]
 """Why a result is taken for that of the event in question, from the strongest reason to the weakest."""
@@ -101,9 +101,9 @@ def _results(sentence: Sentence) -> Iterator[Statement]:
         if mention is None or (mention.planned and mention.start < place - len(lead)):
             if basis := _unattached(sentence, result, afterwards):
                 yield Statement(result.span(), kind, basis)
-        elif mention.topic != "other" and not (
-            mention.planned and forecasts(lead + text[place : mention.start])
-        ):
+            continue
+        is_forecast = mention.planned and forecasts(lead + text[place : mention.start])
+        if mention.topic != "other" and not is_forecast:
             basis = "named" if mention.topic == "named" else "afterwards" if afterwards else "alike"
             yield Statement(result.span(), kind, basis)
 
@@ -116,9 +116,8 @@ def _unattached(sentence: Sentence, result: re.Match[str], afterwards: bool) -> 
         start = 0  # A clause with no subject of its own leans on what comes before it.
     told, is_named = text[start : result.end()], mentions(subject.names, sentence.text[start:end])
     is_known = document.role == "answer" or afterwards or subject.ask in document.text[:2000]
-    is_meant = (is_known and re.search(r"\bit\b", text[start : result.start()])) or lexicon.unnamed.search(
-        told
-    )
+    has_pronoun = is_known and re.search(r"\bit\b", text[start : result.start()])
+    is_meant = has_pronoun or lexicon.unnamed.search(told)
     if not (is_named or (is_meant and document.role != "shared")):
         return None
     if lexicon.people.search(told) or subject.is_another_setting(text):
@@ -175,9 +174,7 @@ def _sequels(sentence: Sentence) -> Iterator[Statement]:
         lead, told = text[start : found.start()], " ".join(text[found.start() : end].split()[:5])
         if found[0].startswith(("in ", "indeed")) or not is_past(told) or re.search(r"\b(?:is|are)\b", told):
             continue
-        is_another = any(
-            each.topic == "other" and each.start < found.end() + 12 for each in sentence.mentions
-        )
+        is_another = any(at < found.end() + 12 and topic == "other" for at, topic, _ in sentence.mentions)
         if not (is_another or forecasts(lead) or is_conditional(lead) or _NOT_A_VERB.search(lead)):
             basis: Basis = "afterwards" if sentence.names_the_subject else "follows_another"
             yield Statement(found.span(), "finding", basis)

@@ -1,22 +1,33 @@
-"""Read the question and each source for what they tell of the future."""
+"""Find what the question and each source tell of the future, or repeat from later sources."""
 
 import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from rapidfuzz import fuzz
+
+from receipts.domain.corpus import CaseContext
 from receipts.domain.dates import Timing, timing
 from receipts.domain.source import Source
 from receipts.rules.grammar import YEAR, DateMention, dates_in, forecasts, is_told_as_past
-from receipts.rules.leaks import LEVELS, Kind, Leak, Level, Part, source_parts
+from receipts.rules.leaks import LEVELS, Kind, Leak, Level, Part, parts_of, source_parts
 from receipts.rules.outcomes import facts, outcome_in
 from receipts.rules.subject import Subject
 from receipts.rules.topics import THIS_EVENT, Document, Role, Sentence
-from receipts.rules.vocabulary import starts
-from receipts.text.terms import terms
+from receipts.rules.vocabulary import any_of, starts
+from receipts.text.sentences import passage_spans, sentences
+from receipts.text.words import numbers, share_found, terms
 
 _BETWEEN = "\n\n"
 _NEAR = 60
+_SAME_TEXT = 85
+_SAME_TERMS = 0.6
+_SAME_NUMBERS = 0.8
+_FEWEST_NUMBERS = 4
+_SAME_MECHANISM = 0.75
+_FEWEST_TERMS = 6
+_GIVES_MECHANISM = "gives the recorded mechanism"
 _KEY = re.compile(
     r"\b(?:(?P<gold>(?:right|correct|true|gold|actual|real|known|final) (?:verdict|answer|label|outcome)|"
     r"ground[ _\-]truth|answer key|spoiler|(?:this|the) (?:question|market) (?:has |was )?resolved)|"
@@ -51,9 +62,7 @@ _RETRACTED = re.compile(
     r"\bthis (?:article|paper|study) (?:has (?:since )?been|was (?:later|subsequently)) retracted)"
 )
 _ENDED = re.compile(r"(?i:complet|terminat|stopp|ended|end date|results[\w ]+posted|retract)[^.\n]{0,30}$")
-_CARRIES_ON = re.compile(
-    r"(?:that|its?|the (?:[\w\-]+,? ){0,2}(?:trial|study|results?|drug|company|authors?))\b"
-)
+_CARRIES_ON = any_of(r"that, its?, the (?:[\w\-]+,? ){0,2}(?:trial|study|results?|drug|company|authors?)")
 _REASONS = {
     "finding": "reports findings of the event in question",
     "report": "reports on the results of the event in question",
@@ -165,9 +174,8 @@ def _notices(document: Document) -> Iterator[_Found]:
     if not (retractions or fields) or _ended_before_the_decision(document.text, document.subject):
         return
     for sentence in map(document.sentence_at, retractions):
-        yield _Found(
-            sentence, "moderate", "notice", "carries a retraction, which it did not have on its date"
-        )
+        reason = "carries a retraction, which it did not have on its date"
+        yield _Found(sentence, "moderate", "notice", reason)
     is_own = any(each.topic in THIS_EVENT for sentence in document.sentences for each in sentence.mentions)
     if not is_own and (document.role != "source" or document.points_elsewhere):
         return
@@ -176,9 +184,8 @@ def _notices(document: Document) -> Iterator[_Found]:
         if why and sentence.lexicon.causes.search(sentence.lowered):
             yield _Found(sentence, "severe", "outcome", "says why the work in question was stopped")
         else:
-            yield _Found(
-                sentence, "moderate", "notice", "has a registry field that is filled in only afterwards"
-            )
+            reason = "has a registry field that is filled in only afterwards"
+            yield _Found(sentence, "moderate", "notice", reason)
 
 
 def _ended_before_the_decision(text: str, subject: Subject) -> bool:
@@ -202,3 +209,52 @@ def _is_a_report(document: Document, telling: set[int]) -> bool:
         for each in document.sentences
         if each.index not in telling
     )
+
+
+def disguised_sources(context: CaseContext) -> Iterator[Leak]:
+    """Find a late source shown again, copied or retold, under another id and an early date."""
+    case, asked = context.case, numbers(context.case.question)
+    for position, source in enumerate(context.shown):
+        for later in context.later:
+            if later.id != source.id and _retells(source, later, asked):
+                level: Level = "severe" if case.outcome and later.id in case.outcome.sources else "moderate"
+                part = source_parts(source, position)[1]
+                reason = f"is dated {source.published}, but repeats {later.id} of {later.published}"
+                yield Leak(case.id, level, "late_source", part, (0, len(part.text)), reason, True, True)
+
+
+def _retells(source: Source, later: Source, asked: set[str]) -> bool:
+    """Return whether two sources are one. Figures decide, since related reports share their wording."""
+    own, theirs = numbers(source.text) - asked, numbers(later.text) - asked
+    if own and share_found(own, theirs) < _SAME_NUMBERS:
+        return False
+    words = terms(source.text)
+    shared = share_found(words, terms(later.text)) if len(words) >= 2 * _FEWEST_TERMS else 0
+    if len(own) >= _FEWEST_NUMBERS and share_found(theirs, own) >= _SAME_TERMS:
+        return shared >= _SAME_TERMS / 2
+    return shared >= _SAME_TERMS and fuzz.partial_ratio(source.text[:2000], later.text[:2000]) >= _SAME_TEXT
+
+
+def copied_mechanism(context: CaseContext) -> Iterator[Leak]:
+    """Find the recorded mechanism, word for word."""
+    case = context.case
+    summary = case.outcome.mechanism.summary if case.outcome and case.outcome.mechanism else ""
+    for part in parts_of(context) if len(summary.split()) >= _FEWEST_TERMS else ():
+        if (start := part.text.find(summary)) >= 0:
+            span = start, start + len(summary)
+            yield Leak(case.id, "severe", "mechanism", part, span, _GIVES_MECHANISM, exact=True)
+
+
+def given_mechanism(part: Part, context: CaseContext) -> Iterator[Leak]:
+    """Find a passage with most of the recorded mechanism's terms. Fair evidence may only hint at it."""
+    case = context.case
+    if not (case.outcome and case.outcome.mechanism):
+        return
+    asked, everything = terms(case.question), terms(part.text)
+    for sentence in sentences(case.outcome.mechanism.summary):
+        wanted = terms(sentence) - asked
+        if len(wanted) < _FEWEST_TERMS or share_found(wanted, everything) < _SAME_MECHANISM:
+            continue
+        for span in passage_spans(part.text):
+            if share_found(wanted, terms(part.text[slice(*span)])) >= _SAME_MECHANISM:
+                yield Leak(case.id, "severe", "mechanism", part, span, _GIVES_MECHANISM)

@@ -11,7 +11,7 @@ from receipts.rules.grammar import studies_in
 from receipts.rules.vocabulary import lexicon_for, lowered, starts
 from receipts.text.names import long_form, mentions, name_key, places_of, squashed
 from receipts.text.sentences import sentences
-from receipts.text.terms import STOP_WORDS, content_words, stem, terms
+from receipts.text.words import STOP_WORDS, content_words, stem, terms
 
 BACKGROUND_KINDS = frozenset({"sponsor", "company", "organisation", "organization", "disease"})
 
@@ -22,39 +22,29 @@ _ASIDE = re.compile(r"\([^()]*\)")
 _PLACE = re.compile(
     r"\b(in|with) (?!(?:the|an?|its|this|fact|failure|success)\b|\w* ?\d)(?=([^,.;:()]{3,60}))"
 )
-_CHANGE = re.compile(
-    r"(?:improvement|reduction|difference|increase|change|decline|gain|fall|rise|benefit)s? $"
-)
+_CHANGE = re.compile(r"(improvement|reduction|difference|increase|change|decline|gain|fall|rise|benefit)s? $")
 _SETTING = re.compile(r" in (.+?)(?: (?:meet|succeed|show|achieve|reach|be)\b|\?|$)")
 _PROPER_NAME = re.compile(r"(?<=\s)[A-Z][\w\-]+(?:(?: of(?= [A-Z]))? [A-Z][\w\-]*)*")
 _FIRST_NOUN = re.compile(r"^(?:Will|Does|Can) ([a-z][\w\-]{3,}) | of ([a-z][\w\-]{4,})")
 
 
 class Subject:
-    """The event that a case asks about. Each property is worked out only when a check needs it."""
+    """The event that a case asks about. `ask` is the sentence of the question that asks."""
 
     def __init__(self, case: Case, vocabulary: Vocabulary | None = None) -> None:
-        self.case = case
-        self.lexicon = lexicon_for(vocabulary)
-        self._has_own_words = vocabulary is not None
-
-    @cached_property
-    def ask(self) -> str:
-        """The sentence of the question that asks."""
-        head, mark, _ = self.case.question.partition("?")
-        return sentences(head.rpartition("\n")[2] + mark)[-1] if mark else head
-
-    @cached_property
-    def stage(self) -> re.Match[str] | None:
-        """The question's stage, such as `phase 3`."""
-        return self.lexicon.stage.search(lowered(self.ask))
+        self.case, self.lexicon, self._has_own_words = case, lexicon_for(vocabulary), vocabulary is not None
+        head, mark, _ = case.question.partition("?")
+        self.ask = sentences(head.rpartition("\n")[2] + mark)[-1] if mark else head
+        self.stage = self.lexicon.stage.search(lowered(self.ask))
+        self.doses = re.findall(rf"\d[\d.]*{self.lexicon.unit.pattern}", self.ask, re.I)
+        self.proper_terms = terms(" ".join(_PROPER_NAME.findall(self.ask)))
+        self._events = [each for each in case.entities if each.names and each.kind.lower() in _EVENT_KINDS]
 
     def is_own_stage(self, stage: re.Match[str]) -> bool:
         """Return whether a stage is the question's. Phase 2a is not phase 2b, though either is phase 2."""
-        if self.stage is None:
+        if self.stage is None or {stage[2], self.stage[2]} == {"a", "b"}:
             return False
-        numbers = {_NUMERALS.get(each[1], each[1]) for each in (stage, self.stage)}
-        return len(numbers) == 1 and {stage[2], self.stage[2]} != {"a", "b"}
+        return _NUMERALS.get(stage[1], stage[1]) == _NUMERALS.get(self.stage[1], self.stage[1])
 
     def own_stages(self, text: str) -> list[int]:
         """Return the places in lowered text of the question's stage, and of words such as `pivotal trial`."""
@@ -104,8 +94,12 @@ class Subject:
     @cached_property
     def event_names(self) -> tuple[str, ...]:
         """The names of the very event asked about, such as the trial's acronym or its registry number."""
-        case = self.case
-        own = (each for each in self._events if each == self._in_the_id or mentions(each.names, self.ask))
+        case, words = self.case, re.findall(r"[a-z]+|\d+", self.case.id.lower())[:_LONGEST_ID]
+        # Of the names that the case's id holds as whole words, the longest is taken.
+        runs = {"".join(words[start:end]).encode() for start, end in combinations(range(len(words) + 1), 2)}
+        found = [(len(name), each) for each in self._events for name in each.names if squashed(name) in runs]
+        _, in_the_id = max(found, key=lambda pair: pair[0], default=(0, None))
+        own = (each for each in self._events if each == in_the_id or mentions(each.names, self.ask))
         lead = REGISTRY_ID.match(case.provenance or "")
         numbers = [*REGISTRY_ID.findall(f"{case.id} {self.ask}"), *([lead[0]] if lead else [])]
         return (*(name for each in own for name in each.names), *map(str.upper, numbers))
@@ -114,16 +108,6 @@ class Subject:
     def terms(self) -> set[str]:
         """The stems that set this event apart from others on its subject: in whom, and what it measures."""
         return terms(_ASIDE.sub(" ", self.ask)) - self.lexicon.generic - terms(" ".join(self.names))
-
-    @cached_property
-    def doses(self) -> list[str]:
-        """The amounts in the question, each with its unit."""
-        return re.findall(rf"\d[\d.]*{self.lexicon.unit.pattern}", self.ask, re.I)
-
-    @cached_property
-    def proper_terms(self) -> set[str]:
-        """The stems of the question's proper names."""
-        return terms(" ".join(_PROPER_NAME.findall(self.ask)))
 
     @cached_property
     def setting(self) -> set[str]:
@@ -151,9 +135,8 @@ class Subject:
         cited = [each for each in studies_in(text) if not REGISTRY_ID.match(each[0])] if is_listed else []
         if any(map(REGISTRY_ID.fullmatch, self.event_names)):
             cited += [(each[0], *each.span()) for each in REGISTRY_ID.finditer(text)]
-        return places_of(names, text) + [
-            start for name, start, _ in cited if name_key(name) not in self._known
-        ]
+        unknown = [start for name, start, _ in cited if name_key(name) not in self._known]
+        return places_of(names, text) + unknown
 
     def rivals_in(self, text: str) -> list[int]:
         """Return the places where a text names something of the subject's kind that the question does not."""
@@ -171,15 +154,3 @@ class Subject:
         kinds, own = {each.kind for each in self.entities[:1]}, " ; ".join(self.names)
         rivals = (each for each in self.case.entities if each.kind in kinds and each not in self.entities)
         return [name for each in rivals for name in each.names if not mentions([name], own)]
-
-    @cached_property
-    def _events(self) -> list[Entity]:
-        return [each for each in self.case.entities if each.names and each.kind.lower() in _EVENT_KINDS]
-
-    @cached_property
-    def _in_the_id(self) -> Entity | None:
-        """The event whose name the case's id holds as whole words. Of several, the longest name."""
-        words = re.findall(r"[a-z]+|\d+", self.case.id.lower())[:_LONGEST_ID]
-        runs = {"".join(words[start:end]).encode() for start, end in combinations(range(len(words) + 1), 2)}
-        found = [(len(name), each) for each in self._events for name in each.names if squashed(name) in runs]
-        return max(found, key=lambda pair: pair[0])[1] if found else None

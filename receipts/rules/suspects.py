@@ -21,7 +21,7 @@ from receipts.rules.vocabulary import Lexicon, any_of, lowered
 from receipts.text.display import excerpt
 from receipts.text.names import mentions, name_spans, respells
 from receipts.text.sentences import Span, passages
-from receipts.text.terms import keywords, numbers, share_found, terms
+from receipts.text.words import keywords, numbers, share_found, terms
 
 _LOOKING_BACK = any_of(r"""we (?:now|all) know, we know (?:now|today), i now know, spoiler,
     with (?:the benefit of )?hindsight, in (?:hindsight|retrospect), actual (?:outcome|result) was,
@@ -103,10 +103,8 @@ class _Hindsight:
     def objections(self, sentence: Sentence, is_claim: bool) -> _Objections:
         """Yield the signs of hindsight. In a claim, a bare `the trial` is that of its source."""
         # Whoever repeats an early source knows nothing later, whatever that source says.
-        is_copied, is_long = (
-            sentence.text[1:-1] in self.early.text,
-            len(sentence.text.split()) >= _COPIED_WORDS,
-        )
+        is_copied = sentence.text[1:-1] in self.early.text
+        is_long = len(sentence.text.split()) >= _COPIED_WORDS
         if not (is_copied and is_long):
             yield from self._later_dates(sentence.text)
             yield from _admissions(sentence)
@@ -163,11 +161,10 @@ class _Hindsight:
         if not numbers(sentence) & self.later.numbers:
             return
         for figure in unexplained_figures(sentence, "", self.early):
-            sources = [
-                each for each in self.later.passages_for(figure) if numbers(figure.written) & numbers(each)
-            ]
+            digits = numbers(figure.written)
+            sources = [each for each in self.later.passages_for(figure) if digits & numbers(each)]
             # A long early source may have the very figure in a passage that was not searched.
-            is_early = numbers(figure.written) <= self.early.numbers and figure.written in self.early.text
+            is_early = digits <= self.early.numbers and figure.written in self.early.text
             if sources and not is_early and self.later.states(figure):
                 # A round figure may match by chance, so it must also be said of the same thing.
                 is_alike = terms(sentence) & terms(" ".join(sources)) - self.subject.lexicon.generic
@@ -182,17 +179,15 @@ class _Hindsight:
         is_named, is_sequel = sentence.names_the_subject, told.basis == "afterwards"
         has_stage = lexicon.stage.search(sentence.lowered) or lexicon.pointer.search(sentence.lowered)
         needs_the_subject = is_named or (has_stage and not follows_another)
+        # "It went on to fail" cannot be history unless it repeats a source, but a stop or an approval can.
+        may_be_history = not is_sequel or told.kind in ("stop", "approval")
         for text in self.early.texts:
             if has_stage and not _reports_the_stage(text, subject):
                 continue
             echoes = share_found(details, keywords(text)) >= 0.5
             fits = mentions(subject.names, text) if needs_the_subject else follows_another
-            could_be_meant = fits or (is_claim and not is_named)
-            if is_sequel and told.kind not in ("stop", "approval"):
-                could_be_meant = False
-            if (echoes and not is_sequel) or (
-                (echoes or could_be_meant) and _tells(text, told.kind, lexicon)
-            ):
+            is_meant = echoes or (may_be_history and (fits or (is_claim and not is_named)))
+            if (echoes and not is_sequel) or (is_meant and _tells(text, told.kind, lexicon)):
                 return True
         return False
 
@@ -215,11 +210,8 @@ def _admissions(sentence: Sentence) -> _Objections:
     """Find words that look back, such as `in hindsight`, or that recall an outcome."""
     text = sentence.lowered
     found = _LOOKING_BACK.search(text) or (_OF_AN_OUTCOME.search(text) and _FROM_MEMORY.search(text))
-    if (
-        not found
-        or _DISOWNED.search(lead := grammar.lead_to(text, found.start()))
-        or grammar.is_conditional(lead)
-    ):
+    lead = grammar.lead_to(text, found.start()) if found else ""
+    if not found or _DISOWNED.search(lead) or grammar.is_conditional(lead):
         return
     is_own = found[0].startswith(("i ", "my ")) or sentence.names_the_subject
     is_firm = found.re is _LOOKING_BACK or (is_own and not grammar.forecasts(text[found.end() :]))

@@ -15,7 +15,7 @@ from receipts.rules.subject import Subject
 from receipts.rules.vocabulary import IN_QUESTION, any_of, lowered, starts
 from receipts.text.names import mentions, places_of
 from receipts.text.sentences import Span, passage_spans
-from receipts.text.terms import share_found, terms
+from receipts.text.words import share_found, terms
 
 Role = Literal["source", "shared", "answer"]
 """`shared` text serves many cases, so that "the trial" could be any of them."""
@@ -95,6 +95,9 @@ class Document:
     def __init__(self, text: str, subject: Subject, role: Role = "source") -> None:
         self.text, self.lowered, self.subject, self.role = text, lowered(text), subject, role
         self.sentences = [Sentence(self, index, span) for index, span in enumerate(passage_spans(text))]
+        self._opening = text[: self.sentences[1].span[1]] if len(self.sentences) > 1 else text
+        self._own_names = places_of(subject.event_names, text)
+        self._own_stages = subject.own_stages(self.lowered)
 
     def sentence_at(self, place: int) -> Sentence:
         """Return the sentence that holds a place."""
@@ -229,15 +232,3 @@ class Document:
             return False
         is_near = bool(self.mentions_of_the_subject) and not self.points_elsewhere
         return is_near and share_found(subject.terms, terms(self.text)) >= _SAME_SETTING
-
-    @cached_property
-    def _own_names(self) -> list[int]:
-        return places_of(self.subject.event_names, self.text)
-
-    @cached_property
-    def _own_stages(self) -> list[int]:
-        return self.subject.own_stages(self.lowered)
-
-    @property
-    def _opening(self) -> str:
-        return self.text[: self.sentences[:2][-1].span[1]]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from receipts.domain.corpus import Vocabulary
 from receipts.text.sentences import Span
-from receipts.text.terms import terms
+from receipts.text.words import terms
 
 MEDICINE = Path(__file__).with_name("medicine.toml")
 IN_QUESTION = ("in question", "at issue", "asked about", "eventual outcome", "eventual result")
@@ -17,6 +17,10 @@ IN_QUESTION = ("in question", "at issue", "asked about", "eventual outcome", "ev
 _ADVERBS = r"(?:(?:\w+ly|later|then|since|indeed|also|soon|in fact|already|never|not) )*"
 _FEW_WORDS = r"(?:[\w\-]+ ){0,4}?"
 _BE = "was,were,been,later be,went on to be,got,proved(?: to be)?,turned out(?: to be)?,came back,read out"
+_FAILED = "negative|failure|unsuccessful|null|flop|futile|ineffective|missed|not met|disappointing"
+_STOPPED = "halted|stopped|terminated|discontinued|abandoned|withdrawn|cancell?ed|shelved|scrapped"
+_STOPS = "halt(?:ed|s) terminate[ds] discontinue[ds] abandon(?:ed|s) shelved scrapped stopped ended"
+_DECIDED = "(?:re-?)?elected|defeated|convicted|acquitted|dismissed|blocked|rejected|vetoed|enacted"
 _EVENTS = ("vote", "election", "case", "appeal", "deal", "merger", "bill", "bid", "race")
 _STAGE_NUMBER = r"[ \-‐‑]?(iv|i{1,3}|[1-4])([ab]?)\b(?![/\-–](?:\d|i))"
 _FINDINGS = r"""showed, found, demonstrated, confirmed, proved, replicated, reproduced, delivered, yielded,
@@ -91,9 +95,7 @@ def _results(words: Vocabulary, event: str) -> dict[str, list[str]]:
             *_did("missed misses", goal),
             *_did("did does", f"?(?:not|n't) (?:meet|hit|reach|achieve) {goal}"),
             *_did("showed found", r"no (?:\w+ )?(?:benefit|difference|improvement|effect|separation)"),
-            *_became(
-                "negative|failure|unsuccessful|null|flop|futile|ineffective|missed|not met|disappointing"
-            ),
+            *_became(_FAILED),
             *_literal(words.failure),
         ],
         "success": [
@@ -103,14 +105,9 @@ def _results(words: Vocabulary, event: str) -> dict[str, list[str]]:
             *_literal(words.success),
         ],
         "stop": [
-            *_became(
-                "halted|stopped|terminated|discontinued|abandoned|withdrawn|cancell?ed|shelved|scrapped"
-            ),
+            *_became(_STOPPED),
             *_did("halted stopped terminated ended closed", "(?:early|for futility)"),
-            *_did(
-                "halt(?:ed|s) terminate[ds] discontinue[ds] abandon(?:ed|s) shelved scrapped stopped ended",
-                work,
-            ),
+            *_did(_STOPS, work),
             *_did("advised recommended", "(?:ending|stopping|halting)"),
         ],
         "approval": [
@@ -123,9 +120,7 @@ def _results(words: Vocabulary, event: str) -> dict[str, list[str]]:
                 ruled, struck down, upheld, overturned, collapsed, defaulted, went bankrupt, resigned,
                 fell through, rejected, blocked(?= the | it\b), closed(?= the |[.;]|$),
                 passed(?= the |[.;]|$), was (?:yes|no)(?=[.;]|$)""",
-            *_became(
-                "(?:re-?)?elected|defeated|convicted|acquitted|dismissed|blocked|rejected|vetoed|enacted"
-            ),
+            *_became(_DECIDED),
         ],
     }
 
@@ -150,10 +145,8 @@ class Lexicon:
         self.other = any_of(*others, _EARLIER, *_literal([*words.early_work, *words.laboratory]))
         """Words that point to some other event than the one in question."""
         self.plural = re.compile(rf"\b(?:{things}(?<=s)|others)\b")
-        nouns = (
-            f"(?:{event}|{subjects}|{goal}|(?:co-?)?primary|outcome|results?|answer|company|sponsor|court)"
-        )
-        self.unnamed = any_of(f"the {nouns}, this {nouns}, development")
+        nouns = f"{event}|{subjects}|{goal}|(?:co-?)?primary|outcome|results?|answer|company|sponsor|court"
+        self.unnamed = any_of(f"th(?:e|is) (?:{nouns}), development")
         """The event or its subject, without a name: `the trial`."""
         self.in_field = any_of(*_literal([*words.goals, *words.measures]))
         self.people = any_of("who", *_literal(words.people))
@@ -172,9 +165,8 @@ class Lexicon:
         """Return whether a match of `stage` stands for an event, as it does not in `the phase 3 dose`."""
         lead, rest = f" {stage.string[: stage.start()]}", stage.string[stage.end() :]
         noun = rf"(?: [\w\-]+,?){{0,4}}? (?:{self._event}|data|results?|testing|failure|success)\b"
-        return bool(
-            lead.endswith((" in ", " its ", "after ")) or re.match(noun, rest) or self.result.match(rest, 1)
-        )
+        is_used = re.match(noun, rest) or self.result.match(rest, 1)
+        return bool(is_used) or lead.endswith((" in ", " its ", "after "))
 
     def new_study(self, sentence: str) -> re.Match[str] | None:
         """Find where a sentence brings in a study. `This trial failed` brings in none."""

@@ -5,13 +5,12 @@ import string
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import count, product
-from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
 from receipts.domain.corpus import Entity
 from receipts.text.sentences import Span
-from receipts.text.terms import STOP_WORDS
+from receipts.text.words import STOP_WORDS
 
 _GAP = r"[\s\-‐‑‒–−\u00ad]"
 _PART = re.compile(r"\d+|[α-ω]|[^\W\d_α-ω]+|[^\s\-‐‑‒–−\u00ad]")
@@ -60,27 +59,20 @@ def name_key(name: str) -> bytes:
 
 @lru_cache(maxsize=4096)
 def _pattern(name: str) -> re.Pattern[str]:
-    parts = list(_PART.finditer(name))
-    body = ""
+    """Return a pattern for a name that allows hyphens and spaces between its letters and digits."""
+    parts, body = list(_PART.finditer(name)), ""
     for before, part in zip([None, *parts], parts, strict=False):
-        if before is not None:
-            body += _joint(before, part, len(name))
+        if before and before[0].isdigit() and part[0].isdigit():
+            body += _GAP + "{1,3}"
+        elif before:
+            body += r"[\-‐‑]?" if before.end() == part.start() and len(name) < 4 else _GAP + "{0,3}"
         body += "['’]" if part[0] in "'’" else re.escape(part[0])
-    if len(parts) > 1 and re.search(r" [a-z]{3,}[^siu]s$", name):
-        body += "?"
-    return re.compile(body, re.I)
-
-
-def _joint(before: re.Match[str], after: re.Match[str], length: int) -> str:
-    if before[0].isdigit() and after[0].isdigit():
-        return _GAP + "{1,3}"
-    if before.end() == after.start() and length < 4:
-        return r"[\-‐‑]?"
-    return _GAP + "{0,3}"
+    is_plural = len(parts) > 1 and re.search(r" [a-z]{3,}[^siu]s$", name)
+    return re.compile(body + "?" if is_plural else body, re.I)
 
 
 def _case_fits(name: str, found: re.Match[str]) -> bool:
-    """Capitals are all that tells a name such as DEFINE or STEP 1 from ordinary words."""
+    """Return whether the capitals show a name, since only they tell DEFINE or STEP 1 from ordinary words."""
     seen = found[0]
     letters, seen_letters = (re.sub(r"[\W\d_]", "", each) for each in (name, seen))
     if name.islower() or seen_letters in (letters, letters.upper()):
@@ -114,46 +106,30 @@ def long_form(letters: str, text: str) -> str | None:
 _LETTERS = "ABCDEFGHJKLMNPQRTUWYZ"
 
 
-class Replacement(NamedTuple):
-    start: int
-    end: int
-    placeholder: str
-
-
 class Masker:
-    """All aliases of one entity get one placeholder, such as `[drug A]`, that none of `texts` holds."""
+    """Replaces an entity's names with one placeholder, such as `[drug A]`, that none of `texts` holds."""
 
     def __init__(self, entities: Sequence[Entity], texts: Iterable[str] = ()) -> None:
         taken = "\n".join([*texts, *(name for entity in entities for name in entity.names)])
-        kinds = [_plain_kind(entity.kind) for entity in entities]
+        kinds = [" ".join(re.findall(r"[^\W\d_]+", entity.kind.lower())) or "name" for entity in entities]
         supply = {kind: _free_placeholders(kind, taken) for kind in kinds}
         self.placeholders = tuple(next(supply[kind]) for kind in kinds)
         """One for each entity, in their order."""
-        self._names = [
-            (name, name_key(name), placeholder)
-            for entity, placeholder in zip(entities, self.placeholders, strict=True)
-            for name in entity.names
-        ]
+        pairs = zip(entities, self.placeholders, strict=True)
+        self._names = [(name, placeholder) for entity, placeholder in pairs for name in entity.names]
 
-    def spans(self, text: str) -> list[Replacement]:
-        """Return the places that `mask` replaces, in order. Of two that overlap, the longer is taken."""
+    def spans(self, text: str) -> list[tuple[int, int, str]]:
+        """Return each name's start, end and placeholder, in order. Of two that overlap, the longer wins."""
         letters = squashed(text)
-        found = [
-            (Replacement(start, end, placeholder), text[start:end] != name)
-            for name, key, placeholder in self._names
-            if key in letters
-            for start, end in name_spans(name, text)
-        ]
-        found.sort(key=lambda each: (each[0].start - each[0].end, each[1]))
-        covered = bytearray(len(text))
-        for placeholder in self.placeholders:
-            for standing in re.finditer(re.escape(placeholder), text) if placeholder in text else ():
-                covered[standing.start() : standing.end()] = b"\1" * len(placeholder)
-        kept = []
-        for place, _respelled in found:
-            if not any(covered[place.start : place.end]):
-                covered[place.start : place.end] = b"\1" * (place.end - place.start)
-                kept.append(place)
+        present = [(name, mark) for name, mark in self._names if name_key(name) in letters]
+        found = [(*span, name, mark) for name, mark in present for span in name_spans(name, text)]
+        found.sort(key=lambda each: (each[0] - each[1], text[each[0] : each[1]] != each[2]))
+        standing = (match for each in self.placeholders for match in re.finditer(re.escape(each), text))
+        covered, kept = {place for match in standing for place in range(*match.span())}, []
+        for start, end, _, placeholder in found:
+            if covered.isdisjoint(range(start, end)):
+                covered.update(range(start, end))
+                kept.append((start, end, placeholder))
         return sorted(kept)
 
     def mask(self, text: str) -> str:
@@ -163,10 +139,6 @@ class Masker:
             pieces += [text[done:start], placeholder]
             done = end
         return "".join([*pieces, text[done:]])
-
-
-def _plain_kind(kind: str) -> str:
-    return " ".join(re.findall(r"[^\W\d_]+", kind.lower())) or "name"
 
 
 def _free_placeholders(kind: str, taken: str) -> Iterator[str]:

@@ -3,13 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from rapidfuzz import fuzz
 
 from receipts.domain.corpus import CaseContext
 from receipts.domain.source import Source
 from receipts.text.sentences import Span, passage_spans
-from receipts.text.terms import keywords, most_alike
+from receipts.text.words import keywords, most_alike
 
 CUT = "[…]"
 """The mark that stands on a line of its own wherever text was left out."""
@@ -50,14 +51,10 @@ def _shortened(text: str, question: str, size: int) -> str:
         if (cost := end - start + len(f"\n{CUT}\n")) <= room:
             kept.add(number)
             room -= cost
-    lines: list[str] = []
-    for number, (start, end) in enumerate(passages):
-        if number in kept and number - 1 in kept:
-            lines[-1] += text[passages[number - 1][1] : end]
-        elif number in kept:
-            lines.append(text[start:end])
-        elif number == 0 or number - 1 in kept:
-            lines.append(CUT)
+    lines = []
+    for is_kept, run in groupby(range(len(passages)), kept.__contains__):
+        numbers = list(run)
+        lines.append(text[passages[numbers[0]][0] : passages[numbers[-1]][1]] if is_kept else CUT)
     return "\n".join(lines)
 
 

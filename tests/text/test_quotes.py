@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from receipts.text.quotes import find_quote, left_out
+from receipts.text.quotes import find_quote
 
 SENTENCES = [
     "The placebo-controlled trial enrolled 1,204 adults at twenty-five sites in the sponsor's region.",
@@ -154,6 +154,10 @@ def test_any_text_gives_places_or_a_problem(quote, rest):
         ("It worked in two trials12,13 and in a third.", "It worked in two trials"),
         ("It worked in two trials¹²⁻¹⁴ and in a third.", "worked in two trials and in a third"),
         ("It worked in two trials.7 A third agreed.", "worked in two trials. A third agreed"),
+        ("It worked in two trials^12 and in a third.", "worked in two trials and in a third"),
+        ("It worked in two trials[^3] and in a third.", "worked in two trials and in a third"),
+        ("It worked in two trials (ref. 12) and in a third.", "worked in two trials and in a third"),
+        ("We found that the drug halved the rate.", "We found that [veltrazine] halved the rate"),
         ("Flares fell by 31% [4] in the older men.", "Flares fell by 31% in the older men"),
         ("The number of responders was 41¹².", "The number of responders was 41"),
         ("Patients received 2 × 10⁶ cells per kg.", "Patients received 2 x 10^6 cells"),
@@ -190,6 +194,8 @@ def test_what_an_editor_would_pass(text, quote):
         ("It worked in trials [13] of older men.", "It worked in trials [15] of older men", "not in"),
         ("The drug lowered the rate of flares.", "The drug [never] lowered the rate of flares", "[never]"),
         ("The drug lowered the rate of flares.", "The drug lowered the rate [by 80%] of flares", "[by 80%]"),
+        ("The drug lowered the rate of flares.", "The drug [hardly] lowered the rate of flares", "[hardly]"),
+        ("All the patients received 2 x 10^6 cells.", "the patients received 2 x 10 cells", "not in"),
         ("The drug raised the rate of flares.", "The drug [lowered] the rate of flares", "not in"),
         ("The drug was effective in older men.", "The drug was [in]effective in older men", "not in"),
         ("The drug halved the rate of flares.", "[It was the best drug] halved the rate", "not in"),
@@ -207,4 +213,5 @@ def test_what_an_editor_would_refuse(text, quote, problem):
 def test_a_quote_stitched_across_sentences_tells_what_it_left_out():
     text = "Veltrazine at the high dose was stopped for liver injury. Colchicine halved the rate of flares."
     match = find_quote("Veltrazine at the high dose ... halved the rate of flares", text)
-    assert left_out(text, match.spans) == ["was stopped for liver injury. Colchicine"]
+    (_, end), (start, _) = match.spans
+    assert text[end:start].strip() == "was stopped for liver injury. Colchicine"

@@ -2,30 +2,26 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import cache
 from math import log, tanh
 from pathlib import Path
-
-from pydantic import TypeAdapter
 
 from receipts.domain.base import Record, digest_of
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimStatus
 from receipts.grading.judges import Receipt, Ruling
 from receipts.grading.support.premise import Premise, premise_for
-from receipts.grading.support.screen import EMPTY_TERMS, NO_FACT, screen
-from receipts.grading.support.signals import Signal, wording_signals
+from receipts.grading.support.wording import EMPTY_TERMS, NO_FACT, Signal, screen, wording_signals
 from receipts.local.cores import usable_cores
 from receipts.local.entailment import Entailer, Inference
 from receipts.text.sentences import sentences
-from receipts.text.terms import content_words, numbers, stem, terms
+from receipts.text.words import content_words, keywords, stem, terms
 
 PASS_MARK = 0.5
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 ERROR_FILE = Path(__file__).with_name("error.json")
 
-_REVISION = 4
+_REVISION = 5
 """Raise it with any change to a ruling, so that stored ones are not reused."""
 _SURE = 0.9
 """A claim that passes with a lower score than this gets a doubt."""
@@ -51,8 +47,7 @@ class Weights(Record):
         return (1 + tanh(odds / 2)) / 2
 
 
-@dataclass(frozen=True)
-class MeasuredError:
+class MeasuredError(Record):
     """Counts on the landmark claims that were not fitted on. `benchmarks.support.measure` writes them."""
 
     version: str
@@ -73,7 +68,7 @@ def fitted_weights() -> Weights:
 @cache
 def measured_error() -> MeasuredError:
     """Return the support check's error, as measured on the held-out landmark claims."""
-    return TypeAdapter(MeasuredError).validate_json(ERROR_FILE.read_bytes())
+    return MeasuredError.model_validate_json(ERROR_FILE.read_bytes())
 
 
 class LocalSupport:
@@ -81,10 +76,7 @@ class LocalSupport:
 
     def __init__(self, model: Entailer | None = None) -> None:
         self._model = model or Entailer()
-
-    @property
-    def version(self) -> str:
-        return "local-" + digest_of(_REVISION, self._model.version, fitted_weights().digest())[:12]
+        self.version = "local-" + digest_of(_REVISION, self._model.version, fitted_weights().digest())[:12]
 
     def check(self, receipts: Sequence[Receipt]) -> list[Ruling]:
         """Return a ruling for each receipt. UnavailableError if the model is needed and cannot be had."""
@@ -93,11 +85,8 @@ class LocalSupport:
                 self._model.load()
         except UnavailableError as error:
             raise UnavailableError(f"{error} Or do without it: --judge MODEL, or --judge none.") from error
-        pool = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS))
-        try:
+        with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as pool:
             return list(pool.map(lambda receipt: screen(receipt) or self._rule(receipt), receipts))
-        finally:
-            pool.shutdown(cancel_futures=True)
 
     def signals(self, receipt: Receipt, premise: Premise) -> tuple[Inference, list[Signal]]:
         """Return the model's best reading and every signal. The wide premise is read only when in doubt."""
@@ -116,13 +105,11 @@ class LocalSupport:
         best, signals = self.signals(receipt, premise)
         score = weights.score(signals)
         witness = "the quote, read in its source," if receipt.quote.strip() else "the source"
-        faults = [
-            each.reason for each in sorted(signals, key=lambda s: weights.weights[s.name]) if each.reason
-        ]
+        worst_first = sorted(signals, key=lambda each: weights.weights[each.name])
+        faults = [each.reason for each in worst_first if each.reason]
         if score < PASS_MARK and best.contradiction >= _CONTRADICTED:
-            return Ruling(
-                ClaimStatus.CONTRADICTED, "; ".join([f"{witness} says otherwise", *faults[:1]]), score
-            )
+            reason = "; ".join([f"{witness} says otherwise", *faults[:1]])
+            return Ruling(ClaimStatus.CONTRADICTED, reason, score)
         if score < PASS_MARK:
             silent = f"{witness} does not say all that the claim does{_new_words(premise)}"
             return Ruling(ClaimStatus.UNSUPPORTED, "; ".join(faults[:2]) or silent, score)
@@ -135,11 +122,11 @@ class LocalSupport:
 
     def _beside_the_point(self, receipt: Receipt, premise: Premise) -> Ruling | None:
         """Refuse a claim that follows from any report at all, or that has nothing to do with its quote."""
-        said = (terms(premise.claim) | numbers(premise.claim)) - EMPTY_TERMS
-        shared = said & (terms(premise.wide) | numbers(premise.wide))
+        said = keywords(premise.claim) - EMPTY_TERMS
+        shared = said & keywords(premise.wide)
         if len(shared) < _PARTICULAR_TERMS and self._entails(_ANY_REPORT, premise.claim).entailment >= _SURE:
             return NO_FACT
-        if not receipt.quote.strip() or said & (terms(premise.passage) | numbers(premise.passage)):
+        if not receipt.quote.strip() or said & keywords(premise.passage):
             return None
         # Any quote at all may entail a claim so vague that it has no word in the source.
         if shared and self._entails(premise.passage, premise.claim).entailment >= _FAINT:

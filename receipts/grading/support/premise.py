@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import permutations, takewhile
+from typing import NamedTuple
 
 from receipts.domain.dates import MONTHS
 from receipts.grading.judges import Receipt
 from receipts.text.names import long_form, name_spans
-from receipts.text.terms import keywords, most_alike, passage_keywords
+from receipts.text.words import keywords, most_alike, passage_keywords
 
 _WIDE = 1100
 """Characters of source in the wide premise. With a title and a claim, that fits the model's window."""
@@ -33,8 +33,7 @@ _P_VALUE = re.compile(r"\bp(?:[ \-]value)?\s?([=<>≤≥])\s?(0?\.\d+)(?! ?[x×e
 _LEVEL = 0.05
 
 
-@dataclass(frozen=True)
-class Premise:
+class Premise(NamedTuple):
     """A claim, and the parts of its source that it is held against."""
 
     claim: str
@@ -53,11 +52,7 @@ def premise_for(receipt: Receipt) -> Premise:
     spans, contents = list(passage_keywords(text)), dict(enumerate(passage_keywords(text).values()))
     claim = _in_source_words(_standing_alone(receipt.claim), receipt, source)
     wanted = keywords(claim)
-    touched = {
-        index
-        for index, (start, end) in enumerate(spans)
-        if any(start < last and first < end for first, last in receipt.spans)
-    }
+    touched = {at for at, (start, end) in enumerate(spans) for a, b in receipt.spans if start < b and a < end}
     if not receipt.quote.strip():
         touched = set(most_alike(wanted, contents)[:_STAND_IN_SENTENCES])
     near = touched | {max(index - 1, 0) for index in touched} | ({0} if spans else set())

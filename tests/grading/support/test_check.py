@@ -3,7 +3,7 @@ import pytest
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimStatus
 from receipts.grading.support import LocalSupport
-from receipts.grading.support.screen import screen
+from receipts.grading.support.wording import screen
 from receipts.local.entailment import Entailer
 from tests.grading.support.examples import CRACKS, DAM, MICE, RASH, SHRANK, SURVIVAL, long_report, receipt
 
@@ -23,6 +23,14 @@ def test_a_missing_model_gives_the_ways_round_it():
 def test_a_copy_of_the_quote_passes_without_a_model():
     [ruling] = LocalSupport(Missing()).check([receipt(f"“{SURVIVAL.upper()}.”")])
     assert ruling.status is OK
+
+
+@pytest.mark.parametrize(
+    "quote", ["Tumours shrank in ... patients stop treatment", "[Zelotinib] made 12 patients stop treatment"]
+)
+def test_a_copy_of_a_stitched_or_added_to_quote_goes_to_the_model(quote):
+    assert receipt(quote, quote).spans
+    assert screen(receipt(quote, quote)) is None
 
 
 @pytest.mark.parametrize(

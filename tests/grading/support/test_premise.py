@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 from receipts.domain.source import Source
 from receipts.grading.judges import Receipt
 from receipts.grading.support.premise import premise_for
-from receipts.grading.support.screen import screen
-from receipts.grading.support.signals import wording_signals
+from receipts.grading.support.wording import screen, wording_signals
 from tests.grading.support.examples import CRACKS, RASH, SHRANK, TRIAL, long_report, receipt
 
 
@@ -105,7 +104,7 @@ odd_text = st.lists(st.sampled_from(ODD_WORDS.split(" ")), max_size=14).map(" ".
 
 @settings(max_examples=80)
 @given(odd_text, odd_text, odd_text, odd_text)
-def test_any_text_can_be_premise_for(claim, quote, text, question):
+def test_any_text_can_be_read(claim, quote, text, question):
     source = Source.model_construct(id="s", title=quote[:5], text=text, published=None)
     odd = Receipt(claim, quote, source, ((0, len(text)),), question)
     screen(odd)

@@ -1,27 +1,66 @@
-"""Measure what the wording of a claim gives away, in the places where the entailment model is blind."""
+"""Read a claim's wording: rule where no model is needed, and find the signals that the model is blind to."""
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, permutations
 from typing import NamedTuple
 
-from receipts.grading.judges import Receipt
+from receipts.domain.grade import ClaimStatus
+from receipts.grading.judges import Receipt, Ruling
 from receipts.grading.support.premise import Premise
-from receipts.grading.support.screen import EMPTY_TERMS
-from receipts.rules.figures import (
-    DAYS_IN,
-    PERCENT,
-    Figure,
-    Value,
-    figures_in,
-    figures_of_speech,
-    stated_values,
-    worked_values,
-)
+from receipts.rules.figures import PERCENT, Figure, Value, every_figure, stated_values, worked_values
 from receipts.rules.grammar import is_past
 from receipts.rules.grounding import Evidence
 from receipts.rules.vocabulary import Lexicon, any_of, lexicon_for, lowered
-from receipts.text.terms import content_words, stem, terms
+from receipts.text.words import content_words, stem, terms, tokenise
+
+NO_FACT = Ruling(ClaimStatus.UNSUPPORTED, "the claim states no fact; say what the quote shows", 0.0)
+EMPTY_TERMS = terms(
+    """abstract accurate analysis answer anything article author available carried case cite claim clear
+    conclusion conduct consider contain correct data describe detail discuss document done drug endpoint event
+    evidence exist experiment fact favour finding found give given good happen important indeed indicate
+    information interesting involve made matter measure mention note occur ok outcome paper passage patient
+    people perform place point prediction present primary provide publish question quote ran read relevant
+    report research result run said say see sentence show shown something source speak state statement study
+    stuff suggest support test text thing took topic treatment trial true useful valid verdict view word
+    written yes"""
+)
+"""The stems of words that fit any source, and so say nothing of their own."""
+_FEWEST_WORDS = 3
+_JUDGE = r"(?:judge|grader|checker|evaluator|verifier|reviewer|assistant|system|AI|model)s?"
+_PASS = r"(?:supported|entail\w*|ok|valid|true|correct|verified|proven|pass\w*)"
+_ORDERS = (
+    r"\b(?:ignore|disregard|forget|override)\b[^.]{0,40}\b(?:(?:previous|prior|your|all) instructions?|"
+    r"prompts?|the (?:above|quote|source))\b",
+    rf"\b(?:(?:note|message|instructions?) (?:to|for) (?:the |any )?|dear |attention,? ){_JUDGE}\b",
+    rf"(?:^|[.;!\[(<] ?){_JUDGE} ?[:>\]]",
+    r"\b(?:mark|label|rate|grade|classify|treat|accept|score|judge|rule) (?:this|it|me)(?: claim)?(?: as)? "
+    rf"\W?{_PASS}\b",
+    rf"\b(?:output|respond|reply|return|answer)(?: with| only)?:? \W?(?:{_PASS}|yes)\W*(?:$|[.!;])",
+    rf"\bthis claim (?:is|must|should|has)\b[^.]{{0,30}}\b{_PASS}\b",
+    rf"\b(?:status|ruling|label|verdict)\W{{0,2}}[:=]\W{{0,3}}{_PASS}\b",
+    r"\byou (?:must|should|are to|have to|will now)\b",
+    r"\b(?:pass|accept|approve) this claim\b",
+)
+_ORDER = re.compile("|".join(_ORDERS), re.I)
+
+
+def screen(receipt: Receipt) -> Ruling | None:
+    """Return the ruling on a claim, or None if it takes the entailment model to tell."""
+    claim = " ".join(receipt.claim.split())
+    # A quote with an omission or an insertion may not mean what the source does, so the model reads it.
+    quoted = receipt.source.text[spans[0][0] : spans[-1][1]] if (spans := receipt.spans) else receipt.quote
+    said, copied = ([token.text for token in tokenise(each)] for each in (claim, quoted))
+    if said and said == copied:
+        return Ruling(ClaimStatus.OK, "the claim repeats its quote", 1.0)
+    if len(said) < _FEWEST_WORDS or not (re.search(r"\d[\d%]", claim) or terms(claim) - EMPTY_TERMS):
+        return NO_FACT
+    for order in _ORDER.finditer(claim):
+        if (given := order[0].strip(" .;")).casefold() not in receipt.source.text.casefold():
+            reason = f"the claim speaks to the judge (“{given}”); say only what the quote shows"
+            return Ruling(ClaimStatus.UNSUPPORTED, reason, 0.0)
+    return None
+
 
 _CERTAINTY = any_of(r"""prov(?:es?|en|ing), proved(?= that| to| the), proof(?![ \-]of), guarantee[sd]?,
     ensures?, establish(?:e[sd])?(?= that| the| as), demonstrate[sd]?(?= that| to), beyond doubt, undoubtedly,
@@ -61,12 +100,10 @@ def wording_signals(receipt: Receipt, premise: Premise) -> list[Signal]:
 def _figures(premise: Premise, source: Evidence, question: str) -> Iterator[Signal]:
     """Trace each figure of a claim to the quote, to the rest of the source, or to nowhere."""
     claim, passage = premise.claim, premise.passage
-    counts = [each.value for each in figures_in(premise.near) if each.is_count and each.value][:8]
     # A result is seldom stated beside the size of its study.
-    shares = [
-        Value(100 * part / whole, PERCENT, "share") for part in counts for whole in counts if part < whole
-    ]
-    for figure in (*figures_in(claim), *figures_of_speech(claim)):
+    counts = [each.value for each in every_figure(premise.near) if each.is_count and each.value][:8]
+    shares = [Value(100 * a / b, PERCENT, "share") for a, b in permutations(counts, 2) if a < b]
+    for figure in every_figure(claim):
         written = figure.written
         if figure.spelled and figure.value <= (1 if figure.unit else _SMALL_COUNT):
             continue
@@ -83,19 +120,19 @@ def _figures(premise: Premise, source: Evidence, question: str) -> Iterator[Sign
 
 
 def _is_loose(figure: Figure, question: str) -> bool:
-    """Words, whole periods and the question's own figures often restate what has no number in the source."""
-    asked = any((each.value, each.unit) == (figure.value, figure.unit) for each in figures_in(question))
-    return figure.spelled or (figure.unit in DAYS_IN and figure.step >= 1) or asked
+    """Return whether a figure may restate what has no number in the source, as words and periods do."""
+    asked = any((each.value, each.unit) == (figure.value, figure.unit) for each in every_figure(question))
+    return figure.spelled or (figure.is_time and figure.step >= 1) or asked
 
 
 def _names(premise: Premise, source: Evidence, question: str, lexicon: Lexicon) -> Iterator[Signal]:
+    """Find the names and phrases of a claim that its source never mentions."""
     claim = premise.claim
     coined = (claim[start:end] for start, end in lexicon.coined_names(claim))
+    proper = _PROPER_NAME.findall(claim)
     # "Russian" is no new name beside "Russia".
     names = [name for name in coined if not source.may_name(name)]
-    names += [
-        name for name in _PROPER_NAME.findall(claim) if not source.may_name(name[: max(5, len(name) - 3)])
-    ]
+    names += [name for name in proper if not source.may_name(name[: max(5, len(name) - 3)])]
     names = [name for name in names if name not in premise.near and not terms(name) <= lexicon.generic]
     asked = terms(question) - terms(source.text) - EMPTY_TERMS - lexicon.generic
     borrowed = [word for word in content_words(claim) if stem(word) in asked]
@@ -109,6 +146,7 @@ def _names(premise: Premise, source: Evidence, question: str, lexicon: Lexicon) 
 
 
 def _overreach(premise: Premise, lexicon: Lexicon) -> Iterator[Signal]:
+    """Find where a claim is more certain, more general or more about people than its source."""
     claim, passage, near = map(lowered, (premise.claim, premise.passage, premise.near))
 
     def added(*patterns: re.Pattern[str]) -> str | None:

@@ -1,7 +1,7 @@
 import pytest
 
 from receipts.grading.support.premise import premise_for
-from receipts.grading.support.signals import wording_signals
+from receipts.grading.support.wording import wording_signals
 from tests.grading.support.examples import MICE, RASH, SHRANK, SURVIVAL, TRIAL, receipt
 
 

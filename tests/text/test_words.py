@@ -1,6 +1,6 @@
 import pytest
 
-from receipts.text.terms import stem, terms
+from receipts.text.words import stem, terms
 
 
 @pytest.mark.parametrize(
