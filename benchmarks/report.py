@@ -22,9 +22,7 @@ from receipts.domain.call import Call, Reply, now
 from receipts.domain.corpus import CaseContext, Corpus
 from receipts.domain.model import Model
 from receipts.domain.run import Result, Run, RunRecord
-from receipts.prompting.prompts import AnswerPrompt
-from receipts.prompting.templates import Templates
-from receipts.prompting.view import CaseView
+from receipts.prompting.prompts import AnswerPrompt, CaseView, Templates
 from receipts.store import Store
 
 T = TypeVar("T")

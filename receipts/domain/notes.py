@@ -34,7 +34,7 @@ class Chart(Record):
 
 
 class Section(Record):
-    """Its title, lines, caveats and charts never hold words of a prompt, source or answer."""
+    """A titled part of a report. Only its tables may hold words of a prompt, source or answer."""
 
     title: str
     lines: tuple[str, ...] = ()
@@ -46,7 +46,7 @@ class Section(Record):
 
 
 class Note(Record):
-    """An entry in the database's log. Notes are added, never changed; the latest of a kind speaks."""
+    """An entry in the database's log. Notes are added, never changed; the latest of a kind counts."""
 
     kind: str
     """Such as `mark`, `ruling`, `seal`, `audit` or `probe`."""
@@ -59,5 +59,5 @@ class Note(Record):
 
 
 def about_model(corpus_hash: str, model: str) -> str:
-    """The subject of a note on every run of a model on a corpus."""
+    """Return the subject of a note that is about every run of a model on a corpus."""
     return f"{corpus_hash}/{model}"

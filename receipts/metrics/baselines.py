@@ -112,21 +112,21 @@ def skill_baseline(graded: GradedRun, choice: BaselineChoice) -> SkillBaseline:
     """Return the baseline of a run's skill. Raise InputError if the chosen one cannot serve."""
     if isinstance(choice, GradedRun):
         return _run_baseline(graded, choice)
-    analysed, penalty = graded.sample.cases, graded.penalty
+    # The rule is chosen on all the run's cases, so that missing answers cannot change it.
+    penalty, resolved = graded.penalty, [case for case in graded.cases.values() if case.outcome]
     fit = (case for case in graded.corpus.cases if case.split == "fit" and not case.excluded)
-    verdict = _commonest(graded, fit) or _commonest(graded, analysed)
+    verdict = _commonest(graded, fit) or _commonest(graded, resolved)
     kind: BaselineKind = "commonest" if verdict else "chance"
-    rule, referenced = _always(verdict), all(map(reference_answer, analysed))
+    rule, referenced = _always(verdict), all(map(reference_answer, resolved))
     if choice == "reference" and not referenced:
         raise InputError(
             f"the corpus {graded.run.corpus} cannot be a baseline for {graded.run.model}: "
             "every case needs two options and a `reference` forecast"
         )
-    stronger = sum(map(_follow_reference, analysed)) >= sum(map(rule, analysed))
+    stronger = sum(map(_follow_reference, resolved)) >= sum(map(rule, resolved))
     if choice == "reference" or (choice is None and referenced and stronger):
         kind, verdict, rule = "reference", None, _follow_reference
-    known = (c for c in graded.cases.values() if c.outcome and (kind != "reference" or reference_answer(c)))
-    earned = {case.id: rule(case) - penalty * (1 - rule(case)) for case in known}
+    earned = {case.id: rule(case) - penalty * (1 - rule(case)) for case in resolved}
     least, most = (
         CaseValues({case: Unit(earned.get(case, unknown), case) for case in graded.cases}, -penalty)
         for unknown in (-penalty, 1)

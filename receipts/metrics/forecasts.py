@@ -1,7 +1,6 @@
 """A run's verdicts, probabilities and abstentions as forecasts, whatever their receipts."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
 from math import fsum, log
 
@@ -80,18 +79,12 @@ class Forecasting(Record):
     coverage_curve: tuple[CoveragePoint, ...]
 
 
-Answerer = Callable[[AnswerRow], tuple[str | None, float | None] | None]
-"""Gives the verdict and probability to be scored for a row, or None for no verdict."""
-
-
-def _own_answer(row: AnswerRow) -> tuple[str | None, float | None] | None:
-    return (row.verdict, row.probability) if gives_verdict(row) else None
-
-
 def forecasting(graded: GradedRun) -> Forecasting:
     """Score the run's verdicts and probabilities."""
     sample, cases = graded.sample, graded.sample.cases
-    with_odds, own, events = sample.where(_has_probability), _quality(sample), _events(sample)
+    with_odds, (verdicts, events) = sample.where(_has_probability), _forecasts(sample)
+    base_brier = quality.base_rate_brier(events) if events else None
+    own = _quality(quality_values(sample), base_brier)
     shared_options = OWN_OPTION not in map(graded.verdict_name, cases)
     referenced = cases and all(map(reference_answer, cases))
     offered = Counter(option for case in cases for option in case.options).most_common(MOST_DECISIONS)
@@ -100,52 +93,41 @@ def forecasting(graded: GradedRun) -> Forecasting:
         unstated=sum(map(gives_verdict, sample.rows)) - len(with_odds.rows),
         brier=with_odds.mean(lambda row: (1 - _given_to_truth(row)) ** 2) if events else None,
         log_loss=with_odds.mean(_log_loss) if events else None,
-        base_rate_brier=quality.base_rate_brier(events) if events else None,
+        base_rate_brier=base_brier,
         balanced_accuracy=own.balanced_accuracy.value if own.balanced_accuracy else None,
-        macro_f1=quality.macro_f1(_forecasts(sample)) if shared_options else None,
+        macro_f1=quality.macro_f1(verdicts) if shared_options else None,
         quality=own,
-        reference=_quality(sample, lambda row: reference_answer(row.case)) if referenced else None,
+        reference=_quality(quality_values(sample, reference=True), base_brier) if referenced else None,
         decisions=tuple(_decision(sample, option) for option, count in offered if count > 1),
         calibration=tuple(_bin(sample, index) for index in sorted(set(map(_bin_of, with_odds.rows)))),
         coverage_curve=_coverage_curve(sample, with_odds),
     )
 
 
-def quality_values(sample: Sample, answerer: Answerer = _own_answer) -> dict[str, CaseValues | None]:
-    """Return each case's value in each metric of `ForecastQuality`."""
-    events = _events(sample, answerer)
-    return {
-        "brier_skill": quality.brier_skill(events),
-        "auc": quality.forecast_auc(events),
-        "balanced_accuracy": quality.balanced_accuracy(_forecasts(sample, answerer)),
-    }
+def quality_values(sample: Sample, *, reference: bool = False) -> dict[str, CaseValues | None]:
+    """Return each case's value in each metric of `ForecastQuality`, for the run or the reference forecast."""
+    verdicts, events = _forecasts(sample, reference=reference)
+    balanced = {"balanced_accuracy": quality.balanced_accuracy(verdicts)}
+    return {"brier_skill": quality.brier_skill(events), "auc": quality.forecast_auc(events), **balanced}
 
 
-def _quality(sample: Sample, answerer: Answerer = _own_answer) -> ForecastQuality:
-    values = quality_values(sample, answerer)
-    brier = values.pop("brier_skill")
+def _quality(values: dict[str, CaseValues | None], base_rate_brier: float | None) -> ForecastQuality:
     # The worst Brier score is 1.
-    skill = brier and quality.estimate(brier, floor=1 - 1 / quality.base_rate_brier(_events(sample)))
-    return ForecastQuality(brier_skill=skill, **{name: quality.estimate(v) for name, v in values.items()})
+    floors = {"brier_skill": 1 - 1 / (base_rate_brier or 1)}
+    return ForecastQuality(**{key: quality.estimate(v, floors.get(key, 0)) for key, v in values.items()})
 
 
-def _forecasts(sample: Sample, answerer: Answerer = _own_answer) -> list[Forecast]:
-    return [
-        Forecast(row.case.id, group_of(row.case), truth(row.case), *(answerer(row) or (None, None)))
-        for row in sample.rows
-    ]
-
-
-def _events(sample: Sample, answerer: Answerer = _own_answer) -> list[Forecast]:
-    """Return the forecasts as between a first and a second option, or none unless every case has two."""
-    if not sample.cases or any(len(case.options) != 2 for case in sample.cases):
-        return []
-    # Cases may list the same two options in either order.
-    usual, events = sample.cases[0].options[0], []
-    for row, each in zip(sample.rows, _forecasts(sample, answerer), strict=True):
-        first = usual if usual in row.case.options else row.case.options[0]
-        events.append(each._replace(truth=str(each.truth == first), said=str(each.said == first)))
-    return events
+def _forecasts(sample: Sample, *, reference: bool = False) -> tuple[list[Forecast], list[Forecast]]:
+    """Return the answers with their own labels, and as for or against a first option if each case has two."""
+    verdicts, events = [], []
+    for row in sample.rows:
+        case, own = row.case, (row.verdict, row.probability) if gives_verdict(row) else None
+        said, probability = (reference_answer(case) if reference else own) or (None, None)
+        verdicts.append(Forecast(case.id, group_of(case), truth(case), said, probability))
+        # Cases may list the same two options in either order.
+        first = usual if (usual := sample.cases[0].options[0]) in case.options else case.options[0]
+        events.append(verdicts[-1]._replace(truth=str(truth(case) == first), said=str(said == first)))
+    return verdicts, events if all(len(case.options) == 2 for case in sample.cases) else []
 
 
 def _decision(sample: Sample, verdict: str) -> Decision:

@@ -12,9 +12,19 @@ from receipts.domain.base import Record
 from receipts.domain.grade import CaseStatus
 from receipts.domain.settings import Condition
 from receipts.grading.grader import is_provisional
-from receipts.metrics.comparability import Mismatch, mismatches, run_names, terms
 from receipts.metrics.graded import GradedRun
-from receipts.metrics.pairs import CasesNeeded, Pair, Parting, in_common, partings, tested_pairs
+from receipts.metrics.pairs import (
+    CasesNeeded,
+    Mismatch,
+    Pair,
+    Parting,
+    in_common,
+    mismatches,
+    partings,
+    run_names,
+    terms,
+    tested_pairs,
+)
 from receipts.stats.estimates import ROUNDING
 from receipts.text.display import listed
 

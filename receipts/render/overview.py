@@ -6,8 +6,7 @@ from operator import attrgetter
 
 from receipts.domain.notes import Section
 from receipts.metrics.pairs import CasesNeeded
-from receipts.render.caveats import PROVISIONAL, whole_test
-from receipts.render.sentences import baseline_name, nothing_scored
+from receipts.render.sentences import PROVISIONAL, baseline_name, nothing_scored, whole_test
 from receipts.render.summary import ComparisonData, ReportData, RunSummary
 from receipts.render.wording import hundredths, in_points, percent, scored, share, table
 from receipts.stats.estimates import ALPHA, Estimate

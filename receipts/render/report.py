@@ -17,13 +17,12 @@ from receipts.metrics.graded import GradedRun
 from receipts.metrics.ranking import standing
 from receipts.metrics.summary import gate_breaches, run_metrics
 from receipts.render import csv, text
-from receipts.render.caveats import PROVISIONAL, whole_test
 from receipts.render.console import Presented, as_text
 from receipts.render.csv import Row, Rows
 from receipts.render.html import page
-from receipts.render.sentences import nothing_scored
+from receipts.render.probes import survival
+from receipts.render.sentences import PROVISIONAL, nothing_scored, whole_test
 from receipts.render.summary import ComparisonData, ReportData, RunSummary, compared, summarise
-from receipts.render.unremembered import survival
 from receipts.store import Store
 
 

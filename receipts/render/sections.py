@@ -7,7 +7,7 @@ from typing import NamedTuple
 from receipts.domain.call import Usage
 from receipts.domain.notes import Section, Table
 from receipts.metrics.breakdowns import MainMetrics
-from receipts.metrics.comparability import terms
+from receipts.metrics.pairs import terms
 from receipts.render import multi_run, overview, wording
 from receipts.render.sentences import baseline_name
 from receipts.render.summary import ReportData, RunSummary

@@ -8,16 +8,23 @@ from pydantic import Field, computed_field
 from receipts.domain.base import Record
 from receipts.domain.notes import Section
 from receipts.metrics.baselines import Skill
-from receipts.metrics.comparability import Mismatch, run_names
+from receipts.metrics.citations import grader_error
 from receipts.metrics.graded import GradedRun
-from receipts.metrics.judge_error import grader_error
-from receipts.metrics.pairs import Pair
+from receipts.metrics.pairs import Mismatch, Pair, run_names
 from receipts.metrics.ranking import Conclusion, Ranking, Standing
 from receipts.metrics.summary import RunIdentity, RunMetrics
-from receipts.render.caveats import Caveat, Topic, caveats, merged, ranked
 from receipts.render.findings import stored_findings
-from receipts.render.sentences import JudgeNote, judge_note, result_sentence
-from receipts.render.unremembered import Survival
+from receipts.render.probes import Survival
+from receipts.render.sentences import (
+    Caveat,
+    JudgeNote,
+    Topic,
+    caveats,
+    judge_note,
+    merged,
+    ranked,
+    result_sentence,
+)
 from receipts.runner.seal import PlanCheck, plan_check
 from receipts.stats.estimates import Estimate
 from receipts.store import Store

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 
 from receipts.domain.notes import Chart, Point, Section, Table
 from receipts.stats.estimates import Estimate
-from receipts.text.display import listed as listed
 
 UNDEFINED = "undefined"
 COMMAND = re.compile(r"`((?:receipts |--)[^`|\x00-\x1f]+)`")
@@ -75,11 +74,8 @@ def in_points(difference: Estimate | None) -> str:
     """Word a difference between two rates, in percentage points."""
     if difference is None:
         return UNDEFINED
-    value, low, high = (
-        ("+" if round(each, 9) > 0 else "") + hundredths(each)
-        for each in (difference.value, difference.low, difference.high)
-    )
-    return f"{value} ({low} to {high})"
+    ends = difference.value, difference.low, difference.high
+    return "{} ({} to {})".format(*("+" * (round(end, 9) > 0) + hundredths(end) for end in ends))
 
 
 def p_value(p: float) -> str:
@@ -129,9 +125,7 @@ def point_text(point: Point) -> str:
 
 
 def _chart_table(chart: Chart) -> Table:
-    rows = [
-        (point.label, point_text(point), "" if point.n is None else f"{point.n:,}") for point in chart.points
-    ]
+    rows = [(each.label, point_text(each), "" if each.n is None else f"{each.n:,}") for each in chart.points]
     if chart.divider is not None:
         rows.insert(chart.divider, (f"({chart.divider_label})", "", ""))
     return table((chart.x_label, chart.y_label, "n"), rows, chart.title)

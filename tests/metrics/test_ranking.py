@@ -3,7 +3,7 @@ from pytest import approx
 
 from receipts.api.report import compare, load_report, mark
 from receipts.domain.errors import InputError
-from receipts.stats.power import cases_needed
+from receipts.stats.significance import cases_needed
 from tests import toy
 from tests.metrics.made import corpus_of, put_run
 

@@ -48,6 +48,10 @@ def test_the_commonest_verdict_comes_from_the_fit_split_if_there_is_one():
     assert (skill.name, skill.value) == ("no", approx(0.8))
 
 
+def test_missing_answers_do_not_change_the_baseline():
+    assert summary_of("PPEEEEEWWW", corpus=lopsided(10)).skill.name == "yes"
+
+
 def with_reference(wrong):
     """The reference forecast is wrong on this many cases in ten."""
     return lopsided(20, lambda n: {"reference": 0.8 if (n % 10 < 7) == (n % 10 >= wrong) else 0.2})

@@ -3,7 +3,7 @@ import html
 import pytest
 
 from receipts.api.report import load_report, mark
-from receipts.render.caveats import MEMORY
+from receipts.render.sentences import MEMORY
 from tests.metrics.made import corpus_of, put_run, summary_of
 
 

@@ -12,8 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import receipts
 from receipts.domain.grade import ProseGrade
-from receipts.render.html.evidence import CASES_PER_BLOCK
-from receipts.render.html.page import MOST_ANSWERS_UNPACKED
+from receipts.render.html.page import CASES_PER_BLOCK, MOST_ANSWERS_UNPACKED
 from tests import toy
 from tests.metrics.made import corpus_of, put_run
 from tests.scripted import Http

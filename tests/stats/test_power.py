@@ -3,7 +3,7 @@ import pytest
 from pytest import approx
 from scipy.stats import binom
 
-from receipts.stats.power import cases_needed, detectable_difference, planned_detectable_difference
+from receipts.stats.significance import cases_needed, detectable_difference, planned_detectable_difference
 from tests.stats.samples import alone
 
 

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from receipts.stats.significance import auc
-
-__all__ = ["auc"]
