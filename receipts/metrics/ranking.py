@@ -12,19 +12,9 @@ from receipts.domain.base import Record
 from receipts.domain.grade import CaseStatus
 from receipts.domain.settings import Condition
 from receipts.grading.grader import is_provisional
+from receipts.metrics import pairs as paired
 from receipts.metrics.graded import GradedRun
-from receipts.metrics.pairs import (
-    CasesNeeded,
-    Mismatch,
-    Pair,
-    Parting,
-    in_common,
-    mismatches,
-    partings,
-    run_names,
-    terms,
-    tested_pairs,
-)
+from receipts.metrics.pairs import CasesNeeded, Mismatch, Pair, Parting, mismatches, run_names, terms
 from receipts.stats.estimates import ROUNDING
 from receipts.text.display import listed
 
@@ -102,7 +92,7 @@ def _pairs(runs: Sequence[GradedRun], main: Sequence[GradedRun], difference: flo
     names, pairs = run_names([each.run for each in runs]), {}
     for is_main in (True, False):
         family = [(a, b) for a, b in combinations(runs, 2) if (a in main and b in main) == is_main]
-        for (a, b), pair in zip(family, tested_pairs(family, names, is_main, difference), strict=True):
+        for (a, b), pair in zip(family, paired.tested_pairs(family, names, is_main, difference), strict=True):
             pairs[a, b] = pairs[b, a] = pair
     return pairs
 
@@ -212,8 +202,8 @@ def _series(runs: Sequence[GradedRun]) -> list[list[GradedRun]]:
 
 
 def _conditions(series: Sequence[GradedRun], pairs: _Pairs) -> Conditions:
-    common = in_common(series)
-    parted = partings(series, common)
+    common = paired.in_common(series)
+    parted = paired.partings(series, common)
     return Conditions(
         model=series[0].run.model,
         conditions=tuple(each.run.asking.condition for each in series),

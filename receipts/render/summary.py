@@ -8,23 +8,15 @@ from pydantic import Field, computed_field
 from receipts.domain.base import Record
 from receipts.domain.notes import Section
 from receipts.metrics.baselines import Skill
-from receipts.metrics.citations import grader_error
 from receipts.metrics.graded import GradedRun
+from receipts.metrics.judge_error import grader_error
 from receipts.metrics.pairs import Mismatch, Pair, run_names
 from receipts.metrics.ranking import Conclusion, Ranking, Standing
 from receipts.metrics.summary import RunIdentity, RunMetrics
+from receipts.render import sentences
 from receipts.render.findings import stored_findings
 from receipts.render.probes import Survival
-from receipts.render.sentences import (
-    Caveat,
-    JudgeNote,
-    Topic,
-    caveats,
-    judge_note,
-    merged,
-    ranked,
-    result_sentence,
-)
+from receipts.render.sentences import Caveat, JudgeNote, Topic, caveats, merged, ranked
 from receipts.runner.seal import PlanCheck, plan_check
 from receipts.stats.estimates import Estimate
 from receipts.store import Store
@@ -66,7 +58,7 @@ class RunSummary(RunMetrics):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def sentence(self) -> str:
-        return result_sentence(self)
+        return sentences.result_sentence(self)
 
     def summary_only(self) -> Self:
         """Return a copy without single cases, whose reasons quote sources and answers."""
@@ -83,7 +75,7 @@ class RunSummary(RunMetrics):
 
 def summarise(store: Store, graded: GradedRun, metrics: RunMetrics) -> RunSummary:
     """Add to a run's metrics what else the database holds about it."""
-    judge, plan = judge_note(grader_error(store, graded), graded.run), plan_check(store, graded.run)
+    judge, plan = sentences.judge_note(grader_error(store, graded), graded.run), plan_check(store, graded.run)
     sections, warnings = stored_findings(store, graded)
     noted = {note.kind: note.section for note in store.notes(graded.run.id) if note.kind != "seal"}
     if plan and plan.departures:

@@ -101,23 +101,23 @@ class Groups:
         )
         return fsum(squares) / self.size**2
 
+    @property
+    def effective_n(self) -> float:
+        """How many independent yes-or-no answers would estimate a rate as well as these groups do.
 
-def effective_n(groups: Groups) -> float:
-    """Return how many independent yes-or-no answers would estimate a rate as well as these groups do.
+        As in Korn and Graubard (1998), but the variance is mixed with that of one imagined group that
+        answers as one, so that a few groups, or a few events, cannot pass for independence by luck.
+        """
+        if self.count < 2:
+            return self.least_n
+        imagined = (self.typical_size / self.size / 2) ** 2
+        greatest = self.mean * (1 - self.mean) / self.least_n
+        share = (self.variance + imagined) / (greatest + imagined)
+        if share >= 1:
+            return self.least_n
+        from scipy.special import stdtrit
 
-    As in Korn and Graubard (1998), with one change. The variance is mixed with that of one imagined group
-    that answers as one, so that a few groups, or a few events, cannot pass for independence by luck.
-    """
-    if groups.count < 2:
-        return groups.least_n
-    imagined = (groups.typical_size / groups.size / 2) ** 2
-    greatest = groups.mean * (1 - groups.mean) / groups.least_n
-    share = (groups.variance + imagined) / (greatest + imagined)
-    if share >= 1:
-        return groups.least_n
-    from scipy.special import stdtrit
-
-    return groups.least_n * max(1, (Z / float(stdtrit(groups.least_n, 1 - ALPHA / 2))) ** 2 / share)
+        return self.least_n * max(1, (Z / float(stdtrit(self.least_n, 1 - ALPHA / 2))) ** 2 / share)
 
 
 def check_bounds(units: Sequence[Unit], low: float, high: float) -> None:

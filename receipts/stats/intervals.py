@@ -7,17 +7,7 @@ from math import fsum, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from receipts.stats.estimates import (
-    ALPHA,
-    Difference,
-    Estimate,
-    Groups,
-    Kind,
-    Unit,
-    Z,
-    check_bounds,
-    effective_n,
-)
+from receipts.stats.estimates import ALPHA, Difference, Estimate, Groups, Kind, Unit, Z, check_bounds
 
 DRAWS = 10_000
 _DRAWN_SINGLY = 16
@@ -50,7 +40,7 @@ def rate_and_n(units: Sequence[Unit]) -> tuple[float, float]:
     groups = Groups.of(units)
     cases = Groups((unit.value * unit.weight, unit.weight) for unit in units)
     answers = groups.size**2 / fsum(unit.weight / unit.repeats for unit in units)
-    return min(max(cases.mean, 0.0), 1.0), min(effective_n(groups), effective_n(cases), answers)
+    return min(max(cases.mean, 0.0), 1.0), min(groups.effective_n, cases.effective_n, answers)
 
 
 def bounded_mean(units: Sequence[Unit], low: float, high: float, seed: int = 0) -> Estimate | None:
