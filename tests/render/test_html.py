@@ -12,9 +12,11 @@ from playwright.sync_api import expect, sync_playwright
 
 import receipts
 from receipts.domain.grade import ProseGrade
+from receipts.domain.notes import Note
 from receipts.render.html.page import CASES_PER_BLOCK, MOST_ANSWERS_UNPACKED
+from receipts.store import Store
 from tests import toy
-from tests.metrics.made import corpus_of, put_run
+from tests.metrics.made import DB, corpus_of, put_run
 from tests.scripted import Http
 
 HOSTILE = '</script><img src="x" onerror="document.title=1"><!-- \u202e & é'
@@ -216,6 +218,20 @@ def test_the_judges_finding_is_in_the_grid_and_the_case(visit):
     page.click("#grid .status")
     assert "“the line stood idle”" in page.inner_text("dialog[open]")
     assert not re.search(r"[a-z]_[a-z]|`", page.locator("main").inner_text())
+
+
+def test_a_leak_that_an_audit_found_is_in_the_overview_the_grid_and_the_case(visit):
+    run = put_run("PP")
+    leak = {"id": "f1", "level": "severe", "kind": "outcome", "place": "S1", "source": None}
+    leak |= {"reason": "states the outcome", "passage": "it met its order"}
+    with Store(DB) as store:
+        data = {"evidence": "pack", "condition": "raw", "cases": {"c0": [], "c1": [leak]}}
+        store.add_note(Note(kind="audit", subject=store.runs.find(run).corpus_hash, at="2020", data=data))
+    page = visit("#cases?finding=leak")
+    assert "1 of these 2 cases: 1 severe" in page.inner_text("#overview .caveats")
+    assert cases_shown(page) == ["c1"]
+    page.click("#grid .status.leak")
+    assert "S1 states the outcome: “it met its order”" in page.inner_text("dialog[open]")
 
 
 def test_an_answer_that_ended_in_an_error_shows_its_prompt(visit, serve):
