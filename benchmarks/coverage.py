@@ -25,7 +25,9 @@ from receipts.stats.significance import auc, chance_of_at_least, unpaired_differ
 Floats = NDArray[np.float64]
 
 TRUE_RATES = tuple(np.linspace(0.05, 0.95, 10))
-GROUP_SIZES = {"none": (1,), "of 4": (4,), "uneven": (10, 1, 1, 2, 1, 5)}
+GROUP_SIZES = {"none": (1,), "of 4": (4,), "uneven": (10, 1, 1, 2, 1, 5), "one large": (1,)}
+LARGE_SHARE = 2 / 7
+"""The share of the cases that are in the one large group."""
 LEAST_COVERAGE = 0.93
 GREATEST_SIZE = 0.06
 INTERVALS = ("Rate, gap", "Proven ÷ right", "Score", "Paired rate", "Paired score", "Unpaired", "AUC")
@@ -46,8 +48,8 @@ class Design:
     grouping: str
 
     def groups(self) -> list[int]:
-        members: list[int] = []
-        sizes = enumerate(cycle(GROUP_SIZES[self.grouping]))
+        members = [0] * round(self.cases * LARGE_SHARE) if self.grouping == "one large" else []
+        sizes = enumerate(cycle(GROUP_SIZES[self.grouping]), start=bool(members))
         while len(members) < self.cases:
             group, size = next(sizes)
             members += [group] * size
@@ -168,7 +170,7 @@ def _print_row(cells: Sequence[object]) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--cases", type=int, nargs="+", default=[20, 48, 500])
+    parser.add_argument("--cases", type=int, nargs="+", default=[20, 140])
     parser.add_argument("--trials", type=int, default=100, help="runs at each of the ten true rates")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()

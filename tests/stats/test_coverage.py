@@ -11,7 +11,8 @@ NOISE = 2 * sqrt(0.05 * 0.95 / (TRIALS * len(TRUE_RATES)))
 
 
 @pytest.mark.parametrize(
-    "design", [Design(20, 1, "none"), Design(20, 3, "uneven"), Design(48, 3, "of 4"), Design(500, 1, "none")]
+    "design",
+    [Design(20, 1, "none"), Design(20, 3, "uneven"), Design(48, 3, "of 4"), Design(140, 1, "one large")],
 )
 def test_intervals_cover_and_tests_hold_their_size(design):
     shares = measure(design, TRIALS)
