@@ -1,6 +1,6 @@
 """The Receipts Test: how often is a model right, and how often can it prove it?
 
-The names below are the public API. They load on first use, so that the command line starts quickly.
+`receipts.api.public` lists the public names. They load on first use, so that `--help` is quick.
 """
 
 from importlib import import_module

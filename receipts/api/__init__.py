@@ -1,1 +1,1 @@
-"""The public Python functions. `receipts/__init__.py` lists what is public."""
+"""The public Python functions. `public.py` lists them."""

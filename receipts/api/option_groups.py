@@ -1,4 +1,4 @@
-"""Which options each command and function uses, and the headings under which `--help` lists them.
+"""List the options that each function uses, and the headings under which `--help` shows them.
 
 The options themselves are declared in `receipts.domain.settings`. This file imports nothing, so that
 `receipts --help` can read it without loading pydantic.

@@ -1,4 +1,4 @@
-"""What `import receipts` offers. Everything else is internal, and may change."""
+"""The names that `import receipts` offers. Everything else is internal, and may change."""
 
 from receipts.api.audit import audit_corpus, audit_run, overlap
 from receipts.api.batch import export_batch, import_batch

@@ -1,4 +1,4 @@
-"""The application, and the one place where failures become messages and exit statuses."""
+"""Build the application with its help, and turn failures into messages and exit statuses."""
 
 import inspect
 import logging
@@ -15,17 +15,21 @@ from typer.core import TyperCommand, TyperGroup
 
 from receipts.api.option_groups import HEADINGS
 from receipts.cli.command import COMMANDS
-from receipts.cli.options import flagged
 from receipts.domain.errors import ReceiptsError
 from receipts.text.display import printable
 
-_COMMANDS = {
+_COMMAND_HEADINGS = {
     "Ask and grade": ("run", "grade", "regrade", "prompts", "batch"),
     "Read results": ("report", "compare", "show", "runs"),
     "Look for leaks and memory": ("audit", "probe", "overlap", "weigh", "source"),
     "Check the judge": ("calibrate", "review"),
     "Make a corpus": ("corpus",),
     "Keep and share runs": ("export", "seal", "mark", "merge"),
+}
+_GROUPS = {
+    "corpus": "Check, import, build, generate and split corpora.",
+    "batch": "Send a run, or its judging, through a batch service.",
+    "review": "Let people check and overrule the judge, and compare judges.",
 }
 
 
@@ -56,7 +60,7 @@ class _Command(TyperCommand):
 class _Commands(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         rows = {name: (name, (each.help or "").partition("\n")[0]) for name, each in self.commands.items()}
-        _write_sections(formatter, rows, {} if ctx.parent else _COMMANDS, "Commands")
+        _write_sections(formatter, rows, {} if ctx.parent else _COMMAND_HEADINGS, "Commands")
 
 
 _STYLE: dict[str, Any] = {
@@ -66,17 +70,6 @@ _STYLE: dict[str, Any] = {
     "rich_markup_mode": None,
     "context_settings": {"help_option_names": ["-h", "--help"], "max_content_width": 110},
 }
-app = typer.Typer(name="receipts", add_completion=False, pretty_exceptions_enable=False, **_STYLE)
-
-
-def group(name: str, help_text: str) -> typer.Typer:
-    """Add a command that has commands of its own."""
-    made = typer.Typer(help=help_text, **_STYLE)
-    app.add_typer(made, name=name)
-    return made
-
-
-corpus_app = group("corpus", "Check, import, build, generate and split corpora.")
 
 
 def _print_version(wanted: bool) -> None:
@@ -87,49 +80,35 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-def _top(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
+_VERSION = typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+
+
+def _top(version: Annotated[bool, _VERSION] = False) -> None:
     """The Receipts Test: how often is a model right, and how often can it prove it?
 
     \b
-    Start with, needing no key and no download:
+    To start, with no key and no download:
       receipts grade landmarks example-answers.jsonl --judge none
     Then ask a model of yours, and have another judge its answers:
       receipts run landmarks -m MODEL --judge MODEL --limit 3
-    Without -m or --judge, local models are used, which are first downloaded (1.1 GB).
+    Without -m or --judge, local models are downloaded (1.1 GB) and used.
     """
-
-
-_GROUPS = {
-    "corpus": "Check, import, build, generate and split corpora.",
-    "batch": "Send a run, or its judging, through a batch service.",
-    "review": "Let people check and overrule the judge, and compare judges.",
-}
 
 
 def load_commands(words: Sequence[str] | None = None) -> typer.Typer:
     """Return the application. To start quickly, only the commands named in `words` get their parameters."""
     for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
         import_module(f"receipts.cli.{module.name}")
-    made = typer.Typer(name="receipts", add_completion=False, pretty_exceptions_enable=False, **_STYLE)
-    made.callback()(_top)
+    app = typer.Typer(name="receipts", add_completion=False, pretty_exceptions_enable=False, **_STYLE)
+    app.callback()(_top)
     groups = {name: typer.Typer(help=text, **_STYLE) for name, text in _GROUPS.items()}
     for name, each in groups.items():
-        made.add_typer(each, name=name)
-    for name, old in (("", app), *((each.name, each.typer_instance) for each in app.registered_groups)):
-        for info in old.registered_commands if old else ():
-            assert info.callback
-            leaf = info.name or info.callback.__name__
-            callback = flagged(info.callback, derive=words is None or leaf in words)
-            groups.get(str(name), made).command(leaf, cls=_Command)(callback)
+        app.add_typer(each, name=name)
     for name, command in COMMANDS.items():
         parent, _, leaf = name.rpartition(" ")
         callback = command.callback() if words is None or leaf in words else lambda: None
-        groups.get(parent, made).command(leaf, cls=_Command, help=inspect.getdoc(command.function))(callback)
-    return made
+        groups.get(parent, app).command(leaf, cls=_Command, help=inspect.getdoc(command.function))(callback)
+    return app
 
 
 class _Warnings(logging.Handler):

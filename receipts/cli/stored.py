@@ -40,7 +40,7 @@ def runs(**given: Any) -> Output:
     "db",
 )
 def show(**given: Any) -> object:
-    """Show one answer: its verdict, its result, and each receipt with its status and reason."""
+    """Show one answer, with the ruling on each of its claims."""
     from receipts.api.stored import show
 
     return show(**given)

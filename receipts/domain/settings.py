@@ -30,16 +30,16 @@ class _Rules(StrictRecord):
     min_claims: int = Field(default=2, ge=1)
     """Sound claims that a defended answer needs."""
     penalty: float = Field(default=1, ge=0)
-    """What a wrong or undefended verdict loses."""
+    """Points that a wrong or undefended verdict loses."""
 
 
 class RunSettings(_Rules):
-    """What a run asks. Any change makes it another run."""
+    """The settings that decide what a run asks. Any change makes it another run."""
 
     evidence: Evidence = "pack"
-    """The case's evidence, a search tool, nothing, or late sources too as a control."""
+    """Give the case's evidence, a search tool, nothing, or (as a control) late sources too."""
     condition: Condition = "raw"
-    """The text as it is, with leaks removed, or with names masked too."""
+    """Show the text as it is, with leaks removed, or with names masked too."""
     evidence_tokens: int | None = Field(default=None, ge=100)
     """Show at most this many tokens of a case's sources, in passages chosen by the question."""
     examples: int = Field(default=0, ge=0)
@@ -59,10 +59,10 @@ class RunSettings(_Rules):
 
 
 class GradingSettings(_Rules):
-    """How answers are graded. A change costs no new answer."""
+    """The settings that decide how answers are graded. A change costs no new answer."""
 
     judge: Model = Model(name=LOCAL)
-    """A model, local (an entailment model) or none. Without a model, the result is provisional."""
+    """A model judge, the local judge (local) or none. Without a model, the result is provisional."""
     reader: Model | None = None
     """A second model, to say what verdict the quotes lead to."""
     own_judge: Any = Field(default=None, exclude=True)
@@ -94,15 +94,15 @@ class Shorthands(StrictRecord):
     config: Path | None = None
     """A file of settings. [default: receipts.toml, if there is one]"""
     judge_api_base: str | None = None
-    """The judge's own server."""
+    """The address of the judge's server."""
     reader_api_base: str | None = None
-    """The reader's own server."""
+    """The address of the reader's server."""
     param: tuple[str, ...] = ()
     """A further litellm parameter, such as top_p=0.9. VALUE may be JSON. May be repeated."""
 
 
 class Settings(RunSettings, GradingSettings):
-    """Everything that one command was told, from its arguments and from `receipts.toml`."""
+    """All the settings of one command, from its arguments and from `receipts.toml`."""
 
     corpus: InstanceOf[Corpus] | Path | None = None
     models: tuple[Model, ...] = (Model(name=LOCAL),)
@@ -138,9 +138,7 @@ class Settings(RunSettings, GradingSettings):
         if not names:
             raise ValueError("name at least one model")
         if repeated := next((name for name in names if names.count(name) > 1), None):
-            raise ValueError(
-                f"{repeated} is named twice; give each a label (or a function, a `name` attribute)"
-            )
+            raise ValueError(f"{repeated} is named twice; give each a label, or a function a `name`")
         return models
 
     @property
