@@ -7,8 +7,8 @@ from typing import Self
 from receipts.domain.base import Record
 from receipts.domain.grade import CaseStatus
 from receipts.domain.run import Result
-from receipts.metrics.rows import GradedRun, answer_row, is_right
-from receipts.metrics.sample import Sample
+from receipts.metrics.graded import GradedRun
+from receipts.metrics.sample import Sample, answer_row, is_right
 from receipts.probes.recognition import Memory, Recall
 from receipts.stats.estimates import Estimate
 

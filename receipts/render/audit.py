@@ -15,8 +15,7 @@ from receipts.domain.notes import Section, Table
 from receipts.domain.run import RunRecord
 from receipts.domain.settings import Condition, Evidence
 from receipts.metrics.survivors import Rates
-from receipts.render.console import plain, render_section
-from receipts.render.result import Presented
+from receipts.render.console import Presented, plain, render_section
 from receipts.render.wording import percent, scored, table
 from receipts.rules.leaks import LEVELS
 from receipts.text.display import counted
