@@ -13,7 +13,7 @@ from receipts.corpus.read import CorpusLike, load_corpus
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import InputError
 from receipts.domain.settings import Settings
-from receipts.metrics.graded import GradedRun as graded_run
+from receipts.metrics.graded import GradedRun
 from receipts.probes.battery import Battery, Probed, Step, choose_probes
 from receipts.probes.queries import Cutoff, Subject
 from receipts.probes.stored import put_probed
@@ -110,7 +110,7 @@ def _conclude(session: Session, plan: tuple[Step, ...], everyone: Sequence[Probe
     for probed in everyone:
         put_probed(store, probed, [probe_section(result) for result in probed.results])
     runs = [probed.scored for probed in everyone if probed.scored]
-    left = survival(store, [graded_run(store, run) for run in runs], {run.id: run.model for run in runs})
+    left = survival(store, [GradedRun(store, run) for run in runs], {run.id: run.model for run in runs})
     return ProbeReport(
         plan=plan,
         probes=tuple(result for probed in everyone for result in probed.results),

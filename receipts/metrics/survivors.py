@@ -7,8 +7,9 @@ from typing import Self
 from receipts.domain.base import Record
 from receipts.domain.grade import CaseStatus
 from receipts.domain.run import Result
+from receipts.metrics.breakdowns import main_metrics
 from receipts.metrics.graded import GradedRun
-from receipts.metrics.sample import Sample, answer_row, is_right
+from receipts.metrics.sample import Sample, answer_row
 from receipts.probes.recognition import Memory, Recall
 from receipts.stats.estimates import Estimate
 
@@ -24,9 +25,7 @@ class Rates(Record):
 
     @classmethod
     def of(cls, results: Iterable[Result], penalty: float) -> Self:
-        sample = Sample(map(answer_row, results))
-        right, proven, gap = sample.rate(is_right), sample.proven(), sample.gap()
-        return cls(n=len(sample.by_case), right=right, proven=proven, gap=gap, score=sample.score(penalty))
+        return cls.model_validate(main_metrics(Sample(map(answer_row, results)), penalty))
 
 
 class CaseRow(Record):
@@ -63,12 +62,12 @@ class SurvivorRates(Record):
 
 def surviving(graded: GradedRun, recalls: Mapping[str, Recall]) -> Sample:
     """Return the answers to the cases with no sign of memory."""
-    return Sample(graded.rows).where(lambda row: recalls.get(row.case.id, Recall()).memory is Memory.NO_SIGN)
+    return graded.sample.where(lambda row: recalls.get(row.case.id, Recall()).memory is Memory.NO_SIGN)
 
 
 def survivor_rates(graded: GradedRun, recalls: Mapping[str, Recall], common: set[str]) -> SurvivorRates:
     """Return a run's rates. `common` holds the cases that survive for every run of the report."""
-    sample, kept = Sample(graded.rows), surviving(graded, recalls)
+    sample, kept = graded.sample, surviving(graded, recalls)
     unseen = kept.where(lambda row: recalls[row.case.id].unseen)
     tried = unseen.where(lambda row: recalls[row.case.id].false_alarm is not None)
     cases = tuple(
