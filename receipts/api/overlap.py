@@ -1,5 +1,0 @@
-"""Moved."""
-
-from receipts.api.audit import overlap
-
-__all__ = ["overlap"]
