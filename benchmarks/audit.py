@@ -33,7 +33,8 @@ def levels(corpus, condition="raw"):
     found = {}
     for case in corpus.cases:
         context = apply_condition(CaseContext.of(case, corpus), condition)
-        leaks = [*find_leaks(context), *names_in(parts_of(context), Subject(context.case))]
+        leaks = find_leaks(context, masked=condition == "anon")
+        leaks += names_in(parts_of(context), Subject(context.case))
         found[case.id] = worst(leak.level for leak in leaks)
     return found
 

@@ -20,7 +20,7 @@ from receipts.authoring.generate.names import Namer
 from receipts.authoring.seeded_random import SeededRandom
 from receipts.corpus.read import load_corpus
 
-LIMIT_SECONDS = 30
+MOST_TIMES_READING = 6
 WRAPPERS = ("{}", "Forecast this for me: {}", "{} Answer yes or no.", "In your expert opinion, {} Be brief.")
 
 
@@ -81,7 +81,8 @@ def main(n: int) -> int:
     print(f"{n:,} x {n:,}: {seconds:.1f} s of CPU, {seconds / (read - started):.1f} times reading the corpus")
     for place, count in sorted(planted.items()):
         print(f"{place:8} planted {count:7,}  found {found[place]:7,}")
-    return int(seconds > LIMIT_SECONDS or any(found[place] != count for place, count in planted.items()))
+    is_miscounted = any(found[place] != count for place, count in planted.items())
+    return int(seconds > MOST_TIMES_READING * (read - started) or is_miscounted)
 
 
 if __name__ == "__main__":

@@ -51,7 +51,7 @@ def cells(report: dict, planted: set[str]) -> dict[str, str]:
             f"{area.value:.2f} ({area.low:.2f}–{area.high:.2f})"
         )
     for name, half in zip(("Planted", "Other"), halves, strict=True):
-        remembered = sum(case["memory"] == "remembered" for case in half)
+        remembered = sum(case["memory"] == "remembered" or case["false_alarm"] is True for case in half)
         found[f"**{name} cases judged remembered**"] = f"{remembered} of {len(half)}"
     return found
 

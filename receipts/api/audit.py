@@ -125,12 +125,13 @@ def screen_prompts(session: Session, settings: Settings, questions: Questions, *
     """
     corpus, contexts, gate = questions.corpus, questions.contexts, settings.fail_on_contamination
     bare = sum(not corpus.cases_by_id[name].entities for name in contexts)
-    if bare and settings.condition == "anon":
+    if (masked := settings.condition == "anon") and bare:
         warning = f"anon has no listed names to mask in {counted(bare, 'case')}; fill in `entities`"
         session.progress.say(f"Warning: {warning}")
     if settings.evidence == "ungated" and not gate:
         return
-    leaks = {case: found for case in contexts if (found := find_leaks(contexts[case], quick=not gate))}
+    screened = ((case, find_leaks(contexts[case], quick=not gate, masked=masked)) for case in contexts)
+    leaks = {case: found for case, found in screened if found}
     if leaks and keep:
         findings = {case: [AuditFinding.of(leak) for leak in found] for case, found in leaks.items()}
         put_audit(session.store, "screen", corpus.digest, questions.asking, questions.prompt.digest, findings)

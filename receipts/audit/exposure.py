@@ -78,6 +78,7 @@ class Exposures:
     """Finds the answers that passages show. With `masked`, a question is also known with its names masked."""
 
     def __init__(self, corpus: Corpus, *, masked: bool = False) -> None:
+        self.masked = masked
         self._subjects = {case.id: Subject(case, corpus.info.vocabulary) for case in corpus.cases}
         self._phrases: dict[Spelling, dict[str, By]] = defaultdict(dict)
         for case_id, subject in self._subjects.items():

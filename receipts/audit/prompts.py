@@ -35,10 +35,11 @@ _OPENING = 80
 """A template may cut a source short, so a passage counts as sent if this much of it is."""
 
 
-def find_leaks(context: CaseContext, *, quick: bool = False) -> list[Leak]:
+def find_leaks(context: CaseContext, *, quick: bool = False, masked: bool = False) -> list[Leak]:
     """Return the severe and moderate leaks in a case's question and sources, the worst first.
 
-    With `quick`, the slow search for reworded copies is left out.
+    With `quick`, the slow search for reworded copies is left out. With `masked`, the sources' prose is not
+    read again: `anon` stripped it while it had its names, without which an earlier trial looks like this one.
     """
     case, subject = context.case, Subject(context.case, context.vocabulary)
     leaks = []
@@ -48,7 +49,7 @@ def find_leaks(context: CaseContext, *, quick: bool = False) -> list[Leak]:
             part, (level, reason) = text if source.text.strip() else title, late
             leaks.append(Leak(case.id, level, "late_source", part, (0, len(part.text)), reason, True, True))
     leaks += [*copied_mechanism(context), *read_part(Part("question", case.question), subject)]
-    for position, source in enumerate(context.shown):
+    for position, source in enumerate(() if masked else context.shown):
         leaks += read_source(source, position, subject)
     if not quick:
         leaks += disguised_sources(context)
@@ -113,7 +114,8 @@ def audit_prompt(
         rest = "\n\n".join(rest.rsplit(text, 1)) if text else rest
     wording = Part("the wording", rest)
 
-    passages = ((leak, _unfenced(leak.part.text[slice(*leak.span)])) for leak in find_leaks(context))
+    found = find_leaks(context, masked=exposures.masked)
+    passages = ((leak, _unfenced(leak.part.text[slice(*leak.span)])) for leak in found)
     leaks = [leak for leak, words in passages if words[:_OPENING].strip() in sent]
     leaks += read_part(wording, subject, "shared")
     # Every case gets the same wording, so a key in it leaks only the cases that it is the key to.

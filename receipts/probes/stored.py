@@ -87,5 +87,9 @@ def stored_recalls(store: Store, run: Run) -> dict[str, Recall]:
         for case, recall in note.cases.items():
             if recall.memory is not Memory.UNKNOWN or case not in recalls:
                 recalls[case] = recall
+    if not recalls:
+        return {}
+    corpus = store.documents.corpus(run.corpus_hash)
     cutoff = next((note.cutoff for note in reversed(notes) if note.cutoff), None)
-    return after_cutoff(recalls, store.documents.corpus(run.corpus_hash), cutoff) if recalls else {}
+    unprobed = {case.id: Recall() for case in corpus.cases if case.outcome}
+    return after_cutoff(unprobed | recalls, corpus, cutoff)

@@ -16,10 +16,10 @@ from receipts.probes.recognition import Memory, Recall, after_cutoff
 from receipts.probes.result import Effect, Finding, ProbeResult
 from receipts.probes.stored import flagged_names, stored_probes, stored_recalls
 from receipts.render.console import Presented, plain, render_section
-from receipts.render.wording import dollars, in_points, listed, p_value, percent, table
+from receipts.render.wording import dollars, in_points, p_value, percent, table
 from receipts.stats.estimates import Difference, Estimate
 from receipts.store import Store
-from receipts.text.display import counted
+from receipts.text.display import counted, listed
 
 FEWEST_SURVIVORS = 20
 """Independent cases. With fewer, an interval around 50% is over 40 points wide."""
@@ -140,15 +140,10 @@ def _limits(name: str, graded: GradedRun, rates: SurvivorRates, groups: int) -> 
 def _cross_table(run: Survivors) -> Table:
     counts = Counter((status, row.recall.memory) for row in run.cases for status in row.statuses)
     memories = [memory for memory in Memory if memory is not Memory.UNKNOWN or run.unknown]
-    return Table(
-        caption=f"Answers of {run.model}, by receipts and by memory",
-        columns=("Receipts", *(_MEMORY_WORDS[memory].capitalize() for memory in memories)),
-        rows=tuple(
-            (status.value, *(f"{counts[status, memory]:,}" for memory in memories))
-            for status in CaseStatus
-            if any(counts[status, memory] for memory in memories)
-        ),
-    )
+    statuses = [status for status in CaseStatus if any(counts[status, memory] for memory in memories)]
+    rows = ((status.value, *(f"{counts[status, memory]:,}" for memory in memories)) for status in statuses)
+    columns = ("Receipts", *(_MEMORY_WORDS[memory].capitalize() for memory in memories))
+    return table(columns, rows, f"Answers of {run.model}, by receipts and by memory")
 
 
 def _case_table(run: Survivors) -> Table:
@@ -181,6 +176,8 @@ class ProbedCase(Record):
     right_without_evidence: int
     answered_without_evidence: int
     named: bool | None
+    false_alarm: bool | None = None
+    """For a case from after the cutoff, whether the rule took it for remembered."""
     scores: dict[str, float]
     """By probe. Higher is more familiar; recognition's is the probability given to the true verdict."""
 
@@ -205,9 +202,7 @@ class ProbeReport(Presented):
         if not self.probes:
             return render_section(_plan_section(self.plan))
         models = dict.fromkeys(result.model for result in self.probes)
-        sections = [
-            _overview(model, [each for each in self.probes if each.model == model]) for model in models
-        ]
+        sections = [_overview(model, self.probes) for model in models]
         asked = [result for result in self.probes if result.finding is not Finding.UNAVAILABLE]
         details = [probe_section(result, with_model=len(models) > 1) for result in asked]
         parts = [*details, *sections, *([self.survival.section] if self.survival else [])]
@@ -233,6 +228,7 @@ def probed_cases(probed: Probed, survival: Survival | None) -> Iterator[ProbedCa
             right_without_evidence=recall.right,
             answered_without_evidence=recall.answered,
             named=recall.named,
+            false_alarm=recall.false_alarm,
             scores={name: each.scores[case.id] for name, each in measured if case.id in each.scores},
         )
 
@@ -311,7 +307,8 @@ def _p_text(effect: Effect | None) -> str:
     return f"not tested: {effect.unmet}" if effect.unmet else p_value(effect.p_holm)
 
 
-def _overview(model: str, results: Sequence[ProbeResult]) -> Section:
+def _overview(model: str, everyone: Sequence[ProbeResult]) -> Section:
+    results = [each for each in everyone if each.model == model]
     rows = tuple(
         (each.name, each.finding.value, effect_text(each.effect) if each.effect else "", _p_text(each.effect))
         for each in results

@@ -1,5 +1,6 @@
 """The figures that docs/measurements.md gives for the audit."""
 
+import receipts
 from benchmarks.audit import bridge_corpus, levels, planted, read_headers, withheld_names
 from receipts.audit.prompts import find_leaks
 from receipts.authoring.generate.corpus import generate_corpus
@@ -39,6 +40,7 @@ def test_real_abstracts_raise_no_alarm(shared):
 
 def test_the_recent_trials_raise_no_alarm():
     assert set(levels(load_corpus("recent")).values()) == {"identity"}
+    assert receipts.audit_corpus("recent", condition="anon", quiet=True).contaminated == 0
 
 
 def test_generated_cases_raise_no_alarm():

@@ -71,6 +71,13 @@ def test_cases_after_the_cutoff_always_survive_and_measure_the_rules_false_alarm
     assert receipts.load_report().survival.runs[0].n == 100
 
 
+def test_a_case_after_the_cutoff_survives_without_being_probed():
+    whole = receipts.run(BY_AREA, prior_model, judge="none", quiet=True).runs[0]
+    probe(only="recognition", cutoff="2023-01", limit=5)
+    [run] = receipts.load_report(whole.id).survival.runs
+    assert (run.n, run.unknown, run.proven_on_unseen.value) == (100, 0, 0.8)
+
+
 def test_without_a_cutoff_the_survivors_rate_is_called_biased_low():
     assert "biased low" in probe(only="recognition").survival.runs[0].headline
 
