@@ -10,9 +10,14 @@ from receipts.domain.dates import Timing, timing
 from receipts.domain.ids import IDENTIFIER
 from receipts.domain.run import Passage
 from receipts.domain.source import Source
-from receipts.rules.copies import copied_mechanism, disguised_sources, given_mechanism
 from receipts.rules.leaks import Kind, Leak, Level, Part, one_for_each_passage, parts_of, source_parts
-from receipts.rules.prompts import read_part, read_source
+from receipts.rules.prompts import (
+    copied_mechanism,
+    disguised_sources,
+    given_mechanism,
+    read_part,
+    read_source,
+)
 from receipts.rules.subject import Subject
 from receipts.text.names import Masker, name_spans
 from receipts.text.sentences import Span

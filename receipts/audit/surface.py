@@ -11,7 +11,7 @@ from receipts.domain.base import Record, digest_of
 from receipts.domain.corpus import CaseContext, group_of
 from receipts.stats.estimates import ALPHA
 from receipts.stats.permutation import Floats, predictability
-from receipts.text.terms import terms
+from receipts.text.words import terms
 
 _FEWEST_OF_A_VERDICT, _FEWEST_GROUPS = 5, 10
 _MOST_CASES, _MOST_VERDICTS, _MOST_WORDS = 1000, 10, 2000

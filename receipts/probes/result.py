@@ -12,8 +12,7 @@ from receipts.probes.replies import Replies
 from receipts.runner.questions import Questions
 from receipts.stats.estimates import ALPHA, Difference, Estimate, Unit, Z
 from receipts.stats.intervals import rate
-from receipts.stats.power import POWER
-from receipts.stats.significance import holm
+from receipts.stats.significance import POWER, holm
 
 FEWEST_CASES = 10
 """With fewer, an effect is shown but not tested."""

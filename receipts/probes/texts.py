@@ -23,7 +23,7 @@ from receipts.probes.result import FEWEST_CASES, Measured, Probe, p_above, shown
 from receipts.stats.estimates import Unit
 from receipts.stats.intervals import proportion
 from receipts.stats.significance import auc
-from receipts.text.tokens import words
+from receipts.text.words import words
 
 _RANDOM_PART = re.compile(r"[0-9a-f]{8}(?:-?[0-9a-f]){16,}", re.I)
 _GIVEN_DIGITS = (0, 2, 4, 6, 8)

@@ -13,7 +13,7 @@ from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from receipts.audit.names import Aliases
-from receipts.text.tokens import NEGATIONS
+from receipts.text.words import NEGATIONS
 
 _END_PUNCTUATION = " .?!…,;:。"
 _TYPOGRAPHY = str.maketrans("‘’“”‐‑‒–−", "''\"\"-----", "\u00ad\u200b\u200e\u200f\u2060\ufeff")

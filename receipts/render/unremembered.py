@@ -1,5 +1,0 @@
-"""Moved."""
-
-from receipts.render.probes import Survival, survival
-
-__all__ = ["Survival", "survival"]
