@@ -11,17 +11,22 @@ from receipts.api.sessions import UnfinishedError, conclude, folder_of, in_sessi
 from receipts.api.stored import named_runs
 from receipts.corpus.read import CorpusLike
 from receipts.domain.errors import FaultyInputError, InputError
+from receipts.domain.notes import Section
 from receipts.domain.run import Run
 from receipts.domain.settings import GradingSettings, Settings
 from receipts.files.output import check_output
-from receipts.llm.batch import require_format
 from receipts.llm.parameters import unsupported
 from receipts.prompting.prompts import Templates
+from receipts.render.console import Presented
 from receipts.render.report import Report
+from receipts.review.rulings import apply_rulings
 from receipts.runner import batch
-from receipts.runner.execute import execute
-from receipts.runner.jobs import Job, asking_job, regrading_job
+from receipts.runner.batch import require_format
+from receipts.runner.jobs import Job, asking_job, execute, regrading_job
+from receipts.runner.seal import seal_if_live
 from receipts.runner.session import Session
+from receipts.store import Store
+from receipts.text.display import counted
 
 RunNames = str | Sequence[str]
 
@@ -61,7 +66,7 @@ def write_batch(
     if not runs and len(settings.models) > 1:
         raise InputError("a batch file is for one model; choose it with -m")
     if settings.max_cost is not None:
-        raise InputError("--max-cost cannot bind a batch service; see the likely cost with --dry-run")
+        raise InputError("--max-cost cannot bind a batch service; `run --dry-run` gives a likely cost")
 
     async def work(session: Session) -> tuple[int, list[Path]]:
         outbox = await (_judging(session, settings, runs, options) if runs else _answering(session, settings))
@@ -127,9 +132,7 @@ def import_batch(results: str | Path | Sequence[str | Path], **options: Unpack[O
         if not found.batches:
             raise FaultyInputError("the batch", faults) if faults else InputError("the batch has no results")
         runs: dict[str, Run] = {}
-        for run, export, route in sorted(
-            found.batches.values(), key=lambda each: each.export.role != "answer"
-        ):
+        for run, export, route in sorted(found.batches.values(), key=lambda each: bool(each.export.grading)):
             session.templates = Templates(export.prompt_overrides if export.grading else run.prompt_overrides)
             if export.grading:
                 outboxes = batch.use_outboxes(session, export.grading, found.failures)
@@ -139,9 +142,7 @@ def import_batch(results: str | Path | Sequence[str | Path], **options: Unpack[O
                 job = batch.importing_job(session, run, grading_of(run, settings, options), outboxes[0])
             [runs[run.id]] = await execute(session, [job])
             if waiting := sum(len(box.wanted) for box in outboxes):
-                session.progress.say(
-                    f"Requests that {run.model} still needs: {waiting}. Export again for them."
-                )
+                session.progress.say(f"Requests that {run.model} still needs: {waiting}. Export them again.")
         report = conclude(session, list(runs.values()))
         if faults:
             raise UnfinishedError(str(FaultyInputError("the rest is stored, but the batch", faults)), report)
@@ -152,3 +153,49 @@ def import_batch(results: str | Path | Sequence[str | Path], **options: Unpack[O
 
 def _grading_job(session: Session, run: Run, grading: GradingSettings) -> Job:
     return regrading_job(session, run, session.store.documents.corpus(run.grader.corpus_hash), grading)
+
+
+class MergeResult(Presented):
+    """What a merge added."""
+
+    db: Path
+    added: int
+    """Answers that were new, or that replaced an error."""
+    warnings: tuple[str, ...]
+
+    @property
+    def section(self) -> Section:
+        return Section(title=f"Answers added to {self.db}: {self.added}", caveats=self.warnings)
+
+
+def merge(databases: Sequence[str | Path], *, db: str | Path | None = None) -> MergeResult:
+    """Add the runs, replies and rulings of other databases to one. Merging one twice changes nothing.
+
+    Args:
+        databases: The databases to add. They are only read.
+        db: The database to add to, which is made if need be.
+
+    Returns:
+        The number of answers added, and warnings about runs that are incomplete.
+    """
+    target = Path(db or load_settings(Options()).db)
+    run_ids: list[str] = []
+    for path in databases:
+        with Store(path) as other:
+            run_ids += (run.id for run in other.runs.all(probes=True))
+    added, warnings = 0, []
+    with Store(target, create=True) as store:
+        for path in databases:
+            new, clashes = store.merge(Path(path).expanduser())
+            added += new
+            if clashes:
+                warnings.append(f"left out of {path}: {counted(clashes, 'answer')} to cases already answered")
+        for run in map(store.runs.find, dict.fromkeys(run_ids)):
+            apply_rulings(store, run)
+            seal_if_live(store, run)
+            held, graded = len(store.runs.slots(run)), sum(store.runs.statuses(run).values())
+            if held < run.planned:
+                warnings.append(f"run {run.id} ({run.model}) has {held} of its {run.planned} answers")
+            if graded < held:
+                warnings.append(f"run {run.id} was not all graded by one grader; regrade it")
+    return MergeResult(db=target, added=added, warnings=tuple(warnings))

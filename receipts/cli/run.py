@@ -17,9 +17,9 @@ def run(dry_run: bool, **given: Any) -> object:
 
     The same command again resumes the run, and pays for no reply twice.
     """
-    from receipts.api import plan, run
+    from receipts.api.run import plan, run
 
-    return plan.plan(**given) if dry_run else run.run(**given)
+    return (plan if dry_run else run)(**given)
 
 
 @command("prompts", OPTIONAL_CORPUS, *USED_BY["prompts"])
@@ -70,7 +70,7 @@ def import_batch(**given: Any) -> object:
 )
 def merge(**given: Any) -> Output:
     """Join databases, such as those of a run's shards."""
-    from receipts.api.merge import merge
+    from receipts.api.batch import merge
 
     result = merge(**given)
     for warning in result.warnings:

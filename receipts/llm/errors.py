@@ -29,48 +29,33 @@ class Cause(Enum):
     UNREADABLE = auto()  # The reply is not a completion that can be stored.
 
 
-# The first row that has the status, or whose pattern is in the error, gives the cause.
-_CAUSES: tuple[tuple[Cause, tuple[int, ...], str], ...] = (
-    (
-        Cause.POLICY,
-        (),
-        r"ContentPolicyViolation|content_policy_violation|content_filter|content management policy"
-        r"|content filtering policy|invalid_prompt|bio_policy|limited access to this content"
-        r"|possible biological risk|violating our usage policy|content exists risk"
-        r"|requires moderation|flagged_input|input was flagged|^403 .*(moderation|guardrail|\"reasons\")",
-    ),
-    (Cause.TOO_LONG, (413,), r"request too large for"),
-    (
-        Cause.QUOTA,
-        (402,),
-        r"quotaId\W+\w*PerDay|insufficient[_ ](quota|balance|credit|funds)|credit balance|out of credits"
-        r"|budget has been exceeded|billing[_ ]hard[_ ]limit|specified (workspace )?API usage limits",
-    ),
+# The first row whose pattern is in the error gives the cause. The text starts with the HTTP status.
+_CAUSES = (
+    (Cause.POLICY, r"content_?policy_?violation|content_filter|invalid_prompt|bio_policy"),
+    (Cause.POLICY, r"content (management|filtering) policy|violating our usage policy|content exists risk"),
+    (Cause.POLICY, r"limited access to this content|possible biological risk|requires moderation"),
+    (Cause.POLICY, r'flagged_input|input was flagged|^403 .*(moderation|guardrail|"reasons")'),
+    (Cause.TOO_LONG, r"^413 |request too large for"),
+    (Cause.QUOTA, r"^402 |quotaId\W+\w*PerDay|insufficient[_ ](quota|balance|credit|funds)|credit balance"),
+    (Cause.QUOTA, r"out of credits|budget has been exceeded|billing[_ ]hard[_ ]limit"),
+    (Cause.QUOTA, r"specified (workspace )?API usage limits"),
     # Gemini speaks of its quota for a minute's limit too.
-    (Cause.OVERLOAD, (), r"^429 .*(per.?minute|retry in \d|retryDelay)"),
-    (Cause.QUOTA, (), r"exceeded your current quota|quota (is |has been )?exhausted"),
-    (Cause.UNKNOWN_MODEL, (), r"model_not_found|does not have access to model|model identifier is invalid"),
-    (
-        Cause.KEY,
-        (401, 403),
-        r"api.key.(not valid|invalid)|invalid.api.key|(missing|unable to locate) credentials|no connected db",
-    ),
+    (Cause.OVERLOAD, r"^429 .*(per.?minute|retry in \d|retryDelay)"),
+    (Cause.QUOTA, r"exceeded your current quota|quota (is |has been )?exhausted"),
+    (Cause.UNKNOWN_MODEL, r"model_not_found|does not have access to model|model identifier is invalid"),
+    (Cause.KEY, r"^40[13] |api.key.(not valid|invalid)|invalid.api.key|no connected db"),
+    (Cause.KEY, r"(missing|unable to locate) credentials"),
     # llama.cpp's words are for calls in flight that fill a shared cache. A proxy turns a 529 into a 500.
-    (Cause.OVERLOAD, (429, 503, 529), r"context size has been exceeded|overloaded_error"),
-    (
-        Cause.TOO_LONG,
-        (),
-        r"ContextWindowExceeded|context[_ ](length|window|size)|(prompt|input) is too long"
-        r"|maximum number of tokens allowed",
-    ),
-    (Cause.UNKNOWN_MODEL, (404,), r"invalid model|unmapped llm provider|model\b.{0,80}(not found|not exist)"),
-    (Cause.TIMEOUT, (408, 504, 524), r"(?!)"),
+    (Cause.OVERLOAD, r"^(429|503|529) |context size has been exceeded|overloaded_error"),
+    (Cause.TOO_LONG, r"ContextWindowExceeded|context[_ ](length|window|size)|(prompt|input) is too long"),
+    (Cause.TOO_LONG, r"maximum number of tokens allowed"),
+    (Cause.UNKNOWN_MODEL, r"^404 |invalid model|unmapped llm provider|model\b.{0,80}(not found|not exist)"),
+    (Cause.TIMEOUT, r"^(408|504|524) "),
+    (Cause.REJECTED, r"^4(?!09|25)\d\d "),
 )
 _RETRY_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.I)
-_SECRET_SHAPE = re.compile(
-    r"\bsk-[\w*.\-]{6,}|(?<=Bearer )[\w.\-]{8,}|(?<=[?&]key=)[\w.\-]+|(?<=://)[^/\s@]+(?=@)"
-)
+_KEY_SHAPE = re.compile(r"\bsk-[\w*.-]{6,}|(?<=Bearer )[\w.-]{8,}|(?<=[?&]key=)[\w.-]+|(?<=://)[^/\s@]+(?=@)")
 _PREAMBLE = re.compile(r"^(?:(?:litellm\.)?\w*(?:Error|Exception|Timeout)(?: Error)?(?::| -) )+")
 
 
@@ -123,9 +108,8 @@ class RequestError(Exception):
 
     def as_refusal(self) -> Reply:
         """Return the reply that stands for a prompt which the provider's filter refused."""
-        return Reply(
-            finish_reason="content_filter", refusal=self.message, input_tokens=0, output_tokens=0, cost=0
-        )
+        free = Reply(input_tokens=0, output_tokens=0, cost=0)
+        return free.model_copy(update={"finish_reason": "content_filter", "refusal": self.message})
 
 
 def redact(text: str, secrets: Iterable[str | None] = ()) -> str:
@@ -134,16 +118,13 @@ def redact(text: str, secrets: Iterable[str | None] = ()) -> str:
     for secret in (*secrets, *from_environment):
         if secret and len(secret) >= 6:
             text = text.replace(secret, "[key]")
-    return _SECRET_SHAPE.sub("[key]", text)
+    return _KEY_SHAPE.sub("[key]", text)
 
 
 def cause_of(status: int | None, text: str) -> Cause:
     """Return the cause of an error with this HTTP status and text."""
-    for cause, statuses, pattern in _CAUSES:
-        if status in statuses or re.search(pattern, f"{status} {text[:20_000]}", re.I | re.S):
-            return cause
-    is_rejected = isinstance(status, int) and 400 <= status < 500 and status not in (409, 425)
-    return Cause.REJECTED if is_rejected else Cause.TRANSIENT
+    text = f"{status} {text[:20_000]}"
+    return next((cause for cause, words in _CAUSES if re.search(words, text, re.I | re.S)), Cause.TRANSIENT)
 
 
 def _shortened(text: str) -> str:

@@ -54,13 +54,9 @@ def unsupported(route: Route) -> set[str]:
                 break
             names.add(name)
     if lost := sorted(filter(is_reasoning, names)):
-        raise InputError(
-            f"litellm does not pass this {lost[0]} on to {model.name}; change it or leave it out"
-        )
+        raise InputError(f"litellm does not pass this {lost[0]} on to {model.name}; change it or drop it")
     if model.max_tokens and (thinking := thinking_tokens(route)) >= model.max_tokens:
-        raise InputError(
-            f"--max-tokens must be above the {thinking:,} tokens that {model.name} may think for"
-        )
+        raise InputError(f"--max-tokens must be above the {thinking:,} tokens of thinking of {model.name}")
     return names
 
 

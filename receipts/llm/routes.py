@@ -28,7 +28,6 @@ DEFAULT_URLS = {
 _OWN_SIGN_IN = ("bedrock", "sagemaker", "vertex_ai", "azure", "ollama")
 # On these the user names the models, so a name that is also in litellm's list says nothing of price or size.
 _OWN_NAMES = ("litellm_proxy", "hosted_vllm")
-_ESTIMATE_MARGIN = 1.25
 _OLLAMA_CONTEXT = 32_768
 _UNLISTED_MAX_TOKENS = 262_144
 
@@ -79,8 +78,7 @@ class Route:
 
     def too_long(self, messages: Sequence[Message]) -> str | None:
         """Return why the messages cannot fit. Near a listed limit, the provider's exact count decides."""
-        tokens = likely_tokens(messages)
-        margin = 1 if self.model.context_tokens else _ESTIMATE_MARGIN
+        tokens, margin = likely_tokens(messages), 1 if self.model.context_tokens else 1.25
         if self.context_tokens is None or tokens <= self.context_tokens * margin:
             return None
         return (
@@ -101,12 +99,11 @@ class Route:
     def api_key(self) -> str | None:
         """Return the key, or None to let litellm read the usual variable. InputError if it is missing."""
         name, variable = self.model.name, self.model.api_key_env
+        if variable and not os.environ.get(variable):
+            # A key that was put there by mistake is not repeated.
+            shown = f": {variable}" if variable.isupper() and len(variable) < 48 else ""
+            raise InputError(f"{name} needs a key, but the variable that api_key_env names is not set{shown}")
         if variable:
-            if not os.environ.get(variable):
-                raise InputError(
-                    f"{name} needs a key, but the variable that its api_key_env names is not set"
-                    + (f": {variable}" if variable.isupper() and len(variable) < 48 else "")
-                )
             return os.environ[variable]
         found = litellm().validate_environment(f"{self.provider}/{self.remote_name}")
         missing = [key for key in found["missing_keys"] if key.endswith(("_KEY", "_TOKEN"))]

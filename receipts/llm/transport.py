@@ -18,7 +18,6 @@ from receipts.domain.errors import ReceiptsError
 from receipts.llm import parameters
 from receipts.llm.budget import Budget, Limit, ReplyLimits, likely_tokens, most_tokens
 from receipts.llm.errors import Cause, RequestError
-from receipts.llm.limits import Concurrency, Pace
 from receipts.llm.litellm_setup import CALL_SETTINGS, litellm, without_host_hooks
 from receipts.llm.parameters import SCHEMA
 from receipts.llm.replies import is_completion, read_completion
@@ -101,10 +100,8 @@ class Transport:
             raise RequestError(problem, Cause.TOO_LONG)
         asked = request.parameters(self.route)
         sending = _Sending(key, asked, Limit(asked.get("max_tokens") or self.route.longest_reply))
-        tries = stop_after_attempt(self.route.model.retries + 1)
-        retrying = AsyncRetrying(
-            retry=retry_if_exception(sending.may_retry), stop=tries, wait=_pause, reraise=True
-        )
+        retry, stop = retry_if_exception(sending.may_retry), stop_after_attempt(self.route.model.retries + 1)
+        retrying = AsyncRetrying(retry=retry, stop=stop, wait=_pause, reraise=True)
         while True:
             try:
                 reply: Reply = await retrying(self._try, sending)
@@ -261,3 +258,65 @@ def _pause(state: RetryCallState) -> float:
         return min(error.retry_after, 300) * random.uniform(1, 1.2)
     first, longest = (0.5, 60.0) if error.cause is Cause.OVERLOAD else (0.1, 8.0)
     return float(min(first * 1.6 ** min(state.attempt_number - 1, 30), longest) * random.uniform(0.5, 1))
+
+
+class Concurrency:
+    """Limits calls in flight. The limit falls when the provider is overloaded, and rises as calls succeed.
+
+    The first call goes alone for up to a second, so that a bad key costs one request and not a whole wave.
+    """
+
+    def __init__(self, most: int) -> None:
+        self._most, self._limit, self._last_cut = most, 1.0, -1.0
+        self._free, self._places = asyncio.Semaphore(1), 1
+        self._is_open = False
+
+    async def enter(self) -> float:
+        """Wait for a place, and return the time of entry, which `refused` takes."""
+        await self._free.acquire()
+        while self._places > self._limit:
+            self._places -= 1
+            await self._free.acquire()
+        if not self._is_open:
+            asyncio.get_running_loop().call_later(1, self._adjust)
+        return time.monotonic()
+
+    def leave(self) -> None:
+        """Give up a place."""
+        self._free.release()
+
+    def succeeded(self) -> None:
+        """Raise the limit a little."""
+        self._adjust(add=2 / self._limit)
+
+    def refused(self, entered: float) -> None:
+        """Lower the limit, unless the call was already in flight when it was last lowered."""
+        if entered > self._last_cut:
+            self._adjust(factor=0.6)
+            self._last_cut = time.monotonic()
+
+    def _adjust(self, add: float = 0, factor: float = 1) -> None:
+        limit = self._limit if self._is_open else self._most
+        self._is_open, self._limit = True, max(1.0, min(self._most, limit * factor + add))
+        while self._places < int(self._limit):
+            self._places += 1
+            self._free.release()
+
+
+class Pace:
+    """Spaces work evenly, so that no minute holds more than its share by over one call."""
+
+    def __init__(self, per_minute: float | None) -> None:
+        self._seconds_each = 60 / per_minute if per_minute else 0.0
+        self._next, self._turn = 0.0, asyncio.Lock()
+
+    async def take(self, amount: float) -> None:
+        """Wait until this much more may be used."""
+        async with self._turn:
+            while (wait := self._next - time.monotonic()) > 0:
+                await asyncio.sleep(wait)
+            self._next = time.monotonic() + amount * self._seconds_each
+
+    def correct(self, amount: float) -> None:
+        """Add what a call used beyond its estimate, or give back what it did not use."""
+        self._next += amount * self._seconds_each

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from receipts.domain.notes import Section
 from receipts.render.console import Presented
 from receipts.render.wording import table
-from receipts.runner.estimate import Workload
+from receipts.runner.answering import Workload
 from receipts.stats.power import DISAGREEMENT, POWER
 
 _CASES_NAMED = 10
@@ -34,17 +34,7 @@ class Plan(Presented):
 
     @property
     def section(self) -> Section:
-        rows = [
-            (
-                each.model,
-                each.role,
-                *(f"{count:,}" for count in (each.calls, each.stored, each.input_tokens)),
-                f"{each.output_tokens:,}"
-                + (f" to {each.output_tokens + each.reasoning_tokens:,}" if each.reasoning_tokens else ""),
-                _dollars(each.cost, each.cost_high),
-            )
-            for each in self.models
-        ]
+        rows = list(map(_row, self.models))
         columns = ("model", "role", "calls", "stored", "tokens in", "tokens out", "cost")
         return Section(
             title=f"Dry run of {self.corpus}. Cases: {self.cases:,}. Repeats: {self.repeats}.",
@@ -58,9 +48,8 @@ class Plan(Presented):
         yield "Tokens are estimates, without repairs; --max-cost sets a firm limit."
         yield f"Hosts that would receive data: {', '.join(self.hosts) or 'none'}."
         if self.difference:
-            smallest = (
-                f"{100 * self.detectable_difference:.0f} points" if self.detectable_difference else "none"
-            )
+            found = self.detectable_difference
+            smallest = f"{100 * found:.0f} points" if found else "none"
             yield (
                 f"Smallest detectable difference in a rate: {smallest}. To detect {100 * self.difference:g} "
                 f"points takes {self.cases_needed:,} cases ({POWER:.0%} power at p < 0.05, if two models' "
@@ -77,6 +66,13 @@ class Plan(Presented):
                 yield f"Too long for {each.model} ({len(each.too_long)}): {named}. Try --evidence-tokens."
             elif each.role == "answer" and each.context_tokens is None and each.host != "this process":
                 yield f"The context of {each.model} is unknown; --context-tokens checks that prompts fit."
+
+
+def _row(load: Workload) -> tuple[str, ...]:
+    most = f" to {load.output_tokens + load.reasoning_tokens:,}" if load.reasoning_tokens else ""
+    tokens = (f"{load.input_tokens:,}", f"{load.output_tokens:,}{most}") if load.input_tokens else ("", "")
+    counts = (f"{load.calls:,}", f"{load.stored:,}", *tokens)
+    return (load.model, load.role, *counts, _dollars(load.cost, load.cost_high))
 
 
 def _dollars(cost: float | None, high: float | None) -> str:

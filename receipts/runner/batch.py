@@ -10,23 +10,23 @@ from typing import Any, NamedTuple
 
 from receipts.domain.base import Record, canonical_json
 from receipts.domain.call import Call, Message, Reply, now
-from receipts.domain.errors import Fault
+from receipts.domain.errors import Fault, InputError
 from receipts.domain.model import Model
 from receipts.domain.notes import Note
 from receipts.domain.run import Run
 from receipts.domain.settings import GradingSettings
 from receipts.files.output import Inputs, write_output
 from receipts.files.text import json_lines
-from receipts.llm.batch import in_parts, read_result, request_line, require_format
+from receipts.llm import parameters
 from receipts.llm.errors import Cause, RequestError
 from receipts.llm.parameters import unsupported
+from receipts.llm.replies import is_completion, read_completion
 from receipts.llm.routes import Route, find_route
 from receipts.llm.structured_output import Exchange, Form, T
 from receipts.llm.transport import Request
 from receipts.runner.client import CachedClient
-from receipts.runner.execute import NotYetError
 from receipts.runner.grading import judging_models
-from receipts.runner.jobs import Job, asking_job
+from receipts.runner.jobs import Job, NotYetError, asking_job
 from receipts.runner.questions import Questions
 from receipts.runner.session import Session
 from receipts.store import Store
@@ -177,10 +177,8 @@ def _exports_of(store: Store, run_id: str) -> Mapping[str, Batch]:
 
 def importing_job(session: Session, run: Run, grading: GradingSettings, outbox: Outbox) -> Job:
     """Plan the job that turns a run's imported replies into answers, even if the prompts have changed."""
-    corpus, exported = (
-        session.store.documents.corpus(run.corpus_hash),
-        session.store.calls.exported_for(run.id),
-    )
+    store = session.store
+    corpus, exported = store.documents.corpus(run.corpus_hash), store.calls.exported_for(run.id)
     # Version 0.1.0 lost the order of the levers, which shapes the schema. The exported prompt shows it.
     text = next(iter(exported.values()))[0]["content"]
     levers = dict(sorted(corpus.info.levers.items(), key=lambda lever: text.find(": ".join(lever))))
@@ -195,8 +193,8 @@ def importing_job(session: Session, run: Run, grading: GradingSettings, outbox: 
         + " Quotes are checked against the sources as they would be shown today."
         * (run.asking.condition != "raw" or run.asking.evidence == "search")
     )
-    for slot in session.store.runs.slots(run, errors=False):
-        for key in session.store.runs.attempt(run, slot)[0].calls:
+    for slot in store.runs.slots(run, errors=False):
+        for key in store.runs.attempt(run, slot)[0].calls:
             exported.pop(key, None)
     asked = replace(job.asked, client=_AsExported(**vars(job.asked.client), exported=exported))
     return Job(run.model_copy(update={"grader": job.run.grader}), job.judging, asked)
@@ -211,9 +209,87 @@ class _AsExported(CachedClient):
     async def ask(self, messages: Sequence[Message], form: Form[T], *, salt: object = None) -> Exchange[T]:
         # A key is a digest of the case and repeat too, so only that case's request can reproduce it.
         for key, earlier in self.exported.items():
-            if (
-                len(earlier) == len(messages)
-                and self.key(Request(earlier, form.response_format), salt) == key
-            ):
+            request = Request(earlier, form.response_format)
+            if len(earlier) == len(messages) and self.key(request, salt) == key:
                 return await super().ask(self.exported.pop(key), form, salt=salt)
         raise NotYetError
+
+
+LIMITS = {
+    "openai": (50_000, 200_000_000),
+    "azure": (100_000, 200_000_000),
+    "anthropic": (100_000, 256_000_000),
+    "hosted_vllm": (10**12, 10**18),
+}
+"""The providers whose batch files can be written, with the most requests and bytes in one."""
+
+
+def require_format(route: Route) -> None:
+    """Raise InputError unless batch files can be written for the model's provider."""
+    if route.provider not in LIMITS:
+        raise InputError(
+            f"batch files can be written for {', '.join(LIMITS)}, but not for {route.model.shown_name}, "
+            "whose batch service has another format or none. For one that takes OpenAI's, use "
+            "-m openai/NAME with its --api-base."
+        )
+
+
+def request_line(route: Route, request: Request, key: str, refused: set[str]) -> dict[str, Any]:
+    """Return a request in the batch format of its provider, without the refused parameters."""
+    sent = parameters.for_provider(route, parameters.without(request.parameters(route), refused))
+    try:
+        body = parameters.translated(route, sent)
+    except RequestError as error:
+        raise InputError(f"{route.model.shown_name} would refuse every request: {error}") from None
+    body = {"model": route.remote_name, "messages": sent["messages"], **body, **body.get("extra_body", {})}
+    body, url = parameters.without(body, {"stream", "json_mode", "extra_body"}), "/v1/chat/completions"
+    if route.provider == "anthropic":
+        if system := [message["content"] for message in body["messages"] if message["role"] == "system"]:
+            body["system"] = "\n\n".join(system)
+        body["messages"] = [message for message in body["messages"] if message["role"] != "system"]
+        # Anthropic requires a limit. litellm sends 4,096 for a model that it does not list.
+        return {"custom_id": key, "params": {"max_tokens": route.max_output_tokens or 4096, **body}}
+    if route.uses_responses:
+        body, url = parameters.for_responses(body), "/v1/responses"
+    elif route.provider == "azure" or (route.provider == "openai" and not route.model.api_base):
+        # OpenAI's reasoning models refuse the older name, and a batch has no second try.
+        body = parameters.without(body, {"max_tokens"})
+    return {"custom_id": key, "method": "POST", "url": url, "body": body}
+
+
+def in_parts(route: Route, lines: Iterable[str]) -> Iterator[list[str]]:
+    """Split lines of ASCII into files that the provider takes. With no lines, there is one empty file."""
+    most_lines, most_bytes = LIMITS[route.provider]
+    part: list[str] = []
+    size = 0
+    for line in lines:
+        if part and (len(part) == most_lines or size + len(line) > most_bytes):
+            yield part
+            part, size = [], 0
+        part.append(line)
+        size += len(line)
+    yield part
+
+
+def read_result(line: Mapping[str, Any], route: Route) -> Reply | RequestError:
+    """Read one line of results, in OpenAI's format or Anthropic's. ValueError if it is not a result."""
+    if not line.keys() & {"response", "error", "result"}:
+        raise ValueError("it has no `response`, `result` or `error`; is this the file of requests?")
+    try:
+        envelope = line.get("response") or line.get("result") or {}
+        # Some runners give the completion itself, without the envelope.
+        body = envelope.get("body") or envelope.get("message") or envelope
+        status, error = envelope.get("status_code"), line.get("error") or body.get("error")
+    except AttributeError:
+        raise ValueError("its `response` is not a chat completion") from None
+    if error or status not in (200, None) or not is_completion(body):
+        failure = RequestError.in_body(error or body, status)
+        if failure.cause is Cause.POLICY:
+            return failure.as_refusal()
+        return RequestError(f"the batch service failed: {failure}", failure.cause)
+    try:
+        reply = read_completion(body)
+    except RequestError as broken:
+        return broken
+    price = route.batch_price
+    return reply.model_copy(update={"cost": price.of_reply(reply)}) if price else reply

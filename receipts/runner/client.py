@@ -60,10 +60,9 @@ class CachedClient:
                     return Exchange(found, None, tuple(calls))
                 if found.kind is not FailureKind.INVALID or len(calls) > 1 or not self.repairs:
                     return Exchange(None, found, tuple(calls))
-                repair = Message(
-                    role="user", content=self.templates.render("repair/form.j2", problem=found.detail)
-                )
-                messages = [*messages, Message(role="assistant", content=calls[-1].reply.text), repair]
+                said = Message(role="assistant", content=calls[-1].reply.text)
+                repair = self.templates.render("repair/form.j2", problem=found.detail)
+                messages = [*messages, said, Message(role="user", content=repair)]
         except RequestError as error:
             kind = FailureKind.TOO_LONG if error.cause is Cause.TOO_LONG else FailureKind.TRANSPORT
             return Exchange(None, Failure(kind=kind, detail=str(error)), tuple(calls))

@@ -9,7 +9,7 @@ from receipts.corpus.records import read_info
 from receipts.domain.corpus import CorpusInfo
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.function import FunctionModel
-from receipts.domain.hosts import narrowed, require_allowed
+from receipts.domain.hosts import require_allowed
 from receipts.domain.model import Model
 from receipts.files.text import find_file
 from receipts.llm.budget import Budget, BudgetSpentError
@@ -46,7 +46,7 @@ class Session:
         """Why work was left undone."""
         self._connections: dict[tuple[str, bool], Transport | FunctionConnection] = {}
         self._senders: dict[str, Sender] = {}
-        self._current: dict[str, CorpusInfo] = {}
+        self._limits: dict[str, list[CorpusInfo]] = {}
 
     def use_sender(self, model: Model, sender: Sender) -> None:
         """Make every later client of this model use `sender` in place of a live connection."""
@@ -57,7 +57,7 @@ class Session:
         route = self._connection(model, info).route
         if route.is_in_process:
             return route
-        require_allowed(self.current(info), route.base_url, model.shown_name)
+        self.require_allowed(info, route.base_url, model.shown_name)
         if needs_key:
             route.api_key()
         if self.budget.limit is not None and route.price is None:
@@ -76,13 +76,10 @@ class Session:
         sender = line or self._senders.get(model.digest()) or self._connection(model, info)
         return CachedClient(self.store, self.templates, sender, identity_of(model), budget_id, role)
 
-    def current(self, info: CorpusInfo) -> CorpusInfo:
-        """Return a corpus's settings, with any limit on hosts that its folder has gained since a run."""
-        if (digest := info.digest()) not in self._current:
-            places = {(run.corpus_hash, run.corpus_folder) for run in self.store.runs.all(probes=True)}
-            folders = {folder for key, folder in places if folder and self.store.documents.info(key) == info}
-            self._current[digest] = narrowed(info, filter(None, map(_info_in, folders)))
-        return self._current[digest]
+    def require_allowed(self, info: CorpusInfo, address: str | None, who: str) -> None:
+        """Raise InputError if a corpus forbids this host, as it is given or as its folder now stands."""
+        for each in self._host_limits(info):
+            require_allowed(each, address, who)
 
     @contextmanager
     def until_stopped(self) -> Iterator[None]:
@@ -94,8 +91,20 @@ class Session:
             start = str(error).partition(". ")[0]
             self.stops = [*(stop for stop in self.stops if not stop.startswith(start)), str(error)]
 
+    def _host_limits(self, info: CorpusInfo) -> list[CorpusInfo]:
+        """Return those of the corpus's settings, and of its stored runs' folders, that limit the hosts."""
+        if (digest := info.digest()) not in self._limits:
+            places = {(run.corpus_hash, run.corpus_folder) for run in self.store.runs.all(probes=True)}
+            folders = {folder for key, folder in places if folder and self.store.documents.info(key) == info}
+            files, faults = [find_file(Path(folder), "corpus.toml") for folder in folders], list[Fault]()
+            infos = [info, *(read_info(file, info.name, faults) for file in files if file)]
+            if faults:
+                raise FaultyInputError("nothing was sent, because the file of allowed hosts", faults)
+            self._limits[digest] = [each for each in infos if each and each.allowed_hosts is not None]
+        return self._limits[digest]
+
     def _connection(self, model: Model, info: CorpusInfo) -> Transport | FunctionConnection:
-        key = model.digest(), self.current(info).allowed_hosts is not None
+        key = model.digest(), bool(self._host_limits(info))
         if key not in self._connections:
             self._connections[key] = (
                 FunctionConnection(model)
@@ -103,12 +112,3 @@ class Session:
                 else Transport(replace(find_route(model), is_confidential=key[1]), self.budget)
             )
         return self._connections[key]
-
-
-def _info_in(folder: str) -> CorpusInfo | None:
-    faults: list[Fault] = []
-    path = find_file(Path(folder), "corpus.toml")
-    info = read_info(path, Path(folder).name, faults) if path else None
-    if faults:
-        raise FaultyInputError("nothing was sent, because the file that lists the allowed hosts", faults)
-    return info

@@ -29,9 +29,8 @@ class Calls:
 
     def get(self, key: str) -> Call | None:
         """Return the stored call with this key."""
-        for at, reply, sent in self._connection.rows(
-            "SELECT at, reply, messages FROM calls WHERE key = ?", [key]
-        ):
+        sql = "SELECT at, reply, messages FROM calls WHERE key = ?"
+        for at, reply, sent in self._connection.rows(sql, [key]):
             return Call(key=key, at=at, reply=Reply.model_validate_json(reply), messages=json.loads(sent))
         return None
 
@@ -48,9 +47,8 @@ class Calls:
 
     def export(self, run: str, key: str, messages: Sequence[Message]) -> None:
         """Keep a request that leaves in a batch file, to meet its reply later."""
-        self._connection.write(
-            "INSERT OR IGNORE INTO requests VALUES (?, ?, ?)", [key, run, json.dumps(messages)]
-        )
+        row = [key, run, json.dumps(messages)]
+        self._connection.write("INSERT OR IGNORE INTO requests VALUES (?, ?, ?)", row)
 
     def exported(self, key: str) -> dict[str, list[Message]]:
         """Return the messages of an exported request, by the id of each run that needs it."""

@@ -12,7 +12,6 @@ from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random
 from receipts.domain.errors import InputError, ReceiptsError
 
 _APPLICATION_ID = int.from_bytes(b"RCPT")
-_BUSY_SECONDS = 60
 
 
 def _first_format(db: Database) -> None:
@@ -46,11 +45,9 @@ class Connection:
         if path.is_dir():
             raise InputError(f"{path} is a folder; --db takes the name of a file")
         if not (create or path.exists()):
-            raise InputError(
-                f"there is no database at {path}; name one with --db, or make one with `receipts run`"
-            )
+            raise InputError(f"there is no database at {path}; name one with --db, or use `receipts run`")
         path.parent.mkdir(parents=True, exist_ok=True)
-        self.db = Database(sqlite3.connect(path, timeout=_BUSY_SECONDS), execute_plugins=False)
+        self.db = Database(sqlite3.connect(path, timeout=60), execute_plugins=False)
         try:
             self._prepare()
         except BaseException:
@@ -83,11 +80,9 @@ class Connection:
     def _prepare(self) -> None:
         version = self._version()
         # Changing the journal does not wait for a lock, and two runs may start at the same moment.
-        busy, patience = (
-            retry_if_exception(lambda error: "locked" in str(error)),
-            stop_after_delay(_BUSY_SECONDS),
-        )
-        Retrying(retry=busy, wait=wait_random(0.01, 0.1), stop=patience, reraise=True)(self.db.enable_wal)
+        busy = retry_if_exception(lambda error: "locked" in str(error))
+        retrying = Retrying(retry=busy, wait=wait_random(0, 0.1), stop=stop_after_delay(60), reraise=True)
+        retrying(self.db.enable_wal)
         # With a write-ahead log, NORMAL loses nothing to a killed process, and stays sound in a power cut.
         self.db.execute("PRAGMA synchronous = NORMAL")
         # 16 MiB holds the indexes of tens of thousands of answers, whose keys fall anywhere in them.

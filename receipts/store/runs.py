@@ -39,9 +39,8 @@ class Documents:
         with self._connection.transaction():
             [info], cases, sources = map(self.put, ([corpus.info], corpus.cases, corpus.sources.values()))
             # A document's keys are sorted, but the order of the levers shows in the prompt.
-            body = json.dumps(
-                {"info": info, "cases": cases, "sources": sources, "levers": [*corpus.info.levers]}
-            )
+            levers = list(corpus.info.levers)
+            body = json.dumps({"info": info, "cases": cases, "sources": sources, "levers": levers})
             self._connection.write("INSERT OR REPLACE INTO documents VALUES (?, ?)", [corpus.digest, body])
         self._corpora[corpus.digest] = corpus
 
@@ -157,10 +156,8 @@ class Runs:
 
     def cited(self, run: Run, slot: Slot) -> list[Source]:
         """Return the sources that a graded answer cites beyond those shown."""
-        return [
-            self._documents.get(Source, key)
-            for key in json.loads(self._of_grade("sources", run, slot) or "[]")
-        ]
+        keys = json.loads(self._of_grade("sources", run, slot) or "[]")
+        return [self._documents.get(Source, key) for key in keys]
 
     def _of_grade(self, column: str, run: Run, slot: Slot) -> Any:
         sql = f"SELECT {column} FROM grades WHERE {_SLOT} AND grader = ?"

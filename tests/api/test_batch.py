@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from receipts.api.plan import plan_regrade
-from receipts.llm import batch
+from receipts.api.run import plan_regrade
+from receipts.runner import batch
 from tests import toy
 from tests.judged import judge_by, write_answers
 from tests.scripted import Request, Say, anthropic_body, openai_body
