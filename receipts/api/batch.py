@@ -1,4 +1,4 @@
-"""Send a run, or its judging, through a batch service."""
+"""Work that is done elsewhere: by a batch service, or by the jobs of an array whose databases are merged."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,12 +16,12 @@ from receipts.domain.run import Run
 from receipts.domain.settings import GradingSettings, Settings
 from receipts.files.output import check_output
 from receipts.llm.parameters import unsupported
+from receipts.llm.routes import find_route
 from receipts.prompting.prompts import Templates
 from receipts.render.console import Presented
 from receipts.render.report import Report
 from receipts.review.rulings import apply_rulings
 from receipts.runner import batch
-from receipts.runner.batch import require_format
 from receipts.runner.jobs import Job, asking_job, execute, regrading_job
 from receipts.runner.seal import seal_if_live
 from receipts.runner.session import Session
@@ -84,7 +84,7 @@ async def _answering(session: Session, settings: Settings) -> batch.Outbox:
     questions, [model] = questions_of(settings), settings.models
     screen_prompts(session, settings, questions)
     outbox = batch.Outbox(session.check(model, questions.corpus.info, needs_key=False), role="answer")
-    require_format(outbox.route)
+    batch.require_format(outbox.route)
     folder, shard = folder_of(settings), settings.shard
     job = asking_job(session, questions, model, settings.grading, folder=folder, shard=shard, line=outbox)
     [run] = await execute(session, [job])
@@ -103,7 +103,7 @@ async def _judging(session: Session, settings: Settings, names: RunNames, option
     # A reader sees the quotes that held, so its requests wait until the judge has ruled on every answer.
     first = min((box for _, _, box in found), key=lambda box: (not box.wanted, box.role != "judge"))
     whole = batch.Outbox(first.route)
-    require_format(whole.route)
+    batch.require_format(whole.route)
     for run, grading, box in found:
         if box.wanted and box.role == first.role:
             if box.route.model.recorded() != first.route.model.recorded():
@@ -129,16 +129,17 @@ def import_batch(results: str | Path | Sequence[str | Path], **options: Unpack[O
     async def work(session: Session) -> Report:
         found = batch.store_results(session.store, paths)
         faults = found.faults[:20]
-        if not found.batches:
+        if not found.exports:
             raise FaultyInputError("the batch", faults) if faults else InputError("the batch has no results")
         runs: dict[str, Run] = {}
-        for run, export, route in sorted(found.batches.values(), key=lambda each: bool(each.export.grading)):
+        for (run_id, _), export in sorted(found.exports.items(), key=lambda pair: bool(pair[1].grading)):
+            run = session.store.runs.find(run_id)
             session.templates = Templates(export.prompt_overrides if export.grading else run.prompt_overrides)
             if export.grading:
                 outboxes = batch.use_outboxes(session, export.grading, found.failures)
                 job = _grading_job(session, run, export.grading)
             else:
-                outboxes = [batch.Outbox(route, found.failures, "answer")]
+                outboxes = [batch.Outbox(find_route(export.model), found.failures, "answer")]
                 job = batch.importing_job(session, run, grading_of(run, settings, options), outboxes[0])
             [runs[run.id]] = await execute(session, [job])
             if waiting := sum(len(box.wanted) for box in outboxes):

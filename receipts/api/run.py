@@ -1,4 +1,4 @@
-"""Ask models."""
+"""Ask models, or size a run or a regrade before paying for it."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -34,6 +34,9 @@ from receipts.runner.loop import run_awaited, run_blocking
 from receipts.runner.session import Session
 from receipts.sources.resolver import Services
 from receipts.stats.power import cases_needed, planned_detectable_difference
+
+_READER_PROMPTS = (600, 200)  # Tokens in a reader's two calls for an answer: with the quotes, and without.
+_MECHANISM_PROMPT = 300  # Tokens in the call in which a judge compares an answer's mechanism with the record.
 
 
 class CasePrompt(TypedDict):
@@ -112,10 +115,6 @@ def prompts(corpus: CorpusLike | None = None, **options: Unpack[Options]) -> lis
         CasePrompt(case=case, messages=(questions.searcher or questions).messages(context))
         for case, context in questions.contexts.items()
     ]
-
-
-_READER_PROMPTS = (600, 200)  # Tokens in a reader's two calls for an answer: with the quotes, and without.
-_MECHANISM_PROMPT = 300  # Tokens in the call in which a judge compares an answer's mechanism with the record.
 
 
 def plan(

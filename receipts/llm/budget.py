@@ -90,29 +90,8 @@ class Budget:
     say: Callable[[str], None]
     ids: set[str] = field(default_factory=set)
     """The runs and probes whose spending counts."""
-    _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
-
-    async def hold(self, key: str, choose: Callable[[float, float], float | None]) -> None:
-        """Set aside money for a request, waiting for calls in flight, in any process, to make room.
-
-        `choose` gets the dollars not yet spent, and those of them not set aside. It returns the amount, or
-        None if they are too few. Raises BudgetSpentError if there is then no call left to wait for.
-        """
-        async with self._turn:
-            while self.limit is not None:
-                with self.calls.transaction():
-                    spent, held = self.calls.balance(self.ids)
-                    if (amount := choose(self.limit - spent, self.limit - spent - held)) is not None:
-                        self.calls.hold(key, amount)
-                        break
-                if not held:
-                    lost = self.calls.unanswered_cost(*self.ids)
-                    raise BudgetSpentError(
-                        "stopped because the next call could pass --max-cost. "
-                        + f"That counts up to ${lost:.2f} for calls with no reply or no usage. " * (lost > 0)
-                        + "Raise it and run the same command to go on."
-                    )
-                await asyncio.sleep(0.02)
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Held by the call that is next to get money."""
 
 
 @dataclass
@@ -136,26 +115,42 @@ class ReplyLimits:
         self._has_sample = self._has_warned = False
 
     async def hold(self, key: str, messages: Sequence[Message], price: Price, limit: Limit) -> None:
-        """Set aside money for a request, and set `limit.imposed` to the `max_tokens` to send, if any."""
+        """Set aside money for a request, and set `limit.imposed` to the `max_tokens` to send, if any.
 
-        def choose(left: float, free: float) -> float | None:
-            prompt, concurrency = most_tokens(messages), self._model.concurrency
-            least = max(self._floor, 2 * limit.too_low)
-            wanted = min(self._roomy, self._context - 3 * likely_tokens(messages) // 2)
-            if limit.too_high:
-                least = wanted = (limit.too_low + limit.too_high) // 2
-            elif price.affordable(min(free, left / concurrency), prompt) >= limit.longest:
-                wanted = limit.longest
-            elif self._has_sample:
-                # This share leaves room for more than half of the calls that may be in flight.
-                wanted = min(wanted, price.affordable(left / (concurrency // 2 + 1), prompt))
-            tokens = min(max(wanted, least), limit.longest, price.affordable(free, prompt))
-            if tokens < min(least if free == left else max(least, wanted // 2), limit.longest):
-                return None
-            limit.imposed = tokens if tokens < limit.longest else None
-            return price.most(prompt, tokens)
+        It waits for calls in flight, in any process, to make room. With none left: BudgetSpentError.
+        """
+        budget, calls = self._budget, self._budget.calls
+        async with budget.turn:
+            while budget.limit is not None:
+                with calls.transaction():
+                    spent, held = calls.balance(budget.ids)
+                    if tokens := self._choose(messages, price, limit, budget.limit - spent, held):
+                        limit.imposed = tokens if tokens < limit.longest else None
+                        calls.hold(key, price.most(most_tokens(messages), tokens))
+                        break
+                if not held:
+                    lost = calls.unanswered_cost(*budget.ids)
+                    raise BudgetSpentError(
+                        "stopped because the next call could pass --max-cost. "
+                        + f"That counts up to ${lost:.2f} for calls with no reply or no usage. " * (lost > 0)
+                        + "Raise it and run the same command to go on."
+                    )
+                await asyncio.sleep(0.02)
 
-        await self._budget.hold(key, choose)
+    def _choose(self, sent: Sequence[Message], price: Price, limit: Limit, left: float, held: float) -> int:
+        """Return the reply tokens to pay for from the dollars left and not held, or 0 if they are too few."""
+        prompt, concurrency, free = most_tokens(sent), self._model.concurrency, left - held
+        least = max(self._floor, 2 * limit.too_low)
+        wanted = min(self._roomy, self._context - 3 * likely_tokens(sent) // 2)
+        if limit.too_high:
+            least = wanted = (limit.too_low + limit.too_high) // 2
+        elif price.affordable(min(free, left / concurrency), prompt) >= limit.longest:
+            wanted = limit.longest
+        elif self._has_sample:
+            # This share leaves room for more than half of the calls that may be in flight.
+            wanted = min(wanted, price.affordable(left / (concurrency // 2 + 1), prompt))
+        tokens = min(max(wanted, least), limit.longest, price.affordable(free, prompt))
+        return tokens if tokens >= min(max(least, wanted // 2) if held else least, limit.longest) else 0
 
     def has_cut(self, limit: Limit, reply: Reply) -> bool:
         """Learn from a reply, and return whether the imposed limit cut it short."""

@@ -56,8 +56,10 @@ class Form(Generic[T]):
             return Failure(kind=FailureKind.EMPTY, detail="the reply was empty")
         if "{" not in text and _REFUSAL.match(text):
             return Failure(kind=FailureKind.REFUSED, detail="the model refused in words")
+        # instructor takes the last JSON in a text, which must not be a "[1]" in a closing remark.
+        text = text[: text.rfind("}") + 1] or text
         try:
-            value = self._parse(whole or _likeliest_object(text))
+            value = self._parse(whole or _whole_object(text[max(text.find("{"), 0) :]) or text)
             return self._check(value) if self._check else value
         except ValueError as error:
             return Failure(kind=FailureKind.INVALID, detail=describe(error)[:600])
@@ -90,12 +92,6 @@ def _whole_object(text: str) -> str | None:
     except (ValueError, RecursionError):
         return None
     return json.dumps(value) if isinstance(value, dict) else None
-
-
-def _likeliest_object(text: str) -> str:
-    # instructor takes the last JSON in a text, which must not be a "[1]" in a closing remark.
-    text = text[: text.rfind("}") + 1] or text
-    return _whole_object(text[max(text.find("{"), 0) :]) or text
 
 
 @lru_cache(maxsize=256)

@@ -8,8 +8,6 @@ from receipts.render.wording import table
 from receipts.runner.answering import Workload
 from receipts.stats.power import DISAGREEMENT, POWER
 
-_CASES_NAMED = 10
-
 
 class Plan(Presented):
     """What a run or a regrade would send, to whom, and at what cost."""
@@ -34,13 +32,12 @@ class Plan(Presented):
 
     @property
     def section(self) -> Section:
-        rows = list(map(_row, self.models))
         columns = ("model", "role", "calls", "stored", "tokens in", "tokens out", "cost")
         return Section(
             title=f"Dry run of {self.corpus}. Cases: {self.cases:,}. Repeats: {self.repeats}.",
             lines=tuple(self._lines()),
             caveats=self.warnings,
-            tables=(table(columns, rows),) if rows else (),
+            tables=(table(columns, map(_row, self.models)),) if self.models else (),
         )
 
     def _lines(self) -> Iterator[str]:
@@ -62,7 +59,7 @@ class Plan(Presented):
                     f"{each.reasoning_tokens // each.calls:,} tokens of it in each call."
                 )
             if each.too_long:
-                named = ", ".join(each.too_long[:_CASES_NAMED]) + ", …" * (len(each.too_long) > _CASES_NAMED)
+                named = ", ".join(each.too_long[:10]) + ", …" * (len(each.too_long) > 10)
                 yield f"Too long for {each.model} ({len(each.too_long)}): {named}. Try --evidence-tokens."
             elif each.role == "answer" and each.context_tokens is None and each.host != "this process":
                 yield f"The context of {each.model} is unknown; --context-tokens checks that prompts fit."

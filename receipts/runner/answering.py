@@ -1,4 +1,4 @@
-"""Get one answer to one case."""
+"""Get the answer to a case, or estimate what a run's answers would cost."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -21,6 +21,9 @@ from receipts.runner.client import CachedClient
 from receipts.runner.functions import ask_function, is_function
 from receipts.runner.questions import Questions
 from receipts.runner.search import Trail
+
+_REASONING_TOKENS = {"none": 0, "minimal": 1000, "low": 4000, "high": 20_000, "xhigh": 40_000, "max": 40_000}
+"""Assumed for the top of a range, by effort, unless a thinking budget is set. They are not measured."""
 
 
 class _ReadAnswer(Answer):
@@ -92,10 +95,6 @@ async def answer(client: CachedClient, questions: Questions, slot: Slot) -> tupl
         at=calls[-1].at if calls else now(),
     )
     return attempt, trail.context
-
-
-_REASONING_TOKENS = {"none": 0, "minimal": 1000, "low": 4000, "high": 20_000, "xhigh": 40_000, "max": 40_000}
-"""Assumed for the top of a range, by effort, unless a thinking budget is set. They are not measured."""
 
 
 class Workload(Record):

@@ -1,4 +1,4 @@
-"""Requests that travel in files. The runner works as usual, with a sender that only collects them."""
+"""Write requests for a batch service, and read its results. The runner's sender only collects requests."""
 
 import json
 from collections import defaultdict
@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from receipts.domain.base import Record, canonical_json
+from receipts.domain.base import Record
 from receipts.domain.call import Call, Message, Reply, now
 from receipts.domain.errors import Fault, InputError
 from receipts.domain.model import Model
@@ -19,7 +19,6 @@ from receipts.files.output import Inputs, write_output
 from receipts.files.text import json_lines
 from receipts.llm import parameters
 from receipts.llm.errors import Cause, RequestError
-from receipts.llm.parameters import unsupported
 from receipts.llm.replies import is_completion, read_completion
 from receipts.llm.routes import Route, find_route
 from receipts.llm.structured_output import Exchange, Form, T
@@ -31,7 +30,13 @@ from receipts.runner.questions import Questions
 from receipts.runner.session import Session
 from receipts.store import Store
 
-_KIND = "batch"
+LIMITS = {
+    "openai": (50_000, 200_000_000),
+    "azure": (100_000, 200_000_000),
+    "anthropic": (100_000, 256_000_000),
+    "hosted_vllm": (10**12, 10**18),
+}
+"""The providers whose batch files can be written, with the most requests and bytes in one."""
 
 
 @dataclass
@@ -60,7 +65,7 @@ class Outbox:
         # The file leaves this machine, so it gets the parameters as they are stored, without keys.
         model, path = self.route.model, Path(out)
         route = replace(self.route, model=model.model_copy(update={"params": model.recorded().params}))
-        refused, keys = unsupported(route), sorted(self.wanted)
+        refused, keys = parameters.unsupported(route), sorted(self.wanted)
         lines = (json.dumps(request_line(route, self.wanted[key], key, refused)) + "\n" for key in keys)
         return [
             write_output(path.with_stem(f"{path.stem}-{number}") if number > 1 else path, part, inputs=inputs)
@@ -86,7 +91,7 @@ def store_export(session: Session, run: Run, outbox: Outbox, grading: GradingSet
     export = Export(
         role=outbox.role,
         model=model.recorded().model_copy(update=model.model_dump(include={"input_price", "output_price"})),
-        dropped=tuple(sorted(unsupported(outbox.route))),
+        dropped=tuple(sorted(parameters.unsupported(outbox.route))),
         grading=grading and grading.recorded(),
         prompt_overrides=session.templates.overrides if grading else {},
     )
@@ -94,7 +99,7 @@ def store_export(session: Session, run: Run, outbox: Outbox, grading: GradingSet
     with calls.transaction():
         for key, request in outbox.wanted.items():
             calls.export(run.id, key, request.messages)
-        session.store.add_note(Note(kind=_KIND, subject=f"{_KIND}:{run.id}", at=now(), data=data))
+        session.store.add_note(Note(kind="batch", subject=f"batch:{run.id}", at=now(), data=data))
 
 
 def use_outboxes(
@@ -114,19 +119,12 @@ async def rehearse(session: Session, job: Job) -> None:
         await job.judging.grade(job.run, *session.store.runs.attempt(job.run, slot))
 
 
-class Batch(NamedTuple):
-    """One export for one run."""
-
-    run: Run
-    export: Export
-    route: Route
-
-
 @dataclass
 class Results:
     """What files of results held: the exports that they answer, the failed requests, and faulty lines."""
 
-    batches: dict[int, Batch] = field(default_factory=dict)
+    exports: dict[tuple[str, str], Export] = field(default_factory=dict)
+    """By the run's id and the export's digest."""
     failures: dict[str, RequestError] = field(default_factory=dict)
     faults: list[Fault] = field(default_factory=list)
 
@@ -141,37 +139,31 @@ def store_results(store: Store, paths: Iterable[Path]) -> Results:
                 problem = f"no such request was exported from {store.connection.path}"
                 results.faults.append(Fault(str(path), number, "custom_id", problem))
                 continue
-            batches = [exports_of(run_id)[key] for run_id in requests]
-            run, export, route = batches[0]
+            exports = {run_id: exports_of(run_id)[key] for run_id in requests}
+            run_id, export = next(iter(exports.items()))
             try:
-                found = read_result(line, route)
+                found = read_result(line, find_route(export.model))
             except ValueError as error:
                 results.faults.append(Fault(str(path), number, "", str(error)))
                 continue
-            results.batches |= {id(each): each for each in batches}
+            results.exports |= {(name, each.digest()): each for name, each in exports.items()}
             if isinstance(found, RequestError):
                 results.failures[key] = found
             else:
                 reply = found.model_copy(update={"dropped": export.dropped})
-                call = Call(key=key, messages=requests[run.id], reply=reply, at=now())
-                store.calls.put(call, run.id, export.role)
+                call = Call(key=key, messages=requests[run_id], reply=reply, at=now())
+                store.calls.put(call, run_id, export.role)
     return results
 
 
-def _exports_of(store: Store, run_id: str) -> Mapping[str, Batch]:
+def _exports_of(store: Store, run_id: str) -> Mapping[str, Export]:
     """Return the latest export of each of a run's requests, by key."""
-    run = store.runs.find(run_id)
-
-    @cache
-    def batch(settings: str) -> Batch:
-        export = Export.model_validate_json(settings)
-        return Batch(run, export, find_route(export.model))
-
     # Version 0.1.0 exported only answers, and kept no note of an export.
-    found = defaultdict[str, Batch](lambda: batch(Export(model=run.model_settings).canonical()))
-    notes: Iterator[Any] = (note.data for note in store.notes(f"{_KIND}:{run_id}"))
+    model = store.runs.find(run_id).model_settings
+    found = defaultdict[str, Export](lambda: Export.model_validate({"model": model}))
+    notes: Iterator[Any] = (note.data for note in store.notes(f"batch:{run_id}"))
     for data in notes:
-        found |= dict.fromkeys(data["keys"], batch(canonical_json(data["export"])))
+        found |= dict.fromkeys(data["keys"], Export.model_validate(data["export"]))
     return found
 
 
@@ -215,15 +207,6 @@ class _AsExported(CachedClient):
         raise NotYetError
 
 
-LIMITS = {
-    "openai": (50_000, 200_000_000),
-    "azure": (100_000, 200_000_000),
-    "anthropic": (100_000, 256_000_000),
-    "hosted_vllm": (10**12, 10**18),
-}
-"""The providers whose batch files can be written, with the most requests and bytes in one."""
-
-
 def require_format(route: Route) -> None:
     """Raise InputError unless batch files can be written for the model's provider."""
     if route.provider not in LIMITS:
@@ -260,8 +243,7 @@ def request_line(route: Route, request: Request, key: str, refused: set[str]) ->
 def in_parts(route: Route, lines: Iterable[str]) -> Iterator[list[str]]:
     """Split lines of ASCII into files that the provider takes. With no lines, there is one empty file."""
     most_lines, most_bytes = LIMITS[route.provider]
-    part: list[str] = []
-    size = 0
+    part, size = list[str](), 0
     for line in lines:
         if part and (len(part) == most_lines or size + len(line) > most_bytes):
             yield part

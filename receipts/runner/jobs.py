@@ -1,4 +1,4 @@
-"""A job is what is left to do on one run. Planning one calls no model."""
+"""Plan what is left to do on a run, which calls no model, and then do it."""
 
 import asyncio
 from collections.abc import Iterable, Iterator, Sequence
@@ -85,10 +85,9 @@ def imported_job(
 ) -> Job:
     """Store answers made elsewhere, and plan their grading. Their order does not change the run's id."""
     contents = sorted(attempt.model_copy(update={"at": ""}).digest() for attempt in attempts)
+    identity = (model, corpus.digest, asking.digest(), contents)
     setup = {"model": model, "planned": len(attempts), "corpus_folder": folder}
-    job = _new_job(
-        session, (model, corpus.digest, asking.digest(), contents), corpus, asking, grading, **setup
-    )
+    job = _new_job(session, identity, corpus, asking, grading, **setup)
     return _stored(session, job, ((each, ()) for each in attempts))
 
 
@@ -176,13 +175,9 @@ def _new_job(
     # The letter stops a spreadsheet from reading an id as a number.
     run_id = "r" + digest_of(*key)[:11]
     judging = judging_for(session, corpus, asking, grading, run_id)
-    setup |= {
-        "corpus": corpus.info.name,
-        "corpus_hash": corpus.digest,
-        "asking": asking,
-        "grader": judging.info,
-    }
-    return Job(Run(id=run_id, created_at=now(), receipts_version=version("receipts-test"), **setup), judging)
+    setup |= {"corpus": corpus.info.name, "corpus_hash": corpus.digest, "asking": asking}
+    setup |= {"created_at": now(), "receipts_version": version("receipts-test")}
+    return Job(Run(id=run_id, grader=judging.info, **setup), judging)
 
 
 def warn_before_calls(session: Session, run: Run, questions: Questions | None = None) -> None:
@@ -260,7 +255,7 @@ async def execute(session: Session, jobs: Sequence[Job]) -> list[Run]:
 
 
 async def _work(session: Session, job: Job) -> None:
-    """Do the asking and grading that one job still needs."""
+    """Ask and grade one job. Grading follows through a queue, so a slow judge never holds up a call."""
     run, runs, progress, asked = job.run, session.store.runs, session.progress, job.asked
     name = run.model + (f" ({run.variant})" if run.variant else "")
     answered = set(runs.slots(run, errors=False))

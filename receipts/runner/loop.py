@@ -48,12 +48,9 @@ async def run_awaited(work: Coroutine[Any, Any, T]) -> T:
 
 async def on_callers_loop(work: Awaitable[T]) -> T:
     """Await a user's coroutine on the loop that called `run_awaited`, if any, where its clients belong."""
-
-    async def awaited() -> T:
+    if (loop := _CALLERS_LOOP.get()) is None:
         return await work
-
-    loop = _CALLERS_LOOP.get()
-    return await (asyncio.wrap_future(asyncio.run_coroutine_threadsafe(awaited(), loop)) if loop else work)
+    return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(asyncio.wait_for(work, None), loop))
 
 
 def run_blocking(work: Coroutine[Any, Any, T]) -> T:

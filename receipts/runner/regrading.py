@@ -1,4 +1,4 @@
-"""Grade answers with rulings that were made elsewhere. Sources, dates and quotes are checked again."""
+"""Grade stored answers with what comes from outside: rulings made elsewhere, or later outcomes."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
@@ -28,7 +28,7 @@ class _NoJudge:
 
 @dataclass(frozen=True, kw_only=True)
 class _ReplayGrader(Grader):
-    """A grader that takes each answer's rulings from a record, and calls no judge."""
+    """A grader that takes each answer's rulings from a record, and checks sources and quotes again."""
 
     rulings: Callable[[Slot], Grade | None]
 
