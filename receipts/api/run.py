@@ -33,7 +33,7 @@ from receipts.runner.jobs import asking_job, execute
 from receipts.runner.loop import run_awaited, run_blocking
 from receipts.runner.session import Session
 from receipts.sources.resolver import Services
-from receipts.stats.power import cases_needed, planned_detectable_difference
+from receipts.stats.significance import cases_needed, planned_detectable_difference
 
 _READER_PROMPTS = (600, 200)  # Tokens in a reader's two calls for an answer: with the quotes, and without.
 _MECHANISM_PROMPT = 300  # Tokens in the call in which a judge compares an answer's mechanism with the record.

@@ -6,7 +6,7 @@ from receipts.domain.notes import Section
 from receipts.render.console import Presented
 from receipts.render.wording import table
 from receipts.runner.answering import Workload
-from receipts.stats.power import DISAGREEMENT, POWER
+from receipts.stats.significance import DISAGREEMENT, POWER
 
 
 class Plan(Presented):
