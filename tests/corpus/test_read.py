@@ -112,3 +112,12 @@ def test_a_write_that_fails_leaves_no_file():
     with pytest.raises(InputError, match="cannot write"):
         write_corpus(corpus, Path("out"))
     assert not [path for path in Path("out").iterdir() if path.is_file()]
+
+
+def test_a_named_encoding_applies_to_every_file_of_a_corpus():
+    folder = write_toy()
+    (folder / "corpus.toml").write_bytes('description = "Δόση"'.encode("cp1253"))
+    case = json.dumps(case_row(0, question="Δόση;"), ensure_ascii=False)
+    (folder / "cases.jsonl").write_bytes(case.encode("cp1253"))
+    corpus = load_corpus(folder, "cp1253")
+    assert (corpus.info.description, corpus.cases[0].question) == ("Δόση", "Δόση;")

@@ -1,12 +1,16 @@
 """Write small PDF and Word files for tests."""
 
+import random
 import re
+import textwrap
 import zipfile
 from pathlib import Path
 
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
+_MEASURES = ("serum urate", "the pain score", "body weight", "systolic pressure", "the rate of flares")
+_GROUPS = ("adults", "older patients", "women with kidney disease", "volunteers")
 _STYLES = {
     "big": "/F 16 Tf",
     "small": "/F 7 Tf",
@@ -49,3 +53,24 @@ def write_word(name, body, styles=""):
     with zipfile.ZipFile(name, "w") as archive:
         archive.writestr("word/document.xml", f'<document xmlns="w">{body}</document>')
         archive.writestr("word/styles.xml", f'<styles xmlns="w">{styles}</styles>')
+
+
+def write_paper(name, drug, characters, seed=0):
+    """Write a journal article with a header, a stamp and references, and return its sentences."""
+    dice, sentences = random.Random(f"{drug} {seed}"), []
+    while sum(map(len, sentences)) < characters:
+        measure, group = dice.choice(_MEASURES), dice.choice(_GROUPS)
+        change, spread, week = dice.randint(2, 60), dice.randint(1, 9), dice.randint(1, 52)
+        sentences.append(
+            f"Among {dice.randint(20, 900)} {group} given {drug if dice.random() < 0.1 else 'usual care'}, "
+            f"{measure} fell by {change}% (SD {spread}) at week {week}."
+        )
+    lines = [f"{{big:A study of {drug}, part {seed}}}", *textwrap.wrap(" ".join(sentences), 105)]
+    lines += [
+        "References",
+        *(f"{n}. Smith AB, Jones C. A trial. A Journal 2001;{n}:1-9." for n in range(1, 9)),
+    ]
+    header = "A Journal of Invented Medicine\nDownloaded from journals.example.org on 12 March 2025"
+    pages = ["\n".join(lines[top : top + 48]) for top in range(0, len(lines), 48)]
+    write_pdf(name, *(f"{header}\n{page}\n{number}" for number, page in enumerate(pages, 1)))
+    return sentences

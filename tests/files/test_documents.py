@@ -1,8 +1,10 @@
 from pathlib import Path
 
+import docx
 import pytest
 
 from receipts.files.documents import read_document
+from receipts.files.papers import TextLine, joined
 from receipts.text.sentences import sentences
 from tests.files.documents import write_pdf, write_word
 
@@ -124,3 +126,43 @@ def test_what_a_word_file_holds_but_cannot_be_read_is_reported():
         "its pictures, charts and embedded objects were not read",
         "1 sign could not be read, first in “Met \ufffd”",
     ]
+
+
+@pytest.mark.parametrize(
+    ("lines", "text"),
+    [
+        ("less inflam-\nmation in all", "less inflammation in all"),
+        ("a fall in C-\nreactive protein", "a fall in C-reactive protein"),
+        ("it fell with-\nout harm, with one out of ten", "it fell without harm, with one out of ten"),
+        ("pre-\nand post-\n2015 doses", "pre- and post-2015 doses"),
+        ("an androgen-\npathway drug cut androgen", "an androgen-pathway drug cut androgen"),
+        ("a run-\nin, a flare-\nup, open-\nlabel, add-\non", "a run-in, a flare-up, open-label, add-on"),
+    ],
+)
+def test_a_line_end_hyphen_goes_from_a_split_word_and_stays_in_a_compound(lines, text):
+    assert pdf(lines).text == text
+
+
+def test_a_typographic_or_soft_hyphen_splits_a_word_too():
+    lines = ["the authors regard repl‐", "acing it as unaf\xad", "fected"]
+    assert joined([list(map(TextLine, lines))])[0] == "the authors regard replacing it as unaffected"
+
+
+def test_the_last_line_of_a_reference_list_goes_with_it():
+    entry = "Smith, A. B., & Jones, C. (2009). A long title of a study of things in\npeople. A Journal, 42(2), 273-282."
+    assert pdf(f"It worked.\nReferences\n{entry}").text == "It worked."
+
+
+def test_hidden_and_struck_out_text_is_left_out_with_a_caution():
+    document = docx.Document()
+    paragraph = document.add_paragraph("It was ")
+    paragraph.add_run("not ").font.strike = True
+    paragraph.add_run("effective at 10").font.strike = False
+    paragraph.add_run("6").font.superscript = True
+    paragraph.add_run(" It later failed.").font.hidden = True
+    document.save("a.docx")
+    read = read_document(Path("a.docx"), None)
+    assert (read.text, read.notes) == (
+        "It was effective at 10⁶",
+        ["its hidden and struck-out text was left out"],
+    )

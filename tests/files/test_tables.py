@@ -164,3 +164,13 @@ def test_what_is_written_is_read_back(text, suffix):
         path = Path(folder, f"t.{suffix}")
         write_table(path, EXPECTED, [{"id": "1", "decision_date": text}])
         assert [row.text("decision_date") for row in read_table(path, EXPECTED).rows] == [text]
+
+
+@pytest.mark.parametrize("inline", [False, True])
+def test_raised_figures_and_symbols_in_a_cell_survive(inline):
+    with xlsxwriter.Workbook("book.xlsx", {"constant_memory": inline}) as book:
+        sheet = book.add_worksheet()
+        raised, symbol = book.add_format({"font_script": 1}), book.add_format({"font_name": "Symbol"})
+        sheet.write_row(0, 0, EXPECTED)
+        sheet.write_rich_string(1, 0, "2 x 10", raised, "6", " at 50 ", symbol, "m", "g")
+    assert read_table(Path("book.xlsx"), EXPECTED).rows[0].text("id") == "2 x 10⁶ at 50 μg"
