@@ -12,9 +12,8 @@ from receipts.domain.corpus import Case, Corpus
 from receipts.domain.grade import Bearing, CaseStatus, ClaimGrade, ClaimStatus, Grade, ProseGrade
 from receipts.domain.run import Attempt
 from receipts.domain.source import Source
-from receipts.render.console import plain
+from receipts.render.console import Presented, plain
 from receipts.render.findings import Sign
-from receipts.render.result import Presented
 from receipts.render.wording import share, spoken
 from receipts.store.marks import Mark
 from receipts.text.passages import pages_of

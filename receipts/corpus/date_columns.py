@@ -1,5 +1,0 @@
-"""Moved."""
-
-from receipts.domain.dates import DateColumn
-
-__all__ = ["DateColumn"]

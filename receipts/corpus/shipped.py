@@ -1,5 +1,0 @@
-"""Moved."""
-
-from receipts.corpus.read import shipped
-
-__all__ = ["shipped"]

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from receipts.files.tables import Row, Table
-
-__all__ = ["Row", "Table"]
