@@ -45,7 +45,7 @@ def measure(folder: Path, characters: int, repeat: int) -> dict[str, float]:
     cases.write_text("\n".join(["id,question,decision_date,verdict,outcome_date,drug", *rows]))
     return {
         "import": cpu_seconds(lambda: receipts.import_corpus(cases, corpus, sources=folder / "papers")),
-        "audit": cpu_seconds(lambda: receipts.audit(corpus, db=db)),
+        "audit": cpu_seconds(lambda: receipts.audit_corpus(corpus, db=db)),
         "grade": cpu_seconds(lambda: receipts.grade(corpus, answers, judge="none", db=db, quiet=True)),
     }
 

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from receipts.authoring.canary import new_canary
 from receipts.authoring.generate import generate_corpus as invent
 from receipts.authoring.importing.assemble import ImportResult, write_import
 from receipts.authoring.importing.folder import MANIFEST, Manifest, draft_rows
 from receipts.authoring.importing.sheet import ImportJob, items
-from receipts.authoring.init import write_starter
 from receipts.corpus.check import CorpusSummary, summarise
 from receipts.corpus.read import CorpusLike, default_name, load_corpus
-from receipts.corpus.write import require_vacant, write_corpus
+from receipts.corpus.write import write_corpus, write_starter
 from receipts.domain.corpus import Corpus
 from receipts.domain.errors import InputError
 from receipts.files.tables import write_table
@@ -29,7 +29,7 @@ def check_corpus(corpus: CorpusLike, *, encoding: str | None = None) -> CorpusSu
 def init_corpus(out: str | Path) -> CorpusSummary:
     """Write a small commented corpus to start from in the folder `out`, and return its counts."""
     folder = Path(out).expanduser()
-    write_starter(folder, default_name(folder))
+    write_starter(folder, default_name(folder), new_canary())
     return check_corpus(folder)
 
 
@@ -93,7 +93,8 @@ def draft_manifest(
     path = Path(out).expanduser() if out else root / MANIFEST
     if path.exists():
         raise InputError(f"{path} exists and may hold your corrections; remove it, or give another --out")
-    rows, notes = draft_rows(root, path.parent, encoding, Resolver(Services(online=True)) if online else None)
+    resolver = Resolver(Services(online=True)) if online else None
+    rows, notes = draft_rows(root, path.parent, encoding, resolver, {})
     write_table(path, list(asdict(rows[0])), map(asdict, rows))
     return Manifest(path, tuple(rows), tuple(notes))
 
@@ -105,10 +106,7 @@ def generate_corpus(
 
     The same `seed`, `difficulty` (1 to 5, `easy`, `medium` or `hard`) and `n` give the same bytes.
     """
-    if out is None:
-        return invent(seed, difficulty, n)
-    folder = Path(out).expanduser()
-    require_vacant(folder)
     corpus = invent(seed, difficulty, n)
-    write_corpus(corpus, folder)
+    if out is not None:
+        write_corpus(corpus, Path(out).expanduser())
     return corpus

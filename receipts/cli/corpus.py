@@ -1,4 +1,4 @@
-"""The `corpus` commands."""
+"""Declare the `corpus` commands."""
 
 import re
 import shlex
@@ -24,9 +24,6 @@ def parse_pairs(flag: str, form: str, given: list[str] | None) -> dict[str, str]
             raise InputError(f"{flag} takes {form}, once for each, and {pair!r} is not that")
         pairs[name] = value
     return pairs
-
-
-_pairs = parse_pairs
 
 
 @command("corpus check", CORPUS, "encoding")

@@ -103,7 +103,8 @@ def _renamed_fields(rows: Sequence[Numbered], file: str) -> Iterator[Fault]:
     used = {key: line for line, row in reversed(rows) for claim in _claims(row) for key in claim}
     others, missing = used.keys() - Claim.model_fields, Claim.model_fields.keys() - used
     if others and missing:
-        message = f"no claim has {_listed(missing)}; should {_listed(others)} be renamed?"
+        lacking, spare = (" or ".join(f"`{key}`" for key in sorted(keys)) for keys in (missing, others))
+        message = f"no claim has {lacking}; should {spare} be renamed?"
         yield Fault(file, min(used.values()), "claims", message)
     holders = ((line, key) for line, row in rows for key, value in row.items() if _holds_quotes(key, value))
     if not any("claims" in row for _, row in rows) and (holder := next(holders, None)):
@@ -113,10 +114,6 @@ def _renamed_fields(rows: Sequence[Numbered], file: str) -> Iterator[Fault]:
 def _holds_quotes(key: str, value: Any) -> bool:
     inner = value[0] if isinstance(value, list) and value and isinstance(value[0], dict) else ()
     return key not in ("memory", "transcript") and any("quote" in column_key(name) for name in (key, *inner))
-
-
-def _listed(names: set[str]) -> str:
-    return " or ".join(f"`{name}`" for name in sorted(names))
 
 
 def _table_rows(path: Path, faults: list[Fault], encoding: str | None) -> Iterator[Numbered]:

@@ -106,7 +106,9 @@ def _read_folder(folder: Path, encoding: str | None, faults: list[Fault]) -> Cor
     for row, found in rows("cases.jsonl", Case, "decision_date", "outcome.date", "outcome.public"):
         _respell_values(row, ids, list(levers), groups)
         case, invalid = record_of(Case, row)
-        found += [*_misplaced(row), *_besides(found, invalid)]
+        flat = [key for key, field in _MISPLACED.items() if row.get(key) and field not in row]
+        found += [(key, f"belongs in `{_MISPLACED[key]}`; `corpus import` reads flat rows") for key in flat]
+        found += _besides(found, invalid)
         found += case_problems(case, sources, levers) if case else _further_problems(row, sources, levers)
         cases += [case] if case else []
     return Corpus(info, cases, filter(None, sources.values()))
@@ -147,12 +149,6 @@ def _respell_values(row: dict[str, Any], ids: _Spellings, levers: list[str], gro
     mechanism = outcome.get("mechanism")
     if isinstance(mechanism, dict) and isinstance(mechanism.get("levers"), list):
         mechanism["levers"] = [spelt_as(lever, levers) for lever in mechanism["levers"]]
-
-
-def _misplaced(row: Mapping[str, Any]) -> Iterator[Problem]:
-    for key, field in _MISPLACED.items():
-        if row.get(key) and field not in row:
-            yield key, f"belongs in `{field}`; `receipts corpus import` reads flat records"
 
 
 def _further_problems(row: dict[str, Any], sources: Sources, levers: Mapping[str, str]) -> Iterator[Problem]:

@@ -22,6 +22,13 @@ def write_corpus(corpus: Corpus, folder: Path) -> None:
     write_files(corpus_files(corpus), folder)
 
 
+def write_starter(folder: Path, name: str, canary: str) -> None:
+    """Write the commented example in `starter/`, with this name and canary."""
+    texts = {file: (Path(__file__).with_name("starter") / file).read_text("utf-8") for file in FILES}
+    texts["corpus.toml"] = texts["corpus.toml"].replace('name = "starter"\n', tomli_w.dumps({"name": name}))
+    write_files({file: text.replace('"CANARY"', f'"{canary}"') for file, text in texts.items()}, folder)
+
+
 def corpus_files(corpus: Corpus) -> dict[str, str]:
     """Return the text of each file of a corpus, by name."""
     info = corpus.info.model_dump(mode="json", exclude_defaults=True, exclude_none=True)

@@ -14,7 +14,6 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
 from receipts.domain.errors import InputError
-from receipts.files.markup import words_of as words_of
 from receipts.text.display import encodable
 
 MAX_BYTES = 256 << 20
@@ -142,6 +141,7 @@ def yaml_records(text: str, file: str) -> list[Numbered]:
     try:
         _check_yaml_size(text)
         documents = [document for document in yaml.load_all(text, _YamlLoader) if document is not None]
+        tidy(documents)  # Aliases can nest more deeply than the text does.
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
         is_tabbed = "\t" in "".join(text.split("\n")[line : line + 1])

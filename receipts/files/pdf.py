@@ -81,30 +81,30 @@ def _checked_metadata(data: bytes) -> dict[str, str]:
 
 def _page(page: Any) -> tuple[list[TextLine], bool]:
     """Return a page's lines, and whether its text is a guess because its main font has no character map."""
-    unnamed = {at for at in range(page.count_chars()) if pdfium.FPDFText_HasUnicodeMapError(page, at)}
+    unnamed = {at for at in range(page.count_chars()) if pdfium.FPDFText_HasUnicodeMapError(page.raw, at)}
     is_guessed = len(unnamed) > page.count_chars() / 2
     return list(_lines(_glyphs(page, set() if is_guessed else unnamed))), is_guessed
 
 
 def _glyphs(page: Any, unnamed: set[int]) -> Iterator[_Glyph]:
-    x, y, matrix, after_space = c_double(), c_double(), pdfium.FS_MATRIX(), False
+    x, y, matrix, raw, after_space = c_double(), c_double(), pdfium.FS_MATRIX(), page.raw, False
     for index in range(page.count_chars()):
-        text = chr(min(pdfium.FPDFText_GetUnicode(page, index), 0x10FFFF))
+        text = chr(min(pdfium.FPDFText_GetUnicode(raw, index), 0x10FFFF))
         if text in " \xa0\t\r\n" and index not in unnamed:
             # PDFium also breaks the line around a raised figure, whether or not a space stands there.
             after_space = after_space or text not in "\r\n" or (text == "\n" and _is_gap(page, index))
             continue
-        if pdfium.FPDFText_IsHyphen(page, index):
+        if pdfium.FPDFText_IsHyphen(raw, index):
             text = "-"
         elif text < " " or index in unnamed:
             text = "\ufffd"
         elif "\uf020" <= text <= "\uf0df":
             text = from_symbol_font(text)
-        pdfium.FPDFText_GetCharOrigin(page, index, x, y)
-        pdfium.FPDFText_GetMatrix(page, index, matrix)
+        pdfium.FPDFText_GetCharOrigin(raw, index, x, y)
+        pdfium.FPDFText_GetMatrix(raw, index, matrix)
         angle = math.atan2(matrix.b, matrix.a)
         cos, sin = math.cos(angle), math.sin(angle)
-        size = abs(pdfium.FPDFText_GetFontSize(page, index) * (matrix.d * cos - matrix.c * sin))
+        size = abs(pdfium.FPDFText_GetFontSize(raw, index) * (matrix.d * cos - matrix.c * sin))
         along, height = x.value * cos + y.value * sin, y.value * cos - x.value * sin
         yield _Glyph(text, along, height, size or 1, abs(angle) < 0.1, after_space)
         after_space = False

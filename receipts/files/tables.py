@@ -140,11 +140,7 @@ def from_records(records: Iterable[Numbered], file: str) -> Table:
     table = Table(file)
     for line, record in records:
         cells: dict[str, Any] = {}
-        try:
-            record = tidy(record)
-        except ValueError as error:
-            raise InputError(f"{file}: {error}") from error
-        for heading, value in record.items():
+        for heading, value in tidy(record).items():
             key = column_key(heading) or heading
             table.columns.setdefault(key, heading)
             if key in cells:

@@ -149,7 +149,7 @@ def test_a_typographic_or_soft_hyphen_splits_a_word_too():
 
 
 def test_the_last_line_of_a_reference_list_goes_with_it():
-    entry = "Smith, A. B., & Jones, C. (2009). A long title of a study of things in\npeople. A Journal, 42(2), 273-282."
+    entry = "Smith, A. B., & Jones, C. (2009). A study of things in\npeople. A Journal, 42(2), 273-282."
     assert pdf(f"It worked.\nReferences\n{entry}").text == "It worked."
 
 

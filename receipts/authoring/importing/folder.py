@@ -23,7 +23,7 @@ MANIFEST = "manifest.csv"
 OUTSIDE_THE_TEXT = "; used once confirmed, since it may tell how things ended"
 """Ends the basis of a title that somebody may have typed after the document was written."""
 
-_HIDDEN = (".", "~$", "__MACOSX")
+_HIDDEN = re.compile(r"(?:^|/)(?:\.|~\$|__MACOSX)|^manifest\.\w+$", re.I)
 _MONTH = rf"(?:{'|'.join(sorted(MONTHS, key=len, reverse=True))})"
 _YEAR = r"(?:19|20)\d\d"
 _DATE = re.compile(
@@ -82,24 +82,29 @@ class Manifest:
         return printable("\n".join([*map(str, self.rows), *self.notes, wrote, advice]))
 
 
-def draft_rows(
-    folder: Path, base: Path, encoding: str | None, resolver: Resolver | None = None
-) -> tuple[list[ManifestRow], list[str]]:
-    """Return a row for each document under `folder`, with paths from `base`, and notes for the user."""
+def files_in(folder: Path) -> list[Path]:
+    """Return the files under a folder, by their paths from it, without hidden ones or the manifest."""
     names = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+    return [name for name in names if not _HIDDEN.search(name.as_posix())]
+
+
+def draft_rows(
+    folder: Path, base: Path, encoding: str | None, resolver: Resolver | None, read: dict[Path, Document]
+) -> tuple[list[ManifestRow], list[str]]:
+    """Return a row for each document, with paths from `base`, and notes. The documents go into `read`."""
     rows, others = [], []
     first_with: dict[str, tuple[ManifestRow, int]] = {}
-    for name in (name for name in names if not any(part.startswith(_HIDDEN) for part in name.parts)):
+    for name in files_in(folder):
         path, case = folder / name, name.parts[0] if name.parent.parts else ""
         if path.suffix.lower() not in (*SUFFIXES, ".ris", ".bib", ".nbib"):
-            others += [] if path.stem == "manifest" else [name.as_posix()]
+            others.append(name.as_posix())
             continue
         rows.append(row := ManifestRow(case, Path(os.path.relpath(path, base)).as_posix()))
         if path.suffix.lower() in REFERENCE_SUFFIXES:
             row.note = "its references keep their own dates"
             continue
         try:
-            document = read_document(path, encoding)
+            document = read[path] = read_document(path, encoding)
         except InputError as error:
             row.note = str(error)
             continue
@@ -118,8 +123,7 @@ def draft_rows(
 def _propose(row: ManifestRow, path: Path, document: Document, resolver: Resolver | None) -> Iterator[str]:
     """Fill in the row's date, title and DOI, and yield what went wrong."""
     dates = list(filter(None, _dates(path, document)))
-    titles: dict[str, str] = {}
-    identifier = _identifier(path, document)
+    identifier, titles = _identifier(path, document), {}
     row.doi = identifier.removeprefix("doi:") if identifier.startswith("doi:") else ""
     if identifier and resolver:
         try:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, pairwise, takewhile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import bibtexparser
 import rispy
@@ -60,24 +60,6 @@ _RIS_TAGS = [*_ENDNOTE_PATHS, "T1", "N2", "Y1", "C2", "PM", "ID"]
 logging.getLogger("bibtexparser").addHandler(logging.NullHandler())  # What it fails on becomes a fault here.
 
 
-class _Reference(NamedTuple):
-    title: str
-    abstract: str
-    dated: Dated
-    doi: str
-    pmid: str
-    url: str
-    key: str
-
-    def imported(self, file: str, line: int | None) -> ImportedSource:
-        title, ids = one_line(self.title), public_ids(self.pmid, self.doi, self.url, self.key)
-        source_id = ids[0] if ids else self.key or f"ref:{digest_of(title, str(self.dated.when))[:8]}"
-        doi = next((one.removeprefix("doi:") for one in ids if one.startswith("doi:")), "")
-        source = paper(source_id, title, one_line(self.abstract), self.dated, self.url, doi=doi)
-        source = source.model_copy(update={"url": self.url or None})
-        return ImportedSource(source, file, line, (*ids, self.key))
-
-
 def read_references(path: Path, job: ImportJob) -> list[ImportedSource] | None:
     """Return the sources in an export of references or of the registry, or None for any other file."""
     if path.suffix.lower() in TABLE_SUFFIXES:
@@ -90,7 +72,7 @@ def read_references(path: Path, job: ImportJob) -> list[ImportedSource] | None:
         found = _by_content(unfenced(decode(data, path, job.encoding)), str(path), job)
         if found is None and path.suffix.lower() in _FORMATS:
             raise UnreadableError(f"holds no {_FORMATS[path.suffix.lower()]} record")
-        return None if found is None else list(found)
+        return None if found is None else [one._replace(file=str(path)) for one in found]
 
 
 def _by_content(text: str, file: str, job: ImportJob) -> Iterable[ImportedSource] | None:
@@ -99,18 +81,26 @@ def _by_content(text: str, file: str, job: ImportJob) -> Iterable[ImportedSource
         records = json_records(text, file)
         if records and is_registry_json(records[0][1]) and "protocolSection" in text:
             studies = ((line, study) for line, record in records for study in studies_in(record))
-            return (ImportedSource(study.as_source(), file, line) for line, study in studies)
+            return (ImportedSource(study.as_source(), line=line) for line, study in studies)
         is_csl = any(_is_csl(record) for _, record in records)
-        return (_csl_reference(record).imported(file, line) for line, record in records) if is_csl else None
-    if opening == "<" and re.search(r"<xml>\s*<records", text[:1000]):
-        return _endnote(text, file)
+        return (_csl_reference(record)._replace(line=line) for line, record in records) if is_csl else None
     if opening == "<":
-        return (ImportedSource(source, file) for source in read_pubmed_xml(text))
+        is_endnote = re.search(r"<xml>\s*<records", text[:1000])
+        return _endnote(text) if is_endnote else map(ImportedSource, read_pubmed_xml(text))
     if is_medline(tagged := _MEDLINE_TAG.sub(r"\1-", text.replace("\xa0", " "))):
-        return (ImportedSource(source, file) for source in read_medline(tagged))
+        return map(ImportedSource, read_medline(tagged))
     if _RIS_START.search(text):
         return _ris(text, file, job)
     return _bibtex(text, file, job) if _BIBTEX_START.search(text) else None
+
+
+def _paper(title: str, text: str, dated: Dated, doi: str, pmid: str, url: str, key: str) -> ImportedSource:
+    """Return an entry of a reference manager's export as a source, without its place in a file."""
+    title, ids = one_line(title), public_ids(pmid, doi, url, key)
+    source_id = ids[0] if ids else key or f"ref:{digest_of(title, str(dated.when))[:8]}"
+    doi = next((one.removeprefix("doi:") for one in ids if one.startswith("doi:")), "")
+    source = paper(source_id, title, one_line(text), dated, url, doi=doi)
+    return ImportedSource(source.model_copy(update={"url": url or None}), aliases=(*ids, key))
 
 
 def exported_date(form: str, dates: Mapping[str, DateInterval | None]) -> Dated:
@@ -136,17 +126,17 @@ def _ris(text: str, file: str, job: ImportJob) -> Iterator[ImportedSource]:
             abstract, other = (" ".join(entries[0].get(tag, ())) for tag in ("AB", "N2"))
             if abstract and other.strip() not in abstract:
                 job.note(file, line, "N2 differs from the abstract in AB, and was not read")
-            yield _ris_reference(entries[0], "RIS").imported(file, line)
+            yield _ris_reference(entries[0], "RIS")._replace(line=line)
         line += text.count("\n", start, end)
 
 
-def _endnote(text: str, file: str) -> Iterator[ImportedSource]:
+def _endnote(text: str) -> Iterator[ImportedSource]:
     for record in parse_xml(text).iterfind("records/record"):
         tags = {tag: list(map(words_of, record.iterfind(path))) for tag, path in _ENDNOTE_PATHS.items()}
-        yield _ris_reference(tags, "EndNote").imported(file, None)
+        yield _ris_reference(tags, "EndNote")
 
 
-def _ris_reference(tags: Mapping[str, list[str]], form: str) -> _Reference:
+def _ris_reference(tags: Mapping[str, list[str]], form: str) -> ImportedSource:
     def values(*names: str) -> list[str]:
         return next((found for name in names if (found := list(filter(None, tags.get(name, ()))))), [""])
 
@@ -158,7 +148,7 @@ def _ris_reference(tags: Mapping[str, list[str]], form: str) -> _Reference:
     dated = exported_date(form, {text: _ris_date(text) for text in written})
     title, (first, *rest) = " ".join(dict.fromkeys(values("TI", "T1"))), values("AB", "N2")
     abstract = " ".join([first, *takewhile(lambda part: not _COPYRIGHT.match(part), rest)])
-    return _Reference(title, abstract, dated, values("DO")[0], pmid, values("UR")[0], values("ID")[0])
+    return _paper(title, abstract, dated, values("DO")[0], pmid, values("UR")[0], values("ID")[0])
 
 
 def _with_year(text: str, year: str) -> str:
@@ -190,12 +180,13 @@ def _bibtex(text: str, file: str, job: ImportJob) -> Iterator[ImportedSource]:
             job.fault(file, block.start_line + 1, "", f"not a valid BibTeX entry: {cause}")
     for entry in entries:
         found = _bibtex_reference(entry)
-        if unknown := sorted({one[0] for one in LATEX_COMMAND.finditer(f"{found.title} {found.abstract}")}):
+        text = f"{found.source.title} {found.source.text}"
+        if unknown := sorted({one[0] for one in LATEX_COMMAND.finditer(text)}):
             job.note(file, entry.start_line + 1, f"LaTeX kept as written: {' '.join(unknown)}")
-        yield found.imported(file, entry.start_line + 1)
+        yield found._replace(line=entry.start_line + 1)
 
 
-def _bibtex_reference(entry: Any) -> _Reference:
+def _bibtex_reference(entry: Any) -> ImportedSource:
     fields = {one.key.casefold(): str(one.value).strip() for one in entry.fields}
 
     def text(name: str) -> str:
@@ -207,7 +198,7 @@ def _bibtex_reference(entry: Any) -> _Reference:
     is_pubmed = (text("eprinttype") or text("archiveprefix")).casefold() == "pubmed"
     pmid = text("pmid") or (text("eprint") if is_pubmed else "")
     title, abstract = (without_latex(fields.get(name, "")) for name in ("title", "abstract"))
-    return _Reference(title, abstract, dated, text("doi"), pmid, text("url"), entry.key)
+    return _paper(title, abstract, dated, text("doi"), pmid, text("url"), entry.key)
 
 
 def _is_csl(record: Mapping[str, Any]) -> bool:
@@ -218,7 +209,7 @@ def _is_csl(record: Mapping[str, Any]) -> bool:
     return not is_table_row and bool(keys & {"issued", "container-title"} or {"type", "title"} <= keys)
 
 
-def _csl_reference(record: Mapping[str, Any]) -> _Reference:
+def _csl_reference(record: Mapping[str, Any]) -> ImportedSource:
     item = {key.casefold(): value for key, value in record.items()}
 
     def text(name: str) -> str:
@@ -230,7 +221,7 @@ def _csl_reference(record: Mapping[str, Any]) -> _Reference:
     issued = _csl_date(item.get("issued"))
     dated = crossref_date(field("issued", issued and unpadded(issued)), online, created)
     dated, key = Dated(dated.when, f"CSL-JSON: {dated.basis}"), text("citation-key") or text("id")
-    return _Reference(text("title"), text("abstract"), dated, text("doi"), text("pmid"), text("url"), key)
+    return _paper(text("title"), text("abstract"), dated, text("doi"), text("pmid"), text("url"), key)
 
 
 def _csl_date(date: Any) -> DateInterval | None:

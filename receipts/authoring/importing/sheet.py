@@ -11,6 +11,7 @@ from typing import Any
 from receipts.corpus.records import T, faults_at, record_of
 from receipts.domain.dates import DateColumn, DateInterval
 from receipts.domain.errors import Fault, InputError
+from receipts.files.documents import Document
 from receipts.files.tables import Row, Table, as_text, column_key
 from receipts.sources.dating import cover_date, names_months
 
@@ -40,6 +41,8 @@ class ImportJob:
     """Any of these refuses the import."""
     notes: list[str] = field(default_factory=list)
     """What was assumed, set aside or left out."""
+    documents: dict[Path, Document] = field(default_factory=dict)
+    """Those read so far, since a long PDF is slow to read."""
 
     def fault(self, file: str, line: int | None, column: str, message: str) -> None:
         self.faults.append(Fault(file, line or None, column, message))
@@ -142,7 +145,8 @@ class Sheet:
 
     def missing(self, what: str, remedy: str) -> InputError:
         """Return the error for a column that is needed and absent."""
-        return InputError(f"{self.table.file} has no column {what}; {remedy}; {self.listing()}")
+        others = quoted(list(self.table.columns.values())[:40])
+        return InputError(f"{self.table.file} has no column {what}; {remedy}; its columns are {others}")
 
     def lacks(self, columns: Collection[str]) -> str:
         """List those of the named columns that the table does not have."""
@@ -153,6 +157,3 @@ class Sheet:
         read = {*self.columns.values(), *map(column_key, also_read), "canary"}
         idle = {key for row in self.table.rows for key in row.cells} - read
         return quoted(heading for key, heading in self.table.columns.items() if key in idle)
-
-    def listing(self) -> str:
-        return f"its columns are {quoted(list(self.table.columns.values())[:40])}"

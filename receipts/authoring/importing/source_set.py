@@ -20,7 +20,7 @@ class ImportedSource(NamedTuple):
     """A source on its way into a corpus."""
 
     source: Source
-    file: str
+    file: str = ""
     line: int | None = None
     """0 for a document found in a folder that has no manifest."""
     aliases: Sequence[str] = ()

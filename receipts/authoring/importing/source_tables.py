@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from receipts.authoring.importing.folder import MANIFEST, OUTSIDE_THE_TEXT, draft_rows
+from receipts.authoring.importing.folder import MANIFEST, OUTSIDE_THE_TEXT, draft_rows, files_in
 from receipts.authoring.importing.references import REFERENCE_SUFFIXES, exported_date, read_references
 from receipts.authoring.importing.sheet import ImportJob, Sheet, headings, present
 from receipts.authoring.importing.source_set import ImportedSource, public_ids
-from receipts.corpus.check import UNCONFIRMED
+from receipts.corpus.check import UNCONFIRMED, some_of
 from receipts.corpus.records import spelt_as
 from receipts.domain.base import digest_of
 from receipts.domain.errors import FaultyInputError, InputError
@@ -60,11 +60,16 @@ def read_sources(job: ImportJob) -> Iterator[ImportedSource]:
             job.fault("", None, "", str(error))
 
 
-def _folder(folder: Path, job: ImportJob) -> Iterator[ImportedSource]:
+def _folder(folder: Path, job: ImportJob) -> Iterable[ImportedSource]:
     """Read a folder by its manifest or, if it has none, by the manifest that would be drafted."""
     if manifest := find_file(folder, MANIFEST) or find_file(folder, "manifest.xlsx"):
-        return _table(manifest, job)
-    rows, notes = draft_rows(folder, folder, job.encoding)
+        found = list(_table(manifest, job))
+        listed = {find_file(folder, alias) for one in found if one.is_document for alias in one.aliases}
+        documents = (name for name in files_in(folder) if name.suffix.lower() in SUFFIXES)
+        if unlisted := [name.as_posix() for name in documents if folder / name not in listed]:
+            job.note(str(manifest), None, f"not listed, so not imported: {some_of(unlisted)}")
+        return found
+    rows, notes = draft_rows(folder, folder, job.encoding, None, job.documents)
     job.notes += notes + [f"{row.file}: proposed {row.date} ({row.date_basis})" for row in rows if row.date]
     job.notes.append(f"to correct or confirm the dates and titles: receipts corpus manifest {folder}")
     table = from_records(((0, asdict(row)) for row in rows), str(folder))
@@ -133,7 +138,7 @@ def _file(sheet: Sheet, row: Row, folder: Path, name: str) -> Iterable[ImportedS
         return [found._replace(cases=sheet.items(row, "case")) for found in references]
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"{name} is not of a kind that is read; save it as one of {', '.join(SUFFIXES)}")
-    document = read_document(path, sheet.job.encoding)
+    document = sheet.job.documents.get(path) or read_document(path, sheet.job.encoding)
     if not any(map(str.isalnum, document.text)):
         document = Document("", notes=["it yields no text and was left out", *document.notes])
     if document.notes:

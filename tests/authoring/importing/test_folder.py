@@ -88,3 +88,13 @@ def test_page_numbers_survive_a_second_import():
     corpus, _ = import_papers()
     import_corpus("out/cases.jsonl", "again", sources="out/sources.jsonl")
     assert load_corpus("again").sources == corpus.sources
+
+
+@pytest.mark.parametrize("manifest", ["papers/manifest.csv", "papers/manifest.xlsx"])
+def test_a_paper_that_came_after_the_manifest_is_named(manifest):
+    write_pdf("papers/alpha/2019-03.pdf", PAPER)
+    draft_manifest("papers", manifest)
+    write_pdf("papers/alpha/2018.pdf", "Another paper.")
+    corpus, result = import_papers()
+    assert [str(source.published) for source in corpus.sources.values()] == ["2019-03"]
+    assert f"{manifest}: not listed, so not imported: alpha/2018.pdf" in result.notes
