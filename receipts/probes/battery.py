@@ -23,11 +23,10 @@ from receipts.probes.replies import Heard, Replies
 from receipts.probes.result import Measured, Probe, ProbeResult, conclude
 from receipts.probes.texts import CANARY, MIN_K, SAMIA
 from receipts.prompting.prompts import CaseView
+from receipts.runner.answering import answering_workload
 from receipts.runner.client import CachedClient, identity_of
-from receipts.runner.estimate import answering_workload
-from receipts.runner.execute import execute
 from receipts.runner.functions import showing
-from receipts.runner.jobs import Job, asking_job
+from receipts.runner.jobs import Job, asking_job, execute
 from receipts.runner.loop import together
 from receipts.runner.session import Session
 

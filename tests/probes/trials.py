@@ -14,8 +14,7 @@ from receipts.probes.queries import Guess
 from receipts.probes.reasoning import MechanismGuess
 from receipts.probes.replies import Heard, Replies
 from receipts.probes.result import conclude
-from receipts.runner.execute import execute
-from receipts.runner.jobs import asking_job
+from receipts.runner.jobs import asking_job, execute
 from receipts.runner.session import Progress, Session
 from receipts.store import Store
 from tests.probes.in_process import MODEL, TEMPLATES, ScriptedLine, subject_of
