@@ -17,13 +17,15 @@ JUDGING = (*JUDGE, "reader", "reader_api_base", "checks", "online")
 FILES = ("config", "db", "quiet")
 
 HEADINGS = {
-    "Choosing cases": (*SELECTION, "shard"),
-    "What the model is shown": (*VIEW, *ASKING, "prompts", "fail_on_contamination"),
+    "Cases": SELECTION,
+    "Prompt": (*VIEW, *ASKING, "prompts"),
     "Model parameters": PARAMETERS,
-    "Grading": (*JUDGING, "min_claims", "penalty"),
-    "Connecting": (*CONNECTION, *PACE),
+    "Grading": JUDGING,
+    "Scoring": ("min_claims", "penalty"),
+    "Connecting": CONNECTION,
+    "Limits": (*PACE, "shard", "fail_on_contamination"),
     "Cost": ("max_cost", *PRICES),
-    "Files and output": (*FILES, "encoding"),
+    "Input/output": (*FILES, "encoding"),
 }
 
 _PROMPT = (*SELECTION, *VIEW, *ASKING, *RULES, "encoding")

@@ -1,20 +1,18 @@
 """The names that `import receipts` offers. Everything else is internal, and may change."""
 
 from receipts.api.audit import audit_corpus, audit_run, overlap
-from receipts.api.batch import export_batch, import_batch
+from receipts.api.batch import export_batch, import_batch, merge
 from receipts.api.build import build_corpus
 from receipts.api.calibrate import calibrate
 from receipts.api.corpus import check_corpus, draft_manifest, generate_corpus, import_corpus, init_corpus
 from receipts.api.grade import grade, grade_answer, regrade
 from receipts.api.inspect_ai import inspect_task
-from receipts.api.merge import merge
 from receipts.api.option_groups import USED_BY
 from receipts.api.options import Options, warning_of_unused
-from receipts.api.plan import plan
 from receipts.api.probe import probe
 from receipts.api.report import compare, load_report, mark
 from receipts.api.review import compare_judges, export_review, import_review
-from receipts.api.run import arun, prompts, run
+from receipts.api.run import arun, plan, prompts, run
 from receipts.api.sequels import make_sequels
 from receipts.api.sessions import UnfinishedError
 from receipts.api.sources import source

@@ -1,11 +1,10 @@
 """Build the application with its help, and turn failures into messages and exit statuses."""
 
-import inspect
 import logging
 import os
 import pkgutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
@@ -17,6 +16,9 @@ from receipts.api.option_groups import HEADINGS
 from receipts.cli.command import COMMANDS
 from receipts.domain.errors import ReceiptsError
 from receipts.text.display import printable
+
+Row = tuple[str, str]
+"""A line of help: a name with its value, and what it means."""
 
 _COMMAND_HEADINGS = {
     "Ask and grade": ("run", "grade", "regrade", "prompts", "batch"),
@@ -34,7 +36,7 @@ _GROUPS = {
 
 
 def _write_sections(
-    formatter: Any, rows: Mapping[str, tuple[str, str]], headings: Mapping[str, Sequence[str]], rest: str
+    formatter: Any, rows: Mapping[str, Row], headings: Mapping[str, Sequence[str]], rest: str
 ) -> None:
     """Write the help's rows under their headings. Those that have none go first, under `rest`."""
     placed = {name for names in headings.values() for name in names}
@@ -44,15 +46,16 @@ def _write_sections(
                 formatter.write_dl(found)
 
 
+def help_rows(parameters: Iterable[Any], context: Any) -> tuple[dict[str, Row], dict[str, Row]]:
+    """Return the help of the arguments and of the options, each by name."""
+    rows = {each.name: each.get_help_record(context) for each in parameters}
+    options = {name: row for name, row in rows.items() if row[0].startswith("-")}
+    return {name: (row[0].split()[0], row[1]) for name, row in rows.items() if name not in options}, options
+
+
 class _Command(TyperCommand):
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        arguments, options = {}, {}
-        for each in self.get_params(ctx):
-            usage, text = each.get_help_record(ctx) or ("", "")
-            if each.param_type_name == "argument":
-                arguments[str(each.name)] = usage.split()[0], text
-            else:
-                options[str(each.name)] = usage, text
+        arguments, options = help_rows(self.get_params(ctx), ctx)
         _write_sections(formatter, arguments, {}, "Arguments")
         _write_sections(formatter, options, HEADINGS if "config" in options else {}, "Options")
 
@@ -107,7 +110,7 @@ def load_commands(words: Sequence[str] | None = None) -> typer.Typer:
     for name, command in COMMANDS.items():
         parent, _, leaf = name.rpartition(" ")
         callback = command.callback() if words is None or leaf in words else lambda: None
-        groups.get(parent, app).command(leaf, cls=_Command, help=inspect.getdoc(command.function))(callback)
+        groups.get(parent, app).command(leaf, cls=_Command, help=command.help)(callback)
     return app
 
 

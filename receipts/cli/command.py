@@ -38,7 +38,9 @@ def argument(
     name: str, help_text: str, kind: Any = str, *, optional: bool = False, metavar: str | None = None
 ) -> Parameter:
     """Return a positional argument. With a `kind` such as `list[str]`, it takes several values."""
-    declared = typer.Argument(metavar=metavar or name.upper(), help=help_text, show_default=False)
+    declared = typer.Argument(
+        metavar=(metavar or name.upper()).removesuffix("..."), help=help_text, show_default=False
+    )
     return _parameter(name, kind, declared, None if optional else Parameter.empty)
 
 
@@ -93,7 +95,7 @@ LATEST_RUN = argument("run", "An id, a model or latest. [default: latest]", opti
 RUNS = argument("runs", "Ids, models or latest. [default: every run]", list[str], optional=True)
 MODELS = option(
     "--model -m MODEL",
-    "Any litellm name, local, or FILE.py:FUNCTION. May be repeated. [default: local]",
+    "Any litellm name, local, or FILE.py:FUNCTION. Repeatable. [default: local]",
     list[str],
     name="models",
 )
@@ -127,6 +129,7 @@ class Command:
 
     function: Callable[..., object]
     parameters: tuple[Parameter | str, ...]
+    help: str
 
     @property
     def settings(self) -> list[str]:
@@ -185,6 +188,6 @@ def command(name: str, *parameters: Parameter | str) -> Callable[[Callable[..., 
     """
 
     def register(function: Callable[..., object]) -> None:
-        COMMANDS[name] = Command(function, parameters)
+        COMMANDS[name] = Command(function, parameters, inspect.getdoc(function) or "")
 
     return register

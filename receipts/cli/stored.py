@@ -34,7 +34,7 @@ def runs(**given: Any) -> Output:
 @command(
     "show",
     RUN,
-    argument("case", "A case's id, in any capitals."),
+    argument("case", "A case's id."),
     option("--repeat K", "Which repeat, counting from 0.", int, default=0),
     option("--prompt", "Add the exact prompt and the raw reply."),
     "db",

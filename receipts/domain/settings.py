@@ -41,7 +41,7 @@ class RunSettings(_Rules):
     condition: Condition = "raw"
     """Show the text as it is, with leaks removed, or with names masked too."""
     evidence_tokens: int | None = Field(default=None, ge=100)
-    """Show at most this many tokens of a case's sources, in passages chosen by the question."""
+    """The most tokens of a case's sources to show; the question chooses the passages."""
     examples: int = Field(default=0, ge=0)
     """Worked examples in each prompt, from the fit split."""
     max_steps: int = Field(default=4, ge=1, le=50)
@@ -53,18 +53,18 @@ class RunSettings(_Rules):
     split: Split | None = None
     """Only the cases of this split."""
     resolved_after: DateInterval | None = None
-    """Only cases whose outcome became public after this date."""
+    """Only cases with outcomes made public after this date."""
     cases: tuple[Name, ...] = ()
-    """Only this case. May be repeated."""
+    """Only this case. Repeatable."""
 
 
 class GradingSettings(_Rules):
     """The settings that decide how answers are graded. A change costs no new answer."""
 
     judge: Model = Model(name=LOCAL)
-    """A model judge, the local judge (local) or none. Without a model, the result is provisional."""
+    """A model, local or none. Without a model, results are provisional."""
     reader: Model | None = None
-    """A second model, to say what verdict the quotes lead to."""
+    """A second model, to reach a verdict from the quotes."""
     own_judge: Any = Field(default=None, exclude=True)
     """The object that was given as `judge=`, if it was not a model."""
     checks: tuple[Any, ...] = Field(default=(), exclude=True)
@@ -92,13 +92,13 @@ class Shorthands(StrictRecord):
     """Options that `load_settings` turns into other settings."""
 
     config: Path | None = None
-    """A file of settings. [default: receipts.toml, if there is one]"""
+    """A file of settings. [default: receipts.toml]"""
     judge_api_base: str | None = None
     """The address of the judge's server."""
     reader_api_base: str | None = None
     """The address of the reader's server."""
     param: tuple[str, ...] = ()
-    """A further litellm parameter, such as top_p=0.9. VALUE may be JSON. May be repeated."""
+    """Another litellm parameter, as text or JSON: top_p=0.9. Repeatable."""
 
 
 class Settings(RunSettings, GradingSettings):
@@ -109,15 +109,15 @@ class Settings(RunSettings, GradingSettings):
     db: Path = Path("receipts.db")
     """The database."""
     prompts: Path | None = None
-    """A folder of templates that replace those that ship."""
+    """Templates that replace those that ship."""
     max_cost: float | None = Field(default=None, ge=0)
-    """Never spend more US dollars than this, counting what these runs have cost before."""
+    """The most US dollars to spend, counting these runs' earlier cost."""
     shard: Shard | None = None
     """Ask only part I of N; `receipts merge` joins the parts."""
     fail_on_contamination: bool = False
     """Call no model if a case's text leaks."""
     encoding: str | None = None
-    """The encoding of input files that are not Unicode, such as cp1252. [default: detected]"""
+    """The input files' encoding, such as cp1252. [default: detected]"""
     quiet: bool = False
     """Show no progress or warnings."""
 
