@@ -1,8 +1,8 @@
 """CPU, time and memory of Receipts beside its peers, against one loopback server in one go.
 
-python -m benchmarks.speed.run peers --peers VENV   # VENV has inspect-ai, openai and lm-eval[api]
+python -m benchmarks.speed.run peers   # needs the `inspect` extra
+python -m benchmarks.speed.run delay
 python -m benchmarks.speed.run scale
-python -m benchmarks.speed.run regrade
 """
 
 import argparse
@@ -15,7 +15,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass
-from itertools import count, islice
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -30,7 +29,6 @@ OFFLINE = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
     "HF_HUB_OFFLINE": "1",
-    "HF_DATASETS_OFFLINE": "1",
 }
 
 
@@ -42,7 +40,7 @@ class Used:
 
 
 def mean_of(tries: list[Used]) -> Used:
-    """With the highest peak."""
+    """Return the mean times, with the highest peak."""
     cpu, wall, mib = zip(*map(astuple, tries), strict=True)
     return Used(fmean(cpu), fmean(wall), max(mib))
 
@@ -53,10 +51,10 @@ class Bench:
     url: str
 
     def measure(self, command: list[object], calls: int) -> Used:
-        """Fails unless the command succeeds and makes just that many calls."""
+        """Run a command, and exit unless it succeeds and makes just that many calls."""
         (self.folder / FRESH_DB).unlink(missing_ok=True)
         before, started = self._served(), time.monotonic()
-        environment = os.environ | OFFLINE | {"HF_DATASETS_CACHE": str(self.folder / "datasets")}
+        environment = os.environ | OFFLINE | {"PYTHONPATH": str(HERE.parents[1])}
         log = self.folder / "log"
         with log.open("w") as output:
             process = subprocess.Popen(
@@ -92,7 +90,7 @@ def bench() -> Iterator[Bench]:
 
 
 def write_peer_inputs(folder: Path, cases: int) -> None:
-    """The very prompts that Receipts sends."""
+    """Write the very prompts that Receipts sends."""
     printed = subprocess.check_output([*RECEIPTS, "prompts", folder / f"corpus-{cases}", "--json"])
     texts = [
         "\n\n".join(each["content"] for each in row["messages"]) for row in json.loads(printed)["prompts"]
@@ -100,63 +98,54 @@ def write_peer_inputs(folder: Path, cases: int) -> None:
     print(f"{cases} prompts of {fmean(map(len, texts)) / 1000:.1f} KB, {CONNECTIONS} connections")
     rows = (json.dumps({"input": text, "target": "success"}) for text in texts)
     (folder / "prompts.jsonl").write_text("\n".join(rows))
-    task = {
-        "task": "bench",
-        "dataset_path": "json",
-        "dataset_kwargs": {"data_files": {"test": str(folder / "prompts.jsonl")}},
-        "test_split": "test",
-        "output_type": "generate_until",
-        "doc_to_text": "input",
-        "doc_to_target": "target",
-        "metric_list": [{"metric": "exact_match"}],
-    }
-    (folder / "tasks").mkdir()
-    (folder / "tasks" / "bench.yaml").write_text(json.dumps(task))
 
 
-def peer_commands(on: Bench, venv: Path, delay: int) -> dict[str, list[object]]:
-    base, prompts = f"{on.url}/{delay}/v1", on.folder / "prompts.jsonl"
+def peer_commands(on: Bench) -> dict[str, list[object]]:
+    base, prompts = f"{on.url}/0/v1", on.folder / "prompts.jsonl"
     task = os.path.relpath(HERE / "inspect_task.py", on.folder)
     return {
-        "lm-eval": [
-            *(venv / "bin/lm_eval", "--model", "local-chat-completions", "--apply_chat_template"),
-            *("--model_args", f"model=bench,base_url={base}/chat/completions,num_concurrent={CONNECTIONS}"),
-            *("--tasks", "bench", "--include_path", "tasks", "--log_samples", "--output_path", "lm-eval"),
-        ],
-        "bare loop": [sys.executable, HERE / "bare_loop.py", prompts, base, CONNECTIONS],
+        "Bare loop": [sys.executable, HERE / "bare_loop.py", prompts, base, CONNECTIONS],
         "Inspect": [
-            *(venv / "bin/inspect", "eval", task, "-T", f"file={prompts}", "--display", "none"),
+            *(sys.executable, "-m", "inspect_ai", "eval", task, "-T", f"file={prompts}", "--display", "none"),
             *("--model", "openai-api/openai/bench", "--model-base-url", base),
             *("--max-connections", CONNECTIONS, "--log-dir", on.folder / "inspect"),
         ],
     }
 
 
-def peers(on: Bench, venv: Path, cases: int, rounds: int) -> None:
-    """The harnesses take turns, so that a host whose speed wanders treats them alike."""
+def peers(on: Bench, cases: int, rounds: int) -> None:
+    """Compare CPU time. The harnesses take turns, so that a host whose speed wanders treats them alike."""
     on.generate(cases)
     write_peer_inputs(on.folder, cases)
-    print("| Delay | Harness | CPU s | Wall s | Peak MiB | Receipts' CPU ÷ this (range of the rounds) |")
-    print("|---|---|---|---|---|---|")
-    for delay in (0, 200):
-        commands = {"Receipts": on.ours(cases, delay), **peer_commands(on, venv, delay)}
-        tries: dict[str, list[Used]] = {name: [] for name in commands}
-        for _ in range(rounds):
-            for name, command in commands.items():
-                tries[name].append(on.measure(command, cases))
-        for name, each in tries.items():
-            used, ours = mean_of(each), tries["Receipts"]
-            ratios = [mine.cpu / theirs.cpu for mine, theirs in zip(ours, each, strict=True)]
-            ratio = f"{mean_of(ours).cpu / used.cpu:.2f} ({min(ratios):.2f}–{max(ratios):.2f})"
-            print(f"| {delay} ms | {name} | {used.cpu:.1f} | {used.wall:.1f} | {used.mib:.0f} | {ratio} |")
+    commands = {"Receipts": on.ours(cases), **peer_commands(on)}
+    tries: dict[str, list[Used]] = {name: [] for name in commands}
+    for _ in range(rounds):
+        for name, command in commands.items():
+            tries[name].append(on.measure(command, cases))
+    print("| Harness | CPU s | Peak MiB | Receipts' CPU ÷ this (range of the rounds) |\n|---|---|---|---|")
+    for name, each in tries.items():
+        used, ours = mean_of(each), tries["Receipts"]
+        ratios = [mine.cpu / theirs.cpu for mine, theirs in zip(ours, each, strict=True)]
+        ratio = f"{mean_of(ours).cpu / used.cpu:.2f} ({min(ratios):.2f}–{max(ratios):.2f})"
+        print(f"| {name} | {used.cpu:.1f} | {used.mib:.0f} | {ratio} |")
+
+
+def delay(on: Bench, cases: int, rounds: int) -> None:
+    """Compare wall time with calls × delay ÷ connections. Start-up is the time of a run of one case."""
+    on.generate(1)
+    on.generate(cases)
+    for _ in range(rounds):
+        start_up, used = on.measure(on.ours(1), 1), on.measure(on.ours(cases, 5000), cases)
+        ideal, taken = cases * 5 / CONNECTIONS, used.wall - start_up.wall
+        print(f"{taken:.1f} s after start-up, {start_up.wall:.1f} s: {taken / ideal:.3f} of {ideal:.1f} s")
 
 
 def scale(on: Bench, cases: int, rounds: int) -> None:
-    """Start-up is the cost of a run of one case. Small runs stand on both sides of each large one."""
+    """Compare the CPU time of a case at two sizes. Start-up is the cost of a run of one case."""
     tries: dict[int, list[Used]] = {size: [] for size in (1, cases, 10 * cases)}
     for size in tries:
         on.generate(size)
-    for size in rounds * [1, cases, 1, cases, 10 * cases, cases, 1, cases, 1]:
+    for size in rounds * [1, cases, 10 * cases, cases, 1]:
         tries[size].append(on.measure(on.ours(size), size))
     used = {size: mean_of(each) for size, each in tries.items()}
     each = {size: (used[size].cpu - used[1].cpu) / (size - 1) for size in (cases, 10 * cases)}
@@ -168,39 +157,17 @@ def scale(on: Bench, cases: int, rounds: int) -> None:
     print(f"start-up {used[1].cpu:.1f} s, {used[1].mib:.0f} MiB; ratio {each[10 * cases] / each[cases]:.2f}")
 
 
-def regrade(on: Bench, answers: int) -> None:
-    """The landmarks' example answers, repeated. Their first grading fills the cache of judgements."""
-    examples = (HERE.parents[1] / "corpora/landmarks/example-answers.jsonl").read_text("utf-8").splitlines()
-    repeats = (json.loads(line) | {"repeat": repeat} for repeat in count() for line in examples)
-    (on.folder / "answers.jsonl").write_text("\n".join(map(json.dumps, islice(repeats, answers))))
-    on.measure([*RECEIPTS, "grade", "landmarks", "answers.jsonl", "--judge", "none"], 0)
-    on.measure([*RECEIPTS, "regrade", "--judge", "local"], 0)
-    for name, flags in {
-        "with the same settings": [],
-        "with another rule of defence": ["--min-claims", 3],
-        "with another judge, and no support check": ["--judge", "none"],
-        "with another judge, whose rulings are cached": ["--judge", "local"],
-    }.items():
-        used = on.measure([*RECEIPTS, "regrade", *flags], 0)
-        print(f"regrading {answers} answers {name}: {used.cpu:.1f} s of CPU, {used.wall:.1f} s in all")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=["peers", "scale", "regrade"])
-    parser.add_argument("--peers", type=Path, default=Path(sys.prefix))
+    benchmarks = {"peers": peers, "delay": delay, "scale": scale}
+    parser.add_argument("what", choices=benchmarks)
     parser.add_argument("--cases", type=int, default=2000)
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     # As installing it would. The peers have theirs.
     compileall.compile_dir(HERE.parents[1] / "receipts", quiet=1)
     with bench() as on:
-        if arguments.what == "peers":
-            peers(on, arguments.peers.resolve(), arguments.cases, arguments.rounds)
-        elif arguments.what == "scale":
-            scale(on, arguments.cases, arguments.rounds)
-        else:
-            regrade(on, 5 * arguments.cases)
+        benchmarks[arguments.what](on, arguments.cases, arguments.rounds)
 
 
 if __name__ == "__main__":

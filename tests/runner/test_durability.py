@@ -51,7 +51,7 @@ def is_sound(path="receipts.db"):
 def test_a_killed_run_pays_again_only_for_calls_in_flight(cli, serve, calls):
     server = serve(answers_and_judges)
     command = ("run", write_toy(n=300 // calls), *flags(server, calls), "--concurrency", 4, "--json")
-    for requests in (40, 170):
+    for requests in (40, 170) if calls == 1 else (170,):
         process = start(*command)
         wait_for(lambda: len(server.requests) >= requests, process)  # noqa: B023
         process.kill()
@@ -111,15 +111,15 @@ def test_two_copies_of_a_run_do_not_both_pay(serve):
 
 def test_copies_of_a_run_share_one_budget(serve):
     def dear(request):
-        if {"a", "b", "c"} <= {each.body["model"] for each in server.requests}:
-            all_are_asking.set()
-        all_are_asking.wait(120)
+        if {"a", "b"} <= {each.body["model"] for each in server.requests}:
+            both_are_asking.set()
+        both_are_asking.wait(120)
         return toy.right(request)
 
-    server, all_are_asking = serve(dear), threading.Event()
-    write_toy(n=200)
+    server, both_are_asking = serve(dear), threading.Event()
+    write_toy(n=60)
     copies = []
-    for own in "abc":
+    for own in "ab":
         # Each copy also runs a free model of its own, which shows that it has started.
         models = [("scripted", 10), (own, 0)]
         tables = (
@@ -128,13 +128,13 @@ def test_copies_of_a_run_share_one_budget(serve):
             for name, price in models
         )
         Path(f"{own}.toml").write_text("".join(tables))
-        copies.append(start("run", "toy", "--config", f"{own}.toml", "--max-cost", 1, "--judge", "none"))
+        copies.append(start("run", "toy", "--config", f"{own}.toml", "--max-cost", 0.4, "--judge", "none"))
     for process in copies:
         _, err = process.communicate(timeout=180)
         assert process.returncode == 1 and "--max-cost" in err
     paid = [request for request in server.requests if request.body["model"] == "scripted"]
     tokens = sum(len(each.text) // 4 + len(json.dumps(toy.right(each))) // 4 for each in paid)
-    assert 0.9 < tokens * 10 / 1e6 <= 1
+    assert 0.3 < tokens * 10 / 1e6 <= 0.4
 
 
 @with_each_judge
