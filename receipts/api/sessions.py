@@ -66,8 +66,7 @@ def check_judges(session: Session, settings: Settings, info: CorpusInfo) -> None
 
 def conclude(session: Session, runs: Sequence[Run]) -> Report:
     """Return the report on finished runs, or raise UnfinishedError with it."""
-    report = report_on(session.store, runs)
-    problems = list(session.stops)
+    report, problems = report_on(session.store, runs), list(session.stops)
     for run in report.runs:
         errors = [case for case in run.cases if case.status == "error"]
         if errors and len(errors) == len(run.cases):

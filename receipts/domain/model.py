@@ -103,6 +103,12 @@ class Model(StrictRecord):
         """`params` with `reasoning_effort`, which wins over an entry of the same name."""
         return self.params | ({"reasoning_effort": self.reasoning_effort} if self.reasoning_effort else {})
 
+    @property
+    def secrets(self) -> set[str]:
+        """The words in `params` that are not stored, and so must be kept out of error messages too."""
+        given, kept = (set(re.findall(r"[\w.+/=-]+", str(each.params))) for each in (self, self.recorded()))
+        return given - kept
+
     def recorded(self) -> "Model":
         """Return the settings that shape a reply, without secrets, so that they can be stored."""
         return Model(

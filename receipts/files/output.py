@@ -8,7 +8,6 @@ from pathlib import Path
 
 from receipts.domain.errors import InputError
 
-_SQLITE = b"SQLite format 3\0"
 _CORPUS_FILES = ("cases.jsonl", "sources.jsonl", "corpus.toml")
 
 Inputs = Sequence[str | Path | None]
@@ -79,4 +78,4 @@ def _is_database(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.read(len(_SQLITE)) == _SQLITE
+        return file.read(16) == b"SQLite format 3\0"

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import Self
 
 from receipts.domain.call import Reply
-from receipts.domain.retry_after import retry_after
+from receipts.domain.hosts import retry_after
 from receipts.text.display import encodable
 
 

@@ -14,7 +14,7 @@ from receipts.local import chat
 Parameters = Mapping[str, Any]
 
 SCHEMA = "response_format"
-_DROPPABLE = ("temperature", "top_p", "seed", "reasoning_effort", "thinking")
+_DROPPABLE = re.compile(r"temperature|top_p|seed|stop|\w+_penalty|verbosity|reasoning_effort|thinking")
 _REASONING = re.compile(r"reason|think|effort|output_config|extra_body")
 _THINKING_BUDGET = re.compile(r"(?:budget_tokens|thinkingBudget|thinking_token_budget)': (\d+)")
 _NAMES_SCHEMA = re.compile(r"schema|response_format|output_config\.format|structured output", re.I)
@@ -46,7 +46,7 @@ def unsupported(route: Route) -> set[str]:
     while sent := without(asked, names):
         try:
             whole = translated(route, sent)
-            droppable = (name for name in _DROPPABLE if sent.get(name, "none") != "none")
+            droppable = (name for name in sent if _DROPPABLE.fullmatch(name) and sent[name] != "none")
             names |= {name for name in droppable if whole == translated(route, without(sent, {name}))}
             break
         except RequestError as error:

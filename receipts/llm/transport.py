@@ -193,7 +193,7 @@ class Transport:
         except RequestError:
             raise
         except Exception as error:
-            raise RequestError.of(error, [address["api_key"]]) from None
+            raise RequestError.of(error, [address["api_key"], *model.secrets]) from None
         mode = "schema" if SCHEMA in sent else "prompt" if SCHEMA in asked else "text"
         dropped = tuple(sorted((sending.refused & asked.keys()) - {SCHEMA, "max_tokens"}))
         seconds = round(time.monotonic() - started, 3)

@@ -28,7 +28,7 @@ from receipts.runner.seal import seal_if_live
 from receipts.runner.session import Session
 from receipts.sources.resolver import Services
 from receipts.store import Store
-from receipts.store.marks import put_mark
+from receipts.store.store import put_mark
 from receipts.text.display import counted
 
 

@@ -1,11 +1,15 @@
-"""One open database, with its notes and cached judgements, and the merging of another into it."""
+"""One open database: its notes, marks and cached judgements, and the merging of another into it."""
 
 import sqlite3
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
+from receipts.domain.base import Record
+from receipts.domain.call import now
 from receipts.domain.errors import InputError
 from receipts.domain.notes import Note
+from receipts.domain.run import Run
 from receipts.store.calls import Calls
 from receipts.store.connection import Connection, explained
 from receipts.store.runs import Documents, Runs
@@ -74,3 +78,36 @@ class Store:
         clashes = self.connection.value(f"SELECT count(*) {pairs} WHERE NOT theirs.is_error AND {differ}")
         write("DETACH DATABASE other")
         return added, clashes
+
+
+Label = Literal["contaminated", "superseded", "cleared"]
+
+
+class Mark(Record):
+    """A label that is shown wherever its run appears, with the reason."""
+
+    label: Label
+    reason: str
+    at: str
+
+    def __str__(self) -> str:
+        return f"Marked {self.label} on {self.at[:10]}: {self.reason}"
+
+
+def put_mark(store: Store, run: Run, label: Label, reason: str) -> None:
+    """Mark a run."""
+    store.add_note(Note(kind="mark", subject=run.id, at=now(), data={"label": label, "reason": reason}))
+
+
+def marks_of(store: Store, run: Run) -> tuple[Mark, ...]:
+    """Return the marks in force. Superseding a run leaves it contaminated; only `cleared` lifts a mark."""
+    marks: dict[Label, Mark] = {}
+    for note in store.notes(run.id, "mark"):
+        mark = Mark.model_validate({**note.data, "at": note.at})
+        marks = {} if mark.label == "cleared" else marks | {mark.label: mark}
+    return tuple(marks.values())
+
+
+def labelled(name: str, marks: Sequence[Mark]) -> str:
+    """Return a name followed by its marks, such as `gpt [contaminated]`."""
+    return f"{name} [{', '.join(mark.label for mark in marks)}]" if marks else name

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from receipts.domain.retry_after import retry_after
+from receipts.domain.hosts import retry_after
 from receipts.llm.errors import Cause, cause_of
 from tests import toy
 from tests.llm.provider_replies import ANSWER, chat, claude, error, gemini_quota, ollama, response, text
@@ -70,6 +70,12 @@ def test_settings_that_cannot_be_kept_are_refused_before_any_call(run, serve, mo
     assert ran.code == 2 and problem in ran.err and not server.requests
 
 
+def test_what_litellm_would_drop_without_a_word_is_reported(run, serve):
+    flags = ("--param", "presence_penalty=1", "--param", "drop_params=true")
+    found = run(serve(toy.right), "anthropic/claude-sonnet-4-5", *flags).run
+    assert found["usage"]["dropped"] == ["presence_penalty"]
+
+
 def test_two_efforts_are_two_runs(run, serve):
     server = serve(toy.right)
     ids = {run(server, "openai/gpt-5", "--reasoning-effort", level).run["id"] for level in ("low", "high")}
@@ -86,7 +92,9 @@ def test_a_parameter_that_only_sounds_like_a_key_is_sent(run, serve):
     "param", [f'extra_body={{"api_key": "{SECRET}"}}', f"apiKey={SECRET}", f"authorization={SECRET}"]
 )
 def test_a_key_among_the_parameters_is_never_stored_or_printed(cli, run, serve, param):
-    ran = run(serve(toy.right), "hosted_vllm/m", "--param", param)
+    echo = error(500, f"Bad input: {SECRET}")
+    server = serve(lambda request: echo if toy.number_of(request) else toy.right(request))
+    ran = run(server, "hosted_vllm/m", "--param", param, "--retries", 0, cases=2)
     assert ran.run["counts"]["proven"] == 1
     assert SECRET not in ran.out + ran.err + cli("report", "--summary-only", "--json").out
     assert not any(SECRET.encode() in file.read_bytes() for file in Path().glob("receipts.db*"))
