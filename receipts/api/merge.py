@@ -1,5 +1,0 @@
-"""Moved."""
-
-from receipts.api.batch import MergeResult, merge
-
-__all__ = ["MergeResult", "merge"]
