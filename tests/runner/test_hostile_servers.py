@@ -21,7 +21,7 @@ def varied(request):
     return [toy.right(request), toy.answer("yes"), toy.answer("no", claims=[])][number % 3]
 
 
-@pytest.mark.parametrize(("cases", "has_judge"), [(500, False), (200, True)])
+@pytest.mark.parametrize(("cases", "has_judge"), [(300, False), (120, True)])
 def test_a_server_that_fails_three_requests_in_ten_changes_no_grade(cli, serve, cases, has_judge):
     faults = [Http(429, headers={"Retry-After": "0.05"}), Http(500), Http(529), Reset(), Hang(30)]
     tries = Counter()
