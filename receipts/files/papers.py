@@ -88,8 +88,13 @@ def _running_lines(pages: Sequence[Page], stamps: set[_Place]) -> Iterator[_Plac
     keys = {(page, row): _keys(pages[page][row], page) for page, edge in edges for row in edge}
     on_pages = {(key, page) for (page, _), found in keys.items() for key in found}
     pages_with = Counter(key for key, _ in on_pages)
-    enough = 2 if len(pages) < 7 else 3
-    recurring = {place for place, found in keys.items() if any(pages_with[key] >= enough for key in found)}
+    recurring, size = set(), _body_size(pages)
+    for (page, row), found in keys.items():
+        # A line in the middle of a sentence can recur by chance, so it must do so on most pages.
+        is_prose = pages[page][row].size == size and re.match(r"[a-z-]+,? ", pages[page][row].text)
+        enough = max(len(pages) / 2 + 1, 2) if is_prose else 2 if len(pages) < 7 else 3
+        if any(pages_with[key] >= enough for key in found):
+            recurring.add((page, row))
     # A header may name the chapter, and so recur only in its place and its type.
     slots = Counter(pages[page][row][1:] for page, row in recurring)
     for page, edge in edges:

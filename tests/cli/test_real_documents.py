@@ -123,9 +123,8 @@ def test_twelve_cases_of_three_long_papers_run_in_a_context_of_16000_tokens(cli,
     drugs = [
         f"{start}{end}" for start in ("vel", "omna", "tiro", "lusa") for end in ("trazine", "parin", "mab")
     ]
-    papers = {
-        drug: [write_paper(f"papers/{drug}/201{n}.pdf", drug, 50_000, n) for n in range(3)] for drug in drugs
-    }
+    names = ["2010.pdf", "2011.txt", "2012.txt"]  # Text is quicker to read, and is cleaned alike.
+    papers = {drug: [write_paper(f"papers/{drug}/{n}", drug, 50_000, n) for n in names] for drug in drugs}
     assert "--evidence-tokens" in str(import_cases("papers", *drugs))
 
     def quoting(request):

@@ -72,5 +72,9 @@ def write_paper(name, drug, characters, seed=0):
     ]
     header = "A Journal of Invented Medicine\nDownloaded from journals.example.org on 12 March 2025"
     pages = ["\n".join(lines[top : top + 48]) for top in range(0, len(lines), 48)]
-    write_pdf(name, *(f"{header}\n{page}\n{number}" for number, page in enumerate(pages, 1)))
+    pages = [f"{header}\n{page}\n{number}" for number, page in enumerate(pages, 1)]
+    if Path(name).suffix == ".pdf":
+        write_pdf(name, *pages)
+    else:
+        Path(name).write_text("\f".join(pages).replace("{big:", "").replace("}", ""))
     return sentences

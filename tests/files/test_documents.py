@@ -166,3 +166,11 @@ def test_hidden_and_struck_out_text_is_left_out_with_a_caution():
         "It was effective at 10⁶",
         ["its hidden and struck-out text was left out"],
     )
+
+
+def test_the_same_words_at_the_foot_of_two_pages_are_not_a_footer():
+    pages = [f"Pain in arm {arm} fell more\nthan with placebo." for arm in "AB"] + [
+        "It was safe.",
+        "The end.",
+    ]
+    assert pdf(*pages).text.count("fell more than with placebo.") == 2

@@ -6,6 +6,9 @@ from receipts.api.corpus import draft_manifest, import_corpus
 from receipts.corpus.read import load_corpus
 from receipts.domain.errors import InputError
 from tests.files.documents import write_pdf
+from tests.sources.doubles import scholarly, work
+
+__all__ = ["scholarly"]
 
 PAPER = "{big:A dose study of veltrazine}\nIt halved the rate of flares in the adults who took it."
 
@@ -98,3 +101,13 @@ def test_a_paper_that_came_after_the_manifest_is_named(manifest):
     corpus, result = import_papers()
     assert [str(source.published) for source in corpus.sources.values()] == ["2019-03"]
     assert f"{manifest}: not listed, so not imported: alpha/2018.pdf" in result.notes
+
+
+def test_a_doi_is_looked_up_only_when_asked(scholarly):
+    scholarly.add_work(work("10.5555/one", "The title of record", issued=[2019, 3, 4]))
+    write_pdf("papers/alpha/paper.pdf", f"{PAPER}\ndoi:10.5555/one")
+    [offline] = draft_manifest("papers", "offline.csv").rows
+    assert (offline.date, scholarly.requests) == ("", [])
+    assert "--online" in offline.note
+    [online] = draft_manifest("papers", online=True).rows
+    assert (online.date, online.title) == ("2019-03-04", "The title of record")
