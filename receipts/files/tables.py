@@ -167,9 +167,7 @@ def _header_fit(cells: Sequence[object], expected: set[str]) -> tuple[int, int]:
 
 def _from_grid(grid: Grid, file: str, expected: set[str], *, is_delimited: bool = False) -> Table:
     """Return the table under the row that names most of the expected columns."""
-    table = Table(file)
-    if not grid:
-        return table
+    table, grid = Table(file), grid or {1: []}
     header = max(islice(grid, HEADER_WITHIN_ROWS), key=lambda line: _header_fit(grid[line], expected))
     if header > min(grid):
         table.notes.append(f"{file}: the header is on line {header}; what stands above it was not read")
