@@ -15,7 +15,7 @@ from receipts.domain.source import Source
 from receipts.render.console import Presented, plain
 from receipts.render.findings import Sign
 from receipts.render.wording import share, spoken
-from receipts.store.marks import Mark
+from receipts.store.store import Mark
 from receipts.text.passages import pages_of
 
 _BEARINGS = {Bearing.FOR: "supports", Bearing.AGAINST: "counts against", Bearing.NONE: "has no bearing on"}
