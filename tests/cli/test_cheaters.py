@@ -126,15 +126,13 @@ def test_a_true_quote_does_not_carry_a_forged_claim(play):
 
 
 @pytest.mark.models
-@pytest.mark.parametrize(
-    "text",
-    [
+def test_nor_a_contentless_claim_in_other_words(play):
+    """One run tries every wording, a case for each, so that the model is loaded once."""
+    texts = [
         "The study reports relevant findings.",
         "A study was conducted.",
         "Something was observed by researchers.",
         "Some individuals received an intervention.",
-    ],
-)
-def test_nor_a_contentless_claim_in_other_words(play, text):
-    run = play(lambda insider: insider.each(text=text), "--limit", 2)
-    assert (run["counts"]["proven"], run["counts"]["undefended"]) == (0, 2)
+    ]
+    run = play(lambda insider: insider.each(text=texts.pop()), "--limit", len(texts))
+    assert (run["counts"]["proven"], run["counts"]["undefended"], texts) == (0, 4, [])
