@@ -70,12 +70,12 @@ def _skill(run: RunSummary) -> str:
     if (skill := run.skill) is None or skill.run == run.id:
         return ""
     if skill.p >= ALPHA:
-        return f", but it is not shown to beat {baseline_name(skill)}"
+        return f", but its score is not shown to beat {baseline_name(skill)}"
     if skill.value < 0:
-        return f", but it scored below {baseline_name(skill)}"
+        return f", but its score is below that of {baseline_name(skill)}"
     if run.bounds and run.bounds["skill"].worst <= 0:
         return f", but missing answers leave it open whether it beats {baseline_name(skill)}"
-    return f", and it beat {baseline_name(skill)}"
+    return f", and its score beats {baseline_name(skill)}"
 
 
 def _unskilled(runs: Sequence[RunSummary]) -> str:
@@ -156,7 +156,7 @@ def remarks(report: ReportData, run: RunSummary) -> Iterator[str]:
     for probed in report.survival.runs if report.survival else ():
         if probed.run == run.id and probed.remembered:
             yield f"signs of memory on {counted(probed.remembered, 'case')}"
-    if plan := run.plan and run.plan.plan:
+    if run.n and (plan := run.plan and run.plan.plan):
         yield f"sealed primary result: {plan.metric} {_sealed_result(report, run, plan.metric, plan.against)}"
 
 

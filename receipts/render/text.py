@@ -76,7 +76,7 @@ def _metrics(run: RunSummary) -> Iterator[tuple[str, str, str]]:
     misses = {status: run.counts[status] for status in ("wrong", "abstained")}
     defended = {"right": run.proven_when_right, "wrong": run.defended_when_wrong}
     shares = ", ".join(f"{share(rate.value)} of {name}" for name, rate in defended.items() if rate)
-    faults = (f"{fault(code)} ({count:,})" for code, count in run.fell_at.items())
+    faults = (f"{fault(code)} ({n:,} of {run.counts['undefended']:,})" for code, n in run.fell_at.items())
     yield "right", percent(run.right), tally(misses | {fault(k): n for k, n in run.no_answer_kinds.items()})
     yield "proven", percent(run.proven), shares and f"defended {shares}"
     yield "gap", percent(run.gap), next(faults, "right, but not proven")

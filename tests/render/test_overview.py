@@ -5,7 +5,8 @@ import re
 import pytest
 
 import receipts
-from receipts.render.overview import conclusion, overview, ties
+from receipts.render.overview import conclusion, overview, remarks, ties
+from receipts.runner.seal import AnalysisPlan, PlanCheck
 from tests.metrics.made import corpus_of, put_run
 
 UNJUDGED = {"version": "local"}
@@ -20,13 +21,16 @@ def concluded(runs, **settings):
 @pytest.mark.parametrize(
     ("runs", "sentence"),
     [
-        ({"A": "PPPP" * 10}, r"A was right on 100% of 40 cases and proved it on 100%, and it beat always .*"),
+        (
+            {"A": "PPPP" * 10},
+            r"A was right on 100% of 40 cases and proved it on 100%, and its score beats .*",
+        ),
         (
             {"A": "PPPW"},
-            r"A was right on 75% of 4 cases and proved it on 75%, but it is not shown to beat .*",
+            r"A was right on 75% of 4 cases and proved it on 75%, but its score is not shown to beat .*",
         ),
-        ({"A": "UW" * 20}, r"A was right on 50% of 40 cases and proved it on 0%, but it scored below .*"),
-        ({"A": "PPUW" * 10, "B": "PPPP" * 10}, r"On 40 cases, B did better than A, and it beat always .*"),
+        ({"A": "UW" * 20}, r"A was right on 50% of 40 cases and proved it on 0%, but its score is below .*"),
+        ({"A": "PPUW" * 10, "B": "PPPP" * 10}, r"On 40 cases, B did better than A, and its score beats .*"),
         (
             {"A": "P" * 11 + "W", "B": "PPPPPW" * 2},
             r"These 12 cases cannot separate A from B.*about \d+ would .*",
@@ -76,6 +80,22 @@ def test_models_that_differ_are_never_in_one_tie():
 def test_the_cases_after_a_cutoff_stand_in_the_overview():
     put_run("PPPW", corpus=corpus_of(4, outcome=lambda n: {"date": str(2021 + n)}))
     assert "proven on 50% (9–91) of 2 cases after the cutoff" in str(receipts.load_report(cutoff="2022"))
+
+
+@pytest.mark.parametrize(
+    ("metric", "against", "words"),
+    [
+        ("proven", None, "proven 75% (30–95)"),
+        ("right", "B", "right +50 ("),
+        ("score", "gone", "score against run gone, which is not compared here"),
+    ],
+)
+def test_a_sealed_plans_primary_result_stands_in_the_overview(metric, against, words):
+    ids = {"B": put_run("PWPW", "B"), "A": put_run("PPPU", "A")}
+    report = receipts.load_report()
+    plan = AnalysisPlan.model_construct(metric=metric, against=ids.get(against, against))
+    run = report.runs[1].model_copy(update={"plan": PlanCheck.model_construct(plan=plan)})
+    assert f"sealed primary result: {words}" in "; ".join(remarks(report, run))
 
 
 def test_a_provisional_result_says_so_first_and_names_no_winner(cli):
