@@ -10,7 +10,7 @@ from receipts.metrics.judge_error import GraderError
 from receipts.metrics.summary import RunMetrics
 from receipts.render.review import corrected_line
 from receipts.render.wording import p_value, percent, scored, share, signed, span, tally
-from receipts.runner.notices import judges_itself
+from receipts.runner.jobs import judges_itself
 from receipts.store.marks import labelled
 from receipts.text.display import counted, listed
 

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from receipts.render.console import Presented
-
-__all__ = ["Presented"]
