@@ -14,6 +14,7 @@ from receipts.domain.call import Usage
 from receipts.domain.corpus import Case, group_of
 from receipts.domain.grade import RIGHT, CaseStatus
 from receipts.domain.run import Run
+from receipts.grading.grader import RULES_VERSION
 from receipts.metrics.sample import AnswerRow, Sample, answer_row, status_values, truth, verdict_names
 from receipts.runner.questions import select_cases
 from receipts.stats.estimates import Groups, Unit
@@ -40,9 +41,9 @@ class GradedRun:
         self.verdict_name = verdict_names(self.corpus)
         self.rows: list[AnswerRow] = []
         self._by_case: dict[str, list[AnswerRow]] = defaultdict(list)
-        usages = []
+        usages, is_older = [], not run.grader.version.startswith(f"rules-{RULES_VERSION}/")
         for result in store.runs.results(run):
-            self.rows.append(answer_row(result))
+            self.rows.append(answer_row(result, find_copies=is_older))
             self._by_case[result.case.id].append(self.rows[-1])
             usages.append(result.attempt.usage)
             if len(usages) > 1000:

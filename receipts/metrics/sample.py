@@ -67,13 +67,12 @@ class AnswerRow:
 _AS_GRADED = ("status", "defended", "fell_at", "reasons", "dated", "quoted", "reading", "summary_matches")
 
 
-def answer_row(result: Result) -> AnswerRow:
-    """Return what the metrics need of a graded answer."""
-    answer, grade = result.attempt.answer, result.grade
-    claims = (
-        ClaimRow(g.status, g.reason, g.source_id, g.overruled, bool(c.source.strip()), copies_quote(c))
-        for c, g in zip(answer.claims if answer else (), grade.claims, strict=True)
-    )
+def answer_row(result: Result, *, find_copies: bool = False) -> AnswerRow:
+    """Return what the metrics need of an answer. `find_copies` is for older grades, which note no copies."""
+    answer, grade, claims = result.attempt.answer, result.grade, []
+    for claim, ruled in zip(answer.claims if answer else (), grade.claims, strict=True):
+        cites, copied = bool(claim.source.strip()), ruled.copied or (find_copies and copies_quote(claim))
+        claims.append(ClaimRow(ruled.status, ruled.reason, ruled.source_id, ruled.overruled, cites, copied))
     return AnswerRow(
         case=result.case,
         repeat=result.attempt.repeat,

@@ -207,8 +207,12 @@ def _claims(store: Store, run: Run, result: Result, texts: _Texts) -> Iterator[J
     """Yield each claim with its grade, and its source as the model saw it."""
     if not (answer := result.attempt.answer):
         return
-    corpus, slot = store.documents.corpus(run.grader.corpus_hash), result.attempt.slot
-    shown, decided = store.runs.attempt(run, slot)[1].shown, result.case.decision_date
+    corpus, slot, asking = store.documents.corpus(run.grader.corpus_hash), result.attempt.slot, run.asking
+    view = run.variant, asking.condition, asking.evidence, asking.evidence_tokens, run.grader.corpus_hash
+    # A plain run was shown the corpus's own sources, so its stored copies need not be read.
+    is_plain, decided = view == (None, "raw", "pack", None, run.corpus_hash), result.case.decision_date
+    own = [corpus.sources[key] for key in result.case.evidence] if is_plain else None
+    shown = own or store.runs.attempt(run, slot)[1].shown
     labels = {source.id: label(position) for position, source in enumerate(shown)}
     sources = {source.id: source for source in (*store.runs.cited(run, slot), *shown)}
     for claim, grade in zip(answer.claims, result.grade.claims, strict=True):
