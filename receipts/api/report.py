@@ -11,7 +11,7 @@ from receipts.domain.errors import InputError, ReceiptsError
 from receipts.metrics.summary import RunMetrics
 from receipts.render.report import Comparison, Report, report_on
 from receipts.render.sentences import nothing_scored
-from receipts.store.marks import Label, Mark, marks_of, put_mark
+from receipts.store.store import Label, Mark, marks_of, put_mark
 from receipts.text.display import encodable
 
 

@@ -20,7 +20,7 @@ from receipts.runner.questions import select_cases
 from receipts.stats.estimates import Groups, Unit
 from receipts.stats.intervals import CaseValues
 from receipts.store import Store
-from receipts.store.marks import marks_of
+from receipts.store.store import marks_of
 
 MissingKind = Literal["error", "unjudged", "unasked", "skipped", "repeats", "pending", "void"]
 

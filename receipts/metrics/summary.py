@@ -20,7 +20,7 @@ from receipts.metrics.graded import Bounds, Census, GradedRun, MissingKind, cens
 from receipts.metrics.sample import JUDGED, gives_verdict, is_proven, is_right, is_wrong
 from receipts.stats.estimates import ROUNDING, Estimate
 from receipts.store import Store
-from receipts.store.marks import Mark
+from receipts.store.store import Mark
 from receipts.text.display import counted
 
 

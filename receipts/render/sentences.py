@@ -11,7 +11,7 @@ from receipts.metrics.summary import RunMetrics
 from receipts.render.review import corrected_line
 from receipts.render.wording import p_value, percent, scored, share, signed, span, tally
 from receipts.runner.jobs import judges_itself
-from receipts.store.marks import labelled
+from receipts.store.store import labelled
 from receipts.text.display import counted, listed
 
 _INPUTS = {

@@ -20,7 +20,7 @@ from receipts.render.sentences import Caveat, JudgeNote, Topic, caveats, merged,
 from receipts.runner.seal import PlanCheck, plan_check
 from receipts.stats.estimates import Estimate
 from receipts.store import Store
-from receipts.store.marks import labelled
+from receipts.store.store import labelled
 
 R = TypeVar("R", bound=Record)
 
