@@ -24,14 +24,13 @@ from receipts.grading.grader import judge_version
 from receipts.grading.model_judge import ClaimByClaimJudge
 from receipts.grading.rule_judge import RuleJudge
 from receipts.grading.support import measured_error
-from receipts.llm.batch import read_result
 from receipts.llm.errors import RequestError
 from receipts.llm.routes import find_route
 from receipts.llm.transport import Request
 from receipts.render.calibration import Calibration, Judged, JudgedSet
 from receipts.review import labelled
 from receipts.review.labelled import L, LabelledAnswer, LabelledClaim
-from receipts.runner.batch import Outbox
+from receipts.runner.batch import Outbox, read_result
 from receipts.runner.grading import claim_judge, judging_models, work_through
 from receipts.runner.jobs import judging_for
 from receipts.runner.session import Session

@@ -24,12 +24,11 @@ from receipts.domain.settings import GradingSettings, RunSettings, Settings
 from receipts.render.report import Report
 from receipts.runner.answering import read_reply
 from receipts.runner.control import CONTROL, control_attempt
-from receipts.runner.execute import execute
 from receipts.runner.exported import Export, read_export
-from receipts.runner.jobs import Job, export_job, imported_job, regrading_job
+from receipts.runner.jobs import Job, execute, export_job, imported_job, regrading_job
 from receipts.runner.loop import run_blocking
-from receipts.runner.outcomes import FutureOutcomeError, with_outcomes
 from receipts.runner.questions import Questions, select_cases
+from receipts.runner.regrading import FutureOutcomeError, with_outcomes
 from receipts.runner.seal import latest_seal
 from receipts.runner.session import Session
 from receipts.text.display import counted

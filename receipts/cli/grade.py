@@ -36,7 +36,7 @@ def regrade(dry_run: bool = False, **given: Any) -> object:
     Each run keeps its own judge, reader and rules, unless others are given. Earlier judges' grades are kept.
     """
     from receipts.api.grade import regrade
-    from receipts.api.plan import plan_regrade
+    from receipts.api.run import plan_regrade
 
     return plan_regrade(**given) if dry_run else regrade(**given)
 

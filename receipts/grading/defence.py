@@ -10,7 +10,7 @@ from receipts.domain.corpus import Case
 from receipts.domain.dates import DateInterval
 from receipts.domain.grade import Bearing, CaseStatus, CheckGrade, ClaimGrade, ClaimStatus, Grade, ProseGrade
 from receipts.domain.run import Attempt
-from receipts.text.tokens import words
+from receipts.text.words import words
 
 CASE_FINDINGS = ("uncited", "does_not_follow", "one_sided")
 PROSE_KINDS = {"hindsight": "hindsight_in_argument"} | {each: each for each in ("ungrounded", *CASE_FINDINGS)}

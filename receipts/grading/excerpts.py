@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import chain, pairwise
 
 from receipts.text.sentences import Span
-from receipts.text.tokens import words
+from receipts.text.words import words
 
 OMISSION, LEFT_OUT = "[…]", "[left out:"
 

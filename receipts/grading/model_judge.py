@@ -22,7 +22,7 @@ from receipts.prompting.prompts import SourceView
 from receipts.rules.suspects import find_suspects
 from receipts.sources import search
 from receipts.text.sentences import sentences
-from receipts.text.tokens import words
+from receipts.text.words import words
 
 SOURCE_CHARACTERS = 36_000
 """About how much source text goes into the call on a whole answer. Longer sources are excerpted."""

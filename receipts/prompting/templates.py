@@ -1,5 +1,0 @@
-"""Moved."""
-
-from receipts.prompting.prompts import Templates
-
-__all__ = ["Templates"]

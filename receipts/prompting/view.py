@@ -1,5 +1,0 @@
-"""Moved."""
-
-from receipts.prompting.prompts import CaseView, SourceView
-
-__all__ = ["CaseView", "SourceView"]
