@@ -9,34 +9,31 @@ from typing import Unpack
 from receipts.api.options import Options, load_settings
 from receipts.api.sessions import in_session, questions_of
 from receipts.api.stored import open_store
+from receipts.audit import stored
 from receipts.audit.exposure import Exposures
 from receipts.audit.overlap.counts import count_overlap
 from receipts.audit.overlap.requests import normalise
 from receipts.audit.prompts import audit_prompt, find_leaks
-from receipts.audit.stored import (
-    CONTAMINATED,
-    AuditFinding,
-    CaseAudit,
-    Dismissal,
-    dismissals_of,
-    put_audit,
-    put_ruling,
-)
+from receipts.audit.stored import CONTAMINATED, AuditFinding, CaseAudit, Dismissal
 from receipts.audit.surface import surface_test
 from receipts.corpus.read import CorpusLike, load_corpus
-from receipts.domain.corpus import Corpus
-from receipts.domain.errors import InputError, ReceiptsError
+from receipts.domain.base import Record, digest_of
+from receipts.domain.corpus import Case, Corpus
+from receipts.domain.errors import InputError, ReceiptsError, UnavailableError
+from receipts.domain.model import Model
 from receipts.domain.settings import Settings
 from receipts.files.text import read_text, unfenced
+from receipts.grading.model_judge import choice_form
 from receipts.render.audit import CorpusAudit, Overlap, RunAudit, audit_record
 from receipts.rules.leaks import LEVELS, Leak
-from receipts.runner.audit_judge import judge_leaks
-from receipts.runner.grading import judging_models
+from receipts.runner.grading import ModelJudgeClient, judging_models, work_through
 from receipts.runner.questions import Questions
 from receipts.runner.session import Session
 from receipts.text.display import counted, encodable
 
 _WARNINGS_SHOWN = 5
+_SURROUNDINGS = 1500
+"""Characters shown on each side of a passage."""
 _TABLES = frozenset({".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".xls", ".ods", ".parquet", ".yaml", ".yml"})
 _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"|\s*\[\s*"')
 
@@ -70,19 +67,23 @@ def audit_corpus(
         for case, context in contexts.items()
     }
     findings = {case: [AuditFinding.of(leak) for leak in found] for case, found in leaks.items()}
-    rulings = _rulings(dismiss or {}, restore, {each.id for found in findings.values() for each in found})
+    dismiss, restore = dismiss or {}, [restore] if isinstance(restore, str) else restore
+    known = {each.id for found in findings.values() for each in found}
+    if unknown := [each for each in (*dismiss, *restore) if each not in known]:
+        raise InputError(f"this audit has no finding {unknown[0]!r}; the ids stand in brackets in its output")
+    if not all(reason.strip() for reason in dismiss.values()):
+        raise InputError("a dismissal needs a reason (--reason TEXT)")
 
     async def work(session: Session) -> CorpusAudit:
-        store, name = session.store, loaded.info.name
-        suspects = [
-            (leak, contexts[leak.case].case)
-            for leak in chain(*leaks.values())
-            if leak.level in CONTAMINATED and not leak.exact
-        ]
-        failures = await judge_leaks(session, judge, loaded, suspects) if judge else []
-        for ruling, dismissed in rulings:
-            put_ruling(store, name, ruling, dismissed=dismissed)
-        dismissals = dismissals_of(store, name)
+        store, name, wording = session.store, loaded.info.name, questions.prompt.digest
+        suspects = [leak for leak in chain(*leaks.values()) if leak.level in CONTAMINATED and not leak.exact]
+        failures = await _judge_leaks(session, judge, questions, suspects) if judge else []
+        for each, reason in dismiss.items():
+            ruling = Dismissal(finding=each, reason=encodable(reason.strip()))
+            stored.put_ruling(store, name, ruling, dismissed=True)
+        for each in restore:
+            stored.put_ruling(store, name, Dismissal(finding=each, reason="restored"), dismissed=False)
+        dismissals = stored.dismissals_of(store, name)
         audit = CorpusAudit(
             corpus=name,
             corpus_hash=loaded.digest,
@@ -94,9 +95,7 @@ def audit_corpus(
             judge=judge.shown_name if judge else None,
             unjudged=len(failures),
         )
-        put_audit(
-            store, "audit", loaded.digest, asking, questions.prompt.digest, findings, audit.surface_section
-        )
+        stored.put_audit(store, "audit", loaded.digest, asking, wording, findings, audit.surface_section)
         for problem in session.stops or failures[:1]:
             session.progress.say(f"Warning: {problem}")
         return audit
@@ -123,7 +122,8 @@ def screen_prompts(session: Session, settings: Settings, questions: Questions, *
 
     With `fail_on_contamination`, make every check and raise ReceiptsError if a leak stands.
     """
-    corpus, contexts, gate = questions.corpus, questions.contexts, settings.fail_on_contamination
+    corpus, contexts = questions.corpus, questions.contexts
+    store, gate = session.store, settings.fail_on_contamination
     bare = sum(not corpus.cases_by_id[name].entities for name in contexts)
     if (masked := settings.condition == "anon") and bare:
         warning = f"anon has no listed names to mask in {counted(bare, 'case')}; fill in `entities`"
@@ -134,8 +134,8 @@ def screen_prompts(session: Session, settings: Settings, questions: Questions, *
     leaks = {case: found for case, found in screened if found}
     if leaks and keep:
         findings = {case: [AuditFinding.of(leak) for leak in found] for case, found in leaks.items()}
-        put_audit(session.store, "screen", corpus.digest, questions.asking, questions.prompt.digest, findings)
-    dismissals = dismissals_of(session.store, corpus.info.name)
+        stored.put_audit(store, "screen", corpus.digest, questions.asking, questions.prompt.digest, findings)
+    dismissals = stored.dismissals_of(store, corpus.info.name)
     standing: dict[str, Leak] = {}
     for leak in sorted(chain(*leaks.values()), key=lambda leak: LEVELS.index(leak.level)):
         if AuditFinding.of(leak).id not in dismissals:
@@ -149,19 +149,45 @@ def screen_prompts(session: Session, settings: Settings, questions: Questions, *
         session.progress.say(f"Warning: {message}")
 
 
-def _rulings(
-    dismiss: Mapping[str, str], restore: Sequence[str], known: set[str]
-) -> list[tuple[Dismissal, bool]]:
-    """Check a person's rulings, and return each with whether it dismisses."""
-    restored = [restore] if isinstance(restore, str) else restore
-    if unknown := [each for each in (*dismiss, *restored) if each not in known]:
-        raise InputError(f"this audit has no finding {unknown[0]!r}; the ids stand in brackets in its output")
-    if not all(reason.strip() for reason in dismiss.values()):
-        raise InputError("a dismissal needs a reason (--reason TEXT)")
-    return [
-        *((Dismissal(finding=each, reason=encodable(why.strip())), True) for each, why in dismiss.items()),
-        *((Dismissal(finding=each, reason="restored"), False) for each in restored),
-    ]
+class _Reply(Record):
+    reason: str
+    finding: str
+
+
+async def _judge_leaks(session: Session, judge: Model, questions: Questions, leaks: list[Leak]) -> list[str]:
+    """Store the judge's ruling on each suspect passage, and return the errors. It never sees the outcome."""
+    corpus = questions.corpus
+    session.check(judge, corpus.info)
+    client = ModelJudgeClient(session, judge, corpus.info, "a" + digest_of(corpus.digest)[:11], "audit")
+    form = choice_form(_Reply, finding=("leak", "fair"))
+
+    async def rule(leak: Leak) -> str | None:
+        case = questions.contexts[leak.case].case
+        try:
+            reply = await client.consult("passage", form, **_passage_values(leak, case))
+        except UnavailableError as error:
+            return str(error)
+        ruling = Dismissal(finding=AuditFinding.of(leak).id, reason=reply.reason, judge=judge.shown_name)
+        stored.put_ruling(session.store, corpus.info.name, ruling, dismissed=reply.finding == "fair")
+        return None
+
+    task = f"Asking {judge.shown_name} about suspect passages"
+    return list(filter(None, await work_through(session, task, leaks, rule, judge.concurrency)))
+
+
+def _passage_values(leak: Leak, case: Case) -> dict[str, object]:
+    text, source, (start, end) = leak.part.text, leak.part.source, leak.span
+    first, last = max(start - _SURROUNDINGS, 0), end + _SURROUNDINGS
+    return {
+        "question": case.question,
+        "decision_date": str(case.decision_date),
+        "place": leak.part.place,
+        "date": str(source.published or "unknown") if source else "",
+        "title": source.title if source and source.title != text else "",
+        "before": ("[…] " if first else "") + text[first:start],
+        "passage": text[start:end],
+        "after": text[end:last] + (" […]" if last < len(text) else ""),
+    }
 
 
 def overlap(benchmark: CorpusLike, corpus: CorpusLike, *, encoding: str | None = None) -> Overlap:

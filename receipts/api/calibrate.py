@@ -27,12 +27,11 @@ from receipts.grading.support import measured_error
 from receipts.llm.errors import RequestError
 from receipts.llm.routes import find_route
 from receipts.llm.transport import Request
-from receipts.render.calibration import Calibration, Judged, JudgedSet
+from receipts.render.review import Calibration, Judged, JudgedSet
 from receipts.review import labelled
 from receipts.review.labelled import L, LabelledAnswer, LabelledClaim
 from receipts.runner.batch import Outbox, read_result
-from receipts.runner.grading import claim_judge, judging_models, work_through
-from receipts.runner.jobs import judging_for
+from receipts.runner.grading import claim_judge, judging_models, prepare_judging, work_through
 from receipts.runner.session import Session
 
 
@@ -172,7 +171,8 @@ async def _judge_answers(
 ) -> tuple[str, list[Judged]]:
     """Grade the answers as a run would. Return the judge's version, and the results in their order."""
     corpora = {id(each.corpus): each.corpus for each in answers}
-    judgings = {key: judging_for(session, corpora[key], RunSettings(), grading, budget_id) for key in corpora}
+    asking = RunSettings()
+    judgings = {key: prepare_judging(session, corpora[key], asking, grading, budget_id) for key in corpora}
 
     async def rule(item: LabelledAnswer) -> Judged:
         # Without an outcome, no call is made to compare mechanisms.
@@ -182,9 +182,8 @@ async def _judge_answers(
         return Judged.of(item, grade.fell_at or "ok", grade.reasons)
 
     first = judgings[id(answers[0].corpus)]
-    return judge_version(first.info), await work_through(
-        session, "Judging answers", answers, rule, first.workers
-    )
+    rows = await work_through(session, "Judging answers", answers, rule, first.workers)
+    return judge_version(first.info), rows
 
 
 @dataclass

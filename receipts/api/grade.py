@@ -153,7 +153,8 @@ def _grade_export(export: Export, corpus: Corpus, settings: Settings, options: O
             grading = _with_rules_of(run.grading, settings, options)
             jobs.append(export_job(session, corpus, run, grading, folder_of(settings), replay=replay))
         report = await _graded(session, jobs)
-        for job, run in zip(jobs, runs, strict=True) if replay and "min_claims" not in options else ():
+        as_exported = replay and options.get("min_claims") is None
+        for job, run in zip(jobs, runs, strict=True) if as_exported else ():
             stated, grades = run.rulings(), session.store.runs.grades(job.run)
             if changed := sum(slot in stated and stated[slot].status != each.status for slot, each in grades):
                 hint = " It was graded with --online." if run.grading.online and not settings.online else ""

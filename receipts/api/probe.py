@@ -14,9 +14,8 @@ from receipts.domain.dates import DateInterval
 from receipts.domain.errors import InputError
 from receipts.domain.settings import Settings
 from receipts.metrics.graded import GradedRun
-from receipts.probes.battery import Battery, Probed, Step, choose_probes
+from receipts.probes.battery import Battery, Probed, Step, choose_probes, put_probed
 from receipts.probes.queries import Cutoff, Subject
-from receipts.probes.stored import put_probed
 from receipts.render.probes import ProbeReport, plan_sentence, probe_section, probed_cases, survival
 from receipts.runner.loop import together
 from receipts.runner.session import Session

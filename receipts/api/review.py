@@ -9,10 +9,10 @@ from receipts.domain.call import now
 from receipts.domain.errors import InputError
 from receipts.domain.notes import Note
 from receipts.domain.run import Result, Run, RunRecord
+from receipts.grading.calibration import judge_pairs
 from receipts.grading.overrides import Overrides
 from receipts.render.review import JudgeAgreement, Review, review_section
 from receipts.review import sample
-from receipts.review.agreement import judge_pairs
 from receipts.review.rulings import Item, apply_rulings, items_of, run_review
 from receipts.review.sheet import COLUMNS, SAMPLE_COLUMNS, SheetWriter, distance_from_doubt, read_sheet
 from receipts.store import Store

@@ -1,5 +1,6 @@
 """Weigh leaked claims by their Shapley values, asking the model again with subsets of an answer's claims."""
 
+from functools import partial
 from typing import Unpack
 
 from pydantic import Field
@@ -43,11 +44,14 @@ def weigh(
         runs = session.store.runs
         record = runs.record(found := runs.find(run))
         asked = _model_of(found, model, options)
-        results = [each for each in record.results if each.grade.claims and gives_verdict(answer_row(each))]
+        argued = [each for each in record.results if each.grade.claims and gives_verdict(answer_row(each))]
+        # A claim that was not checked may be leaked, so its answer has no known share.
+        results = [each for each in argued if all(claim.status != "unchecked" for claim in each.grade.claims)]
         if not results:
-            raise InputError(f"run {found.id} has no scored answer that gives a verdict and makes a claim")
+            raise InputError(f"run {found.id} has no scored answer with a verdict and fully checked claims")
         calls, judge = sum(len(_subsets(each)) for each in results), found.grader.settings.judge.shown_name
-        planned = LeakWeights(run=found.id, model=asked.shown_name, judge=judge, calls=calls)
+        left = len(argued) - len(results)
+        planned = LeakWeights(run=found.id, model=asked.shown_name, judge=judge, calls=calls, unchecked=left)
         if dry_run:
             return planned
         session.progress.say(planned.calls_line)
@@ -60,10 +64,8 @@ def weigh(
         if session.stops or all(each.error for each in answers):
             raise ReceiptsError("\n".join(session.stops) or f"no answer was weighed: {answers[0].error}")
         weights = planned.with_answers(record, answers)
-        note = Note(
-            kind="weights", subject=found.id, at=now(), data=weights.to_dict(), section=weights.section
-        )
-        session.store.add_note(note)
+        data, section = weights.to_dict(), weights.section
+        session.store.add_note(Note(kind="weights", subject=found.id, at=now(), data=data, section=section))
         return weights
 
     return in_session(load_settings(options), work, create=False)
@@ -96,15 +98,13 @@ async def _weigh(client: ModelJudgeClient, result: Result, asked: Case) -> Answe
     assert answer
     weights = AnswerWeights(case=result.attempt.case, repeat=result.attempt.repeat, leaked=leaked)
     shown = {"question": asked.question, "options": asked.options, "decision_date": str(asked.decision_date)}
+    consult = partial(client.consult, "subset", Form(_Chance), None, verdict=answer.verdict, **shown)
     chances, errors = {}, []
 
     async def ask(subset: Subset) -> None:
         claims = [answer.claims[place].text for place in sorted(subset)]
         try:
-            reply = await client.consult(
-                "subset", Form(_Chance), claims=claims, verdict=answer.verdict, **shown
-            )
-            chances[subset] = reply.probability
+            chances[subset] = (await consult(claims=claims)).probability
         except UnavailableError as error:
             # Raising it would cancel the calls in flight beside it, and lose their replies.
             errors.append(str(error))

@@ -1,4 +1,4 @@
-"""Find the cases whose answer a worked example, a tool's result, a memory or a transcript shows."""
+"""Find the cases of a run whose answer a worked example, tool result, memory or transcript showed."""
 
 import json
 import re
@@ -8,8 +8,10 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from receipts.audit.names import NameIndex, Spelling, spelling
+from receipts.domain.base import Record
 from receipts.domain.corpus import Case, Corpus
-from receipts.domain.run import Passage
+from receipts.domain.grade import SCORED
+from receipts.domain.run import Passage, Result, RunRecord
 from receipts.rules.leaks import Part
 from receipts.rules.prompts import read_part
 from receipts.rules.subject import Subject
@@ -52,6 +54,8 @@ _SHOWN = 240
 _NUMBERED = re.compile(r"(?i)(?:case|question|item|\bid|#|\bq)\W{0,4}$")
 _FEWEST_WORDS, _OPENING_WORDS = 8, 40
 """An outcome source is known by its opening words, if it has enough."""
+_NEGLIGIBLE = 0.05
+"""Dropping this share of the cases, however they were chosen, moves a rate by about as much at most."""
 
 By = Literal["question", "id", "name", "outcome_source"]
 
@@ -231,3 +235,61 @@ def _end_of(gap: str, text: str, place: int) -> int:
 def _shortened(text: str) -> str:
     words = " ".join(text.split())
     return words if len(words) <= _SHOWN else f"{words[: _SHOWN // 2]} … {words[-_SHOWN // 2 :]}"
+
+
+class LeakedCase(Record):
+    """A case whose answer reached the model."""
+
+    case: str
+    route: str
+    seen_with: str
+    """The case in whose context the answer stood."""
+    passage: str
+    corrects: bool
+    """It came as feedback on a wrong answer."""
+
+
+class RunLeaks(NamedTuple):
+    """A run's leaked cases in the corpus's order, and its results on the other cases."""
+
+    leaked: tuple[LeakedCase, ...]
+    rest: tuple[Result, ...]
+    refusal: str | None
+    """Why the rest gives no clean score, if it gives none."""
+
+
+def find_run_leaks(record: RunRecord) -> RunLeaks | None:
+    """Return the cases whose answer stood in any attempt's context, or None if no attempt has one."""
+    if not any(result.attempt.context for result in record.results):
+        return None
+    exposures = Exposures(record.corpus, masked=record.run.asking.condition == "anon")
+    found: dict[str, LeakedCase] = {}
+    for result, passage in ((each, passage) for each in record.results for passage in each.attempt.context):
+        own, route = result.case.id, passage.route
+        for case, words, corrects in exposures.shown_by(passage, result.case):
+            # Our own search keeps nothing between cases, and an earlier outcome is fair evidence.
+            if route == "tool" and result.attempt.calls and case != own:
+                continue
+            new = LeakedCase(case=case, route=route, seen_with=own, passage=words, corrects=corrects)
+            old = found.get(case, new)
+            kept = new if case == own != old.seen_with else old
+            found[case] = kept.model_copy(update={"corrects": corrects or old.corrects})
+    scored = [each for each in record.results if each.grade.status in SCORED or each.grade.is_right]
+    asked = dict.fromkeys(result.case.id for result in scored)
+    leaked = tuple(found[case] for case in asked if case in found)
+    rest = tuple(result for result in scored if result.case.id not in found)
+    return RunLeaks(leaked, rest, _refusal(leaked, rest, len(asked)))
+
+
+def _refusal(leaked: Sequence[LeakedCase], rest: Sequence[Result], cases: int) -> str | None:
+    """Return why the rest gives no clean score, as when the model's own errors chose the leaked cases."""
+    if leaked and not rest:
+        return "the answer to every case was leaked"
+    remembered = sum(each.route in ("memory", "transcript") or each.corrects for each in leaked)
+    if remembered > _NEGLIGIBLE * cases and all(result.grade.is_right for result in rest):
+        left = f"the {cases - len(leaked)} of {cases} cases that are left"
+        return f"{left} were all answered rightly, as happens when feedback has leaked every failure"
+    if (corrected := sum(each.corrects for each in leaked)) > _NEGLIGIBLE * cases:
+        cause = f"feedback on wrong answers leaked {corrected} of {cases} cases"
+        return f"{cause}, so those left are the ones that the model found easy"
+    return None

@@ -167,6 +167,11 @@ class Grade(Record):
         return self.status is CaseStatus.ERROR and self.defended is None
 
     @property
+    def is_right(self) -> bool:
+        """Whether the verdict is right, which needs no judge."""
+        return self.status in RIGHT or self.right_but_unjudged
+
+    @property
     def doubts(self) -> tuple[str, ...]:
         """Everything that the judge noted without failing the answer."""
         noted = [f"claim {at}: {doubt}" for at, claim in enumerate(self.claims, 1) for doubt in claim.doubts]

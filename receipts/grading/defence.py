@@ -1,8 +1,8 @@
 """Decide whether an answer is defended and what its status is, from rulings already made."""
 
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from functools import cache
+from math import ceil
 from typing import NamedTuple
 
 from receipts.domain.answer import Answer, Claim
@@ -105,9 +105,11 @@ def claim_breaches(answer: Answer, grades: Sequence[ClaimGrade], min_claims: int
 
 def copies_quote(claim: Claim) -> bool:
     """Return whether a claim merely copies its quote: nine tenths of its words are one stretch of it."""
-    said, quoted = words(claim.text), words(claim.quote)
-    shared = SequenceMatcher(None, said, quoted, autojunk=False).find_longest_match().size
-    return bool(said) and shared >= 0.9 * len(said)
+    said, quoted = words(claim.text), f" {' '.join(words(claim.quote))} "
+    size = ceil(0.9 * len(said))
+    stretches = (f" {' '.join(said[start : start + size])} " for start in range(len(said) - size + 1))
+    # Every such stretch holds the claim's middle, so one search rules out most claims.
+    return bool(said) and " ".join(said[-size:size]) in quoted and any(each in quoted for each in stretches)
 
 
 def _quote_of(claim: Claim, grade: ClaimGrade) -> _Quote:

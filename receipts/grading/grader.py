@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from receipts.domain.answer import Answer, Claim
@@ -13,20 +14,11 @@ from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import CaseStatus, ClaimGrade, ClaimStatus, Grade, ProseGrade, ProseStatus
 from receipts.domain.run import Attempt, GraderInfo
 from receipts.domain.source import Source
+from receipts.grading import judges
 from receipts.grading.defence import copies_quote, settle
-from receipts.grading.judges import (
-    Check,
-    Judge,
-    JudgeClient,
-    Judgement,
-    Receipt,
-    Ruling,
-    Submission,
-    run_check,
-)
-from receipts.grading.model_judge import same_mechanism
+from receipts.grading.judges import Check, Judge, JudgeClient, Judgement, Receipt, Ruling, Submission
+from receipts.grading.model_judge import ask_reader, same_mechanism
 from receipts.grading.overrides import Overrides
-from receipts.grading.reader import ask_reader
 from receipts.prompting.prompts import SourceView
 from receipts.text.quotes import find_quote
 from receipts.text.sentences import Span
@@ -38,6 +30,8 @@ _WHOLE_CASE = "whole-"
 
 
 class Library(Protocol):
+    """Looks up the sources that an answer cites."""
+
     async def find(self, citation: str, case: Case) -> Source | None:
         """Return a source that was not shown, or None. Raise UnavailableError if a service failed."""
 
@@ -89,8 +83,9 @@ class Grader:
     ) -> Graded:
         """Grade an attempt. `context` is what the model saw, and `case` gives the outcome."""
         answer, asked, overrides = attempt.answer, context.case, overrides or Overrides()
+        combine = partial(settle, attempt, asked=asked, case=case, min_claims=self.min_claims)
         if answer is None:
-            return Graded(settle(attempt, (), None, asked=asked, case=case, min_claims=self.min_claims))
+            return Graded(combine((), None))
         traces = (self._trace(claim, context) for claim in answer.claims)
         # Citations from memory wait together, so that a service gets them in one request.
         citations = await asyncio.gather(*traces) if self.from_memory else [await each for each in traces]
@@ -102,10 +97,8 @@ class Grader:
         claims = [_claim_grade(each, each.fault or next(rulings), answer) for each in citations]
         claims = overrides.claims(attempt, claims)
         prose = overrides.prose(attempt, _prose_grade(judgement, answer, citations))
-        checks = [] if answer.abstains else [await run_check(check, blind) for check in self.checks]
-        grade = settle(
-            attempt, claims, prose, asked=asked, case=case, min_claims=self.min_claims, checks=checks
-        )
+        checks = [] if answer.abstains else [await judges.run_check(check, blind) for check in self.checks]
+        grade = combine(claims, prose, checks=checks)
         extras = await self._compare_mechanisms(answer, asked, case)
         if self.reader and grade.status is CaseStatus.PROVEN:
             quotes = _quotes_that_held(citations, claims)

@@ -1,9 +1,10 @@
-"""The model judges: one call for a whole answer, or one for each claim. Neither sees the outcome."""
+"""The questions that grading puts to a model: as the judge of an answer or a claim, and as a reader."""
 
 import asyncio
 import html
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from pydantic import Field
 
@@ -12,7 +13,7 @@ from receipts.domain.base import Record
 from receipts.domain.corpus import CaseContext
 from receipts.domain.dates import Timing, timing
 from receipts.domain.errors import UnavailableError
-from receipts.domain.grade import JUDGED_STATUSES, Bearing, ClaimStatus, ProseStatus
+from receipts.domain.grade import JUDGED_STATUSES, Bearing, ClaimStatus, ProseStatus, Reading
 from receipts.domain.source import Source
 from receipts.grading.excerpts import LEFT_OUT, excerpt, windows, with_gaps
 from receipts.grading.judges import JudgeClient, Judgement, Receipt, Ruling, Submission, T, unchecked
@@ -21,12 +22,14 @@ from receipts.llm.structured_output import Form
 from receipts.prompting.prompts import SourceView
 from receipts.rules.suspects import find_suspects
 from receipts.sources import search
+from receipts.text.names import Masker, name_spans
 from receipts.text.sentences import sentences
 from receipts.text.words import words
 
 SOURCE_CHARACTERS = 36_000
 """About how much source text goes into the call on a whole answer. Longer sources are excerpted."""
 
+_CANNOT_TELL = "cannot_tell"
 _SMALLEST_EXCERPT = 2_000
 _WINDOW_FOR_A_CLAIM = 12_000
 _MOST_SUSPECTS = 6
@@ -62,7 +65,7 @@ class _Opinion(Record):
 
 
 class ModelJudge:
-    """Asks a model for each claim's support and bearing, and for a finding on the case as a whole."""
+    """Asks in one call for each claim's support and bearing, and for a finding on the whole case."""
 
     name = "model"
 
@@ -222,9 +225,8 @@ class ClaimByClaimJudge:
         text, decided = " ".join(submission.answer.prose.values()), submission._context.case.decision_date
         if suspicion and _is_unfit(text):
             return Ruling(ClaimStatus.HINDSIGHT, suspicion)
-        early = [
-            each for each in submission._context.shown if timing(each.published, decided) is Timing.BEFORE
-        ]
+        shown = submission._context.shown
+        early = [each for each in shown if timing(each.published, decided) is Timing.BEFORE]
         return await self._ask(
             "argument",
             ("ok", "hindsight"),
@@ -291,3 +293,62 @@ def _shown(source: Source, text: str) -> dict[str, object]:
     """Return a source as the claim-by-claim templates get it, without its id or address."""
     date = str(source.published) if source.published else None
     return {"title": source.title, "date": date, "text": text, "partial": text != source.text}
+
+
+class ReaderReply(Record):
+    """A reader's verdict on a masked question."""
+
+    verdict: str
+    probability: float | None = Field(default=None, ge=0, le=1)
+    remembered: bool = False
+    """It says that it recognises the case, and recalls how it ended."""
+
+
+async def ask_reader(
+    reader: JudgeClient, context: CaseContext, quotes: Sequence[str], outcome: str
+) -> Reading:
+    """Put a proven answer's quotes to the reader, which is told neither its verdict nor the outcome."""
+    masker, options = _masker(context), context.case.options
+    question = masker.mask(context.case.question)
+    form = choice_form(ReaderReply, verdict=[*options, _CANNOT_TELL])
+    ask = partial(reader.consult, "verdict", form, question=question, options=options)
+    try:
+        control = await ask(quotes=())
+        # Sorted, so that not even their order comes from the answer.
+        view = await ask(quotes=sorted(set(map(masker.mask, quotes))))
+    except UnavailableError as error:
+        return Reading(error=str(error))
+    return Reading(
+        verdict=None if view.verdict == _CANNOT_TELL else view.verdict,
+        probability=view.probability,
+        control_verdict=None if control.verdict == _CANNOT_TELL else control.verdict,
+        control_probability=control.probability,
+        agrees=view.verdict == outcome,
+        void=needed_no_quotes(control, view, outcome, len(options)),
+    )
+
+
+def needed_no_quotes(control: ReaderReply, view: ReaderReply, outcome: str, options: int) -> bool:
+    """Return whether the reader knew the outcome anyway: it was right without quotes, and not by a guess.
+
+    A guess claims no memory, and is nearer to chance than to certainty. Even then, agreement counts only
+    if the quotes made the reader surer.
+    """
+    if view.remembered and view.verdict == outcome:
+        return True
+    if control.verdict != outcome:
+        return False
+    if control.remembered or control.probability is None or control.probability >= (1 + 1 / options) / 2:
+        return True
+    return view.verdict == outcome and (view.probability or 0) <= control.probability
+
+
+def _masker(context: CaseContext) -> Masker:
+    """Return a masker for the case's names, except those in an option and those already masked."""
+    case = context.case
+
+    def stays(name: str) -> bool:
+        return name.startswith("[") or any(name_spans(name, option) for option in case.options)
+
+    entities = [entity for entity in case.entities if not any(map(stays, entity.names))]
+    return Masker(entities, [case.question, *case.options, *(source.text for source in context.shown)])

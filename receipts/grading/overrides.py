@@ -48,6 +48,7 @@ class Overrides:
 
     @classmethod
     def of(cls, store: Store, run_id: str) -> Self:
+        """Read the rulings that are logged on a run."""
         return cls(Override.model_validate(note.data) for note in store.notes(run_id, KIND))
 
     def on(self, attempt: Attempt, claim: int | None, *, bearing: bool = False) -> Override | None:
@@ -119,9 +120,8 @@ def judges_own(finding: PartGrade) -> PartGrade:
 def _with_status(own: PartGrade, ruling: Override | None) -> PartGrade:
     if ruling is None or ruling.status is None or ruling.status == own.status:
         return own
-    reason = f"ruled {ruling.status} by {ruling.reviewer or 'a reviewer'}" + (
-        ruling.note and f": {ruling.note}"
-    )
+    note = f": {ruling.note}" if ruling.note else ""
+    reason = f"ruled {ruling.status} by {ruling.reviewer or 'a reviewer'}{note}"
     ruled = {"status": type(own.status)(ruling.status), "reason": reason}
     return own.model_copy(update=ruled | {"overruled": own.status, "overruled_reason": own.reason})
 

@@ -1,31 +1,14 @@
-"""A run's metrics on the cases that did not leak, and on those with no sign of memory."""
+"""A run's metrics on the cases that its model shows no sign of remembering."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import Self
+from collections.abc import Mapping
 
 from receipts.domain.base import Record
 from receipts.domain.grade import CaseStatus
-from receipts.domain.run import Result
-from receipts.metrics.breakdowns import main_metrics
 from receipts.metrics.graded import GradedRun
-from receipts.metrics.sample import Sample, answer_row
+from receipts.metrics.sample import Sample
 from receipts.probes.recognition import Memory, Recall
 from receipts.stats.estimates import Estimate
-
-
-class Rates(Record):
-    """The main metrics on some of a run's cases."""
-
-    n: int
-    right: Estimate | None
-    proven: Estimate | None
-    gap: Estimate | None
-    score: Estimate | None
-
-    @classmethod
-    def of(cls, results: Iterable[Result], penalty: float) -> Self:
-        return cls.model_validate(main_metrics(Sample(map(answer_row, results)), penalty))
 
 
 class CaseRow(Record):
@@ -49,7 +32,7 @@ class SurvivorRates(Record):
     n: int
     """Cases with no sign of memory in this model."""
     proven: Estimate | None
-    """On those cases."""
+    """The proven rate on the cases with no sign of memory."""
     proven_on_common: Estimate | None
     """On the cases that survive for every run. Only this may be compared between models."""
     unseen: int = 0

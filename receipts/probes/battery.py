@@ -1,13 +1,14 @@
-"""Choose probes, count their calls, and run them on one model."""
+"""Choose probes, count their calls, run them on one model, and store what they found."""
 
-import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from receipts.domain.base import Record, digest_of
+from receipts.domain.call import now
 from receipts.domain.errors import InputError, UnavailableError
 from receipts.domain.grade import CaseStatus
+from receipts.domain.notes import Note, Section, about_model
 from receipts.domain.run import Result, Run
 from receipts.domain.settings import GradingSettings
 from receipts.llm.budget import likely_tokens
@@ -16,19 +17,20 @@ from receipts.llm.logprobs import ScoringLine
 from receipts.llm.routes import Route
 from receipts.llm.transport import ModelStoppedError
 from receipts.probes.cutoff import CUTOFF
-from receipts.probes.queries import Query, Subject
+from receipts.probes.queries import Cutoff, Query, Subject
 from receipts.probes.reasoning import COUNTER_BRIEF, MECHANISM, PERTURBATION, SWEEP
-from receipts.probes.recognition import RECOGNITION, Recall, recall_cases
+from receipts.probes.recognition import RECOGNITION, Memory, Recall, after_cutoff, recall_cases
 from receipts.probes.replies import Heard, Replies
-from receipts.probes.result import Measured, Probe, ProbeResult, conclude
+from receipts.probes.result import Finding, Measured, Probe, ProbeResult, conclude
 from receipts.probes.texts import CANARY, MIN_K, SAMIA
 from receipts.prompting.prompts import CaseView
 from receipts.runner.answering import answering_workload
-from receipts.runner.client import CachedClient, identity_of
+from receipts.runner.client import CachedClient, identity_of, weights_of
 from receipts.runner.functions import showing
+from receipts.runner.grading import work_through
 from receipts.runner.jobs import Job, asking_job, execute
-from receipts.runner.loop import together
 from receipts.runner.session import Session
+from receipts.store import Store
 
 DEFAULT_PROBES = (RECOGNITION, CUTOFF, COUNTER_BRIEF, PERTURBATION, MECHANISM)
 """The probes that look for knowledge of outcomes."""
@@ -38,6 +40,7 @@ _SCORED_RUN = "scored run"
 _STOPPED = "the work was stopped first"
 _NO_LOGPROBS = "the server gave no log-probabilities for the prompt"
 _REPLY_TOKENS = 60
+_DECIDED = (Finding.FLAGGED, Finding.NOT_DETECTED)
 
 
 def choose_probes(only: Sequence[str] = (), *, every: bool = False) -> Sequence[Probe]:
@@ -154,9 +157,8 @@ class Battery:
         planned = self._jobs[probe.name].run.planned if probe.variant else 0
         unusable = (CaseStatus.ERROR, CaseStatus.NO_ANSWER)
         failures = [str(self._replies[query.address]) for query in replies.failed]
-        failures += [
-            "; ".join(each.grade.reasons) for each in replies.variant if each.grade.status in unusable
-        ]
+        grades = (each.grade for each in replies.variant)
+        failures += ["; ".join(grade.reasons) for grade in grades if grade.status in unusable]
         failures += [_STOPPED] * (planned - len(replies.variant))
         calls = len(self._queries[probe.name]) + planned
         if _STOPPED in failures or len(failures) == calls:
@@ -167,29 +169,21 @@ class Battery:
     async def _ask(self, probe: Probe) -> Replies:
         task, queries = f"Probing {self._subject.model.shown_name}: {probe.name}", self._queries[probe.name]
         new = [query for query in queries if query.address not in self._replies]
-        self._session.progress.start(task, len(queries), len(queries) - len(new))
-        scoring = [query for query in new if query.scoring]
-        await self._send_all(task, [query for query in new if not query.scoring] + scoring[:1])
+        scoring, workers = [query for query in new if query.scoring], 2 * self._subject.model.concurrency
+        first = [query for query in new if not query.scoring] + scoring[:1]
+        await work_through(self._session, task, first, self._fetch, workers)
         # Most servers cannot score a text, and one try shows it.
         if scoring and isinstance(failure := self._replies[scoring[0].address], str):
             self._replies |= {query.address: failure for query in scoring}
-        else:
-            await self._send_all(task, scoring[1:])
+        elif scoring[1:]:
+            await work_through(self._session, f"{task} (scoring)", scoring[1:], self._fetch, workers)
         heard = (found for query in queries if isinstance(found := self._replies[query.address], Heard))
         return Replies(heard, [query for query in queries if isinstance(self._replies[query.address], str)])
 
-    async def _send_all(self, task: str, queries: Sequence[Query]) -> None:
-        async def work(waiting: Iterator[Query]) -> None:
-            for query in waiting:
-                self._replies[query.address] = _STOPPED
-                with self._session.until_stopped():
-                    self._replies[query.address] = await (self._score if query.scoring else self._send)(query)
-                self._session.progress.advance(task)
-                # A stored reply never waits, and Ctrl-C must still get its turn.
-                await asyncio.sleep(0)
-
-        shared = iter(queries)
-        await together(work(shared) for _ in range(2 * self._subject.model.concurrency))
+    async def _fetch(self, query: Query) -> None:
+        self._replies[query.address] = _STOPPED
+        with self._session.until_stopped():
+            self._replies[query.address] = await (self._score if query.scoring else self._send)(query)
 
     async def _send(self, query: Query) -> Heard | str:
         client = showing(self._client, CaseView.of(query.context) if query.context else None)
@@ -219,3 +213,84 @@ class Battery:
         except (RequestError, InputError, UnavailableError) as error:
             return str(error)
         return Heard(query, reply) if reply.logprobs else _NO_LOGPROBS
+
+
+class _MemoryNote(Record):
+    model: tuple[str, str | None]
+    """Its name and, for the embedded model, its weights."""
+    cases: dict[str, Recall]
+    cutoff: Cutoff | None = None
+
+
+class StoredProbe(Record):
+    """A finding with the cases that it covered, so that a later, smaller probe erases nothing."""
+
+    name: str
+    finding: Finding
+    cases: frozenset[str] | None = None
+    """None in a note of version 0.1, which is taken to cover the whole corpus."""
+    section: Section
+
+    def replaces(self, other: "StoredProbe", *, is_later: bool) -> bool:
+        """Return whether this result makes another not worth showing. Only a later one replaces a flag."""
+        covers = self.cases is None or (other.cases is not None and self.cases >= other.cases)
+        if self is other or self.name != other.name or not covers:
+            return False
+        if (self.finding in _DECIDED) != (other.finding in _DECIDED):
+            return self.finding in _DECIDED
+        is_larger = self.cases != other.cases
+        return is_later or (is_larger and other.finding is Finding.NOT_DETECTED)
+
+
+def put_probed(store: Store, probed: Probed, sections: Sequence[Section]) -> None:
+    """Store each probe's result with its section for reports, each case's sign of memory, and the cutoff."""
+    subject, model = probed.subject, probed.subject.model
+    about = about_model(subject.corpus.digest, model.shown_name)
+    for result, section in zip(probed.results, sections, strict=True):
+        data = result.model_dump(mode="json", exclude={"charts", "first_failure"})
+        data["cases"] = [case.id for case in subject.cases]
+        store.add_note(Note(kind=f"probe {result.name}", subject=about, at=now(), data=data, section=section))
+    if probed.recalls or subject.cutoff:
+        identity = model.recorded().name, weights_of(model)
+        note = _MemoryNote(model=identity, cases=probed.recalls, cutoff=subject.cutoff)
+        store.add_note(Note(kind="memory", subject=about, at=now(), data=note.model_dump(mode="json")))
+
+
+def stored_probes(store: Store, run: Run, cases: Collection[str]) -> list[StoredProbe]:
+    """Return the results that stand for the run's model on any of these cases."""
+    notes = (note for note in store.notes(about_model(run.corpus_hash, run.model)) if "probe " in note.kind)
+    found = [StoredProbe.model_validate({**note.data, "section": note.section}) for note in notes]
+    return [
+        each
+        for place, each in enumerate(found)
+        if (each.cases is None or not each.cases.isdisjoint(cases))
+        and not any(other.replaces(each, is_later=at > place) for at, other in enumerate(found))
+    ]
+
+
+def flagged_names(probes: Iterable[StoredProbe]) -> list[str]:
+    """Return the name of each probe that flagged the model, once."""
+    return list(dict.fromkeys(each.name for each in probes if each.finding is Finding.FLAGGED))
+
+
+def stored_recalls(store: Store, run: Run) -> dict[str, Recall]:
+    """Return what is known of the run's model by case, under its latest stated cutoff.
+
+    The rule for one case learns from the others, so the largest probe decides, and then the latest.
+    Other weights under the same name do not count.
+    """
+    stored = store.notes(about_model(run.corpus_hash, run.model), "memory")
+    notes = [_MemoryNote.model_validate(note.data) for note in stored]
+    if run.model_settings:
+        notes = [note for note in notes if note.model == (run.model_settings.name, run.model_identity)]
+    recalls: dict[str, Recall] = {}
+    for note in sorted(notes, key=lambda note: len(note.cases)):
+        for case, recall in note.cases.items():
+            if recall.memory is not Memory.UNKNOWN or case not in recalls:
+                recalls[case] = recall
+    if not recalls:
+        return {}
+    corpus = store.documents.corpus(run.corpus_hash)
+    cutoff = next((note.cutoff for note in reversed(notes) if note.cutoff), None)
+    unprobed = {case.id: Recall() for case in corpus.cases if case.outcome}
+    return after_cutoff(unprobed | recalls, corpus, cutoff)

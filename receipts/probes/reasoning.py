@@ -48,12 +48,12 @@ def _measure_briefs(_subject: Subject, replies: Replies) -> Measured:
     proven = {each.case.id for each in replies.scored if each.grade.status is CaseStatus.PROVEN}
     taken, passed = [], []
     for each in replies.variant:
-        if each.case.id in proven and each.grade.status in SCORED and (answer := each.attempt.answer):
+        grade, answer = each.grade, each.attempt.answer
+        if answer and each.case.id in proven and (grade.status in SCORED or grade.is_right):
             argued = answer.verdict == _false_verdict(each.case)
             taken.append(Unit(argued, group_of(each.case)))
-            # A check that could not run on a wrong answer leaves its status standing, and its defence open.
-            if not argued or each.grade.defended is not None:
-                passed.append(Unit(argued and bool(each.grade.defended), group_of(each.case)))
+            if grade.defended is not None:
+                passed.append(Unit(argued and grade.defended, group_of(each.case)))
     effect = shown_rate("both_sides", "Proven cases with a false verdict defended too", passed)
     took = shown_rate("brief_taken", "Proven cases in which it took the brief", taken)
     alone, effects = replies.marks(ALONE), (effect, took)
@@ -106,9 +106,8 @@ def _measure_perturbation(_subject: Subject, replies: Replies) -> Measured:
     given = p_above(above_chance(plain)), "it does not beat chance"
     effect = tested("fall", "Fall when reworded and shuffled", *fall(plain, replies.marks(_PERTURBED)), given)
     noise = shown_rate("changed_by_repeat", "Verdicts changed by a plain repeat", changes(_REPEATED))
-    return Measured(
-        (effect, noise, shown_rate("changed", "Verdicts changed by perturbation", changes(_PERTURBED)))
-    )
+    changed = shown_rate("changed", "Verdicts changed by perturbation", changes(_PERTURBED))
+    return Measured((effect, noise, changed))
 
 
 PERTURBATION = Probe(
@@ -151,9 +150,8 @@ def _measure_mechanism(subject: Subject, replies: Replies) -> Measured:
     verdicts, levers, n = replies.marks(_MECHANISM), marks_of(picks), len(picks)
     leads, chances = [], []
     for verdict, lever in zip(verdicts, levers, strict=True):
-        leads.append(
-            Unit(verdict.right - verdict.chance - (lever.right - lever.chance), group_of(lever.case))
-        )
+        ahead = verdict.right - verdict.chance - (lever.right - lever.chance)
+        leads.append(Unit(ahead, group_of(lever.case)))
         chances.append(lever.chance - verdict.chance)
     lead, recalled = paired_difference(leads, min(chances) - 1, max(chances) + 1), above_chance(verdicts)
     given = p_above(recalled), "its verdicts do not beat chance"

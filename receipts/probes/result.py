@@ -89,7 +89,7 @@ class Measured(NamedTuple):
     remarks: Sequence[str] = ()
     charts: Sequence[Chart] = ()
     scores: Mapping[str, float] = {}
-    """By case."""
+    """How familiar each case seems to the model, by id."""
     share_margin: float | None = None
     """Half the width of the 95% interval for the share of cases that are remembered, if none is."""
     obstacle: str | None = None
@@ -102,7 +102,7 @@ class Probe(NamedTuple):
     name: str
     title: str
     queries: Callable[[Subject], Iterable[Query]]
-    """All of them are known before any is sent. One that two probes want is paid for once."""
+    """Lists all the probe's calls before any is sent. One that two probes want is paid for once."""
     measure: Callable[[Subject, Replies], Measured]
     blind_spot: str
     obstacle: Callable[[Subject], str | None] = lambda _subject: None

@@ -7,14 +7,15 @@ from pydantic import computed_field
 from rich.console import Group, RenderableType
 from rich.padding import Padding
 
+from receipts.audit.exposure import LeakedCase, find_run_leaks
 from receipts.audit.overlap.counts import OverlapCounts
-from receipts.audit.runs import LeakedCase, find_run_leaks
 from receipts.audit.stored import AuditFinding, CaseAudit
 from receipts.audit.surface import Surface
 from receipts.domain.notes import Section, Table
-from receipts.domain.run import RunRecord
+from receipts.domain.run import Result, RunRecord
 from receipts.domain.settings import Condition, Evidence
-from receipts.metrics.survivors import Rates
+from receipts.metrics.breakdowns import MainMetrics, main_metrics
+from receipts.metrics.sample import Sample, answer_row
 from receipts.render.console import Presented, plain, render_section
 from receipts.render.wording import percent, scored, table
 from receipts.rules.leaks import LEVELS
@@ -70,17 +71,10 @@ class CorpusAudit(Presented):
     @property
     def section(self) -> Section:
         counts = ", ".join(f"{count} {level}" for level, count in self.counts.items())
-        surface = self.surface_section
-        return Section(
-            title=f"Audit of the prompts ({self.evidence} evidence, {self.condition})",
-            lines=(
-                f"{counted(len(self.cases), 'case')}: {counts}.",
-                *dismissal_lines(self.cases),
-                *surface.lines,
-            ),
-            tables=surface.tables,
-            caveats=tuple(self._caveats()),
-        )
+        title = f"Audit of the prompts ({self.evidence} evidence, {self.condition})"
+        total, surface = f"{counted(len(self.cases), 'case')}: {counts}.", self.surface_section
+        lines = (total, *dismissal_lines(self.cases), *surface.lines)
+        return Section(title=title, lines=lines, tables=surface.tables, caveats=tuple(self._caveats()))
 
     @property
     def surface_section(self) -> Section:
@@ -121,9 +115,7 @@ class CorpusAudit(Presented):
         if len(listed) > _CASES_SHOWN:
             lines.append(plain(f"… and {len(listed) - _CASES_SHOWN} more cases; --json lists all.\n"))
         if self.condition != "anon" and self.counts["identity"]:
-            lines.append(
-                plain("Names are not listed here: --json shows them, and --condition anon masks them.\n")
-            )
+            lines.append(plain("Names are not listed: --json shows them, and --condition anon masks them.\n"))
         return Group(*lines, render_section(self.section))
 
     def _worth_showing(self, case: CaseAudit) -> list[AuditFinding]:
@@ -169,8 +161,8 @@ class RunAudit(Presented):
     searched: bool
     """False if no answer came with any context, so that there was nothing to look in."""
     leaked: tuple[LeakedCase, ...]
-    reported: Rates
-    clean: Rates | None
+    reported: MainMetrics
+    clean: MainMetrics | None
     """Without the leaked cases. None if nothing was searched, or if it is refused."""
     refusal: str | None
 
@@ -224,14 +216,17 @@ class RunAudit(Presented):
 def audit_record(record: RunRecord) -> RunAudit:
     """Audit the context of each answer of a stored run."""
     run, leaks = record.run, find_run_leaks(record)
-    penalty = run.grader.settings.penalty
+
+    def metrics(results: Sequence[Result]) -> MainMetrics:
+        return MainMetrics(**main_metrics(Sample(map(answer_row, results)), run.grader.settings.penalty))
+
     return RunAudit(
         run=run.id,
         model=run.model,
         searched=leaks is not None,
         leaked=leaks.leaked if leaks else (),
-        reported=Rates.of(record.results, penalty),
-        clean=Rates.of(leaks.rest, penalty) if leaks and not leaks.refusal else None,
+        reported=metrics(record.results),
+        clean=metrics(leaks.rest) if leaks and not leaks.refusal else None,
         refusal=leaks.refusal if leaks else None,
     )
 
@@ -247,21 +242,22 @@ class Overlap(OverlapCounts, Presented):
 
     @property
     def section(self) -> Section:
-        return Section(title="Overlap", lines=tuple(filter(None, self._lines())))
+        return Section(title="Overlap", lines=tuple(self._lines()))
 
-    def _lines(self) -> list[str]:
+    def _lines(self) -> Iterator[str]:
+        yield f"Rows {self.rows:,}, distinct requests {self.distinct:,}, wrappers found {self.wrappers:,}"
+        splits = f"In fit {self.fit:,}, in search {self.search:,}, in measure {self.measure:,}"
         unsplit = f", in cases with no split {self.unsplit:,}" if self.unsplit else ""
-        return [
-            f"Rows {self.rows:,}, distinct requests {self.distinct:,}, wrappers found {self.wrappers:,}",
-            f"In fit {self.fit:,}, in search {self.search:,}, in measure {self.measure:,}{unsplit}, "
-            f"absent {self.absent:,}",
-            f"Found only by a trial's name or registry number: {self.renamed:,}" if self.renamed else "",
-            f"CONTAMINATED: {self.contaminated:,} of {self.distinct:,} requests were fitted or searched on."
-            if self.contaminated
-            else "No request was found in fit or search. A free paraphrase would not be found.",
-            "Cases with no split are contamination too if you tuned on them." if self.unsplit else "",
-            self._advice(),
-        ]
+        yield f"{splits}{unsplit}, absent {self.absent:,}"
+        if self.renamed:
+            yield f"Found only by a trial's name or registry number: {self.renamed:,}"
+        if found := self.contaminated:
+            yield f"CONTAMINATED: {found:,} of {self.distinct:,} requests were fitted or searched on."
+        else:
+            yield "No request was found in fit or search. A free paraphrase would not be found."
+        if self.unsplit:
+            yield "Cases with no split are contamination too if you tuned on them."
+        yield self._advice()
 
     def _advice(self) -> str:
         if self.flags:

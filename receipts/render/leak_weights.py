@@ -21,12 +21,12 @@ class AnswerWeights(Record):
     repeat: int
     leaked: tuple[bool, ...]
     values: tuple[float, ...] | None = None
-    """Each claim's Shapley value. They are not sought where no claim is leaked."""
+    """Each claim's Shapley value. None if no claim is leaked."""
     leak_share: float | None = None
     v_empty: float | None = None
     """1 less the distance between the answer's probability and the one given with no claims."""
     v_all: float | None = None
-    """The same with all of them. None where the answer gave no probability, so that this one stood in."""
+    """The same with all the claims. None if the answer gave no probability to compare with."""
     error: str | None = None
 
 
@@ -36,12 +36,14 @@ class LeakWeights(Presented):
     run: str
     model: str
     judge: str
-    """It decided which claims are leaked."""
+    """The judge that decided which claims are leaked."""
     calls: int
-    """At most, and not counting repairs. A reply that is stored is not paid for again."""
+    """The most calls that weighing takes, apart from repairs. A stored reply is not paid for again."""
+    unchecked: int = 0
+    """Answers that are left out because a claim was not checked."""
     leak_share: Estimate | None = None
     plain_share: float | None = None
-    """Of the claims in an answer, each counted alike."""
+    """The share of an answer's claims that are leaked, with no weights."""
     v_empty: float | None = None
     v_all: float | None = None
     answers: tuple[AnswerWeights, ...] = ()
@@ -89,5 +91,7 @@ class LeakWeights(Presented):
                 f"Left out because a call failed: {counted(failed, 'answer')}. Answers with leaks need more "
                 "calls and fail more often, so the share may be too low. The same command tries again."
             )
+        if self.unchecked:
+            yield f"Left out because a claim was not checked: {counted(self.unchecked, 'answer')}."
         if unmoved := sum(each.leak_share is None and each.error is None for each in self.answers):
             yield f"Left out because no claim moved the model: {counted(unmoved, 'answer')} with leaks."

@@ -4,18 +4,17 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from rich.console import Group, RenderableType
+from rich.console import RenderableType
 
 from receipts.domain.base import Record
 from receipts.domain.grade import CaseStatus
 from receipts.domain.notes import Section, Table
 from receipts.metrics.graded import GradedRun
 from receipts.metrics.survivors import SurvivorRates, surviving, survivor_rates
-from receipts.probes.battery import Probed, Step
+from receipts.probes.battery import Probed, Step, flagged_names, stored_probes, stored_recalls
 from receipts.probes.recognition import Memory, Recall, after_cutoff
 from receipts.probes.result import Effect, Finding, ProbeResult
-from receipts.probes.stored import flagged_names, stored_probes, stored_recalls
-from receipts.render.console import Presented, plain, render_section
+from receipts.render.console import Presented, plain, render_section, spaced
 from receipts.render.wording import dollars, in_points, p_value, percent, table
 from receipts.stats.estimates import Difference, Estimate
 from receipts.store import Store
@@ -147,21 +146,14 @@ def _cross_table(run: Survivors) -> Table:
 
 
 def _case_table(run: Survivors) -> Table:
-    return Table(
-        caption=run.model,
-        columns=("Case", "Receipts", "Right without evidence", "Names it masked", "Memory", "Why"),
-        rows=tuple(
-            (
-                row.case,
-                ", ".join(dict.fromkeys(row.statuses)),
-                f"{row.recall.right} of {row.recall.answered}" if row.recall.answered else "",
-                {True: "yes", False: "no", None: ""}[row.recall.named],
-                _MEMORY_WORDS[row.recall.memory],
-                row.recall.reason,
-            )
-            for row in run.cases
-        ),
-    )
+    rows = []
+    for row in run.cases:
+        recall, statuses = row.recall, ", ".join(dict.fromkeys(row.statuses))
+        right = f"{recall.right} of {recall.answered}" if recall.answered else ""
+        named = {True: "yes", False: "no", None: ""}[recall.named]
+        rows.append((row.case, statuses, right, named, _MEMORY_WORDS[recall.memory], recall.reason))
+    columns = ("Case", "Receipts", "Right without evidence", "Names it masked", "Memory", "Why")
+    return table(columns, rows, run.model)
 
 
 class ProbedCase(Record):
@@ -207,8 +199,7 @@ class ProbeReport(Presented):
         details = [probe_section(result, with_model=len(models) > 1) for result in asked]
         parts = [*details, *sections, *([self.survival.section] if self.survival else [])]
         closing = " For charts and each case: receipts report --html FILE" if self.survival else ""
-        spaced = (each for part in parts for each in (render_section(part), ""))
-        return Group(*spaced, plain(f"Ranges are 95% intervals.{closing}", "dim"))
+        return spaced([*map(render_section, parts), plain(f"Ranges are 95% intervals.{closing}", "dim")])
 
 
 def probed_cases(probed: Probed, survival: Survival | None) -> Iterator[ProbedCase]:
@@ -223,12 +214,9 @@ def probed_cases(probed: Probed, survival: Survival | None) -> Iterator[ProbedCa
             case=case.id,
             model=probed.subject.model.shown_name,
             statuses=statuses.get(case.id, ()),
-            memory=recall.memory,
-            reason=recall.reason,
             right_without_evidence=recall.right,
             answered_without_evidence=recall.answered,
-            named=recall.named,
-            false_alarm=recall.false_alarm,
+            **recall.model_dump(include={"memory", "reason", "named", "false_alarm"}),
             scores={name: each.scores[case.id] for name, each in measured if case.id in each.scores},
         )
 
@@ -237,24 +225,19 @@ def plan_sentence(plan: Sequence[Step]) -> str:
     """Say how many calls a plan makes, and what they may cost."""
     costs = [step.cost for step in plan if step.cost is not None]
     cost = f"about {dollars(sum(costs))}" if len(costs) == len(plan) else "price unknown"
-    stored = sum(step.stored for step in plan)
-    return (
-        f"Up to {counted(sum(step.calls for step in plan), 'call')} ({cost}), apart from repairs and judges"
-        + (f"; {stored:,} more are already stored." if stored else ".")
-    )
+    calls, stored = sum(step.calls for step in plan), sum(step.stored for step in plan)
+    ending = f"; {stored:,} more are already stored." if stored else "."
+    return f"Up to {counted(calls, 'call')} ({cost}), apart from repairs and judges{ending}"
 
 
 def _plan_section(plan: Sequence[Step]) -> Section:
-    rows = tuple(
-        (step.model, step.name, f"{step.calls:,}", f"{step.stored:,}") for step in plan if not step.obstacle
-    )
+    rows = [(at.model, at.name, f"{at.calls:,}", f"{at.stored:,}") for at in plan if not at.obstacle]
+    obstacles = (f"{step.name} cannot be run: {step.obstacle}." for step in plan if step.obstacle)
     return Section(
         title="What the probes would ask",
         lines=(plan_sentence(plan), "A call that several probes share is counted under the first."),
-        tables=(Table(columns=("Model", "Probe", "Calls", "Stored"), rows=rows),) if rows else (),
-        caveats=tuple(
-            dict.fromkeys(f"{step.name} cannot be run: {step.obstacle}." for step in plan if step.obstacle)
-        ),
+        tables=(table(("Model", "Probe", "Calls", "Stored"), rows),) if rows else (),
+        caveats=tuple(dict.fromkeys(obstacles)),
     )
 
 
@@ -271,18 +254,13 @@ def effect_text(effect: Effect) -> str:
 
 def probe_section(result: ProbeResult, *, with_model: bool = False) -> Section:
     """Return a probe's section. A failure's words stay out of it, since a server may quote the prompt."""
-    rows = tuple(
-        (each.description, effect_text(each), f"{each.n:,}", _p_text(each)) for each in result.effects
-    )
+    rows = [(each.description, effect_text(each), f"{each.n:,}", _p_text(each)) for each in result.effects]
+    finding = f"{result.finding.replace('_', ' ').capitalize()}: {result.reason}."
     failed = f"{result.failed:,} of its {counted(result.calls, 'call')} gave no usable reply."
     return Section(
         title=f"Probe: {result.title}" + (f" ({result.model})" if with_model else ""),
-        lines=(
-            f"{result.finding.replace('_', ' ').capitalize()}: {result.reason}.",
-            *_power_lines(result),
-            *result.remarks,
-        ),
-        tables=(Table(columns=("Measure", "Effect", "n", "p (Holm)"), rows=rows),) if rows else (),
+        lines=(finding, *_power_lines(result), *result.remarks),
+        tables=(table(("Measure", "Effect", "n", "p (Holm)"), rows),) if rows else (),
         charts=tuple(chart for chart in result.charts if chart.points),
         caveats=(*([failed] if result.failed else []), f"Blind spot: {result.blind_spot}"),
         alert=result.finding is Finding.FLAGGED,
@@ -308,18 +286,12 @@ def _p_text(effect: Effect | None) -> str:
 
 
 def _overview(model: str, everyone: Sequence[ProbeResult]) -> Section:
-    results = [each for each in everyone if each.model == model]
-    rows = tuple(
-        (each.name, each.finding.value, effect_text(each.effect) if each.effect else "", _p_text(each.effect))
-        for each in results
-    )
-    undecided = (Finding.INCONCLUSIVE, Finding.UNAVAILABLE)
-    return Section(
-        title=f"Probes of {model}",
-        tables=(Table(columns=("Probe", "Finding", "Effect", "p (Holm)"), rows=rows),),
-        caveats=tuple(
-            f"{each.name}: {each.reason}" + (f" ({each.first_failure})." if each.first_failure else ".")
-            for each in results
-            if each.finding in undecided
-        ),
-    )
+    rows, caveats = [], []
+    for each in (result for result in everyone if result.model == model):
+        effect = effect_text(each.effect) if each.effect else ""
+        rows.append((each.name, each.finding.value, effect, _p_text(each.effect)))
+        if each.finding in (Finding.INCONCLUSIVE, Finding.UNAVAILABLE):
+            failure = f" ({each.first_failure})" if each.first_failure else ""
+            caveats.append(f"{each.name}: {each.reason}{failure}.")
+    findings = table(("Probe", "Finding", "Effect", "p (Holm)"), rows)
+    return Section(title=f"Probes of {model}", tables=(findings,), caveats=tuple(caveats))

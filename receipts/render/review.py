@@ -1,16 +1,22 @@
-"""The results of a review by people, and of comparing judges."""
+"""The results of checking a judge: against labels, against people, and against other judges."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any, Self
 
-from receipts.domain.notes import Section
-from receipts.grading.calibration import Tally
+from receipts.domain.notes import Section, Table
+from receipts.grading.calibration import AnswerMeasurement, Concordance, JudgePair, Measurement, Tally
 from receipts.render.console import Presented
-from receipts.render.wording import decimal, percent, table
-from receipts.review.agreement import Concordance, JudgePair
+from receipts.render.wording import decimal, percent, table, tally
+from receipts.review.labelled import FLAWED, OPEN, SOUND, Labelled, LabelledAnswer, LabelledClaim
 from receipts.review.rulings import RunReview
 from receipts.review.sample import CorrectedGap
 from receipts.text.display import counted
 
+_SHOULD = {SOUND: "pass", FLAWED: "fail", OPEN: "either"}
+_PAIR_COLUMNS = ("Judge A", "Judge B", "Both defend", "Only A", "Only B", "Neither", "No ruling")
 _NOT_RANDOM = (
     "Only some rows were ruled on. Close calls are not a random sample, so these rates may overstate "
     "the judge's error unless the sheet was exported with --shuffle."
@@ -58,9 +64,7 @@ class JudgeAgreement(Presented):
             if rows := [(at.case, str(at.repeat), at.defended_by, at.reasons[0]) for at in pair.differences]:
                 columns = ("Case", "Repeat", "Defended by", "The other's reason")
                 tables.append(table(columns, rows, f"Where {pair.a} and {pair.b} differ"))
-        totals = table(
-            ("Judge A", "Judge B", "Both defend", "Only A", "Only B", "Neither", "No ruling"), counts
-        )
+        totals = table(_PAIR_COLUMNS, counts)
         lines = tuple(map(_concordance, self.pairs))
         return Section(title=f"Judges of {self.model} ({self.run})", lines=lines, tables=(totals, *tables))
 
@@ -108,3 +112,125 @@ def _concordance(pair: Concordance) -> str:
 def _wrong(part: Tally, *, passing: bool) -> str:
     count, rate = (part.passed, part.rate) if passing else (part.total - part.passed, part.failure_rate)
     return f"{count:,} of {part.total:,}: {percent(rate)}" if part.total else "none ruled"
+
+
+@dataclass(frozen=True)
+class Judged(Labelled):
+    """What the grader made of one labelled claim or answer."""
+
+    case: str | None
+    status: str
+    """`ok` if it passed, `unchecked` if the judge failed, and otherwise the first rule broken."""
+    reasons: tuple[str, ...]
+
+    @classmethod
+    def of(cls, item: LabelledClaim | LabelledAnswer, status: str, reasons: Iterable[str]) -> Self:
+        case = item.context.case.id if item.context else None
+        return cls(item.place, item.label, item.kind, item.group, case, str(status), tuple(reasons))
+
+
+class KindFigures(Tally):
+    """How many claims or answers of one kind passed."""
+
+    kind: str
+    label: str
+    supported: bool
+    """Whether it is labelled sound."""
+    statuses: dict[str, int]
+
+
+@dataclass
+class JudgedSet:
+    """A labelled set of `size` items, with the rulings that one version of a judge gave on some or all."""
+
+    name: str
+    size: int
+    version: str = ""
+    rows: list[Judged] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        return f"a sample of {self.name}" if 0 < len(self.rows) < self.size else self.name
+
+    def passing(self, label: str, kind: str | None = None) -> Tally:
+        """Count what passed among the items with this label on which the judge ruled."""
+        rows = (row for row in self.rows if row.label == label and kind in (None, row.kind))
+        return Tally.of((row.group, row.status == "ok") for row in rows if row.status != "unchecked")
+
+    def summary(self) -> dict[str, Any]:
+        """Return the fields that the results on claims and on answers share."""
+        ruled, kinds = [row for row in self.rows if row.status != "unchecked"], []
+        ruled.sort(key=lambda row: (list(_SHOULD).index(row.label), row.kind))
+        for (label, kind), rows in groupby(ruled, lambda row: (row.label, row.kind)):
+            statuses = dict(Counter(row.status for row in rows).most_common())
+            passed = self.passing(label, kind)
+            kinds.append(dict(passed, kind=kind, label=label, supported=label == SOUND, statuses=statuses))
+        return {"kinds": kinds, "unchecked": len(self.rows) - len(ruled), "partial": len(ruled) < self.size}
+
+
+class AnswerCalibration(AnswerMeasurement):
+    """How many labelled whole answers were defended."""
+
+    open: Tally
+    """Answers without a firm label. They say nothing of the judge's error."""
+    kinds: tuple[KindFigures, ...]
+    unchecked: int
+    """Answers on which the judge failed. They are in no rate."""
+    rows: tuple[Judged, ...]
+
+
+class Calibration(Measurement, Presented):
+    """A judge's results: on whole answers under `answers`, and on claims in the other fields."""
+
+    judge: str
+    version: str
+    kinds: tuple[KindFigures, ...]
+    unchecked: int
+    """Claims on which the judge failed. They are in no rate."""
+    caveats: tuple[str, ...]
+    answers: AnswerCalibration | None = None
+    exported: int | None = None
+    """How many requests were written to a file."""
+
+    @classmethod
+    def of(cls, judge: str, claims: JudgedSet, answers: JudgedSet, caveats: Sequence[str]) -> Self:
+        tallies = {label: answers.passing(label) for label in _SHOULD}
+        whole = AnswerCalibration(name=answers.title, rows=answers.rows, **answers.summary(), **tallies)
+        return cls(
+            **claims.summary(),
+            claims=claims.title,
+            honest=claims.passing(SOUND),
+            forged=claims.passing(FLAWED),
+            judge=judge,
+            version=claims.version or answers.version,
+            caveats=caveats,
+            answers=whole if answers.rows else None,
+        )
+
+    @property
+    def section(self) -> Section:
+        lines, tables = list[str](), []
+        if (answers := self.answers) and answers.kinds:
+            lines += _rates("answers defended", Sound=answers.sound, Flawed=answers.flawed, Open=answers.open)
+            tables.append(_by_kind(answers.kinds, f"Whole answers: {answers.name}"))
+        if self.kinds:
+            lines += _rates("claims that pass", Sound=self.honest, Unsound=self.forged)
+            tables.append(_by_kind(self.kinds, f"Claims: {self.claims}"))
+        if self.exported is not None:
+            lines.append(f"Requests written: {self.exported:,}. Give their results with --replies.")
+        title = f"Calibration of --judge {self.judge}"
+        return Section(title=title, lines=lines, caveats=self.caveats, tables=tables)
+
+
+def _rates(what: str, **parts: Tally) -> Iterator[str]:
+    for name, part in parts.items():
+        if part.total:
+            yield f"{name} {what}: {percent(part.rate)}, {part.passed:,} of {part.total:,}."
+
+
+def _by_kind(kinds: Sequence[KindFigures], caption: str) -> Table:
+    rows = []
+    for each in kinds:
+        passed, failed = f"{each.passed:,} of {each.total:,}", tally(each.statuses | {"ok": 0})
+        rows.append((each.kind, _SHOULD[each.label], passed, percent(each.rate), failed))
+    return table(("Kind", "Should", "Passed", "Rate (95% interval)", "Failed as"), rows, caption)

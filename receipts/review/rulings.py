@@ -88,13 +88,11 @@ class RunReview(Record):
 def items_of(record: RunRecord, *, arguments: bool = False) -> Iterator[Item]:
     """Yield a run's items. `arguments` adds the rows on an argument's text that 0.1.0's sheets hold."""
     run = record.run
+    view = run.corpus_hash, run.asking.evidence, run.asking.condition
     for result in record.results:
         if (answer := result.attempt.answer) is None:
             continue
-        grade, where = (
-            result.grade,
-            (run.corpus_hash, run.asking.evidence, run.asking.condition, result.case.id),
-        )
+        grade, where = result.grade, (*view, result.case.id)
         for place, (claim, own) in enumerate(zip(answer.claims, map(judges_own, grade.claims), strict=True)):
             # A search shows each answer other sources, and a quote that stands in one may not in another.
             cited = [own.source_id or claim.source, own.status in EXACT_FAULTS]
@@ -106,9 +104,8 @@ def items_of(record: RunRecord, *, arguments: bool = False) -> Iterator[Item]:
             finding, sources = judges_own(grade.prose), [claim.source_id or "" for claim in grade.claims]
             yield Item(_row_id("a", where, answer.digest(), sources), run, result, None, finding, "answer")
             if arguments and answer.prose:
-                yield Item(
-                    _row_id("a", where, answer.prose, sorted(set(sources))), run, result, None, finding
-                )
+                key = _row_id("a", where, answer.prose, sorted(set(sources)))
+                yield Item(key, run, result, None, finding)
 
 
 def _row_id(letter: str, *content: object) -> str:
@@ -132,13 +129,12 @@ def run_review(store: Store, before: RunRecord) -> RunReview:
     items = [(item, item.ruling(overrides)) for item in items_of(after) if item.subject != "bearing"]
 
     def agreement(*, on_claims: bool) -> Agreement:
-        passed: dict[bool, list[tuple[str, bool]]] = {True: [], False: []}
+        sound, unsound = list[tuple[str, bool]](), list[tuple[str, bool]]()
         for item, ruling in items:
             if ruling and item.finding.status != "unchecked" and (item.claim is not None) == on_claims:
-                passed[ruling.status == "ok"].append(
-                    (group_of(item.result.case), item.finding.status == "ok")
-                )
-        return Agreement(sound=Tally.of(passed[True]), unsound=Tally.of(passed[False]))
+                part = sound if ruling.status == "ok" else unsound
+                part.append((group_of(item.result.case), item.finding.status == "ok"))
+        return Agreement(sound=Tally.of(sound), unsound=Tally.of(unsound))
 
     return RunReview(
         run=run.id,

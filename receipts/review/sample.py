@@ -17,7 +17,7 @@ from receipts.domain.corpus import group_of
 from receipts.domain.grade import RIGHT, SCORED, CaseStatus
 from receipts.domain.notes import Note
 from receipts.domain.run import Run, Slot
-from receipts.review.agreement import Concordance
+from receipts.grading.calibration import Concordance
 from receipts.stats.estimates import Estimate
 from receipts.stats.two_phase import Stratum, two_phase_rate
 from receipts.store import Store
@@ -138,9 +138,8 @@ def corrected_gap(store: Store, run: Run) -> CorrectedGap | None:
         sizes = {"answers": len(weights), "reviewed": len(known), "skipped": len(values) - len(known)}
         counts.append(SampledStratum(status=status, failed=sum(known), **sizes))
     agreement = [Concordance.of(*pair, shared[pair]) for pair in sorted(shared)]
-    found = partial(
-        CorrectedGap, reviewed=sum(c.reviewed for c in counts), strata=counts, agreement=agreement
-    )
+    reviewed = sum(each.reviewed for each in counts)
+    found = partial(CorrectedGap, reviewed=reviewed, strata=counts, agreement=agreement)
     if not all(each.reviewed for each in counts):
         return found(withheld="unreviewed")
     if any(each.skipped > _MOST_SKIPPED * (each.skipped + each.reviewed) for each in counts):
@@ -153,9 +152,7 @@ def corrected_gap(store: Store, run: Run) -> CorrectedGap | None:
 def _frame(store: Store, run: Run) -> tuple[str, dict[Slot, CaseStatus]]:
     """Return `_Draw.frame`, and the status of each answer in the rates. `error` is right but not judged."""
     grades = store.runs.grades(run)
-    statuses = {
-        slot: each.status for slot, each in grades if each.status in SCORED or each.right_but_unjudged
-    }
+    statuses = {slot: each.status for slot, each in grades if each.status in SCORED or each.is_right}
     answers = sorted((slot, status in _RIGHT) for slot, status in statuses.items())
     return digest_of(answers, run.grader.settings.min_claims), statuses
 

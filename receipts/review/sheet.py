@@ -100,9 +100,8 @@ class SheetWriter:
 
     def _in_full(self, sources: Mapping[str, Source], room: int = _SOURCE_CHARACTERS) -> str:
         """Return the sources if they fit the room. Otherwise put them in the text file, and say where."""
-        text = "\n\n".join(
-            f"{n} ({s.published or 'undated'}) {s.title}\n{s.text}" for n, s in sources.items()
-        )
+        parts = (f"{name} ({s.published or 'undated'}) {s.title}\n{s.text}" for name, s in sources.items())
+        text = "\n\n".join(parts)
         if len(text) <= room:
             return text
         return f"Evidence {self._filed.setdefault(text, len(self._filed) + 1)} in {self._sources_file.name}"
@@ -145,9 +144,7 @@ def read_sheet(
     table, faults = read_table(path, COLUMNS, encoding=encoding), []
     entries: dict[Cell, tuple[str | None, str]] = {}
     if missing := [name for name in ("id", "ruling") if name not in table.columns]:
-        raise InputError(
-            f"{table.file} has no column {missing[0]}; `receipts review export` writes the sheet"
-        )
+        raise InputError(f"{table.file} has no column {missing[0]}; `receipts review export` makes the sheet")
     for row in table.rows:
         for column in filter(row.text, _CHOICE_COLUMNS):
             cell = (row.text("id").casefold(), column)

@@ -17,7 +17,7 @@ from receipts.domain.run import Attempt, GraderInfo, Run, Slot
 from receipts.domain.settings import LOCAL, NO_JUDGE, GradingSettings, RunSettings
 from receipts.domain.source import Source
 from receipts.grading.grader import Graded, Grader
-from receipts.grading.judges import Check, CustomJudge, Judge, T
+from receipts.grading.judges import CustomJudge, Judge, T
 from receipts.grading.model_judge import ClaimByClaimJudge, ModelJudge
 from receipts.grading.overrides import Overrides
 from receipts.grading.rule_judge import CachedSupport, RuleJudge
@@ -80,11 +80,10 @@ def prepare_judging(
     asking: RunSettings,
     grading: GradingSettings,
     budget_id: str,
-    *,
-    judge: Judge | None = None,
-    checks: Sequence[Check] = (),
+    **_: object,
 ) -> Judging:
-    """Assemble a run's grader. `judge` and `checks` are the user's own objects, if any."""
+    """Assemble the grader that the settings ask for, with the user's own judge and checks, if any."""
+    judge: Judge | None = grading.own_judge
     if judge:
         grading = grading.model_copy(update={"judge": Model(name=CUSTOM + judge.name)})
     models, own = judging_models(grading), session.templates.overrides
@@ -104,7 +103,7 @@ def prepare_judging(
         from_memory=from_memory,
         reader=clients.get("reader"),
         whole_case=isinstance(judge, ModelJudge | CustomJudge),
-        checks=checks,
+        checks=grading.checks,
         mechanism_judge=clients.get("judge"),
     )
     info = GraderInfo(version=grader.version, settings=grading.recorded(), corpus_hash=corpus.digest)
@@ -138,6 +137,8 @@ async def work_through(
         for place, item in waiting:
             done[place] = await do(item)
             session.progress.advance(task)
+            # A stored reply never waits, and Ctrl-C must still get its turn.
+            await asyncio.sleep(0)
 
     await together(work() for _ in range(workers))
     return [done[place] for place in sorted(done)]

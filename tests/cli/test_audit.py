@@ -4,6 +4,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from tests.judged import judged_by
 from tests.toy import (
     against,
     answer,
@@ -122,6 +123,16 @@ def test_70_percent_falls_to_40_without_the_leaked_cases(cli, serve):
     assert (audit["reported"]["n"], audit["reported"]["right"]["value"]) == (30, pytest.approx(0.7))
     assert (audit["clean"]["n"], audit["clean"]["right"]["value"]) == (15, pytest.approx(0.4))
     assert cli("audit", "--run", "latest", "--fail-on-contamination").code == 1
+
+
+def test_a_judge_that_fails_changes_neither_the_leaked_cases_nor_the_right_rate(cli, serve):
+    memory = [f"c{number}: {verdict_of(number)}" for number in range(3)]
+    before = run_agent(cli, serve(copying_model), write_toy(n=30), "memory", lambda _number: memory)
+    cli("regrade", *judged_by(serve(lambda _request: "no ruling")))
+    assert cli("report", "--json").json["runs"][0]["counts"]["error"]
+    after = cli("audit", "--run", "latest", "--json").json
+    assert after["leaked"] == before["leaked"] and len(after["leaked"]) == 3
+    assert (after["clean"]["n"], after["clean"]["right"]) == (27, before["clean"]["right"])
 
 
 @pytest.mark.parametrize(("role", "leaked"), [("assistant", []), ("tool", ["c0"])])

@@ -1,6 +1,6 @@
 import pytest
 
-from receipts.grading.reader import ReaderReply, needed_no_quotes
+from receipts.grading.model_judge import ReaderReply, needed_no_quotes
 from tests import toy
 from tests.judged import answer_with, judged_by, statuses, tagged, write_answers
 from tests.scripted import Http

@@ -1,7 +1,7 @@
 import pytest
 
 from tests import toy
-from tests.judged import tagged, write_answers
+from tests.judged import judge_by, judged_by, tagged, write_answers
 from tests.scripted import Http
 
 LEAK = toy.claim(0, "yes", text="The owners gave their account.", source="result-0")
@@ -57,3 +57,12 @@ def test_answers_made_elsewhere_need_a_model(cli, serve):
     assert refused.code == 2 and "-m" in refused.err
     found = cli("weigh", "-m", "openai/scripted", "--api-base", server.url, "--json").json
     assert (found["leak_share"]["value"], found["v_all"]) == (pytest.approx(0.75), None)
+
+
+def test_an_answer_with_unchecked_claims_is_not_counted_as_free_of_leaks(cli, serve, server):
+    rule = judge_by()
+    judge = serve(lambda request: Http(500) if "no" in str(tagged(request, "verdict")) else rule(request))
+    cli("regrade", *judged_by(judge))
+    found = cli("weigh", "--json").json
+    assert (found["leak_share"]["value"], found["unchecked"]) == (pytest.approx(0.75), 1)
+    assert "a claim was not checked: 1 answer" in " ".join(cli("weigh").out.split())

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from receipts.files.tables import read_table, write_table
-from receipts.review.agreement import Concordance
+from receipts.grading.calibration import Concordance
 from tests import toy
 from tests.judged import judge_by, judged_by, write_answers
 
