@@ -15,8 +15,7 @@ from receipts.domain.settings import RunSettings, Settings
 from receipts.prompting.prompts import Templates
 from receipts.render.progress import shown_progress
 from receipts.render.report import Report, report_on
-from receipts.runner.grading import judging_models
-from receipts.runner.jobs import judging_for
+from receipts.runner.grading import judging_models, prepare_judging
 from receipts.runner.loop import run_blocking
 from receipts.runner.questions import Questions, case_context
 from receipts.runner.session import Session
@@ -86,7 +85,7 @@ async def grade_unstored(settings: Settings, corpus: Corpus, asking: RunSettings
 
     async def work(session: Session) -> Grade:
         check_judges(session, settings, corpus.info)
-        grader = judging_for(session, corpus, asking, settings.grading, "unstored").grader
+        grader = prepare_judging(session, corpus, asking, settings.grading, "unstored").grader
         graded = await grader.grade(attempt, case_context(case, corpus, asking), case)
         if session.stops:
             raise ReceiptsError(session.stops[0])

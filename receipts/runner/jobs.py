@@ -124,20 +124,12 @@ def regrading_job(
     for service in Services(online=True, info=corpus.info).by_scheme.values() if grading.online else ():
         if not service.refusal:
             session.require_allowed(corpus.info, service.web.address, "--online")
-    judging = judging_for(session, corpus, run.asking, grading, run.id)
+    judging = prepare_judging(session, corpus, run.asking, grading, run.id)
     if replay:
         judging = replaying(judging, run.grader, lambda slot: session.store.runs.grade(run, slot))
     job = _graded_by(run, judging)
     warn_before_calls(session, job.run)
     return job
-
-
-def judging_for(
-    session: Session, corpus: Corpus, asking: RunSettings, grading: GradingSettings, run_id: str
-) -> Judging:
-    """Return the judging that the settings ask for, with the user's own judge and checks."""
-    own = {"judge": grading.own_judge, "checks": grading.checks}
-    return prepare_judging(session, corpus, asking, grading, run_id, **own)
 
 
 def _unjudged(grading: GradingSettings) -> GradingSettings:
@@ -174,7 +166,7 @@ def _new_job(
     """Return the job of the run whose id is a digest of `key`. `setup` has the rest of its fields."""
     # The letter stops a spreadsheet from reading an id as a number.
     run_id = "r" + digest_of(*key)[:11]
-    judging = judging_for(session, corpus, asking, grading, run_id)
+    judging = prepare_judging(session, corpus, asking, grading, run_id)
     setup |= {"corpus": corpus.info.name, "corpus_hash": corpus.digest, "asking": asking}
     setup |= {"created_at": now(), "receipts_version": version("receipts-test")}
     return Job(Run(id=run_id, grader=judging.info, **setup), judging)

@@ -27,10 +27,12 @@ class Documents:
 
     def put(self, records: Iterable[Record]) -> list[str]:
         """Store the records that are new, and return the digests of all."""
-        rows = [(digest_text(body), body) for body in map(Record.canonical, records)]
+        digests = []
         with self._connection.transaction():
-            self._connection.db.conn.executemany("INSERT OR IGNORE INTO documents VALUES (?, ?)", rows)
-        return [digest for digest, _ in rows]
+            for body in map(Record.canonical, records):
+                digests.append(digest_text(body))
+                self._connection.write("INSERT OR IGNORE INTO documents VALUES (?, ?)", [digests[-1], body])
+        return digests
 
     def put_corpus(self, corpus: Corpus) -> None:
         """Store a corpus under its digest."""
