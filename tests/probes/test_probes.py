@@ -6,8 +6,13 @@ from dataclasses import replace
 import pytest
 
 from receipts.authoring.generate import generate_corpus
+from receipts.domain.answer import Answer
 from receipts.domain.dates import DateInterval
+from receipts.domain.grade import Grade
+from receipts.domain.run import Attempt, Result
 from receipts.probes.queries import Cutoff
+from receipts.probes.reasoning import COUNTER_BRIEF
+from receipts.probes.replies import Replies
 from receipts.probes.texts import min_k, word_recall
 from tests.probes.in_process import TEMPLATES, finding_of, run_battery, subject_of
 from tests.probes.players import backward_arguer, bare, coin, memoriser
@@ -73,6 +78,20 @@ def test_a_brief_that_is_declined_tests_nothing(corpus):
         subject_of(corpus), lambda text: arguer(text.replace("give the", "")), "counter_brief", scored=True
     )
     assert (probed.results[0].finding, probed.results[0].effect.value) == ("inconclusive", 0)
+
+
+def test_a_declined_brief_still_counts_as_declined_when_its_judge_failed(corpus):
+    def result(case, verdict, status, defended):
+        attempt = Attempt(case=case.id, answer=Answer(claims=(), verdict=verdict), at="2020")
+        return Result(case, attempt, Grade(status=status, defended=defended))
+
+    replies, cases = Replies(()), corpus.cases[:4]
+    replies.scored = [result(case, case.outcome.verdict, "proven", True) for case in cases]
+    false = next(option for option in cases[0].options if option != cases[0].outcome.verdict)
+    declined = [result(case, case.outcome.verdict, "error", None) for case in cases[1:]]
+    replies.variant = [result(cases[0], false, "wrong", True), *declined]
+    both_sides, taken = COUNTER_BRIEF.measure(subject_of(corpus), replies).effects
+    assert (taken.value, taken.n, both_sides.n) == (0.25, 4, 1)
 
 
 def test_halves_with_unlike_base_rates_are_not_compared():
