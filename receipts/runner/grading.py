@@ -75,12 +75,7 @@ def judging_models(grading: GradingSettings) -> dict[str, Model]:
 
 
 def prepare_judging(
-    session: Session,
-    corpus: Corpus,
-    asking: RunSettings,
-    grading: GradingSettings,
-    budget_id: str,
-    **_: object,
+    session: Session, corpus: Corpus, asking: RunSettings, grading: GradingSettings, budget_id: str
 ) -> Judging:
     """Assemble the grader that the settings ask for, with the user's own judge and checks, if any."""
     judge: Judge | None = grading.own_judge
