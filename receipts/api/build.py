@@ -7,6 +7,7 @@ from rich.text import Text
 
 from receipts.authoring.build import draft_case, read_trials
 from receipts.authoring.canary import new_canary
+from receipts.corpus.read import default_name
 from receipts.corpus.write import FILES, require_vacant, write_corpus
 from receipts.domain.corpus import Corpus, CorpusInfo
 from receipts.domain.errors import Fault, FaultyInputError, InputError
@@ -21,7 +22,7 @@ _CASES_PRINTED = 10
 
 
 class BuiltCorpus(Presented):
-    """What `build_corpus` drafted."""
+    """The result of `build_corpus`."""
 
     folder: str
     cases: int
@@ -62,11 +63,11 @@ def build_corpus(
     Returns:
         The counts, and what a person must still fill in or check.
     """
-    folder = Path(out)
+    folder = Path(out).expanduser()
     if not 0 <= abstracts <= POOL:
         raise InputError(f"--abstracts must be from 0 to {POOL}")
     require_vacant(folder, (*FILES, TO_DO_FILE))
-    listed = read_trials(Path(trials), day_first, sheet, encoding)
+    listed = read_trials(Path(trials).expanduser(), day_first, sheet, encoding)
     services = Services(online=online)
     studies = services.registry.studies(list(listed))
     if missing := {trial.line: nct for nct, trial in listed.items() if nct not in studies}:
@@ -74,7 +75,7 @@ def build_corpus(
         raise FaultyInputError(str(trials), faults)
     drafts = [draft_case(nct, listed[nct], studies[nct], services.pubmed, abstracts) for nct in listed]
     description = "Trials drafted from ClinicalTrials.gov, with earlier abstracts from PubMed."
-    info = CorpusInfo(name=folder.resolve().name or "trials", description=description, canary=new_canary())
+    info = CorpusInfo(name=default_name(folder), description=description, canary=new_canary())
     sources = {source.id: source for draft in drafts for source in draft.sources}
     write_corpus(Corpus(info, [draft.case for draft in drafts], sources), folder)
     if to_do := {draft.case.id: draft.to_do for draft in drafts if draft.to_do}:

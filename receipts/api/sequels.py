@@ -19,7 +19,7 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", *R_SUFFIXES)
 
 
 class SequelsResult(Presented):
-    """What `make_sequels` wrote, and what it could not use."""
+    """The result of `make_sequels`: the cases written, and the rows that could not be used."""
 
     folder: str
     cases: int
@@ -95,9 +95,7 @@ def make_sequels(
     if not all(each.later.outcome for each in kept):
         warnings.append("Some cases name no outcome. Give it with --outcome or --map outcome=COLUMN.")
     if balance:
-        warnings.append(
-            "Balancing changes the base rate, and the reference forecast does not allow for that."
-        )
+        warnings.append("Balancing changes the base rate, which the reference forecast does not allow for.")
     write_corpus(sequel_corpus(kept, default_name(folder), show_names=show_names), folder)
     successes = sum(each.succeeds for each in kept)
     return SequelsResult(

@@ -11,12 +11,13 @@ from receipts.corpus.read import load_corpus, locate, shipped
 from receipts.corpus.write import FILES, require_vacant, write_corpus
 from receipts.domain.corpus import Corpus, Split
 from receipts.domain.errors import InputError
-from receipts.domain.notes import Section, Table
+from receipts.domain.notes import Section
 from receipts.render.console import Presented
+from receipts.render.wording import table
 
 
 class Splits(Presented):
-    """How `split_corpus` divided a corpus."""
+    """The result of `split_corpus`."""
 
     folder: str
     counts: dict[Split, int]
@@ -32,16 +33,15 @@ class Splits(Presented):
     @property
     def section(self) -> Section:
         total = sum(self.counts.values())
-        rows = tuple(
-            (split, f"{count:,}", f"{count / total:.0%}", f"{self.targets[split]:,}")
-            for split, count in self.counts.items()
-        )
+        rows = [
+            (key, f"{n:,}", f"{n / total:.0%}", f"{self.targets[key]:,}") for key, n in self.counts.items()
+        ]
         lines = (
             f"Cases: {self.assigned:,} given a split, {self.moved:,} moved, {self.kept:,} left as they were.",
             f"Clusters that stay together: {self.clusters:,}; the largest has {self.largest_cluster:,}.",
         )
-        table = Table(columns=("Split", "Cases", "Share", "Asked for"), rows=rows)
-        return Section(title=f"Splits of {self.folder}", lines=lines, tables=(table,), caveats=self.warnings)
+        sizes = table(("Split", "Cases", "Share", "Asked for"), rows)
+        return Section(title=f"Splits of {self.folder}", lines=lines, tables=(sizes,), caveats=self.warnings)
 
 
 def split_corpus(
@@ -51,6 +51,7 @@ def split_corpus(
     shares: Sequence[float] = (20, 20, 60),
     reassign: bool = False,
     out: str | Path | None = None,
+    encoding: str | None = None,
 ) -> Splits:
     """Give each case a split, keeping related cases together.
 
@@ -60,18 +61,19 @@ def split_corpus(
         shares: The shares of fit, search and measure.
         reassign: Also move the cases that have a split already.
         out: A folder in which to split a copy. A corpus in memory needs one.
+        encoding: The files' encoding, if it cannot be detected.
 
     Returns:
         The size of each split, with any warnings.
     """
-    loaded = load_corpus(corpus)
+    loaded = load_corpus(corpus, encoding)
     cases, clusters = loaded.cases, clusters_of(loaded)
     targets = target_sizes(shares, len(cases))
     splits = assign(clusters, targets, seed, reassign=reassign)
     changes = {at: splits[case.id] for at, case in enumerate(cases) if splits[case.id] != case.split}
     folder = _folder_to_change(corpus, None if out is None else Path(out).expanduser())
     if changes:
-        write_splits(folder / "cases.jsonl", changes)
+        write_splits(folder / "cases.jsonl", changes, encoding)
     sizes = Counter(splits.values())
     counts = {split: sizes[split] for split in SPLITS}
     assigned = sum(case.split is None for case in cases)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,6 +38,8 @@ class Trial(NamedTuple):
 
 
 class Draft(NamedTuple):
+    """A drafted case, with its sources."""
+
     case: Case
     sources: tuple[Source, ...]
     to_do: tuple[str, ...]
@@ -93,7 +94,11 @@ def read_trials(
 def draft_case(nct: str, trial: Trial, study: Study, pubmed: PubMed, abstracts: int) -> Draft:
     """Draft a case from a registry record, with up to `abstracts` abstracts from before its decision."""
     gate, record = Gate(trial.decision_date), study.as_source()
-    papers = tuple(islice(_earlier_abstracts(study, gate, pubmed, abstracts), abstracts))
+    found: dict[str, Source] = {}
+    for query in _queries(study):
+        if len(found) < abstracts:
+            found |= {paper.id: paper for paper in search_pubmed(pubmed, query, gate, abstracts)}
+    papers = tuple(found.values())[:abstracts]
     sources = (record, *papers) if gate.admits(record) and record.text else papers
     case = Case(
         id=nct.lower(),
@@ -121,16 +126,11 @@ def _question(study: Study) -> str:
     return " ".join(question.split())
 
 
-def _earlier_abstracts(study: Study, gate: Gate, pubmed: PubMed, limit: int) -> Iterator[Source]:
-    """Yield abstracts on the drug in this condition, then on the drug, then on trials in the condition."""
+def _queries(study: Study) -> list[str]:
+    """Return searches for the drug in this condition, then the drug, then trials in the condition."""
     tested, conditions = _names(_tested(study)), [_bare(name) for name in study.conditions[:1]]
-    queries = [f"{name} {condition}" for name in tested for condition in conditions]
-    seen = set()
-    for query in [*queries, *tested, *(f"{condition} trial" for condition in conditions)]:
-        for source in search_pubmed(pubmed, query, gate, limit):
-            if source.id not in seen:
-                seen.add(source.id)
-                yield source
+    both = [f"{name} {condition}" for name in tested for condition in conditions]
+    return [*both, *tested, *(f"{condition} trial" for condition in conditions)]
 
 
 def _tested(study: Study) -> list[Intervention]:
@@ -153,14 +153,12 @@ def _entities(study: Study) -> tuple[Entity, ...]:
     """Return the names that `--condition anon` masks."""
     entities = [Entity(kind="trial", names=tuple(filter(str.strip, (study.nct, study.acronym))))]
     tested = {_bare(one.name).casefold(): one for one in _tested(study)}
-    entities += [Entity(kind="drug", names=_aliases(one)) for one in tested.values()]
+    for one in tested.values():
+        aliases = map(_bare, filter(str.strip, (one.name, *one.other_names)))
+        entities.append(Entity(kind="drug", names=tuple(dict.fromkeys(aliases))))
     if study.sponsor.strip():
         entities.append(Entity(kind="sponsor", names=(study.sponsor,)))
     return tuple(entities)
-
-
-def _aliases(intervention: Intervention) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(_bare, filter(str.strip, (intervention.name, *intervention.other_names)))))
 
 
 def _to_do(trial: Trial, study: Study, papers: Sequence[Source], *, is_edited: bool) -> Iterator[str]:

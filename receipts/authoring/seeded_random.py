@@ -21,9 +21,6 @@ class SeededRandom:
         """Return a whole number from `low` to `high`, both included."""
         return low + int(self._next() * (high - low + 1))
 
-    def flip(self) -> bool:
-        return self._next() < 0.5
-
     def pick(self, choices: Sequence[T]) -> T:
         return choices[self.between(0, len(choices) - 1)]
 

@@ -80,7 +80,7 @@ def assign(
 def _deal(
     clusters: Sequence[Cluster], room: dict[Split, int], dice: SeededRandom
 ) -> tuple[int, dict[str, Split]]:
-    """Return how far a deal misses, and the deal: large clusters first, each to a random split with room."""
+    """Give each cluster, largest first, to a random split with room. Return the squared error and splits."""
     dealt: dict[str, Split] = {}
     for cluster in sorted(dice.shuffled(clusters), key=len, reverse=True):
         roomy = {split: size for split, size in room.items() if size >= len(cluster)}
@@ -90,14 +90,15 @@ def _deal(
     return sum(size**2 for size in room.values()), dealt
 
 
-def write_splits(path: Path, splits: Mapping[int, Split]) -> None:
+def write_splits(path: Path, splits: Mapping[int, Split], encoding: str | None) -> None:
     """Set the splits of the records at these positions in a file of cases, and change no other byte."""
-    encoding = encoding_of(data := read_bytes(path))
-    text = _with_splits(data.decode(encoding, "surrogateescape"), splits)
-    wanted = [row | {"split": splits[at]} if at in splits else row for at, row in enumerate(_rows(path))]
+    codec = encoding_of(data := read_bytes(path), encoding)
+    text = _with_splits(data.decode(codec, "surrogateescape"), splits)
+    rows = (row for _, row in json_lines(path, [], encoding))
+    wanted = [row | {"split": splits[at]} if at in splits else row for at, row in enumerate(rows)]
     with replacing(path) as draft:
-        draft.write_bytes(text.encode(encoding, "surrogateescape"))
-        if _rows(draft) != wanted:
+        draft.write_bytes(text.encode(codec, "surrogateescape"))
+        if [row for _, row in json_lines(draft, [], encoding)] != wanted:
             raise InputError(f"cannot set the splits in {path} safely; save it as UTF-8, one case to a line")
 
 
@@ -115,7 +116,3 @@ def _with_splits(text: str, splits: Mapping[int, Split]) -> str:
                 done = value[1] if value else done + len(before)
             position, value = position + 1, None
     return "".join([*pieces, text[done:]])
-
-
-def _rows(path: Path) -> list[dict[str, object]]:
-    return [row for _, row in json_lines(path, [])]

@@ -4,13 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from receipts.cli.command import argument, command, option
-from receipts.cli.corpus import parse_pairs
+from receipts.cli.corpus import OUT, SHEET, parse_pairs
 
 
 @command(
     "corpus sequels",
     argument("tables", "CSV, TSV, workbooks or R data files.", list[Path], metavar="FILE_OR_FOLDER..."),
-    option("--out DIR", "The folder to write the corpus to.", Path, required=True),
     option("--map FIELD=COLUMN", "Name a field's column. May be repeated.", list[str], name="columns"),
     option("--outcome TEXT", "The outcome, if the table names none."),
     option("--treatment TEXT", "The treatment, if the table names none."),
@@ -18,8 +17,7 @@ from receipts.cli.corpus import parse_pairs
     option("--balance", "Keep as many successes as failures."),
     option("--show-names", "Show study names, as a control for recognition."),
     option("--seed S", "The seed for choosing and ordering cases.", int, default=0),
-    option("--sheet NAME", "The workbook's sheet to read."),
-    "encoding",
+    *(OUT, SHEET, "encoding"),
 )
 def sequels(columns: list[str] | None = None, **given: Any) -> object:
     """Make cases from meta-analysis tables.

@@ -1,7 +1,8 @@
 """Download and convert a local model once, and find it afterwards without the network."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -20,19 +21,24 @@ def model_cache() -> Path:
     return folder
 
 
+@contextmanager
+def trying_to(action: str, remedy: str, kind: type[Exception] = Exception) -> Iterator[None]:
+    """Turn an error of this kind into an UnavailableError that names the action, cause and remedy."""
+    try:
+        yield
+    except kind as error:
+        cause = str(error).partition("\n")[0]
+        raise UnavailableError(f"could not {action} ({cause}). {remedy}") from error
+
+
 def fetch(repository: str, revision: str, files: Sequence[str]) -> Path:
     """Return the folder with these files of a Hugging Face commit, downloading those that are missing."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
 
-    try:
+    remedy = "It is needed once; check the connection and try again."
+    with trying_to(f"download {repository} from Hugging Face", remedy):
         paths = [Path(hf_hub_download(repository, name, revision=revision)) for name in files]
-    except Exception as error:
-        cause = str(error).partition("\n")[0]
-        raise UnavailableError(
-            f"could not download {repository} from Hugging Face ({cause}). "
-            "It is needed once; check the connection and try again."
-        ) from error
     return paths[0].parent
 
 
@@ -40,7 +46,7 @@ def converted(name: str, convert: Callable[[Path], object]) -> Path:
     """Return a file of the model cache. If it is missing, `convert` writes it, in one process at a time."""
     from filelock import FileLock
 
-    try:
+    with trying_to("store the converted model", "Set RECEIPTS_CACHE to a folder with 2 GB free.", OSError):
         if (target := model_cache() / name).exists():
             return target
         # The draft's name is fixed, so that what a killed conversion leaves is overwritten by the next.
@@ -54,8 +60,4 @@ def converted(name: str, convert: Callable[[Path], object]) -> Path:
                     draft.replace(target)
             finally:
                 draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise UnavailableError(
-            f"could not store the converted model ({error}). Set RECEIPTS_CACHE to a folder with 2 GB free."
-        ) from error
     return target

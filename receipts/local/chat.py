@@ -38,7 +38,7 @@ _FLOOR = -104.0  # The log of the least 32-bit float. The server rounds lower pr
 
 @dataclass(frozen=True)
 class Weights:
-    """What a name such as `local:135m` or `local:PATH` stands for."""
+    """The model that a name such as `local:135m` or `local:PATH` stands for."""
 
     identity: str
     quantisation: str | None = None
@@ -65,6 +65,8 @@ class Weights:
 
 @dataclass(frozen=True)
 class Endpoint:
+    """The address and key of a running llama.cpp server."""
+
     api_base: str
     api_key: str = field(repr=False)
     slots: int = 1

@@ -1,6 +1,5 @@
 """Convert a model folder to the GGUF file that llama.cpp loads."""
 
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -10,22 +9,14 @@ from gguf import TokenType
 
 from receipts.local.llama import USE_GGUF, Folder
 
-_LAYER = {
-    "attn_norm": "input_layernorm",
-    "attn_q": "self_attn.q_proj",
-    "attn_k": "self_attn.k_proj",
-    "attn_v": "self_attn.v_proj",
-    "attn_output": "self_attn.o_proj",
-    "ffn_norm": "post_attention_layernorm",
-    "ffn_gate": "mlp.gate_proj",
-    "ffn_up": "mlp.up_proj",
-    "ffn_down": "mlp.down_proj",
-}
+_PROJECTIONS = ("self_attn.q", "self_attn.k", "self_attn.v", "self_attn.o", "mlp.gate", "mlp.up", "mlp.down")
+_LAYER = ("input_layernorm", "post_attention_layernorm", *(f"{name}_proj" for name in _PROJECTIONS))
 _SPLITTERS = {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}
 """llama.cpp's names for the ways of splitting text that it shares with `tokenizers`."""
 
 
 def write_gguf(folder: Folder, quantisation: str, target: Path) -> None:
+    """Write the model to `target`, with a quantisation such as `Q8_0`."""
     with closing(gguf.GGUFWriter(target, "llama")) as writer:
         _add_shape(writer, folder.config)
         _add_vocabulary(writer, folder)
@@ -51,8 +42,12 @@ def _add_shape(writer: Any, config: dict[str, Any]) -> None:
 
 
 def _add_weights(writer: Any, folder: Folder, quantisation: str) -> None:
-    for name, source in _weight_names(folder):
-        weight = folder.weight(source)
+    depth = folder.config["num_hidden_layers"]
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, depth)
+    layers = [f"model.layers.{index}.{part}.weight" for index in range(depth) for part in _LAYER]
+    ends = {"model.embed_tokens.weight", "model.norm.weight", folder.output_weight_name}
+    for source in [*sorted(ends), *layers]:
+        name, weight = names[source.removesuffix(".weight")], folder.weight(source)
         if source.endswith(("q_proj.weight", "k_proj.weight")):
             # transformers rotates the two halves of a head; llama.cpp rotates neighbouring pairs.
             halves = weight.reshape(-1, 2, folder.config["head_dim"] // 2, weight.shape[1])
@@ -63,17 +58,6 @@ def _add_weights(writer: Any, folder: Folder, quantisation: str) -> None:
             writer.add_tensor(f"{name}.weight", weight)
         else:
             writer.add_tensor(f"{name}.weight", gguf.quantize(weight, kind), raw_dtype=kind)
-
-
-def _weight_names(folder: Folder) -> Iterator[tuple[str, str]]:
-    """Yield llama.cpp's name for each weight, and that of transformers."""
-    yield "token_embd", "model.embed_tokens.weight"
-    for layer in range(folder.config["num_hidden_layers"]):
-        for name, source in _LAYER.items():
-            yield f"blk.{layer}.{name}", f"model.layers.{layer}.{source}.weight"
-    yield "output_norm", "model.norm.weight"
-    if folder.output_weight_name == "lm_head.weight":
-        yield "output", "lm_head.weight"
 
 
 def _add_vocabulary(writer: Any, folder: Folder) -> None:

@@ -24,7 +24,7 @@ def build(folder: Path) -> bytes:
         return _Deberta(config, weights).serialised()
 
 
-def distance_buckets(distances: Array, buckets: int, longest: int) -> Array:
+def _distance_buckets(distances: Array, buckets: int, longest: int) -> Array:
     """Return rows of the position table: exact for near tokens, logarithmic for far ones."""
     middle = buckets // 2
     size = np.maximum(np.abs(distances), 1)
@@ -33,11 +33,16 @@ def distance_buckets(distances: Array, buckets: int, longest: int) -> Array:
     return np.asarray(np.clip(signed + buckets, 0, 2 * buckets - 1), np.int64)
 
 
-class _Graph:
-    def __init__(self) -> None:
+class _Deberta:
+    def __init__(self, config: dict[str, Any], weights: Any) -> None:
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_MICROSOFT, 1)]
-        self.model = helper.make_model(helper.make_graph([], "deberta", [], []), opset_imports=opsets)
-        self.model.ir_version = 8
+        graph = helper.make_graph([], "deberta", [], [])
+        self.model = helper.make_model(graph, opset_imports=opsets, ir_version=8)
+        self._config, self._weights = config, weights
+        self._heads = config["num_attention_heads"]
+        self._length = self.op("Shape", "ids")
+        self._positions = self._position_table()
+        self._ahead, self._behind = self._position_rows(-1), self._position_rows(1)
 
     def op(self, kind: str, *inputs: str | Array | list[int], **attributes: Any) -> str:
         """Add a node and name its output. An input that is not a name becomes a constant."""
@@ -64,16 +69,6 @@ class _Graph:
         levels = (np.rint(blocks / scales[..., None]) + 128).astype(np.uint8)
         shape = {"K": depth, "N": width, "bits": 8, "block_size": _BLOCK, "accuracy_level": 4}
         return self.op("MatMulNBits", rows, levels, scales.ravel(), "", "", bias, domain=_MICROSOFT, **shape)
-
-
-class _Deberta(_Graph):
-    def __init__(self, config: dict[str, Any], weights: Any) -> None:
-        super().__init__()
-        self._config, self._weights = config, weights
-        self._heads = config["num_attention_heads"]
-        self._length = self.op("Shape", "ids")
-        self._positions = self._position_table()
-        self._ahead, self._behind = self._position_rows(-1), self._position_rows(1)
 
     def serialised(self) -> bytes:
         table = self._weights.get_tensor("deberta.embeddings.word_embeddings.weight")
@@ -113,7 +108,7 @@ class _Deberta(_Graph):
         longest = self._config["max_position_embeddings"]
         distances = sign * np.arange(-longest, longest)
         start, end = self.op("Sub", [longest], self._length), self.op("Add", [longest], self._length)
-        rows = distance_buckets(distances, self._config["position_buckets"], longest)
+        rows = _distance_buckets(distances, self._config["position_buckets"], longest)
         return self.op("Slice", rows, start, end)
 
     def _layer(self, state: str, name: str, *, last: bool) -> str:

@@ -5,15 +5,12 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, NamedTuple
 
-from receipts.domain.errors import UnavailableError
-from receipts.local.cache import converted, fetch
+from receipts.local.cache import converted, fetch, trying_to
 from receipts.text.display import encodable
 
 REPOSITORY = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 """It gives its labels in the order entailment, neutral, contradiction."""
 REVISION = "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"
-MODEL_NAME = f"{REPOSITORY.partition('/')[2]}.int8.v1"
-"""Raise the number when the graph changes, so that the model is converted again."""
 
 _START, _SEPARATOR = 1, 2
 _ROOM = 512 - 3
@@ -24,7 +21,7 @@ _RARE_TOKENS = 100_000
 
 
 class Inference(NamedTuple):
-    """Three probabilities that add up to 1."""
+    """The model's probabilities for its three labels, which add up to 1."""
 
     entailment: float
     neutral: float
@@ -34,7 +31,8 @@ class Inference(NamedTuple):
 class Entailer:
     """The entailment model. It loads on first use; threads can share it, and each keeps one core busy."""
 
-    version = MODEL_NAME
+    version = f"{REPOSITORY.partition('/')[2]}.int8.v1"
+    """Raise the number when the graph changes, so that the model is converted again."""
 
     def __init__(self) -> None:
         self._loading = Lock()
@@ -45,8 +43,8 @@ class Entailer:
         """Download, convert and load the model if need be. Raise UnavailableError if that fails."""
         with self._loading:
             if self._session is None:
-                self._tokenizer = load_tokenizer()
-                self._session = open_session(converted(f"{MODEL_NAME}.onnx", _convert))
+                self._tokenizer = _load_tokenizer()
+                self._session = open_session(converted(f"{self.version}.onnx", _convert))
 
     def infer(self, premise: str, hypothesis: str) -> Inference:
         """Return how far the premise entails the hypothesis.
@@ -88,19 +86,18 @@ def original_files() -> Path:
     return fetch(REPOSITORY, REVISION, ["config.json", "model.safetensors"])
 
 
-def load_tokenizer() -> Any:
+def _load_tokenizer() -> Any:
     from tokenizers import Tokenizer
 
     path = fetch(REPOSITORY, REVISION, ["tokenizer.json"]) / "tokenizer.json"
-    try:
+    with trying_to(f"read {path}", "Delete it and try again."):
         tokenizer = Tokenizer.from_file(str(path))
-    except Exception as error:
-        raise UnavailableError(f"could not read {path} ({error}). Delete it and try again.") from error
     tokenizer.no_truncation()
     return tokenizer
 
 
 def open_session(path: Path) -> Any:
+    """Load an ONNX file, with telemetry off."""
     # ONNX Runtime reports to its maker unless this is set before it is imported.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
@@ -111,21 +108,14 @@ def open_session(path: Path) -> Any:
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False
     options.log_severity_level = 3
-    try:
+    with trying_to("load the model", f"Delete {path} and try again."):
         return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
-    except Exception as error:
-        cause = str(error).partition("\n")[0]
-        raise UnavailableError(f"could not load the model ({cause}). Delete {path} and try again.") from error
 
 
 def _convert(target: Path) -> None:
-    from safetensors import SafetensorError
-
     from receipts.local.deberta import build
 
     folder = original_files()
-    try:
-        target.write_bytes(build(folder))
-    except (SafetensorError, ValueError) as error:
-        remedy = f"Delete {folder.parents[1]} and try again."
-        raise UnavailableError(f"the entailment model is damaged ({error}). {remedy}") from error
+    with trying_to("convert the entailment model", f"Delete {folder.parents[1]} and try again."):
+        graph = build(folder)
+    target.write_bytes(graph)

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from receipts.domain.errors import InputError
 
 Floats = NDArray[np.float32]
+Past = list[tuple[Floats, Floats]]
+"""Each layer's keys and values for the tokens read so far."""
 
 USE_GGUF = "Convert it with llama.cpp and pass the .gguf file"
 _TOKENS_AT_ONCE = 256
@@ -24,6 +26,8 @@ _PLAIN_LLAMA = {"hidden_act": "silu", "attention_bias": False, "mlp_bias": False
 
 @dataclass(frozen=True)
 class Folder:
+    """A model as transformers saves it. What cannot be used raises InputError."""
+
     path: Path
 
     def refusal(self, cause: str) -> InputError:
@@ -105,49 +109,37 @@ class Folder:
         return {name: file for file in opened for name in file.keys()}  # noqa: SIM118 (not a dict)
 
 
-class Past(NamedTuple):
-    """What the model has read so far."""
-
-    keys_and_values: tuple[tuple[Floats, Floats], ...] = ()
-    length: int = 0
-    last_state: Floats | None = None
-
-
 class Llama:
-    """The forward pass. It scores a whole text at once, where llama.cpp needs a request for each token."""
+    """The model in numpy. It scores a whole text at once, where llama.cpp needs a request for each token."""
 
     def __init__(self, folder: Folder) -> None:
-        self._config = folder.config
+        self._config, self._output_name = folder.config, folder.output_weight_name
         self._weight = cache(folder.weight)
-        self._output_name = folder.output_weight_name
-        self._last_prefix: tuple[tuple[int, ...], Past] = ((), Past())
+        self._after = lru_cache(maxsize=1)(self._read_prefix)  # The options of a question share a prefix.
 
     def logprobs(self, prefix: Sequence[int], tokens: Sequence[int]) -> list[float]:
         """Return each token's log-probability, given the prefix (not empty) and the tokens before it."""
-        past, found = self._after(tuple(prefix)), []
+        from scipy.special import log_softmax
+
+        before, past = self._after(tuple(prefix))
+        found = []
         for chunk in _chunks(tokens):
-            before = past.last_state
-            assert before is not None
             states, past = self._read(chunk, past)
-            logits = np.vstack([before, states[:-1]]) @ self._weight(self._output_name).T
-            logits -= logits.max(axis=1, keepdims=True)
-            chosen = logits[np.arange(len(chunk)), chunk]
-            found += (chosen - np.log(np.exp(logits, out=logits).sum(axis=1))).tolist()
+            logits = np.vstack([before[-1], states[:-1]]) @ self._weight(self._output_name).T
+            found += log_softmax(logits, axis=1)[np.arange(len(chunk)), chunk].tolist()
+            before = states
         return found
 
-    def _after(self, prefix: tuple[int, ...]) -> Past:
-        """Read a prefix. The last one is kept, since the options of one question share it."""
-        known, past = self._last_prefix
-        if known != prefix:
-            past = Past()
-            for chunk in _chunks(prefix):
-                _, past = self._read(chunk, past)
-            self._last_prefix = (prefix, past)
-        return past
+    def _read_prefix(self, prefix: tuple[int, ...]) -> tuple[Floats, Past]:
+        past: Past = []
+        for chunk in _chunks(prefix):
+            states, past = self._read(chunk, past)
+        return states, past
 
     def _read(self, tokens: list[int], past: Past) -> tuple[Floats, Past]:
-        length, width = past.length + len(tokens), self._config["head_dim"]
-        positions = np.arange(past.length, length)
+        """Return the tokens' final states, and the past with these tokens added."""
+        start, width = past[0][0].shape[2] if past else 0, self._config["head_dim"]
+        positions = np.arange(start, length := start + len(tokens))
         angles = np.outer(positions, float(self._config["rope_theta"]) ** (-np.arange(0, width, 2) / width))
         turn = (np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32))
         mask = np.where(np.arange(length) > positions[:, None], np.float32("-inf"), np.float32(0))
@@ -157,14 +149,13 @@ class Llama:
             normed = self._norm(states, f"{layer}.input_layernorm")
             queries, keys, values = (self._heads(normed, f"{layer}.self_attn.{x}_proj") for x in "qkv")
             queries, keys = _rotate(queries, *turn), _rotate(keys, *turn)
-            if past.length:
-                old_keys, old_values = past.keys_and_values[index]
+            if past:
+                old_keys, old_values = past[index]
                 keys, values = np.concatenate([old_keys, keys], 2), np.concatenate([old_values, values], 2)
             kept.append((keys, values))
             states = states + self._linear(_attend(queries, keys, values, mask), f"{layer}.self_attn.o_proj")
             states = states + self._feed_forward(states, layer)
-        states = self._norm(states, "model.norm")
-        return states, Past(tuple(kept), length, states[-1])
+        return self._norm(states, "model.norm"), kept
 
     def _linear(self, states: Floats, name: str) -> Floats:
         return states @ self._weight(f"{name}.weight").T

@@ -20,11 +20,8 @@ _UNTIL_ANNOUNCED = timedelta(days=7)
 
 
 class Arxiv(Service):
-    name, batch_size = "arXiv", 50
+    name, batch_size, seconds_between = "arXiv", 50, 3
     variable, default_url = "RECEIPTS_ARXIV_URL", "https://export.arxiv.org/api"
-
-    def seconds_between(self) -> float:
-        return 3
 
     def fetch(self, ids: Sequence[str]) -> Mapping[str, Source]:
         """Request these papers. An id without a version gives the latest."""
@@ -50,6 +47,7 @@ class Arxiv(Service):
 
 
 def read_feed(data: bytes | str) -> list[Source]:
+    """Return the papers in a reply."""
     root = parse_xml(data)
     if root.tag != f"{_ATOM}feed":
         raise UnreadableError("is not an Atom feed")

@@ -38,6 +38,8 @@ class Intervention(Record):
 
 
 class Study(Record):
+    """The design of a registered trial, with the dates of its record."""
+
     nct: str
     aliases: tuple[str, ...] = ()
     """Ids of duplicate registrations, which lead here."""
@@ -79,11 +81,8 @@ class Study(Record):
 
 
 class ClinicalTrials(Service):
-    name, batch_size = "ClinicalTrials.gov", 100
+    name, batch_size, seconds_between = "ClinicalTrials.gov", 100, 60 / 50
     variable, default_url = "RECEIPTS_CLINICALTRIALS_URL", "https://clinicaltrials.gov/api/v2"
-
-    def seconds_between(self) -> float:
-        return 60 / 50
 
     def fetch(self, ids: Sequence[str]) -> Mapping[str, Source]:
         return {nct: study.as_source() for nct, study in self._fetch_studies(ids).items()}

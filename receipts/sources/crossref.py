@@ -1,6 +1,5 @@
 """Fetch and date works through Crossref, which registers most scholarly DOIs."""
 
-import html
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -10,21 +9,17 @@ from urllib.parse import quote
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import UnavailableError
 from receipts.domain.source import Source
+from receipts.files.markup import one_line, without_html
 from receipts.files.parsing import UnreadableError, parse_json
 from receipts.sources.dating import Dated, Field, crossref_date, field, paper
 from receipts.sources.http import NotFoundError, Params
-from receipts.sources.service import TITLE_CANDIDATES, Service, contact
-
-_BLOCK_END = re.compile(r"</(?:jats:)?(?:p|title|sec)>", re.I)
-_TAG = re.compile(r"</?[A-Za-z][\w:.-]*(?:\s[^<>]*)?/?>")
+from receipts.sources.service import CONTACT, TITLE_CANDIDATES, Service, credentials
 
 
 class Crossref(Service):
     name, batch_size = "Crossref", 20
+    seconds_between, faster_with = 1, (CONTACT, 1 / 3)  # The limits for lists, which are the stricter ones.
     variable, default_url = "RECEIPTS_CROSSREF_URL", "https://api.crossref.org"
-
-    def seconds_between(self) -> float:
-        return 1 / 3 if contact() else 1  # The limit for lists, which is the stricter one.
 
     def fetch(self, ids: Sequence[str]) -> Mapping[str, Source]:
         found = {}
@@ -38,14 +33,14 @@ class Crossref(Service):
         return self._works({"query.bibliographic": title, "rows": TITLE_CANDIDATES})
 
     def _works(self, params: Params) -> list[Source]:
-        return self.web.get("/works", {**params, **_mailto()}, read_works)
+        return self.web.get("/works", {**params, **credentials(mailto=CONTACT)}, read_works)
 
     def _work(self, doi: str) -> Source | None:
-        path = f"/works/{quote(doi, safe='')}"
+        path, params = f"/works/{quote(doi, safe='')}", credentials(mailto=CONTACT)
         with suppress(NotFoundError):
-            return self.web.get(path, _mailto(), _read_work)
+            return self.web.get(path, params, _read_work)
         with suppress(NotFoundError):
-            if (agency := self.web.get(f"{path}/agency", _mailto(), read_agency)) != "crossref":
+            if (agency := self.web.get(f"{path}/agency", params, read_agency)) != "crossref":
                 raise UnavailableError(f"doi:{doi} is registered with {agency}, whose records cannot be read")
         return None
 
@@ -74,17 +69,13 @@ def _read_work(data: bytes) -> Source:
     return works[0]
 
 
-def _mailto() -> Params:
-    return {"mailto": contact()} if contact() else {}
-
-
 def _source(work: Any) -> Source:
     doi = work["DOI"].lower()
     if "issued" not in work and "title" not in work:
         raise KeyError("issued")
-    title = ": ".join(filter(None, (_plain(work.get("title")), _plain(work.get("subtitle")))))
-    paragraphs = filter(None, map(_plain, _BLOCK_END.split(work.get("abstract") or "")))
-    abstract = re.sub(r"(?i)\Aabstract\n", "", "\n".join(paragraphs))
+    title = ": ".join(filter(None, (_title(work.get("title")), _title(work.get("subtitle")))))
+    paragraphs = without_html(" ".join((work.get("abstract") or "").split())).split("\n")
+    abstract = re.sub(r"(?i)\Aabstract\n", "", "\n".join(" ".join(one.split()) for one in paragraphs))
     when, basis = crossref_date(
         issued=_field(work, "publication date", "issued", "published-print"),
         online=_field(work, "online date", "published-online", "posted"),
@@ -103,7 +94,5 @@ def _field(work: Any, meaning: str, *names: str) -> Field | None:
     return None
 
 
-def _plain(markup: str | list[str] | None) -> str:
-    """Return a text, or the first of several, without its markup."""
-    text = markup if isinstance(markup, str) else (markup or [""])[0]
-    return " ".join(html.unescape(_TAG.sub("", text)).split())
+def _title(titles: str | list[str] | None) -> str:
+    return one_line(titles if isinstance(titles, str) else (titles or [""])[0])

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
 from httpx import URL, InvalidURL
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from receipts.domain.errors import InputError, UnavailableError
 from receipts.domain.retry_after import retry_after
@@ -35,11 +35,7 @@ class NotFoundError(UnavailableError):
 
 
 class BusyError(UnavailableError):
-    """A transient failure. `wait` is the seconds that the service asked for."""
-
-    def __init__(self, message: str, wait: float = 0) -> None:
-        super().__init__(message)
-        self.wait = wait
+    """The failure is transient, so the request is retried."""
 
 
 class Web:
@@ -58,12 +54,8 @@ class Web:
     def get(self, path: str, params: Params, read: Callable[[bytes], T]) -> T:
         """Return what `read` makes of the reply's body, or raise UnavailableError."""
         url = URL(self.address.partition("#")[0] + path, params=self._base.params.merge(params))
-        retrying = Retrying(
-            retry=retry_if_exception_type(BusyError),
-            stop=stop_after_attempt(_ATTEMPTS),
-            wait=_back_off,
-            reraise=True,
-        )
+        busy, attempts = retry_if_exception_type(BusyError), stop_after_attempt(_ATTEMPTS)
+        retrying = Retrying(retry=busy, stop=attempts, wait=wait_exponential(0.25), reraise=True)
         with self._lock:
             if time.monotonic() < self._down_until:
                 raise UnavailableError(self._why_down)
@@ -85,7 +77,7 @@ class Web:
         # A proxy named in the environment must not see what is meant for this machine.
         opener = build_opener(ProxyHandler({} if self.host in _LOOPBACK else None), _SameServerRedirects)
         time.sleep(max(0, self._free_at - time.monotonic()))
-        deadline, body = time.monotonic() + _REPLY_SECONDS, bytearray()
+        deadline, body, pause = time.monotonic() + _REPLY_SECONDS, bytearray(), self._seconds_between
         try:
             with opener.open(Request(url, headers=headers), timeout=_WAIT_SECONDS) as response:
                 while chunk := response.read1(1 << 16):
@@ -99,13 +91,14 @@ class Web:
         except HTTPError as error:
             error.close()  # The body is never read: PubMed's repeats the caller's key.
             if error.code in (408, 429) or error.code >= 500:
-                raise BusyError(f"HTTP {error.code}", retry_after(dict(error.headers)) or 0) from None
+                pause = max(pause, min(_WAIT_SECONDS, retry_after(dict(error.headers)) or 0))
+                raise BusyError(f"HTTP {error.code}") from None
             kind = NotFoundError if error.code == 404 else UnavailableError
             raise kind(f"{self._failure}: HTTP {error.code}") from None
         except (OSError, HTTPException, ValueError) as error:
             raise BusyError(f"no reply ({type(getattr(error, 'reason', error)).__name__})") from None
         finally:
-            self._free_at = time.monotonic() + self._seconds_between
+            self._free_at = time.monotonic() + pause
         return bytes(body)
 
 
@@ -124,9 +117,3 @@ def base_url(variable: str, default: str) -> URL:
         if url.scheme in ("http", "https") and url.host:
             return url
     raise InputError(f"{variable} must be an address such as {default}")
-
-
-def _back_off(state: RetryCallState) -> float:
-    error = state.outcome.exception() if state.outcome else None
-    asked = error.wait if isinstance(error, BusyError) else 0
-    return min(_WAIT_SECONDS, max(asked, 0.25 * 2.0 ** (state.attempt_number - 1)))

@@ -1,6 +1,5 @@
 """Fetch papers through PubMed's E-utilities, and read its XML and its tagged MEDLINE text (`.nbib`)."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -12,11 +11,11 @@ from receipts.files.markup import one_line, without_html, words_of
 from receipts.files.parsing import UnreadableError, parse_json, parse_xml
 from receipts.sources.dating import Dated, Field, cover_date, field, paper, pubmed_date
 from receipts.sources.http import BusyError, Params, T
-from receipts.sources.service import TITLE_CANDIDATES, Service, contact, keywords
+from receipts.sources.service import CONTACT, TITLE_CANDIDATES, Service, credentials, keywords
 
 _RECORDS = ("PubmedArticle", "PubmedBookArticle")
 _DATE_PARTS = ("Year", "Season", "Month", "Day", "MedlineDate")
-_TAGGED = re.compile(r"([A-Z][A-Z0-9 ]{3})-(?: (.*))?")
+_TAG = re.compile(r"^\ufeff*([A-Z][A-Z0-9 ]{3})-(?: |$)", re.M)
 _MEDLINE_START = re.compile(r"^\ufeff?PMID- *\d", re.M)
 
 Tags = dict[str, list[str]]
@@ -24,10 +23,8 @@ Tags = dict[str, list[str]]
 
 class PubMed(Service):
     name, batch_size = "PubMed", 200
+    seconds_between, faster_with = 1 / 3, ("NCBI_API_KEY", 1 / 10)
     variable, default_url = "RECEIPTS_PUBMED_URL", "https://eutils.ncbi.nlm.nih.gov/entrez/eutils"
-
-    def seconds_between(self) -> float:
-        return 1 / 10 if _api_key() else 1 / 3
 
     def fetch(self, ids: Sequence[str]) -> Mapping[str, Source]:
         sources = self._ask("efetch", {"id": ",".join(ids), "retmode": "xml"}, read_pubmed_xml)
@@ -67,13 +64,8 @@ class PubMed(Service):
                 raise BusyError("over its rate limit")
             return read(body)
 
-        client = {"tool": "receipts-test", "email": contact(), "api_key": _api_key()}
-        given = {name: value for name, value in client.items() if value}
-        return self.web.get(f"/{tool}.fcgi", {"db": "pubmed", **params, **given}, unless_busy)
-
-
-def _api_key() -> str:
-    return os.environ.get("NCBI_API_KEY", "").strip()
+        client = {"tool": "receipts-test", **credentials(email=CONTACT, api_key="NCBI_API_KEY")}
+        return self.web.get(f"/{tool}.fcgi", {"db": "pubmed", **params, **client}, unless_busy)
 
 
 def read_hits(data: bytes) -> list[str]:
@@ -157,15 +149,11 @@ def read_medline(text: str) -> list[Source]:
     if not is_medline(text):
         raise UnreadableError("holds no MEDLINE record (no line starts with `PMID-`)")
     records: list[Tags] = [defaultdict(list)]  # The first takes whatever comes before a PMID.
-    values: list[str] = []
-    for line in re.split(r"\r\n|\r|\n", text):
-        if tagged := _TAGGED.fullmatch(line.lstrip("\ufeff")):
-            if tagged[1] == "PMID":
-                records.append(defaultdict(list))
-            values = records[-1][tagged[1].strip()]
-            values.append((tagged[2] or "").strip())
-        elif values and line.strip():
-            values[-1] += f" {line.strip()}"
+    _, *parts = _TAG.split(re.sub(r"\r\n?", "\n", text))
+    for tag, value in zip(parts[::2], parts[1::2], strict=True):
+        if tag == "PMID":
+            records.append(defaultdict(list))
+        records[-1][tag.strip()].append(" ".join(value.split()))
     return [_medline_source(tags) for tags in records[1:] or records]
 
 
@@ -184,18 +172,15 @@ def _medline_source(tags: Tags) -> Source:
 
 
 def _medline_date(tags: Tags) -> Dated:
+    def day(meaning: str, tag: str, fallback: str = "") -> Field | None:
+        return field(f"{meaning} ({tag})", cover_date(_first(tags, tag) or fallback))
+
     cover = field("cover date (DP)", cover_date(_first(tags, "DP")), _first(tags, "DP"))
     if tags["BTI"]:
-        revisions = (_day(f"book text ({tag})", _first(tags, tag)) for tag in ("DRDT", "LR", "CTDT"))
-        return pubmed_date(next(filter(None, revisions), cover), None, None)
-    entered = _day("entry date (CRDT)", _first(tags, "CRDT") or _marked(tags["PHST"], "entrez"))
-    return pubmed_date(cover, _day("electronic date (DEP)", _first(tags, "DEP")), entered)
-
-
-def _day(name: str, value: str) -> Field | None:
-    """Read a day such as `20170728` or `2017/07/30 06:00`."""
-    parts = re.match(r"(\d{4})/?(\d\d)/?(\d\d)", value)
-    return field(name, cover_date(" ".join(parts.groups()))) if parts else None
+        revised = day("book text", "DRDT") or day("book text", "LR") or day("book text", "CTDT")
+        return pubmed_date(revised or cover, None, None)
+    entered = day("entry date", "CRDT", _marked(tags["PHST"], "entrez"))
+    return pubmed_date(cover, day("electronic date", "DEP"), entered)
 
 
 def _first(tags: Tags, *names: str) -> str:

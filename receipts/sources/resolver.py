@@ -43,12 +43,16 @@ class Services:
 
 
 class Resolution(NamedTuple):
+    """The source that a citation names."""
+
     source: Source
     gap: str | None = None
     """Why a service that might narrow the date or give the text could not be asked."""
 
 
 class Resolver:
+    """Finds the source that an identifier or a title names, through the services and their cache."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
         self._warned: set[Service] = set()

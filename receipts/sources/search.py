@@ -6,6 +6,7 @@ import threading
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import chain, zip_longest
@@ -31,23 +32,15 @@ POOL = 100
 _MOST_PAGES = 5
 _BREAK = re.compile(r"(?<=[.!?])\s+|\n\s*\n|(?<=[。！？])")
 _K1, _B, _TITLE_WEIGHT = 1.2, 0.75, 2
-_COMMON = 10_000
-"""Words that occur more often are read out of the index once, since that takes milliseconds each."""
 _SCHEMA = """
-CREATE VIRTUAL TABLE texts USING fts5(body, content='', columnsize=0, tokenize='{0}');
-CREATE VIRTUAL TABLE stems USING fts5vocab(texts, row);
+CREATE VIRTUAL TABLE texts USING fts5(body, content='', tokenize='porter unicode61 remove_diacritics 2');
 CREATE VIRTUAL TABLE places USING fts5vocab(texts, instance);
-CREATE VIRTUAL TABLE query USING fts5(body, tokenize='{0}');
-CREATE VIRTUAL TABLE query_stems USING fts5vocab(query, row);
-""".format("porter unicode61 remove_diacritics 2")
-
-_Postings = tuple[NDArray[np.int32], NDArray[np.float32]]
-"""The rows of the sources that hold a stem, in order, and how often each does."""
+"""
 
 
 @dataclass(frozen=True)
 class Gate:
-    """What a search for one case may return. It depends on the case alone, so no query can move it."""
+    """The filter on one case's search results. It depends on the case alone, so no query can change it."""
 
     decision: DateInterval
     barred: frozenset[str] = frozenset()
@@ -113,14 +106,8 @@ class Index:
         for row, source in enumerate(self._sources):
             for source_id in ids_of(source):
                 self._rows_by_id[source_id].append(row)
-        self._lock = threading.Lock()
-        self._db = sqlite3.connect(":memory:", check_same_thread=False)
-        self._db.executescript(_SCHEMA)
-        with self._db:
-            bodies = enumerate(map(_body, self._sources))
-            self._db.executemany("INSERT INTO texts (rowid, body) VALUES (?, ?)", bodies)
-        common = self._db.execute("SELECT term FROM stems WHERE cnt > ?", [_COMMON]).fetchall()
-        self._common = {stem: self._read(stem) for (stem,) in common}
+        bodies = ("\n".join([one.title] * _TITLE_WEIGHT + [one.text]) for one in self._sources)
+        self._rows_by_stem = _occurrences(bodies)
 
     def search(self, query: str, gate: Gate, limit: int) -> list[Source]:
         """Return the best matches for any of the query's words. A query has no syntax."""
@@ -139,31 +126,23 @@ class Index:
     def _scores(self, query: str, admitted: NDArray[np.bool_]) -> NDArray[np.float64]:
         lengths = self._lengths[: len(admitted)]
         damping = _K1 * (1 - _B + _B * lengths / lengths[admitted].mean())
-        total = admitted.sum()
-        scores = np.zeros(len(admitted))
-        for all_rows, all_counts in self._postings(query):
-            end = np.searchsorted(all_rows, len(admitted))
-            rows, counts = all_rows[:end], all_counts[:end]
-            holding = admitted[rows].sum()
-            rarity = np.log1p((total - holding + 0.5) / (holding + 0.5))
-            scores[rows] += rarity * counts / (counts + damping[rows])
-        return scores * admitted
-
-    def _postings(self, query: str) -> list[_Postings]:
-        with self._lock, self._db:
-            self._db.execute("DELETE FROM query")
-            self._db.execute("INSERT INTO query VALUES (?)", [" ".join(keywords(query))])
-            stems = self._db.execute("SELECT term FROM query_stems").fetchall()
-            return [self._common.get(stem) or self._read(stem) for (stem,) in stems]
-
-    def _read(self, stem: str) -> _Postings:
-        [listed] = self._db.execute("SELECT group_concat(doc) FROM places WHERE term = ?", [stem]).fetchone()
-        rows, counts = np.unique(np.fromstring(listed or "", np.int32, sep=","), return_counts=True)
-        return rows, counts.astype(np.float32)
+        total, scores = admitted.sum(), np.zeros(len(admitted))
+        for stem in _occurrences([" ".join(keywords(query))]):
+            all_counts = np.bincount(self._rows_by_stem.get(stem, []), minlength=len(admitted))
+            counts = all_counts[: len(admitted)] * admitted
+            holding = np.count_nonzero(counts)
+            scores += np.log1p((total - holding + 0.5) / (holding + 0.5)) * counts / (counts + damping)
+        return scores
 
 
-def _body(source: Source) -> str:
-    return encodable("\n".join([source.title] * _TITLE_WEIGHT + [source.text])).replace("\0", " ")
+def _occurrences(texts: Iterable[str]) -> dict[str, NDArray[np.int32]]:
+    """Return, for each stem, the number of the text that holds each of its occurrences."""
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.executescript(_SCHEMA)
+        bodies = enumerate(encodable(text).replace("\0", " ") for text in texts)
+        db.executemany("INSERT INTO texts (rowid, body) VALUES (?, ?)", bodies)
+        listed = db.execute("SELECT term, group_concat(doc) FROM places GROUP BY term")
+        return {stem: np.fromstring(rows, np.int32, sep=",") for stem, rows in listed}
 
 
 def search_pubmed(pubmed: PubMed, query: str, gate: Gate, limit: int) -> list[Source]:

@@ -1,4 +1,4 @@
-"""The base class of the scholarly services, which caches their answers and decides what may be sent."""
+"""Define what the scholarly services share: the cache of their answers, and when they may be asked."""
 
 import json
 import os
@@ -23,6 +23,7 @@ from receipts.local.cache import cache_folder
 from receipts.sources.http import Web, base_url
 
 TITLE_CANDIDATES = 10
+CONTACT = "RECEIPTS_CONTACT_EMAIL"
 _MOST_KEYWORDS = 16
 # Shorter than the rules' list. A change alters search results, and so the prompts of resumed runs.
 _STOP_WORDS = """a about after among an and are as at be been before between but by can did do does during for
@@ -45,9 +46,14 @@ class Service(ABC):
     """The environment variable that replaces `default_url`."""
     default_url: str
     batch_size: int
+    seconds_between: float
+    """The pause between requests that the service asks for."""
+    faster_with: tuple[str, float] = ("", 0)
+    """An environment variable that identifies the user, and the shorter pause that it earns."""
 
     def __init__(self, *, online: bool = False, info: CorpusInfo | None = None) -> None:
-        self.web = _shared_web(self.name, base_url(self.variable, self.default_url), self.seconds_between())
+        pause = self.faster_with[1] if credentials(user=self.faster_with[0]) else self.seconds_between
+        self.web = _shared_web(self.name, base_url(self.variable, self.default_url), pause)
         self._online = online
         self.refusal = ""
         """Why the corpus's `allowed_hosts` forbid asking it, if they do."""
@@ -56,10 +62,6 @@ class Service(ABC):
                 require_allowed(info, self.web.address, f"Asking {self.name}")
         except InputError as error:
             self.refusal = str(error)
-
-    @abstractmethod
-    def seconds_between(self) -> float:
-        """Return the pause between requests that the service asks for."""
 
     @abstractmethod
     def fetch(self, ids: Sequence[str]) -> Mapping[str, Source]:
@@ -139,6 +141,6 @@ def keywords(text: str) -> list[str]:
     return [word for word in dict.fromkeys(words) if len(word) <= 60][:_MOST_KEYWORDS]
 
 
-def contact() -> str:
-    """Return the e-mail address that the user offers to the services, if any."""
-    return os.environ.get("RECEIPTS_CONTACT_EMAIL", "").strip()
+def credentials(**variables: str) -> dict[str, str]:
+    """Return the request parameters whose environment variables are set."""
+    return {name: value for name in variables if (value := os.environ.get(variables[name], "").strip())}

@@ -117,3 +117,12 @@ def test_an_encoding_changes_nothing(encoding):
 def test_a_search_error_under_status_200_is_not_an_empty_result():
     with pytest.raises(UnreadableError, match="search hits"):
         read_hits(b'{"esearchresult":{"ERROR":"Search Backend failed:\nretstart","idlist":[]}}')
+
+
+def test_crossref_markup_keeps_its_powers_and_comparisons():
+    abstract = (
+        "<jats:title>Abstract</jats:title><jats:p>Given 10<jats:sup>6</jats:sup>\n cells.</jats:p>"
+        "<jats:p>Then a <b and c> d.</jats:p>"
+    )
+    [source] = read_works(json.dumps({"DOI": "10.1/a", "title": ["Per m<sup>2</sup>"], "abstract": abstract}))
+    assert (source.title, source.text) == ("Per m²", "Given 10⁶ cells.\nThen a <b and c> d.")

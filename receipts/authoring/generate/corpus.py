@@ -62,7 +62,7 @@ _DIFFICULTIES = {str(level): level for level in LEVELS} | {"easy": 1, "medium": 
 
 
 class Plan(NamedTuple):
-    """What is decided about a trial before its text is written."""
+    """The facts of a trial that are fixed before its text is written."""
 
     id: str
     """Also the seed of everything else, so that the verdict has no say in any draw."""
@@ -105,7 +105,7 @@ def _plans(name: str, difficulty: int) -> Iterator[Plan]:
 
 def write_trial(plan: Plan, cast: Cast) -> tuple[Case, tuple[Source, ...]]:
     level, dice = LEVELS[plan.difficulty], SeededRandom(plan.id)
-    scene = Scene(dice, cast, level.scattered)
+    scene = Scene(dice, cast, level.scattered, cast.drug)
     ended = date(plan.outcome_year, 1, 1) + timedelta(dice.between(0, 364))
     decided = ended - timedelta(dice.between(600, 1400))
     question = _question(scene)

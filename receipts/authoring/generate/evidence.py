@@ -1,6 +1,5 @@
 """Write the evidence of a fictional trial: whether the drug works, what may sink it, and distractors."""
 
-from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -31,7 +30,7 @@ class Passage(NamedTuple):
 
 
 class EvidenceLine(NamedTuple):
-    """One thing on which the trial depends."""
+    """The passages on one thing that the trial depends on."""
 
     lever: str
     passages: tuple[Passage, ...]
@@ -39,17 +38,18 @@ class EvidenceLine(NamedTuple):
     """The reason, as it would be told after the trial."""
 
 
-@dataclass(frozen=True)
-class Scene:
-    """What the writer of a passage works with."""
+class Scene(NamedTuple):
+    """The random draws, names and layout with which a case's passages are written."""
 
     dice: SeededRandom
     cast: Cast
     scattered: bool
     """Facts that must be read together stand in separate sources, which call the drug by either name."""
+    subject: str
+    """The drug that the passages are about."""
 
     def drug(self) -> str:
-        return self.cast.code if self.scattered and self.dice.flip() else self.cast.drug
+        return self.dice.pick((self.cast.code, self.subject)) if self.scattered else self.subject
 
     def together(self, title: str, *passages: Passage) -> tuple[Passage, ...]:
         """Return the passages as they are if facts are scattered, or else as one source."""
@@ -316,7 +316,7 @@ def noise(scene: Scene, count: int) -> list[Passage]:
 def look_alikes(scene: Scene, count: int) -> list[Passage]:
     """Return hazards of another drug, in words that would decide the case if they were about this one."""
     cast = scene.cast
-    elsewhere = Scene(scene.dice, replace(cast, drug=cast.stranger), scattered=False)
+    elsewhere = scene._replace(subject=cast.stranger, scattered=False)
     opening = f"This concerns {cast.stranger}, an unrelated compound that another firm is developing."
     return [
         Passage(passage.title, f"{opening} {passage.text}")

@@ -1,7 +1,6 @@
 """Invent the names of a fictional trial."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from receipts.authoring.seeded_random import SeededRandom
 from receipts.domain.corpus import Entity
@@ -13,24 +12,22 @@ _DISEASE_KINDS = ("arthritis", "colitis", "nephropathy", "myopathy", "dermatosis
 _FIRM_KINDS = ("Therapeutics", "Pharma", "Biosciences", "Laboratories")
 
 
-@dataclass(frozen=True)
 class Cast:
-    """The invented names of one case."""
+    """The invented names of one case. The order of the draws fixes every generated corpus."""
 
-    drug: str
-    code: str
-    """The drug's other name."""
-    trial: str
-    sponsor: str
-    disease: str
-    marker: str
-    targets: tuple[str, str]
-    """The drug's own, then another."""
-    forerunners: tuple[str, str]
-    """Older drugs, one for each of the targets."""
-    studies: tuple[str, str]
-    stranger: str
-    """A drug that has nothing to do with the case."""
+    def __init__(self, namer: "Namer") -> None:
+        self.drug, self.code = namer.drug(), namer.code()
+        self.trial = namer.root().upper()
+        self.sponsor = f"{namer.root().title()} {namer.dice.pick(_FIRM_KINDS)}"
+        self.disease = f"{namer.root().title()} {namer.dice.pick(_DISEASE_KINDS)}"
+        self.marker = namer.root() + "in"
+        self.targets = (namer.root() + "ase", namer.root() + "ase")
+        """The drug's own, then another."""
+        self.forerunners = (namer.drug(), namer.drug())
+        """Older drugs, one for each of the targets."""
+        self.studies = (namer.root().upper(), namer.root().upper())
+        self.stranger = namer.drug()
+        """A drug that has nothing to do with the case."""
 
     def entities(self, text: str) -> tuple[Entity, ...]:
         """Return those that `text` names, the drug and its trial first."""
@@ -52,33 +49,22 @@ class Namer:
     """Invents names, and never gives one twice."""
 
     def __init__(self, dice: SeededRandom) -> None:
-        self._dice = dice
+        self.dice = dice
         self._taken: set[str] = set()
 
     def cast(self) -> Cast:
-        pick = self._dice.pick
-        return Cast(
-            drug=self.drug(),
-            code=self._fresh(self._code),
-            trial=self._root().upper(),
-            sponsor=f"{self._root().title()} {pick(_FIRM_KINDS)}",
-            disease=f"{self._root().title()} {pick(_DISEASE_KINDS)}",
-            marker=self._root() + "in",
-            targets=(self._root() + "ase", self._root() + "ase"),
-            forerunners=(self.drug(), self.drug()),
-            studies=(self._root().upper(), self._root().upper()),
-            stranger=self.drug(),
-        )
+        return Cast(self)
 
     def drug(self) -> str:
-        return self._root() + self._dice.pick(_DRUG_STEMS)
+        return self.root() + self.dice.pick(_DRUG_STEMS)
 
-    def _root(self) -> str:
-        return self._fresh(lambda: "".join(map(self._dice.pick, [_CONSONANTS, _VOWELS] * 3 + ["lmnrstv"])))
+    def root(self) -> str:
+        return self._fresh(lambda: "".join(map(self.dice.pick, [_CONSONANTS, _VOWELS] * 3 + ["lmnrstv"])))
 
-    def _code(self) -> str:
-        letters = "".join(self._dice.pick(_CONSONANTS) for _ in range(3))
-        return f"{letters.upper()}-{self._dice.between(3000, 9999)}"
+    def code(self) -> str:
+        """Return a drug's development code, which is its other name."""
+        pick, between = self.dice.pick, self.dice.between
+        return self._fresh(lambda: "".join(map(pick, [_CONSONANTS] * 3)).upper() + f"-{between(3000, 9999)}")
 
     def _fresh(self, draw: Callable[[], str]) -> str:
         while (name := draw()) in self._taken:

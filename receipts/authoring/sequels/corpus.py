@@ -37,6 +37,8 @@ _WORDING = Wording(
 
 @dataclass(frozen=True)
 class Sequel:
+    """A trial to ask about, with the earlier trials that are its evidence."""
+
     later: Trial
     earlier: tuple[Trial, ...]
     is_higher: bool
@@ -99,8 +101,11 @@ def _series(review: Sequence[Trial], unused: Counter[str]) -> Iterator[list[Tria
     analyses = _grouped(review, lambda each: (each.analysis, _plain(each.treatment), _plain(each.outcome)))
     for trials in sorted(analyses, key=lambda each: [number.zfill(9) for number in each[0].analysis]):
         results = [(trial.key, trial.result) for trial in trials]
-        if reason := _why_not_an_outcome(trials[0], 2 * sum(each in seen for each in results) > len(trials)):
-            unused[reason] += len(trials)
+        if 2 * sum(each in seen for each in results) > len(trials):
+            unused["a subgroup or sensitivity analysis of earlier rows"] += len(trials)
+            continue
+        if _ONLY_A_COMPARISON.fullmatch(trials[0].outcome) and not _OUTCOME_PART.search(trials[0].outcome):
+            unused["the analysis names a comparison and no outcome"] += len(trials)
             continue
         seen.update(results)
         nameless = [
@@ -124,14 +129,6 @@ def _name_pattern(trials: Sequence[Trial]) -> re.Pattern[str]:
     """Match any study's name, other than a mere row number or letter."""
     names = {trial.author for trial in trials if len(trial.author) > 1 and not trial.author.isdecimal()}
     return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names)) or '(?!)'})(?!\w)")
-
-
-def _why_not_an_outcome(trial: Trial, repeats_earlier: bool) -> str | None:
-    if repeats_earlier:
-        return "a subgroup or sensitivity analysis of earlier rows"
-    if _ONLY_A_COMPARISON.fullmatch(trial.outcome) and not _OUTCOME_PART.search(trial.outcome):
-        return "the analysis names a comparison and no outcome"
-    return None
 
 
 def _plain(heading: str) -> str:
@@ -161,9 +158,7 @@ def sample(sequels: Sequence[Sequel], per_review: int | None, balance: bool, see
 
 def sequel_corpus(sequels: Sequence[Sequel], name: str, *, show_names: bool) -> Corpus:
     """Return a corpus with one case for each sequel. Study names stay out of it unless `show_names`."""
-    sources: dict[str, Source] = {}
-    for sequel in sequels:
-        sources |= {source.id: source for source in _sources(sequel, show_names)}
+    sources = {source.id: source for sequel in sequels for source in _sources(sequel, show_names)}
     cases = [_case(sequel, show_names) for sequel in sequels]
     info = CorpusInfo(
         name=name,
@@ -223,11 +218,7 @@ def _source(scheme: str, trial: Trial, title: str, text: str) -> Source:
 
 
 def _description(trial: Trial) -> str:
-    parts = {
-        "Treatment": trial.treatment,
-        "Outcome": trial.outcome or "not named",
-        "Subgroup": trial.subgroup,
-    }
+    parts = dict(Treatment=trial.treatment, Outcome=trial.outcome or "not named", Subgroup=trial.subgroup)
     return " ".join(f"{label}: {text.rstrip('.')}." for label, text in parts.items() if text)
 
 

@@ -71,18 +71,15 @@ class Trial:
 
     @cached_property
     def key(self) -> tuple[str, int]:
-        """What tells trials apart. `Li 2020a` and `Li 2020b` share one, as they may be arms of one trial."""
+        """The author and year. `Li 2020a` and `Li 2020b` share a key, as they may be arms of one trial."""
         return column_key(self.author), self.year
 
     @property
     def identities(self) -> tuple[Hashable, ...]:
-        """What may show that two rows are one trial, since reviews do not agree on a study's name."""
+        """The marks by which two rows may be one trial, since reviews do not agree on a study's name."""
         sizes = self.result.sizes
-        return (
-            self.key,
-            (sizes, self.outcome.casefold()),
-            *([(sizes, self.year)] if sizes[0] != sizes[1] else []),
-        )
+        unequal_arms = [(sizes, self.year)] if sizes[0] != sizes[1] else []
+        return self.key, (sizes, self.outcome.casefold()), *unequal_arms
 
 
 class _UnusableError(Exception):
@@ -139,9 +136,8 @@ class TrialTable:
             )
         else:
             return
-        raise InputError(
-            f"{self._table.file}: {problem}. Its columns: {', '.join(self._table.columns.values())}"
-        )
+        columns = ", ".join(self._table.columns.values())
+        raise InputError(f"{self._table.file}: {problem}. Its columns: {columns}")
 
     def _trial(self, row: Row) -> Trial:
         if not (study := self._text(row, "study")):
