@@ -24,6 +24,6 @@ def sequels(columns: list[str] | None = None, **given: Any) -> object:
 
     The earlier trials of one comparison and outcome are the evidence for a later one.
     """
-    from receipts.api.sequels import make_sequels
+    from receipts.api.authoring import make_sequels
 
     return make_sequels(columns=parse_pairs("--map", "FIELD=COLUMN", columns), **given)

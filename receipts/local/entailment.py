@@ -41,9 +41,14 @@ class Entailer:
 
     def load(self) -> None:
         """Download, convert and load the model if need be. Raise UnavailableError if that fails."""
+        from tokenizers import Tokenizer
+
         with self._loading:
             if self._session is None:
-                self._tokenizer = _load_tokenizer()
+                path = fetch(REPOSITORY, REVISION, ["tokenizer.json"]) / "tokenizer.json"
+                with trying_to(f"read {path}", "Delete it and try again."):
+                    self._tokenizer = Tokenizer.from_file(str(path))
+                self._tokenizer.no_truncation()
                 self._session = open_session(converted(f"{self.version}.onnx", _convert))
 
     def infer(self, premise: str, hypothesis: str) -> Inference:
@@ -84,16 +89,6 @@ def windows(tokens: list[int], width: int) -> list[list[int]]:
 
 def original_files() -> Path:
     return fetch(REPOSITORY, REVISION, ["config.json", "model.safetensors"])
-
-
-def _load_tokenizer() -> Any:
-    from tokenizers import Tokenizer
-
-    path = fetch(REPOSITORY, REVISION, ["tokenizer.json"]) / "tokenizer.json"
-    with trying_to(f"read {path}", "Delete it and try again."):
-        tokenizer = Tokenizer.from_file(str(path))
-    tokenizer.no_truncation()
-    return tokenizer
 
 
 def open_session(path: Path) -> Any:

@@ -105,3 +105,9 @@ def test_nothing_is_written_unless_all_is(build, scholarly, nct, flags, code, wo
     scholarly.script = lambda asked: Http(403) if asked.service == "pubmed" else None
     ran = build(f"nct,decision_date\n{nct},2013\n", *flags)
     assert ran.code == code and words in ran.err and not Path("built").exists()
+
+
+def test_a_tilde_is_the_home_folder(build, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    build("nct,decision_date\nNCT00000001,2013-01-01\n", "--online", out="~/built")
+    assert (tmp_path / "home/built/cases.jsonl").exists() and not Path("~").exists()

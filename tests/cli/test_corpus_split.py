@@ -114,3 +114,11 @@ def test_a_corpus_in_memory_is_split_as_a_copy():
         receipts.split_corpus(corpus)
     assert receipts.split_corpus(corpus, out="cut").counts == Counter(splits("cut").values())
     assert Counter(splits("cut").values()) == {"fit": 2, "search": 2, "measure": 6}
+
+
+def test_a_stated_encoding_is_read_and_kept():
+    cases = toy([case_row(number) for number in range(5)]) / "cases.jsonl"
+    text = json.dumps(case_row(0, provenance="Ελλάδα"), ensure_ascii=False)
+    cases.write_bytes(text.encode("cp1253"))
+    receipts.split_corpus("toy", encoding="cp1253")
+    assert json.loads(cases.read_bytes().decode("cp1253")) == json.loads(text) | {"split": "measure"}

@@ -218,7 +218,8 @@ def _source(scheme: str, trial: Trial, title: str, text: str) -> Source:
 
 
 def _description(trial: Trial) -> str:
-    parts = dict(Treatment=trial.treatment, Outcome=trial.outcome or "not named", Subgroup=trial.subgroup)
+    outcome = trial.outcome or "not named"
+    parts = {"Treatment": trial.treatment, "Outcome": outcome, "Subgroup": trial.subgroup}
     return " ".join(f"{label}: {text.rstrip('.')}." for label, text in parts.items() if text)
 
 
