@@ -16,7 +16,7 @@ from httpx import URL, InvalidURL
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from receipts.domain.errors import InputError, UnavailableError
-from receipts.domain.retry_after import retry_after
+from receipts.domain.hosts import retry_after
 from receipts.files.parsing import UnreadableError
 
 T = TypeVar("T")

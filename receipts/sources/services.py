@@ -1,5 +1,0 @@
-"""Moved."""
-
-from receipts.sources.resolver import Services
-
-__all__ = ["Services"]
