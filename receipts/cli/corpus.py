@@ -111,7 +111,7 @@ def build(**given: Any) -> object:
 
     The table may also give verdict, outcome_date and question. No verdict is guessed.
     """
-    from receipts.api.build import build_corpus
+    from receipts.api.authoring import build_corpus
 
     return build_corpus(**given)
 
@@ -150,7 +150,7 @@ def split(shares: str, **given: Any) -> object:
 
     Cases that share a group, a source, a request or a trial stay together. Only `split` changes in the files.
     """
-    from receipts.api.split import split_corpus
+    from receipts.api.authoring import split_corpus
 
     try:
         numbers = [float(share.removesuffix("%")) for share in re.split(r"[,/:\s]+", shares.strip())]
