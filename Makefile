@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Two failures and two successes.
 DEMO_CASES := iniparib-tnbc echo-301 keynote-024 dapa-hf
+STUDY := corpora/recorded-study
 
-.PHONY: install demo test lint reference lock
+.PHONY: install demo study test lint reference lock
 
 install: .venv/installed
 
@@ -14,10 +15,17 @@ install: .venv/installed
 
 demo: install
 	@echo "1. The embedded model on four real trials. It only exercises the pipeline: it has no forecasting skill."
-	$(BIN)/receipts run landmarks -m local:135m $(DEMO_CASES:%=--case %) --db demo.db
-	@echo "2. The example answers, written by a large model that recognised most of the trials."
-	$(BIN)/receipts grade landmarks example-answers.jsonl --db demo.db
-	@echo "Next: $(BIN)/receipts report --db demo.db --html report.html"
+	$(BIN)/receipts run landmarks -m local:135m $(DEMO_CASES:%=--case %) --db embedded.db
+	@$(MAKE) --no-print-directory study
+
+demo-trials/cases.jsonl: | install
+	$(BIN)/receipts corpus generate --seed 2718 --difficulty 4 -n 48 --out demo-trials
+
+study: install demo-trials/cases.jsonl
+	@echo "2. A recorded study: a large model's answers and a judge's rulings, replayed with no key or download."
+	$(BIN)/receipts grade landmarks $(STUDY)/landmarks.json --db demo.db --quiet > /dev/null
+	$(BIN)/receipts grade demo-trials $(STUDY)/generated.json --db demo.db --quiet > /dev/null
+	$(BIN)/receipts report --db demo.db --html demo.html
 
 test: install
 	$(BIN)/pytest -q -n 2 --dist loadfile

@@ -22,7 +22,7 @@ from receipts.grading.judges import Receipt
 from receipts.text.quotes import find_quote
 
 SOUND, FLAWED, OPEN = "sound", "flawed", "open"
-SHIPPED_FILE = "labelled-answers/tuning.jsonl"
+SHIPPED_FILE = "labelled-answers/heldout.jsonl"
 """The answers in `corpora/` that `calibrate` uses by default."""
 
 _CLAIM = ("claim", "text", "claim_text", "statement", "hypothesis")
