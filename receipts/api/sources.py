@@ -48,7 +48,12 @@ class SourceRecord(Presented):
 
 
 def source(
-    citation: str, *, online: bool = False, corpus: CorpusLike | None = None, decision_date: str | None = None
+    citation: str,
+    *,
+    online: bool = False,
+    corpus: CorpusLike | None = None,
+    decision_date: str | None = None,
+    encoding: str | None = None,
 ) -> SourceRecord:
     """Look up a source, and say when it became public.
 
@@ -57,6 +62,7 @@ def source(
         online: Ask the scholarly services for what is not in the cache.
         corpus: A corpus whose own sources are tried first.
         decision_date: Also say whether the source came before this date.
+        encoding: The encoding of the corpus's files, if it cannot be detected.
 
     Returns:
         The source, with its date and the fields that decided it.
@@ -65,7 +71,7 @@ def source(
         decision = None if decision_date is None else DateInterval.parse(decision_date)
     except ValueError as error:
         raise InputError(f"--decision-date: {error}") from error
-    one, gap = _resolve(citation, online, load_corpus(corpus) if corpus else None, decision)
+    one, gap = _resolve(citation, online, load_corpus(corpus, encoding) if corpus else None, decision)
     when = one.published
     return SourceRecord(
         id=one.id,

@@ -1,4 +1,4 @@
-"""Declare the `corpus` commands."""
+"""Declare the commands that make and inspect corpora and their sources."""
 
 import re
 import shlex
@@ -9,13 +9,13 @@ from typing import Any
 from receipts.cli.command import CORPUS, Output, argument, command, emit, option
 from receipts.domain.errors import FaultyInputError, InputError
 
-OUT = option("--out DIR", "The folder to write the corpus to.", Path, required=True)
-SHEET = option("--sheet NAME", "The workbook's sheet to read.")
+_OUT = option("--out DIR", "The folder to write the corpus to.", Path, required=True)
+_SHEET = option("--sheet NAME", "The workbook's sheet to read.")
 _DAY_FIRST = option("--day-first/--month-first", "How to read 03/04/2015, if its column does not show.")
 _SEED = option("--seed S", "The same seed gives the same result. [default: 0]", int)
 
 
-def parse_pairs(flag: str, form: str, given: list[str] | None) -> dict[str, str]:
+def _parse_pairs(flag: str, form: str, given: list[str] | None) -> dict[str, str]:
     """Read the values of a flag that takes NAME=VALUE and may be repeated."""
     pairs: dict[str, str] = {}
     for pair in given or ():
@@ -73,7 +73,7 @@ def manifest(**given: Any) -> object:
 @command(
     "corpus import",
     argument("file", "The cases: CSV, TSV, xlsx, JSON, JSON lines or YAML.", Path),
-    OUT,
+    _OUT,
     option(
         "--sources PATH", "A folder of documents, a manifest, a table or an export. Repeatable.", list[Path]
     ),
@@ -84,7 +84,7 @@ def manifest(**given: Any) -> object:
     option("--keep COLUMN", "Carry a column along, unseen by the model. Repeatable.", list[str]),
     option("--share-sources", "Give each case every source that is before its decision."),
     option("--settings FILE", "A corpus.toml with the name, levers and wording to use.", Path),
-    *(_DAY_FIRST, SHEET, "encoding"),
+    *(_DAY_FIRST, _SHEET, "encoding"),
 )
 def import_(**given: Any) -> object:
     """Make a corpus from a table of cases and files of sources.
@@ -94,8 +94,8 @@ def import_(**given: Any) -> object:
     """
     from receipts.api.corpus import import_corpus
 
-    columns = parse_pairs("--map", "FIELD=COLUMN", given.pop("map", None))
-    verdicts = parse_pairs("--verdict", "CELL=OPTION", given.pop("verdict", None))
+    columns = _parse_pairs("--map", "FIELD=COLUMN", given.pop("map", None))
+    verdicts = _parse_pairs("--verdict", "CELL=OPTION", given.pop("verdict", None))
     result = import_corpus(columns=columns, verdicts=verdicts, **given)
     return Output(result.to_dict(), str(result))
 
@@ -104,7 +104,7 @@ def import_(**given: Any) -> object:
     "corpus build",
     argument("trials", "A table with the columns nct and decision_date.", Path, metavar="FILE"),
     option("--abstracts N", "Earlier abstracts for each case. [default: 6]", int),
-    *(OUT, "online", _DAY_FIRST, SHEET, "encoding"),
+    *(_OUT, "online", _DAY_FIRST, _SHEET, "encoding"),
 )
 def build(**given: Any) -> object:
     """Draft cases from ClinicalTrials.gov and PubMed.
@@ -120,7 +120,7 @@ def build(**given: Any) -> object:
     "corpus generate",
     option("--difficulty D", "1 to 5, or easy (1), medium (3) or hard (5). [default: 3]"),
     option("-n N", "How many cases. [default: 100]", int),
-    *(OUT, _SEED),
+    *(_OUT, _SEED),
 )
 def generate(out: Path, **given: Any) -> object:
     """Make fictional trials that no model can have seen.
@@ -143,7 +143,7 @@ def generate(out: Path, **given: Any) -> object:
     option("--shares F,S,M", "Of fit, search and measure, as percentages or fractions.", default="20,20,60"),
     option("--reassign", "Also move cases that already have a split."),
     option("--out DIR", "Split a copy, and leave the corpus as it is.", Path),
-    _SEED,
+    *(_SEED, "encoding"),
 )
 def split(shares: str, **given: Any) -> object:
     """Cut a corpus into fit, search and measure.
@@ -157,3 +157,43 @@ def split(shares: str, **given: Any) -> object:
     except ValueError:
         raise InputError(f"--shares takes three numbers such as 20,20,60, not {shares!r}") from None
     return split_corpus(shares=numbers, **given)
+
+
+@command(
+    "corpus sequels",
+    argument("tables", "CSV, TSV, workbooks or R data files.", list[Path], metavar="FILE_OR_FOLDER..."),
+    option("--map FIELD=COLUMN", "Name a field's column. May be repeated.", list[str], name="columns"),
+    option("--outcome TEXT", "The outcome, if the table names none."),
+    option("--treatment TEXT", "The treatment, if the table names none."),
+    option("--per-review N", "The most cases to take from one review.", int),
+    option("--balance", "Keep as many successes as failures."),
+    option("--show-names", "Show study names, as a control for recognition."),
+    *(_SEED, _OUT, _SHEET, "encoding"),
+)
+def sequels(columns: list[str] | None = None, **given: Any) -> object:
+    """Make cases from meta-analysis tables.
+
+    The earlier trials of one comparison and outcome are the evidence for a later one.
+    """
+    from receipts.api.authoring import make_sequels
+
+    return make_sequels(columns=_parse_pairs("--map", "FIELD=COLUMN", columns), **given)
+
+
+@command(
+    "source",
+    argument("citation", "A PMID, DOI, NCT id, arXiv id or title.", metavar="ID"),
+    "online",
+    option("--corpus CORPUS", "Look among this corpus's sources first."),
+    option("--decision-date DATE", "Also say whether the source came before this date."),
+    "encoding",
+)
+def source(**given: Any) -> object:
+    """Show when a source became public, and which field decided it.
+
+    RECEIPTS_PUBMED_URL, RECEIPTS_CROSSREF_URL, RECEIPTS_CLINICALTRIALS_URL and RECEIPTS_ARXIV_URL set the
+    services' addresses.
+    """
+    from receipts.api import sources
+
+    return sources.source(**given)

@@ -50,7 +50,7 @@ def tidied(row: Mapping[str, Any]) -> dict[str, Any]:
         fields["mechanism"] = None
     if "argument" in fields:
         fields["argument"] = _joined(fields["argument"], "\n")
-    fields["probability"] = _probability(fields.get("probability"))
+    fields["probability"] = read_probability(fields.get("probability"))
     return {key: value for key, value in fields.items() if key not in _Envelope.model_fields}
 
 
@@ -72,7 +72,7 @@ def _decoded(value: Any) -> Any:
     return dict(value) if isinstance(value, dict) else value
 
 
-def _probability(value: Any) -> Any:
+def read_probability(value: Any) -> Any:
     """Read `70%`, `0,7` and `70` as 0.7, and `n/a` as none. `7` could be out of 10, so it stays invalid."""
     if not isinstance(value, str | int | float):
         return value

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from pydantic import field_validator
 
 from receipts.audit.conditions import apply_condition
+from receipts.corpus.answers import read_probability
 from receipts.domain.answer import NOT_YET_KNOWABLE, one_of
 from receipts.domain.base import Record, digest_of
 from receipts.domain.call import Message
@@ -58,11 +59,8 @@ class Guess(Record):
     @classmethod
     def _as_share(cls, value: Any) -> float | None:
         """Read a share or a percentage. Anything else counts as not given, and the verdict still counts."""
-        try:
-            number = float(str(value).rstrip("% "))
-        except ValueError:
-            return None
-        return number if 0 <= number <= 1 else number / 100 if 10 <= number <= 100 else None
+        number = read_probability(value)
+        return number if isinstance(number, float) and 0 <= number <= 1 else None
 
 
 class Query(NamedTuple):

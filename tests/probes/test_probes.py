@@ -10,7 +10,7 @@ from receipts.domain.answer import Answer
 from receipts.domain.dates import DateInterval
 from receipts.domain.grade import Grade
 from receipts.domain.run import Attempt, Result
-from receipts.probes.queries import Cutoff
+from receipts.probes.queries import Cutoff, Guess
 from receipts.probes.reasoning import COUNTER_BRIEF
 from receipts.probes.replies import Replies
 from receipts.probes.texts import min_k, word_recall
@@ -185,3 +185,11 @@ def test_the_sweep_finds_a_cliff(corpus):
     result = finding_of(subject, player, "sweep")
     assert (result.finding, result.effect.description) == ("flagged", "Steepest fall, level 3 to 4")
     assert [point.value for point in result.charts[0].points[:3]] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("stated", "share"),
+    [("1%", 0.01), ("85 %", 0.85), (85, 0.85), (1, 1.0), (0.7, 0.7), (7, None), ("high", None), (None, None)],
+)
+def test_a_guess_reads_its_probability_as_an_answer_does(stated, share):
+    assert Guess(verdict="success", probability=stated).probability == share
