@@ -1,8 +1,8 @@
 """The names that `import receipts` offers. Everything else is internal, and may change."""
 
 from receipts.api.audit import audit_corpus, audit_run, overlap
+from receipts.api.authoring import build_corpus, make_sequels, split_corpus
 from receipts.api.batch import export_batch, import_batch, merge
-from receipts.api.build import build_corpus
 from receipts.api.calibrate import calibrate
 from receipts.api.corpus import check_corpus, draft_manifest, generate_corpus, import_corpus, init_corpus
 from receipts.api.grade import grade, grade_answer, regrade
@@ -13,10 +13,8 @@ from receipts.api.probe import probe
 from receipts.api.report import compare, load_report, mark
 from receipts.api.review import compare_judges, export_review, import_review
 from receipts.api.run import arun, plan, prompts, run
-from receipts.api.sequels import make_sequels
 from receipts.api.sessions import UnfinishedError
 from receipts.api.sources import source
-from receipts.api.split import split_corpus
 from receipts.api.stored import export, runs, seal, show
 from receipts.api.weigh import weigh
 from receipts.corpus.read import load_corpus

@@ -17,7 +17,7 @@ from receipts.render.findings import case_signs
 from receipts.runner.exported import Export, exported_run
 from receipts.runner.seal import PrimaryMetric, Seal, amend_plan, latest_seal
 from receipts.store import Store
-from receipts.store.marks import Mark, marks_of
+from receipts.store.store import Mark, marks_of
 from receipts.text.display import counted
 
 

@@ -11,7 +11,7 @@ def runs(**given: Any) -> Output:
     from receipts.api.stored import runs
     from receipts.render.console import render_table
     from receipts.render.wording import table
-    from receipts.store.marks import labelled
+    from receipts.store.store import labelled
 
     found = runs(**given)
     rows = [

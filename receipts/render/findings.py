@@ -9,8 +9,8 @@ from receipts.domain.base import Record
 from receipts.domain.notes import Section, Table
 from receipts.domain.run import Run
 from receipts.metrics.graded import GradedRun
+from receipts.probes.battery import flagged_names, stored_probes, stored_recalls
 from receipts.probes.recognition import Memory
-from receipts.probes.stored import flagged_names, stored_probes, stored_recalls
 from receipts.render.audit import AUDIT_LIMIT, audit_record, dismissal_lines, dismissal_text
 from receipts.render.sentences import Caveat
 from receipts.store import Store

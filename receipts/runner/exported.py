@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
-from receipts.audit.runs import find_run_leaks
+from receipts.audit.exposure import find_run_leaks
 from receipts.domain.answer import Answer, Failure
 from receipts.domain.base import Name, Record, describe
 from receipts.domain.call import UNKNOWN_USAGE, Usage, now
@@ -26,7 +26,7 @@ from receipts.domain.run import Attempt, Result, Run, Slot
 from receipts.domain.settings import GradingSettings, RunSettings
 from receipts.files.text import read_text
 from receipts.store import Store
-from receipts.store.marks import Mark, marks_of
+from receipts.store.store import Mark, marks_of
 from receipts.text.display import counted
 
 _RULINGS = {"status", "claims", "prose", "checks", "reading", "summary_matches", "summary_error"}
