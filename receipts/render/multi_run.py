@@ -86,7 +86,7 @@ def _finding(pair: Pair, labels: Mapping[str, str]) -> str:
         "provisional": f"No winner until the answers are judged.{right}",
         "open": "Missing answers leave their order open.",
         "unlike": "They differ, but their settings do too.",
-        "inconclusive": f"These cases do not show a difference{needed(pair.needed)}.",
+        "inconclusive": f"These cases do not show a difference{needed(pair.needed, pair.n)}.",
     }[pair.score.finding if pair.score else "open"]
 
 

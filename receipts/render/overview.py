@@ -21,7 +21,8 @@ def provisional_line(comparison: ComparisonData) -> str | None:
     if not (unjudged := [run for run in comparison.runs if run.provisional]):
         return None
     which = f" for {_some([run.label for run in unjudged], 'runs')}" * (len(unjudged) < len(comparison.runs))
-    return f"Provisional{which}: {PROVISIONAL}. {whole_test(*(run.id for run in unjudged))}"
+    command = whole_test([run.id for run in unjudged], unjudged[0].db_flag)
+    return f"Provisional{which}: {PROVISIONAL}. {command}"
 
 
 def conclusion(report: ReportData) -> str:
@@ -39,7 +40,8 @@ def conclusion(report: ReportData) -> str:
             return f"On {cases}, {leader} did better than {_some(others, 'other models')}{_skill(runs[0])}."
         case "tie":
             these = f"These {cases}" if found.n > 1 else "This one case"
-            return f"{these} cannot separate {leader} from {rivals}{_unskilled(runs)}{needed(found.needed)}."
+            more = needed(found.needed, found.n)
+            return f"{these} cannot separate {leader} from {rivals}{_unskilled(runs)}{more}."
         case "open":
             return f"Missing answers leave it open whether {leader} did better than {rivals}."
         case "provisional":
@@ -50,10 +52,12 @@ def conclusion(report: ReportData) -> str:
     return _unlike(report)
 
 
-def needed(found: CasesNeeded | None) -> str:
+def needed(found: CasesNeeded | None, n: int) -> str:
     """Say how many cases would show a difference, rounded up to two significant figures, as a clause."""
     if found is None:
         return ""
+    if found.cases <= n:
+        return f"; a true difference of {hundredths(found.difference)} points would probably have shown"
     cases = found.cases + -found.cases % 10 ** max(len(str(found.cases)) - 2, 0)
     return f"; about {cases:,} would be needed to show a difference of {hundredths(found.difference)} points"
 
@@ -73,7 +77,8 @@ def _skill(run: RunSummary) -> str:
         return f", but its score is not shown to beat {baseline_name(skill)}"
     if skill.value < 0:
         return f", but its score is below that of {baseline_name(skill)}"
-    if run.bounds and run.bounds["skill"].worst <= 0:
+    # As between two runs, the lead must exceed chance with every missing answer at its worst.
+    if run.bounds and run.bounds["skill"].worst <= skill.value - skill.low:
         return f", but missing answers leave it open whether it beats {baseline_name(skill)}"
     return f", and its score beats {baseline_name(skill)}"
 

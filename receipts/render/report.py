@@ -74,9 +74,14 @@ class Report(ReportData, Presented):
 
     @property
     def gate_note(self) -> str | None:
-        """The warning that goes with a gate's result, passed or not, if any gated run is provisional."""
-        unjudged = [run.id for run in self.gated_runs if run.provisional]
-        return f"The gate is provisional: {PROVISIONAL}. {whole_test(*unjudged)}" if unjudged else None
+        """The warnings that go with a gate's result, passed or not: no judge, signs of memory, or leaks."""
+        runs, notes = self.gated_runs, []
+        if unjudged := [run.id for run in runs if run.provisional]:
+            notes.append(f"The gate is provisional: {PROVISIONAL}. {whole_test(unjudged, runs[0].db_flag)}")
+        for run in runs:
+            found = (limit.text for limit in run.limits if limit.kind in ("memory", "leak"))
+            notes += (f"The gate does not allow for this. {self.names[run.id]}: {text}" for text in found)
+        return "\n".join(notes) or None
 
     def to_rows(self, of: Rows | None = None) -> list[Row]:
         """Return a dict for each answer (the default), claim or metric, as `pandas.DataFrame` takes them."""

@@ -1,6 +1,6 @@
 """A run in words: its result, how far its judge can be trusted, and the caveats that limit it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from receipts.domain.run import Run
@@ -221,6 +221,10 @@ def _of_results(run: RunMetrics) -> Iterator[Caveat]:
         yield Caveat("own_odds", _BLIND_SPOTS, "forecasts")
     if (skill := run.skill) and round(skill.value, 9) <= 0 and skill.run != run.id:
         yield Caveat("skill", f"No skill: the score is no higher than that of {baseline_name(skill)}.")
+    if skill and skill.n < run.n:
+        yield Caveat(
+            "skill", f"Skill rests only on the {counted(skill.n, 'case')} that its baseline has too."
+        )
     cases = run.census
     few, largest = 0 < cases.effective_n < FEW_GROUPS, cases.largest_group_size
     if few and cases.groups == run.n:
@@ -243,11 +247,10 @@ def _of_results(run: RunMetrics) -> Iterator[Caveat]:
 
 def _of_grading(run: RunMetrics) -> Iterator[Caveat]:
     setup, asked, graded = run.setup, run.setup.asking, run.setup.grader.settings
-    if run.provisional:
-        yield Caveat("provisional", f"Provisional: {PROVISIONAL}. {whole_test(run.id)}")
     if graded.judge.name == NO_JUDGE:
-        text = "Support was not checked, so proven means only dated, quoted and free of hindsight."
-        yield Caveat("unchecked", text)
+        yield Caveat(
+            "unchecked", "Support was not checked: proven only means dated, quoted and no hindsight."
+        )
     if setup.grader.imported:
         text = "The rulings were read from an export. Only sources, dates and quotes were checked again."
         yield Caveat("imported", f"{text} `receipts regrade --judge MODEL` rules afresh.")
@@ -272,7 +275,7 @@ def _of_grading(run: RunMetrics) -> Iterator[Caveat]:
         yield Caveat("sources", text, "ladder")
 
 
-def whole_test(*run_ids: str) -> str:
+def whole_test(run_ids: Sequence[str], db_flag: str) -> str:
     """Give the command that has a model judge rule on these runs. Several ids are shortened to fit."""
     ids = " ".join(each if len(run_ids) == 1 else each[:7] for each in run_ids)
-    return f"For the whole test: `receipts regrade {ids} --judge MODEL`"
+    return f"For the whole test: `receipts regrade {ids} --judge MODEL{db_flag}`"

@@ -1,6 +1,8 @@
 """The data that every format shows: the metrics, with their caveats and further findings."""
 
+import shlex
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Self, TypeVar, get_args
 
 from pydantic import Field, computed_field
@@ -39,11 +41,14 @@ class RunSummary(RunMetrics):
     sections: tuple[Section, ...]
     warnings: tuple[Caveat, ...] = Field(exclude=True)
     """The caveats that come from those sections and from the judge's error."""
+    db_flag: str = Field(exclude=True)
+    """What a printed command must end with to find this run."""
 
     @property
     def limits(self) -> tuple[Caveat, ...]:
         """Every caveat, worst first."""
-        return ranked((*self.warnings, *caveats(self)))
+        text = f"Provisional: {sentences.PROVISIONAL}. {sentences.whole_test([self.id], self.db_flag)}"
+        return ranked((*self.warnings, *caveats(self), *[Caveat("provisional", text)] * self.provisional))
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -65,6 +70,7 @@ class RunSummary(RunMetrics):
         return _changed(
             self,
             cases=(),
+            db_flag=self.db_flag and " --db FILE",
             setup=_changed(self.setup, asking=_changed(self.setup.asking, cases=())),
             sections=tuple(map(_public, self.sections)),
             plan=self.plan and _changed(self.plan, section=_public(self.plan.section)),
@@ -94,7 +100,15 @@ def summarise(store: Store, graded: GradedRun, metrics: RunMetrics) -> RunSummar
         plan=plan,
         sections=tuple(filter(None, (*sections, *noted.values(), plan and plan.section))),
         warnings=tuple(warnings),
+        db_flag=_db_flag(store.connection.path.resolve()),
     )
+
+
+def _db_flag(path: Path) -> str:
+    """Return the `--db` flag for a database, or nothing if a command run here is sure to open it anyway."""
+    path = path.relative_to(here) if path.is_relative_to(here := Path.cwd().resolve()) else path
+    is_default = path == Path("receipts.db") and not Path("receipts.toml").exists()
+    return "" if is_default else f" --db {shlex.quote(str(path))}"
 
 
 class Compared(RunIdentity):
@@ -105,6 +119,7 @@ class Compared(RunIdentity):
     claims_per_answer: float | None
     caveats: tuple[str, ...]
     limits: tuple[Caveat, ...] = Field(exclude=True)
+    db_flag: str = Field(exclude=True)
     label: str = Field(exclude=True)
     """What a reader is shown in place of the name, with the run's marks."""
 
@@ -120,6 +135,7 @@ def compared(runs: Sequence[RunSummary]) -> tuple[Compared, ...]:
             name=names[run.id],
             caveats=run.caveats_about["result"],
             limits=run.limits,
+            db_flag=run.db_flag,
             label=labelled((tests if one_model else names)[run.id], run.marks),
         )
         for run in runs

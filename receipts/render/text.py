@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from rich.console import Group, RenderableType
 from rich.constrain import Constrain
+from rich.padding import Padding
 from rich.table import Table
 
 from receipts.domain.notes import Section
@@ -22,12 +23,13 @@ _MARKUP = re.compile(r"[\\`*\[\]|~#$@]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?=[\s\-=]
 _NUMBERED = re.compile(r"^(\d+)([.)]\s)")
 
 
-def render_brief(report: ReportData, closing: str = "receipts report [--html FILE]") -> RenderableType:
+def render_brief(report: ReportData, closing: str = "") -> RenderableType:
     """Lay out the short form in 80 columns. `closing` says where to find the rest."""
     more = len(overview.limits(report)[1])
+    closing = closing or f"receipts report{report.runs[0].db_flag} [--html FILE]"
     rest = plain(f"{f'The other limits ({more}) and more' if more else 'For more'}: {closing}", "dim")
     seals = (render_section(run.plan.section) for run in report.runs if run.plan)
-    body = Constrain(spaced([Group(_overview(report), rest), *seals]), WIDTH)
+    body = Constrain(spaced([Group(_overview(report, brief=True), rest), *seals]), WIDTH)
     return Group(*_provisional(report.comparison), body)
 
 
@@ -44,31 +46,38 @@ def render_comparison(comparison: ComparisonData) -> RenderableType:
 
 
 def _provisional(comparison: ComparisonData) -> list[RenderableType]:
-    line = overview.provisional_line(comparison)
-    # A line of its own keeps the command whole, for copying.
-    return [plain(line.replace(". For", ".\nFor").replace("`", ""), "bold yellow")] if line else []
+    line = overview.provisional_line(comparison) or ""
+    # A line of its own, never folded, keeps the command whole for copying.
+    text = plain(line.replace(". For the whole", ".\nFor the whole").replace("`", ""), "bold yellow")
+    text.no_wrap, text.overflow = True, "ignore"
+    return [text] if line else []
 
 
-def _overview(report: ReportData) -> RenderableType:
-    section = overview.overview(report)
-    [standing], title, caveats = section.tables, plain(section.title, "bold"), render_caveats(section.caveats)
+def _overview(report: ReportData, *, brief: bool = False) -> RenderableType:
+    section, run = overview.overview(report), report.runs[0]
+    [standing], title, caveats = section.tables, plain(section.title, "bold"), list(section.caveats)
     if len(report.runs) > 1:
         # Remarks go under the names, and intervals under the values, so that the table fits.
-        rows = [
-            (
-                "\n  ".join([name, *remarks.split("; ")]).rstrip(),
-                *(cell.replace(" (", "\n(") for cell in cells),
-            )
-            for name, *cells, remarks in standing.rows
-        ]
-        return spaced(
-            [title, render_table(table(standing.columns[:-1], rows)), plain(section.lines[0]), caveats]
+        rows = []
+        for name, *cells, remarks in standing.rows:
+            heading = "\n  ".join([name, *remarks.split("; ")]).rstrip()
+            rows.append((heading, *(cell.replace(" (", "\n(") for cell in cells)))
+        laid_out = render_table(table(standing.columns[:-1], rows))
+        return spaced([title, laid_out, plain(section.lines[0]), render_caveats(caveats)])
+    metrics, notes = list(_metrics(run)) if run.n else [], list(overview.remarks(report, run))
+    # Where a caveat gives the same numbers, only one of the two is shown.
+    if (own := run.own_odds) and not any(c.kind == "own_odds" and c.text in caveats for c in run.limits):
+        metrics.append(
+            ("own odds", f"{own.right:,} right", f"its own probabilities expect {own.expected:,.1f}")
         )
+    if brief and (control := run.checker.control) and run.checker.control_line in caveats:
+        caveats.remove(run.checker.control_line)
+        metrics.append(("control", percent(control.proven), "proven by a mere copier, not a model"))
     grid = Table.grid("", "", "", padding=(0, 0, 0, 2), pad_edge=True)
-    for name, value, remark in _metrics(report.runs[0]) if report.runs[0].n else ():
+    for name, value, remark in metrics:
         grid.add_row(name, plain(value, "bold"), plain(remark))
-    claims = f"{decimal(report.runs[0].claims_per_answer, 1)} claims per answer" * bool(report.runs[0].n)
-    return Group(title, grid, plain("  " + "; ".join(filter(None, (claims, standing.rows[0][-1])))), caveats)
+    notes[:0] = [f"{decimal(run.claims_per_answer, 1)} claims per answer"] * bool(run.n)
+    return Group(title, grid, Padding.indent(plain("; ".join(notes)), 2), render_caveats(caveats))
 
 
 def _metrics(run: RunSummary) -> Iterator[tuple[str, str, str]]:
@@ -83,8 +92,6 @@ def _metrics(run: RunSummary) -> Iterator[tuple[str, str, str]]:
     if skill := run.skill:
         yield "score", scored(run.score), "proven less misses; abstaining gets 0"
         yield "skill", scored(skill), f"over {baseline_name(skill)} ({signed(skill.baseline_score)})"
-    if own := run.own_odds:
-        yield "own odds", f"{own.right:,} right", f"its own probabilities expect {own.expected:,.1f}"
 
 
 def markdown(report: ReportData) -> str:

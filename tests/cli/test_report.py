@@ -218,6 +218,9 @@ def test_audits_and_probes_stand_beside_the_figures_and_keep_their_cases_out_of_
         store.add_note(
             Note(kind="audit", subject=store.runs.find("latest").corpus_hash, at="2020", data=data)
         )
+    warned = cli("report", "latest", "--fail-under", "0").err
+    assert "The gate does not allow for this" in warned and "for memory: recognition" in warned
+    assert "An audit found leaks" in warned
     receipts.mark("latest", "contaminated", "it remembers")
     report = receipts.load_report()
     for text in (str(report), report.to_markdown().replace("\\", ""), report.to_html()):

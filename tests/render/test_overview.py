@@ -1,6 +1,8 @@
 """The conclusion, the provisional line and the short form."""
 
 import re
+import shlex
+from pathlib import Path
 
 import pytest
 
@@ -124,6 +126,42 @@ def test_the_short_form_of_one_model_is_about_15_lines():
     lines = str(receipts.load_report()).splitlines()
     assert len(lines) <= 17 and max(map(len, lines)) <= 80
     assert "defended 67% of right, 100% of wrong" in "".join(lines)
+
+
+def test_the_short_form_of_a_provisional_model_with_a_cutoff_is_about_15_lines():
+    receipts.grade("landmarks", "example-answers.jsonl", judge="none")
+    text = str(receipts.load_report(cutoff="2015"))
+    assert len(text.splitlines()) <= 16
+    for words in ("after the cutoff", "Too right for its own odds", "a mere copier", "was not checked"):
+        assert words in " ".join(text.split())
+
+
+@pytest.mark.parametrize("db", ["other.db", "a folder/" + "long " * 20 + "name.db", "receipts.db"])
+def test_the_printed_commands_name_a_database_that_is_not_the_default(cli, db):
+    Path("a folder").mkdir()
+    Path("receipts.toml").write_text('db = "elsewhere.db"')
+    ran = cli("grade", "landmarks", "example-answers.jsonl", "--judge", "none", "--limit", "2", "--db", db)
+    [command] = re.findall("For the whole test: receipts (.*)", ran.out)
+    assert cli(*shlex.split(command.replace("MODEL", "none"))).code == 0
+    report = receipts.load_report(db=db)
+    assert "receipts report --db" in ran.out
+    assert all(command.strip() in text for text in (report.gate_note, report.to_markdown()))
+    assert "--db FILE" in report.summary_only().to_markdown()
+
+
+def test_skill_is_not_claimed_if_missing_answers_could_bring_it_within_chance():
+    assert "missing answers leave it open" in concluded({"A": "P" * 24 + "E" * 16})
+
+
+def test_skill_over_a_smaller_run_says_how_many_cases_it_rests_on():
+    small = put_run("WW------", "B")
+    [run] = receipts.load_report(put_run("P" * 8, "A"), baseline=small).runs
+    assert "Skill rests only on the 2 cases that its baseline has too." in run.caveats
+
+
+def test_no_more_cases_are_asked_for_when_there_were_enough():
+    concluded(dict.fromkeys("AB", "PPPW" * 25))
+    assert conclusion(receipts.load_report(difference=0.5)).endswith("50 points would probably have shown.")
 
 
 def test_a_limit_is_said_once_for_all_runs():
