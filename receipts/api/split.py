@@ -1,5 +1,0 @@
-"""Moved."""
-
-from receipts.api.authoring import Splits, split_corpus
-
-__all__ = ["Splits", "split_corpus"]
