@@ -1,12 +1,13 @@
 """Load a corpus folder, or refuse it with every fault."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic_core import from_json, to_json
 
 from receipts.corpus.check import Problem, Sources, case_problems, reference_problems
 from receipts.corpus.records import faults_at, first_spelling, read_info, record_of, respell, spelt_as
@@ -15,14 +16,14 @@ from receipts.domain.dates import DateColumn
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.ids import canonical_id
 from receipts.domain.source import Source
+from receipts.files.parsing import Numbered
 from receipts.files.tables import as_text
 from receipts.files.text import find_file, json_lines
 
 CorpusLike = str | Path | Corpus
 """A folder, the name of a corpus that ships, or a corpus in memory."""
 _Spellings = dict[str, str]
-_Checked = tuple[dict[str, Any], list[Problem]]
-"""A row, and what is wrong with it."""
+_Row = dict[str, Any]
 
 # Keys that a case may carry as extras, but which plainly stand for a field that it lacks.
 _MISPLACED = {"verdict": "outcome", "outcome_date": "outcome", "sources": "evidence"}
@@ -78,17 +79,15 @@ def load_corpus(corpus: CorpusLike, encoding: str | None = None) -> Corpus:
 
 
 def _read_folder(folder: Path, encoding: str | None, faults: list[Fault]) -> Corpus:
-    def rows(name: str, model: type[BaseModel], *dates: str) -> Iterator[_Checked]:
+    def rows(name: str, model: type[BaseModel], *dates: str) -> Iterator[tuple[_Row, list[Problem]]]:
         """Yield each row of a file with its problems. Those that the caller adds become faults too."""
         lines = json_lines(path, faults, encoding) if (path := find_file(folder, name)) else ()
-        read = [(line, row, respell(model, row)) for line, row in lines]
-        for field in dates:
-            _read_dates([(row, found) for _, row, found in read], field)
         first_lines: dict[str, int] = {}
-        for at, (line, row, found) in enumerate(read):
+        for line, row, found in _with_dates_read(lines, model, dates):
             key = canonical_id(as_text(row.get("id"))) if model is Source else as_text(row.get("id"))
-            if key and (first := first_lines.setdefault(key, at)) != at:
-                found.append(("id", f"duplicate id {key!r}, first used on line {read[first][0]}"))
+            if key and key in first_lines:
+                found.append(("id", f"duplicate id {key!r}, first used on line {first_lines[key]}"))
+            first_lines.setdefault(key, line)
             yield row, found
             faults.extend(faults_at(str(path), line, found))
 
@@ -114,19 +113,34 @@ def _read_folder(folder: Path, encoding: str | None, faults: list[Fault]) -> Cor
     return Corpus(info, cases, filter(None, sources.values()))
 
 
-def _read_dates(rows: list[_Checked], field: str) -> None:
-    """Replace the dates in a field, such as `outcome.date`, by intervals."""
-    parent, _, name = field.rpartition(".")
-    holders = [(row.get(parent) if parent else row, found) for row, found in rows]
-    cells = [(holder, found) for holder, found in holders if isinstance(holder, dict) and name in holder]
-    read = cache(DateColumn.of({as_text(holder[name]) for holder, _ in cells}, "write it as YYYY-MM-DD").read)
-    for holder, found in cells:
-        text = as_text(holder[name])
-        try:
-            is_never = name == "public" and text.casefold() == "never"
-            holder[name] = "never" if is_never else read(text) if text else None
-        except ValueError as error:
-            found.append((field, str(error)))
+def _with_dates_read(
+    lines: Iterable[Numbered], model: type[BaseModel], fields: Sequence[str]
+) -> Iterator[tuple[int, _Row, list[Problem]]]:
+    """Yield each row with its line and problems, its keys respelt and the dates in `fields` as intervals."""
+    # A date is read in the light of its whole column. Until then the rows wait as text, to save memory.
+    waiting, columns = [], {field: set[str]() for field in fields}
+    for line, row in lines:
+        waiting.append((line, respell(model, row), to_json(row)))
+        for field, holder, name in _cells(row, fields):
+            columns[field].add(as_text(holder[name]))
+    read = {field: cache(DateColumn.of(columns[field], "write it as YYYY-MM-DD").read) for field in fields}
+    for line, found, written in waiting:
+        for field, holder, name in _cells(row := from_json(written), fields):
+            text = as_text(holder[name])
+            try:
+                is_never = name == "public" and text.casefold() == "never"
+                holder[name] = "never" if is_never else read[field](text) if text else None
+            except ValueError as error:
+                found.append((field, str(error)))
+        yield line, row, found
+
+
+def _cells(row: _Row, fields: Sequence[str]) -> Iterator[tuple[str, _Row, str]]:
+    """Yield each field that a row has, such as `outcome.date`, with the dict that holds it and its key."""
+    for field in fields:
+        parent, _, key = field.rpartition(".")
+        if isinstance(holder := row.get(parent) if parent else row, dict) and key in holder:
+            yield field, holder, key
 
 
 def _besides(known: list[Problem], more: list[Problem]) -> list[Problem]:
