@@ -1,12 +1,11 @@
 """Load a corpus folder, or refuse it with every fault."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
 from pydantic_core import from_json, to_json
 
 from receipts.corpus.check import Problem, Sources, case_problems, reference_problems
@@ -16,7 +15,6 @@ from receipts.domain.dates import DateColumn
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.ids import canonical_id
 from receipts.domain.source import Source
-from receipts.files.parsing import Numbered
 from receipts.files.tables import as_text
 from receipts.files.text import find_file, json_lines
 
@@ -25,6 +23,7 @@ CorpusLike = str | Path | Corpus
 _Spellings = dict[str, str]
 _Row = dict[str, Any]
 
+_DATES = {Source: ("published",), Case: ("decision_date", "outcome.date", "outcome.public")}
 # Keys that a case may carry as extras, but which plainly stand for a field that it lacks.
 _MISPLACED = {"verdict": "outcome", "outcome_date": "outcome", "sources": "evidence"}
 _ANY_CASE: dict[str, Any] = {"id": "?", "question": "?", "options": (), "decision_date": "2000"}
@@ -79,22 +78,10 @@ def load_corpus(corpus: CorpusLike, encoding: str | None = None) -> Corpus:
 
 
 def _read_folder(folder: Path, encoding: str | None, faults: list[Fault]) -> Corpus:
-    def rows(name: str, model: type[BaseModel], *dates: str) -> Iterator[tuple[_Row, list[Problem]]]:
-        """Yield each row of a file with its problems. Those that the caller adds become faults too."""
-        lines = json_lines(path, faults, encoding) if (path := find_file(folder, name)) else ()
-        first_lines: dict[str, int] = {}
-        for line, row, found in _with_dates_read(lines, model, dates):
-            key = canonical_id(as_text(row.get("id"))) if model is Source else as_text(row.get("id"))
-            if key and key in first_lines:
-                found.append(("id", f"duplicate id {key!r}, first used on line {first_lines[key]}"))
-            first_lines.setdefault(key, line)
-            yield row, found
-            faults.extend(faults_at(str(path), line, found))
-
     name, settings = default_name(folder), find_file(folder, "corpus.toml")
     info = (settings and read_info(settings, name, faults, encoding)) or CorpusInfo(name=name)
     sources: dict[str, Source | None] = {}
-    for row, found in rows("sources.jsonl", Source, "published"):
+    for row, found in _rows(find_file(folder, "sources.jsonl"), Source, faults, encoding):
         if "text_kind" in row:
             row["text_kind"] = spelt_as(row["text_kind"], ("verbatim", "digest"))
         source, invalid = record_of(Source, row)
@@ -102,7 +89,7 @@ def _read_folder(folder: Path, encoding: str | None, faults: list[Fault]) -> Cor
         sources.setdefault(source.id if source else as_text(row.get("id")), source)
     cases, groups, levers = [], _Spellings(), info.levers
     ids = {canonical_id(one): one for one in sources} | {one: one for one in sources}
-    for row, found in rows("cases.jsonl", Case, "decision_date", "outcome.date", "outcome.public"):
+    for row, found in _rows(find_file(folder, "cases.jsonl"), Case, faults, encoding):
         _respell_values(row, ids, list(levers), groups)
         case, invalid = record_of(Case, row)
         flat = [key for key, field in _MISPLACED.items() if row.get(key) and field not in row]
@@ -113,13 +100,14 @@ def _read_folder(folder: Path, encoding: str | None, faults: list[Fault]) -> Cor
     return Corpus(info, cases, filter(None, sources.values()))
 
 
-def _with_dates_read(
-    lines: Iterable[Numbered], model: type[BaseModel], fields: Sequence[str]
-) -> Iterator[tuple[int, _Row, list[Problem]]]:
-    """Yield each row with its line and problems, its keys respelt and the dates in `fields` as intervals."""
+def _rows(
+    path: Path | None, model: type[Source | Case], faults: list[Fault], encoding: str | None
+) -> Iterator[tuple[_Row, list[Problem]]]:
+    """Yield each row of a file, with its dates read, and its problems. The caller's become faults too."""
+    fields, first_lines = _DATES[model], dict[str, int]()
     # A date is read in the light of its whole column. Until then the rows wait as text, to save memory.
     waiting, columns = [], {field: set[str]() for field in fields}
-    for line, row in lines:
+    for line, row in json_lines(path, faults, encoding) if path else ():
         waiting.append((line, respell(model, row), to_json(row)))
         for field, holder, name in _cells(row, fields):
             columns[field].add(as_text(holder[name]))
@@ -132,7 +120,12 @@ def _with_dates_read(
                 holder[name] = "never" if is_never else read[field](text) if text else None
             except ValueError as error:
                 found.append((field, str(error)))
-        yield line, row, found
+        key = canonical_id(as_text(row.get("id"))) if model is Source else as_text(row.get("id"))
+        if key and key in first_lines:
+            found.append(("id", f"duplicate id {key!r}, first used on line {first_lines[key]}"))
+        first_lines.setdefault(key, line)
+        yield row, found
+        faults.extend(faults_at(str(path), line, found))
 
 
 def _cells(row: _Row, fields: Sequence[str]) -> Iterator[tuple[str, _Row, str]]:

@@ -4,7 +4,7 @@ import difflib
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -58,7 +58,17 @@ def respell(model: type[BaseModel], row: dict[str, Any]) -> list[Problem]:
     Other keys are welcome, but a misspelt one would silently lose what it holds, so it is a problem.
     """
     fields, never_null, inner_models = _shape(model)
-    found = list(_rename(row, fields))
+    found: list[Problem] = []
+    for key in sorted(row.keys() - fields):
+        name = _OTHER_SPELLINGS.get(column_key(key), column_key(key))
+        if name in fields and name in row:
+            found.append((key, f"repeats {name!r}"))
+        elif name in fields:
+            row[name] = row.pop(key)
+        elif name == "canary":
+            del row[key]
+        elif (meant := _nearest(name, fields)) and meant not in row:
+            found.append((key, f"is not a field; did you mean {meant!r}?"))
     for name in [name for name, value in row.items() if value is None and name in never_null]:
         del row[name]
     for name, inner in inner_models.items():
@@ -78,19 +88,6 @@ def _shape(model: type[BaseModel]) -> tuple[frozenset[str], set[str], dict[str, 
     kinds = [(name, kind) for name, f in fields.items() for kind in (f.annotation, *get_args(f.annotation))]
     inner = {name: kind for name, kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel)}
     return frozenset(fields), never_null, inner
-
-
-def _rename(row: dict[str, Any], fields: frozenset[str]) -> Iterator[Problem]:
-    for key in sorted(row.keys() - fields):
-        name = _OTHER_SPELLINGS.get(column_key(key), column_key(key))
-        if name in fields and name in row:
-            yield key, f"repeats {name!r}"
-        elif name in fields:
-            row[name] = row.pop(key)
-        elif name == "canary":
-            del row[key]
-        elif (meant := _nearest(name, fields)) and meant not in row:
-            yield key, f"is not a field; did you mean {meant!r}?"
 
 
 @lru_cache(maxsize=4096)
@@ -146,17 +143,14 @@ def read_info(path: Path, name: str, faults: list[Fault], encoding: str | None =
         table["vocabulary"], _ = read_toml(path.parent / Path(words).name, faults, encoding)
     misspelt = respell(CorpusInfo, table)
     info, invalid = record_of(CorpusInfo, {"name": name} | table)
-    for field, message in (*misspelt, *invalid, *(_misplaced(info) if info else ())):
+    if info:  # Under the wrong heading, a setting would do nothing.
+        above = sorted(info.levers.keys() & {"canary", "licence", "allowed_hosts", "vocabulary"})
+        under = sorted(Wording.model_fields.keys() & (info.model_extra or {}))
+        invalid += [(key, "belongs above the first [heading]") for key in above]
+        invalid += [(key, "belongs under [prompt]") for key in under]
+    for field, message in (*misspelt, *invalid):
         faults.append(Fault(str(path), _line_of(field, text), field, message))
     return info
-
-
-def _misplaced(info: CorpusInfo) -> Iterator[Problem]:
-    """Yield the settings that stand under the wrong heading, where they would do nothing."""
-    for key in sorted(info.levers.keys() & {"canary", "licence", "allowed_hosts", "vocabulary"}):
-        yield key, "belongs above the first [heading]"
-    for key in sorted(Wording.model_fields.keys() & (info.model_extra or {})):
-        yield key, "belongs under [prompt]"
 
 
 def _line_of(field: str, text: str) -> int | None:

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cache, partial
 from itertools import count
 from typing import TypeVar
 
@@ -47,24 +48,20 @@ class Judging:
     info: GraderInfo
     workers: int
     """How many answers are worth grading at once."""
-    _overrides: dict[str, Overrides] = field(default_factory=dict)
+    overrides_of: Callable[[str], Overrides]
+    """People's rulings on a run, by its id."""
 
     async def grade(self, run: Run, attempt: Attempt, context: CaseContext) -> Graded:
         """Grade one answer, applying people's rulings on the run."""
         case = self.corpus.cases_by_id[attempt.case]
-        return await self.grader.grade(attempt, context, case, self._overrides_of(run))
+        return await self.grader.grade(attempt, context, case, self.overrides_of(run.id))
 
     def stands(self, run: Run, slot: Slot, grade: Grade) -> bool:
         """Return whether a stored grade is complete, and has every ruling that people have made since."""
-        overrides = self._overrides_of(run)
+        overrides = self.overrides_of(run.id)
         if grade.is_final and slot[0] in overrides.cases:
             return overrides.are_in(self.session.store.runs.attempt(run, slot)[0], grade)
         return grade.is_final
-
-    def _overrides_of(self, run: Run) -> Overrides:
-        if run.id not in self._overrides:
-            self._overrides[run.id] = Overrides.of(self.session.store, run.id)
-        return self._overrides[run.id]
 
 
 def judging_models(grading: GradingSettings) -> dict[str, Model]:
@@ -104,7 +101,7 @@ def prepare_judging(
     info = GraderInfo(version=grader.version, settings=grading.recorded(), corpus_hash=corpus.digest)
     # Online, more workers mean fewer requests: citations that wait together are looked up together.
     workers = max([64 if grading.online else 16, *(model.concurrency for model in models.values())])
-    return Judging(session, corpus, grader, info, workers)
+    return Judging(session, corpus, grader, info, workers, cache(partial(Overrides.of, session.store)))
 
 
 def claim_judge(
