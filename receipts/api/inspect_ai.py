@@ -14,10 +14,11 @@ from receipts.domain.answer import Failure, FailureKind
 from receipts.domain.call import UNKNOWN_USAGE, Reply, Usage, now
 from receipts.domain.corpus import Corpus
 from receipts.domain.errors import InputError
-from receipts.domain.grade import RIGHT, SCORED, CaseStatus, Grade
+from receipts.domain.grade import Grade
 from receipts.domain.run import Attempt
 from receipts.domain.settings import RunSettings
 from receipts.llm.errors import redact
+from receipts.metrics.sample import status_values
 from receipts.runner.answering import answer_form
 from receipts.runner.loop import run_awaited
 
@@ -136,11 +137,9 @@ def _usage(sample: Any) -> Usage:
 
 def _points(grade: Grade, penalty: float) -> dict[str, float]:
     """Return an answer's part in each metric. Inspect leaves out a NaN, which stands for unknown."""
-    if grade.status not in SCORED:
-        return {"right": 1 if grade.right_but_unjudged else math.nan, "proven": math.nan, "score": math.nan}
-    proven = grade.status is CaseStatus.PROVEN
-    missed = grade.status in (CaseStatus.UNDEFENDED, CaseStatus.WRONG)
-    return {"right": int(grade.status in RIGHT), "proven": int(proven), "score": proven - penalty * missed}
+    worth = status_values(penalty)
+    points = {metric: worth[metric].get(grade.status, math.nan) for metric in ("right", "proven", "score")}
+    return points | ({"right": 1} if grade.right_but_unjudged else {})
 
 
 def _require_inspect() -> None:

@@ -1,5 +1,6 @@
 """Work with stored runs: list them, show one answer, export them, and check a seal."""
 
+from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
@@ -9,6 +10,7 @@ from receipts.api.options import Options, load_settings
 from receipts.domain.base import Record
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import InputError, ReceiptsError
+from receipts.domain.grade import CaseStatus
 from receipts.domain.run import Run
 from receipts.files.output import write_output
 from receipts.grading.grader import is_provisional
@@ -51,8 +53,13 @@ def named_runs(store: Store, names: str | Sequence[str]) -> list[Run]:
 
 def runs(*, db: str | Path | None = None) -> list[RunListing]:
     """Return the stored runs, oldest first."""
+    listings = []
     with open_store(db) as store:
-        return [_listing(store, run) for run in store.runs.all()]
+        for run in store.runs.all():
+            statuses, marks = Counter(store.runs.statuses(run)), marks_of(store, run)
+            counts = {"graded": statuses.total(), "errors": statuses[CaseStatus.ERROR]}
+            listings.append(RunListing(**dict(run), **counts, marks=marks, setup=run))
+    return listings
 
 
 def show(
@@ -96,18 +103,6 @@ def _case_id(store: Store, run: Run, name: str) -> str:
     near = matches or [each for each in ids if get_close_matches(name.casefold(), [each.casefold()])]
     hint = f"; did you mean {' or '.join(near[:3])}?" if near else ""
     raise InputError(f"run {run.id} has no answer to case {name!r}{hint}")
-
-
-def _listing(store: Store, run: Run) -> RunListing:
-    statuses = {str(status): count for status, count in store.runs.statuses(run).items()}
-    named = run.model_dump(include={"id", "model", "corpus", "created_at", "planned"})
-    return RunListing(
-        **named,
-        graded=sum(statuses.values()),
-        errors=statuses.get("error", 0),
-        marks=marks_of(store, run),
-        setup=run,
-    )
 
 
 def export(

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
@@ -131,18 +131,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except Exception as error:
         if os.environ.get("RECEIPTS_DEBUG") and not isinstance(error, ReceiptsError | OSError):
             raise
-        _fail(error)
+        print(f"Error: {printable(_described(error))}", file=sys.stderr)
+        sys.exit(error.exit_code if isinstance(error, ReceiptsError) else 1)
 
 
-def _fail(error: Exception) -> NoReturn:
+def _described(error: Exception) -> str:
     if isinstance(error, ReceiptsError):
-        message, status = str(error), error.exit_code
-    elif isinstance(error, OSError):
-        message, status = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}", 1
-    else:
-        from receipts.llm.errors import redact
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}"
+    from receipts.llm.errors import redact
 
-        message = f"Internal error in Receipts ({type(error).__name__}: {redact(str(error))}). "
-        message, status = message + "What was stored is safe. RECEIPTS_DEBUG=1 shows the details.", 1
-    print(f"Error: {printable(message)}", file=sys.stderr)
-    sys.exit(status)
+    what = f"Internal error in Receipts ({type(error).__name__}: {redact(str(error))})."
+    return f"{what} What was stored is safe. RECEIPTS_DEBUG=1 shows the details."

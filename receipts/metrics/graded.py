@@ -15,7 +15,7 @@ from receipts.domain.corpus import Case, group_of
 from receipts.domain.grade import RIGHT, CaseStatus
 from receipts.domain.run import Run
 from receipts.grading.grader import RULES_VERSION
-from receipts.metrics.sample import AnswerRow, Sample, answer_row, status_values, truth, verdict_names
+from receipts.metrics.sample import OWN_OPTION, AnswerRow, Sample, answer_row, status_values, truth
 from receipts.runner.questions import select_cases
 from receipts.stats.estimates import Groups, Unit
 from receipts.stats.intervals import CaseValues
@@ -38,7 +38,7 @@ class GradedRun:
     def __init__(self, store: Store, run: Run) -> None:
         self.run, self.marks, self.penalty = run, marks_of(store, run), run.grader.settings.penalty
         self.corpus = store.documents.corpus(run.grader.corpus_hash)
-        self.verdict_name = verdict_names(self.corpus)
+        self._offered = Counter(option for case in self.corpus.cases for option in case.options)
         self.rows: list[AnswerRow] = []
         self._by_case: dict[str, list[AnswerRow]] = defaultdict(list)
         usages, is_older = [], not run.grader.version.startswith(f"rules-{RULES_VERSION}/")
@@ -50,7 +50,9 @@ class GradedRun:
                 usages = [Usage.total(usages)]
         self.usage, self.sample = Usage.total(usages), Sample(self.rows)
         self._repeats = max(run.asking.repeats, len({row.repeat for row in self.rows}))
-        self.skipped = set() if run.model_settings else self._skipped()
+        splits = set() if run.model_settings else {row.case.split for row in self.rows}
+        resolved = (case for case in self.corpus.cases if case.outcome and not case.excluded)
+        self.skipped = {case.id for case in resolved if case.split in splits} - self._by_case.keys()
         """The ids of the resolved cases that imported answers leave out, within the splits they answer."""
         ids = {*self._by_case, *self.skipped, *self._unasked(store)}
         self.cases = {case.id: case for case in self.corpus.cases if case.id in ids}
@@ -63,6 +65,10 @@ class GradedRun:
         """The score, rounded so that equal ones compare as equal."""
         found = self.sample.score(self.penalty)
         return round(found.value, 9) if found else None
+
+    def verdict_name(self, case: Case) -> str:
+        """Return a case's true verdict, or `OWN_OPTION` if no other case offers that option."""
+        return truth(case) if self._offered[truth(case)] > 1 else OWN_OPTION
 
     def has(self, case: Case) -> bool:
         """Return whether this is one of the run's cases. Two corpora may use an id for different cases."""
@@ -86,11 +92,6 @@ class GradedRun:
         """Return a metric at worst and at best. For the gap, less is better."""
         least, most = (each.mean() for each in self.extremes(metric, self.cases.values()))
         return Bounds(worst=most, best=least) if metric == "gap" else Bounds(worst=least, best=most)
-
-    def _skipped(self) -> set[str]:
-        splits = {row.case.split for row in self.rows}
-        resolved = (case for case in self.corpus.cases if case.outcome and not case.excluded)
-        return {case.id for case in resolved if case.split in splits} - self._by_case.keys()
 
     def _unasked(self, store: Store) -> list[str]:
         count = self.run.planned // self._repeats - len(self._by_case)

@@ -3,14 +3,13 @@
 The unit is the case: its repeats are averaged, and cases of one group are not independent.
 """
 
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil, fsum
 from typing import NamedTuple
 
-from receipts.domain.corpus import Case, Corpus, group_of
+from receipts.domain.corpus import Case, group_of
 from receipts.domain.grade import RIGHT, SCORED, CaseStatus, ClaimStatus, ProseStatus, Reading
 from receipts.domain.run import Result, Slot
 from receipts.grading.defence import copies_quote
@@ -89,6 +88,7 @@ def answer_row(result: Result, *, find_copies: bool = False) -> AnswerRow:
 
 
 Measure = Callable[[AnswerRow], float]
+ClaimTest = Callable[[ClaimRow], bool]
 
 
 def is_right(row: AnswerRow) -> bool:
@@ -129,11 +129,10 @@ class Sample:
 
     def __init__(self, rows: Iterable[AnswerRow]) -> None:
         self.rows = [row for row in rows if row.status in SCORED or row.unjudged]
-        by_case = defaultdict(list)
+        self.by_case: dict[str, list[AnswerRow]] = {}
         for row in self.rows:
-            by_case[row.case.id].append(row)
-        self.by_case = dict(by_case)
-        self.cases = [rows[0].case for rows in by_case.values()]
+            self.by_case.setdefault(row.case.id, []).append(row)
+        self.cases = [rows[0].case for rows in self.by_case.values()]
         self.case_groups = list(map(group_of, self.cases))
         self.groups = len(set(self.case_groups))
 
@@ -181,9 +180,7 @@ class Sample:
             return proportion(sum(map(measure, self.rows)), len(self.rows))
         return rate(list(self.units(measure, among).values()))
 
-    def claim_rate(
-        self, holds: Callable[[ClaimRow], bool], among: Callable[[ClaimRow], bool]
-    ) -> Estimate | None:
+    def claim_rate(self, holds: ClaimTest, among: ClaimTest) -> Estimate | None:
         """Return the share of the claims that meet `among` for which `holds` is true."""
         some = self.units(lambda row: sum(holds(claim) for claim in row.claims if among(claim)))
         every = self.units(lambda row: sum(map(among, row.claims)))
@@ -203,15 +200,6 @@ class Sample:
 
     def score(self, penalty: float) -> Estimate | None:
         return self.values("score", penalty).interval()
-
-
-VerdictName = Callable[[Case], str]
-
-
-def verdict_names(corpus: Corpus) -> VerdictName:
-    """Return a function that names a case's true verdict, unless no other case offers that option."""
-    offered = Counter(option for case in corpus.cases for option in case.options)
-    return lambda case: truth(case) if offered[truth(case)] > 1 else OWN_OPTION
 
 
 def truth(case: Case) -> str:

@@ -131,11 +131,10 @@ def compared(runs: Sequence[RunSummary]) -> tuple[Compared, ...]:
     one_model = len({run.model for run in runs}) == 1 < len(set(tests.values())) == len(runs)
     return tuple(
         Compared(
-            **{key: getattr(run, key) for key in (*RunIdentity.model_fields, "skill", "claims_per_answer")},
+            **dict(run),
             name=names[run.id],
             caveats=run.caveats_about["result"],
             limits=run.limits,
-            db_flag=run.db_flag,
             label=labelled((tests if one_model else names)[run.id], run.marks),
         )
         for run in runs

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 
 from receipts.domain.notes import Chart, Point, Section, Table
 from receipts.stats.estimates import Estimate
-from receipts.text.display import listed as listed
 
 UNDEFINED = "undefined"
 COMMAND = re.compile(r"`((?:receipts |--)[^`|\x00-\x1f]+)`")

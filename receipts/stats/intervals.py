@@ -30,7 +30,7 @@ def wilson(value: float, n: float) -> Estimate:
 
 def rate(units: Sequence[Unit]) -> Estimate | None:
     """Return the weighted mean of values from 0 to 1, with Wilson's interval on the effective n."""
-    return wilson(*rate_and_n(units)) if _has_weight(units) else None
+    return wilson(*rate_and_n(units)) if any(unit.weight > 0 for unit in units) else None
 
 
 def rate_and_n(units: Sequence[Unit]) -> tuple[float, float]:
@@ -43,38 +43,34 @@ def rate_and_n(units: Sequence[Unit]) -> tuple[float, float]:
     return min(max(cases.mean, 0.0), 1.0), min(groups.effective_n, cases.effective_n, answers)
 
 
-def bounded_mean(units: Sequence[Unit], low: float, high: float, seed: int = 0) -> Estimate | None:
+def bounded_mean(units: Sequence[Unit], low: float, high: float) -> Estimate | None:
     """Return the mean of values from `low` to `high`. On yes-or-no values its interval is Jeffreys'.
 
     Half an imagined group at each bound keeps a small or uniform sample from looking certain.
     """
-    if not _has_weight(units):
+    if not (groups := Groups.of(units)).count:
         return None
     check_bounds(units, low, high)
-    groups = Groups.of(units)
-    means = _resampled_means(groups, seed, (low, 0.5), (high, 0.5))
+    means = _resampled_means(groups, (low, 0.5), (high, 0.5))
     lower, upper = np.quantile(means, [ALPHA / 2, 1 - ALPHA / 2])
     return _around(groups.mean, lower, upper, low, high)
 
 
-def paired_difference(
-    differences: Sequence[Unit], low: float, high: float, seed: int = 0
-) -> Difference | None:
+def paired_difference(differences: Sequence[Unit], low: float, high: float) -> Difference | None:
     """Test the mean of case-by-case differences, each of which lies from `low` to `high`.
 
     Each end of the interval allows for one imagined group at that bound (Gaffke, 2005), and p comes from
     the same distribution. On differences of -1, 0 and 1 without groups, p is McNemar's exact test.
     The interval leaves out 0 exactly when p is below 0.05.
     """
-    if not _has_weight(differences):
+    if not (groups := Groups.of(differences)).count:
         return None
     if not low <= 0 <= high:
         raise ValueError(f"the bounds of a difference must enclose 0, not {low} to {high}")
     check_bounds(differences, low, high)
-    groups = Groups.of(differences)
     mirror = Groups((0.0 - total, size) for total, size, count in groups.kinds for _ in range(count))
     # Each end is a lower bound of the data or of their mirror image, so b - a mirrors a - b exactly.
-    (lower, below), (mirrored, above) = _lower_end(groups, low, seed), _lower_end(mirror, -high, seed)
+    (lower, below), (mirrored, above) = _lower_end(groups, low), _lower_end(mirror, -high)
     estimate = _around(groups.mean, lower, 0.0 - mirrored, low, high)
     return Difference(**vars(estimate), p=min(1.0, 2 * below, 2 * above))
 
@@ -107,12 +103,12 @@ class CaseValues:
         return paired_difference(list(self.units.values()), self.low, self.high)
 
 
-def _lower_end(groups: Groups, bound: float, seed: int) -> tuple[float, float]:
+def _lower_end(groups: Groups, bound: float) -> tuple[float, float]:
     """Return the interval's lower end, and the one-sided p against a mean of 0 or less.
 
     The end is resampled and p is computed. If they disagree about 0, the more cautious one decides.
     """
-    means = _resampled_means(groups, seed, (bound, 1))
+    means = _resampled_means(groups, (bound, 1))
     lower, p = float(np.quantile(means, ALPHA / 2)), _share_below_zero(groups, bound)
     if p >= ALPHA / 2:
         return min(lower, 0.0), p
@@ -124,16 +120,12 @@ def _around(value: float, lower: float, upper: float, low: float, high: float) -
     return Estimate(value, float(max(low, min(lower, value))), float(min(high, max(upper, value))))
 
 
-def _has_weight(units: Sequence[Unit]) -> bool:
-    return any(unit.weight > 0 for unit in units)
-
-
-def _resampled_means(groups: Groups, seed: int, *imagined: tuple[float, float]) -> NDArray[np.float64]:
+def _resampled_means(groups: Groups, *imagined: tuple[float, float]) -> NDArray[np.float64]:
     """Draw means by Rubin's Bayesian bootstrap, after adding imagined groups as (value, number of groups).
 
     Each draw weights every group by an exponential variate, and equal groups share one gamma variate.
     """
-    random, sums = np.random.default_rng(seed), np.zeros((2, DRAWS))
+    random, sums = np.random.default_rng(0), np.zeros((2, DRAWS))
     kinds = sorted(groups.kinds, key=lambda kind: -abs(kind.total - groups.mean * kind.size))
     if sum(kind.groups for kind in kinds[_DRAWN_SINGLY:]) >= _MANY_GROUPS:
         # Many groups of little influence add up to a normal variate, whatever their number.

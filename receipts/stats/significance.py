@@ -1,7 +1,8 @@
 """Significance tests, the correction for making several, and the power of the paired test."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import zip_longest
@@ -26,14 +27,12 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
     return adjusted
 
 
-def mean_against(
-    units: Sequence[Unit], value: float, low: float = 0, high: float = 1, seed: int = 0
-) -> Difference | None:
+def mean_against(units: Sequence[Unit], value: float, low: float = 0, high: float = 1) -> Difference | None:
     """Test the mean less `value`, such as accuracy less chance. The units lie from `low` to `high`."""
     if not low <= value <= high:
         raise ValueError(f"a mean from {low} to {high} cannot be tested against {value}")
     shifted = [replace(unit, value=unit.value - value) for unit in units]
-    return paired_difference(shifted, low - value, high - value, seed)
+    return paired_difference(shifted, low - value, high - value)
 
 
 def unpaired_difference(
@@ -45,7 +44,10 @@ def unpaired_difference(
     """
     if not first or not second:
         return None
-    (a, m), (b, n) = (_as_rate(units, low, high) for units in (first, second))
+    check_bounds([*first, *second], low, high)
+    width = high - low
+    rates = ([replace(unit, value=(unit.value - low) / width) for unit in units] for units in (first, second))
+    (a, m), (b, n) = map(rate_and_n, rates)
 
     def score(difference: float) -> float:
         likeliest = _likeliest_rate(a, m, b, n, difference)
@@ -55,18 +57,12 @@ def unpaired_difference(
         return distance / sqrt(variance) if variance > 0 else inf if distance else 0.0
 
     lower, upper = (boundary(lambda difference: score(difference) < Z, a - b, end) for end in (-1, 1))
-    width = high - low
     return Difference((a - b) * width, lower * width, upper * width, two_sided(score(0)))
 
 
 def two_sided(z: float) -> float:
     """Return the two-sided p-value of a standard normal statistic."""
     return erfc(abs(z) / sqrt(2))
-
-
-def _as_rate(units: Sequence[Unit], low: float, high: float) -> tuple[float, float]:
-    check_bounds(units, low, high)
-    return rate_and_n([replace(unit, value=(unit.value - low) / (high - low)) for unit in units])
 
 
 def _likeliest_rate(a: float, m: float, b: float, n: float, difference: float) -> float:
@@ -90,15 +86,10 @@ def chance_of_at_least(right: int, probabilities: Sequence[float], groups: Seque
     members = defaultdict(list)
     for probability, group in zip(probabilities, groups, strict=True):
         members[group].append(probability)
-    extremes: list[Iterable[list[float]]] = [members.values()]
-    if len(members) < len(probabilities):
-        extremes.append([each] for each in probabilities)
-    return max(_tail(right, [_as_one(each) for each in extreme]) for extreme in extremes)
-
-
-def _as_one(probabilities: list[float]) -> NDArray[np.float64]:
-    """Return the chance of each count if one draw decides all: k are right as often as the kth likeliest."""
-    return -np.diff([1.0, *sorted(probabilities, reverse=True), 0.0])
+    # If one draw decides a whole group, at least k are right as often as its kth likeliest is.
+    together = [-np.diff([1.0, *sorted(each, reverse=True), 0.0]) for each in members.values()]
+    apart = [np.array([1 - each, each]) for each in probabilities]
+    return max(_tail(right, together), _tail(right, apart))
 
 
 def _tail(count: int, distributions: list[NDArray[np.float64]]) -> float:
@@ -179,11 +170,8 @@ def cases_needed(
     """
     if not 0 < difference <= 1:
         raise ValueError(f"{difference} is not a difference between two rates")
-    too_few, enough = 0, ceil(32 * Z**2 * max(disagreement, difference) / difference**2)
-    while enough - too_few > 1:
-        middle = (too_few + enough) // 2
-        found = _power(middle, difference, disagreement, alpha) >= POWER
-        too_few, enough = (too_few, middle) if found else (middle, enough)
+    sizes = range(1, ceil(32 * Z**2 * max(disagreement, difference) / difference**2))
+    enough = 1 + bisect_left(sizes, POWER, key=lambda n: _power(n, difference, disagreement, alpha))
     return ceil(enough * (Groups.named(groups).typical_size if groups else 1) - ROUNDING)
 
 

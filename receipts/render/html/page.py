@@ -35,6 +35,8 @@ MOST_ANSWERS_UNPACKED = 1_000
 """Up to here the data stays plain text, which can be searched. Beyond it a quick page matters more."""
 LONGEST = {"title": 120, "note": 600}
 """In characters. More could push the overview on to a second printed page."""
+CASES_PER_BLOCK = 100
+Json = dict[str, Any]
 
 _HERE = Path(__file__).parent
 _STYLES = ("base", "overview", "report", "charts", "cases", "print")
@@ -111,11 +113,6 @@ def _packed(value: object) -> Markup:
     """Return compressed JSON, as a JSON string."""
     packed = zlib.compress(json.dumps(value, separators=(",", ":")).encode(), level=1)
     return Markup(f'"{base64.b64encode(packed).decode()}"')
-
-
-Json = dict[str, Any]
-
-CASES_PER_BLOCK = 100
 
 
 class _Texts:
