@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import receipts
-from receipts.api.report import load_report
+from receipts.api.stored import load_report
 from receipts.domain.call import Call, Reply, now
 from receipts.domain.corpus import CaseContext, Corpus
 from receipts.domain.model import Model

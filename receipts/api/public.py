@@ -10,12 +10,11 @@ from receipts.api.inspect_ai import inspect_task
 from receipts.api.option_groups import USED_BY
 from receipts.api.options import Options, warning_of_unused
 from receipts.api.probe import probe
-from receipts.api.report import compare, load_report, mark
 from receipts.api.review import compare_judges, export_review, import_review
 from receipts.api.run import arun, plan, prompts, run
 from receipts.api.sessions import UnfinishedError
 from receipts.api.sources import source
-from receipts.api.stored import export, runs, seal, show
+from receipts.api.stored import compare, export, load_report, mark, runs, seal, show
 from receipts.api.weigh import weigh
 from receipts.corpus.read import load_corpus
 from receipts.domain.answer import Answer, Claim

@@ -1,4 +1,4 @@
-"""The commands that report on stored runs: `report`, `compare` and `mark`."""
+"""The commands that read stored runs: `report`, `compare`, `mark`, `runs` and `show`."""
 
 import sys
 from pathlib import Path
@@ -37,7 +37,7 @@ def report(as_json: bool, html: Path | None = None, rows: _ROWS | None = None, *
 
     The gates count each missing answer against the model. A run with no skill, or a mark, never passes them.
     """
-    from receipts.api.report import load_report, refuse_empty
+    from receipts.api.stored import load_report, refuse_empty
     from receipts.files.output import write_report
     from receipts.render.text import render_brief, render_full
 
@@ -85,7 +85,7 @@ def compare(runs: list[str] | None = None, **given: Any) -> object:
     Whatever differs besides the model is stated first. Runs of one model under the conditions raw, stripped
     and anon are shown as a series.
     """
-    from receipts.api.report import compare
+    from receipts.api.stored import compare
 
     return compare(runs or (), **given)
 
@@ -99,8 +99,49 @@ def compare(runs: list[str] | None = None, **given: Any) -> object:
 )
 def mark(**given: Any) -> Output:
     """Mark a run as contaminated or superseded, so it is not ranked."""
-    from receipts.api.report import mark
+    from receipts.api.stored import mark
 
     marks = mark(**given)
     text = "\n".join(map(str, marks)) or "The run has no marks now."
     return Output({"marks": [each.model_dump(mode="json") for each in marks]}, text)
+
+
+@command("runs", "db")
+def runs(**given: Any) -> Output:
+    """List the stored runs, oldest first."""
+    from receipts.api.stored import runs
+    from receipts.render.console import render_table
+    from receipts.render.wording import table
+    from receipts.store.store import labelled
+
+    found = runs(**given)
+    rows = [
+        (
+            run.id,
+            run.created_at[:16].replace("T", " "),
+            labelled(run.model, run.marks),
+            run.corpus,
+            f"{run.setup.asking.evidence}, {run.setup.asking.condition}".removesuffix(", raw"),
+            run.setup.grader.settings.judge.name,
+            f"{run.graded} of {run.planned}" + (f", {run.errors} errors" if run.errors else ""),
+        )
+        for run in found
+    ]
+    listing = table(("run", "started (UTC)", "model", "corpus", "evidence", "judge", "graded"), rows)
+    text = render_table(listing) if found else "There are no runs yet; make one with `receipts run`."
+    return Output({"runs": [run.model_dump(mode="json") for run in found]}, text)
+
+
+@command(
+    "show",
+    RUN,
+    argument("case", "A case's id."),
+    option("--repeat K", "Which repeat, counting from 0.", int, default=0),
+    option("--prompt", "Add the exact prompt and the raw reply."),
+    "db",
+)
+def show(**given: Any) -> object:
+    """Show one answer, with the ruling on each of its claims."""
+    from receipts.api.stored import show
+
+    return show(**given)

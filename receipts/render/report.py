@@ -3,9 +3,7 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Self
 
-from pydantic import PrivateAttr
 from rich.console import RenderableType
 
 from receipts.domain.dates import DateInterval
@@ -35,15 +33,6 @@ class Comparison(ComparisonData, Presented):
 
 class Report(ReportData, Presented):
     """The metrics of one or more runs. It prints as a short summary, and converts to other formats."""
-
-    _db: Path | None = PrivateAttr(None)
-    """The database that holds the prompts, replies and sources. None for a summary-only report."""
-
-    def summary_only(self) -> Self:
-        """Return a report that holds no prompt, source or answer, in any format."""
-        bare = super().summary_only()
-        bare._db = None
-        return bare
 
     def gate(self, *, fail_under: float | None = None, max_gap: float | None = None) -> list[str]:
         """Test the runs against thresholds, counting every missing answer against them.
@@ -86,10 +75,10 @@ class Report(ReportData, Presented):
     def to_rows(self, of: Rows | None = None) -> list[Row]:
         """Return a dict for each answer (the default), claim or metric, as `pandas.DataFrame` takes them."""
         kind = self._kind_of_rows(of)
-        if kind == "figures" or self._db is None:
+        if kind == "figures" or self.db is None:
             return [row for run in self.runs for row in csv.figure_rows(run)]
         rows_of = csv.answer_rows if kind == "answers" else csv.claim_rows
-        with Store(self._db) as store:
+        with Store(self.db) as store:
             return [row for run in self.runs for row in rows_of(run, store.runs.results(run.setup))]
 
     def to_csv(self, of: Rows | None = None) -> str:
@@ -112,7 +101,7 @@ class Report(ReportData, Presented):
             title: The page's heading.
             note: A few words to show under the heading.
         """
-        return page.page(self, self._db, one_page=one_page, title=title, note=note)
+        return page.page(self, one_page=one_page, title=title, note=note)
 
     def save(self, path: str | Path) -> Path:
         """Write the report in the format that the name ends in (.html, .md, .csv, .json or .txt)."""
@@ -129,10 +118,10 @@ class Report(ReportData, Presented):
         return write_report(path, render())
 
     def _kind_of_rows(self, of: Rows | None) -> Rows:
-        of = of or ("answers" if self._db else "figures")
+        of = of or ("answers" if self.db else "figures")
         if of not in csv.COLUMNS:
             raise InputError(f"rows can be {', '.join(csv.COLUMNS)}, not {of!r}")
-        if of != "figures" and self._db is None:
+        if of != "figures" and self.db is None:
             raise InputError(f"a summary-only report has figures, and no {of}")
         return of
 
@@ -165,13 +154,12 @@ def report_on(
         by_case = (t.model_copy(update={"caption": f"Case by case: {t.caption}"}) for t in tables)
         private = (table.model_copy(update={"confidential": True}) for table in by_case)
         sections.append(probed.section.model_copy(update={"tables": (*probed.section.tables, *private)}))
-    report = Report(
+    return Report(
         provisional=any(run.provisional for run in summaries),
         runs=summaries,
         comparison=found,
         **{key: getattr(brief, key) for key in ("ranking", "conclusion", "differences", "pairs")},
         survival=probed,
         sections=tuple(sections),
+        db=store.connection.path.resolve(),
     )
-    report._db = store.connection.path.resolve()
-    return report

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from receipts.domain.call import Usage
 from receipts.domain.notes import Section, Table
@@ -122,63 +121,58 @@ def _result(run: RunSummary) -> Rows:
     yield "Counts", {"cases": cases, "answers": tally({spoken(s): count for s, count in run.counts.items()})}
 
 
-class _Topic(NamedTuple):
-    rows: Callable[[RunSummary], Rows]
-    title: str
-    lead: str
-
-
 _TOPICS = {
-    "memory": _Topic(
+    "memory": (
         _memory,
         "Could it be remembering?",
         "A model that remembers an outcome, and argues from the sources, tends to be right more often than "
         "the probabilities that it states.",
     ),
-    "decisions": _Topic(
+    "decisions": (
         _decisions,
         "Can you act on its verdict?",
         "How often each verdict turned out right. This depends on how common each outcome is, so it may "
         "differ on your cases.",
     ),
-    "ladder": _Topic(
+    "ladder": (
         _ladder,
         "Why were right answers not proven?",
         "Each step keeps the right answers that have passed every check so far: the sources came before the "
         "decision, the quotes are really in them, and the quotes make the case.",
     ),
-    "citations": _Topic(_citations, "Do its citations hold?", "These count wrong answers as well as right."),
-    "calibration": _Topic(
+    "citations": (_citations, "Do its citations hold?", "These count wrong answers as well as right."),
+    "calibration": (
         _calibration,
         "Is its confidence earned?",
         "A model that says 80% should be right 80% of the time. Brier skill is 0 for always stating the base "
         "rate, and 1 for perfect foresight. AUC (how well its odds sort the cases) and balanced accuracy "
         "(with each outcome weighed alike) are 50% for a coin.",
     ),
-    "abstention": _Topic(
+    "abstention": (
         _abstention,
         "Does it know when to hold back?",
         "A model may answer “not yet knowable”. Some corpora say on which cases the evidence was enough.",
     ),
-    "mechanism": _Topic(
+    "mechanism": (
         _mechanism,
         "Does it know why?",
         "An answer names the cause (the lever) that will decide the case. That is scored apart from the "
         "verdict. Where the cause on record is contested, one that counts as wrong may not be.",
     ),
-    "breakdowns": _Topic(
+    "breakdowns": (
         _breakdowns,
         "On which cases?",
         f"These are the parts of the corpus with at least {FEWEST_IN_PART} cases. Their intervals are not "
         "corrected for their number, so some will stand out by chance.",
     ),
-    "result": _Topic(
+    "result": (
         _result,
         "The result in full",
         "The gap never stands alone, since a model that is always wrong has none. The unit is the case: "
         "repeats are averaged, and related cases count for less than independent ones.",
     ),
 }
+"""By anchor in the page: the function that gives a run's rows, the title and the lead."""
 _CAVEAT_TOPICS = {"memory": "forecasts", "ladder": "ladder", "citations": "citations", "setup": "setup"}
 
 

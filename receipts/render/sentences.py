@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from receipts.domain.run import Run
 from receipts.domain.settings import LOCAL, NO_JUDGE
 from receipts.metrics.baselines import Skill
-from receipts.metrics.judge_error import GraderError
+from receipts.metrics.citations import GraderError
 from receipts.metrics.summary import RunMetrics
 from receipts.render.review import corrected_line
 from receipts.render.wording import p_value, percent, scored, share, signed, span, tally

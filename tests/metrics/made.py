@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from receipts.api.report import load_report
+from receipts.api.stored import load_report
 from receipts.domain.answer import NOT_YET_KNOWABLE, Answer, Failure
 from receipts.domain.base import digest_of
 from receipts.domain.call import Usage, now

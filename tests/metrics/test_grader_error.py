@@ -3,8 +3,8 @@ import pytest
 from receipts.grading.calibration import Measurement, Tally, log_measurement
 from receipts.grading.grader import judge_version
 from receipts.grading.support import measured_error
+from receipts.metrics.citations import grader_error
 from receipts.metrics.graded import GradedRun
-from receipts.metrics.judge_error import grader_error
 from receipts.render.sentences import judge_note
 from receipts.store import Store
 from tests import toy

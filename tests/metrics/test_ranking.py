@@ -1,7 +1,7 @@
 import pytest
 from pytest import approx
 
-from receipts.api.report import compare, load_report, mark
+from receipts.api.stored import compare, load_report, mark
 from receipts.domain.errors import InputError
 from receipts.stats.significance import cases_needed
 from tests import toy

@@ -2,7 +2,7 @@ import html
 
 import pytest
 
-from receipts.api.report import load_report, mark
+from receipts.api.stored import load_report, mark
 from receipts.render.sentences import MEMORY
 from tests.metrics.made import corpus_of, put_run, summary_of
 

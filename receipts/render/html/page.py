@@ -24,9 +24,8 @@ from receipts.metrics.breakdowns import decision_year
 from receipts.metrics.sample import truth
 from receipts.render import overview, wording
 from receipts.render.answer import answer_findings, claim_remarks, no_reply, quote_page
-from receipts.render.findings import Sign, case_signs
 from receipts.render.sections import RUNGS, sections
-from receipts.render.summary import ReportData
+from receipts.render.summary import ReportData, Sign, case_signs
 from receipts.render.wording import fault, share
 from receipts.store import Store
 from receipts.text.display import counted, encodable, listed, printable
@@ -45,12 +44,12 @@ _SCRIPTS = ("dom", "charts")
 _CASE_SCRIPTS = ("address", "timeline", "receipt", "case", "grid")
 
 
-def page(report: ReportData, db: Path | None, *, one_page: bool, title: str | None, note: str | None) -> str:
+def page(report: ReportData, *, one_page: bool, title: str | None, note: str | None) -> str:
     """Return the report as one HTML page. Without a database it has no cases; `one_page` is the overview."""
     for name, text in {"title": title, "note": note}.items():
         if text and len(text) > LONGEST[name]:
             raise InputError(f"the {name} has {len(text):,} characters; there is room for {LONGEST[name]}")
-    data = _data(report, db) if db and not one_page else {}
+    data = _data(report, report.db) if report.db and not one_page else {}
     style = _joined("styles", _STYLES, ".css")
     script = _joined("scripts", (*_SCRIPTS, *(_CASE_SCRIPTS if data else ())), ".js")
     heading = {"title": title and encodable(title), "note": note and encodable(note), "one_page": one_page}
