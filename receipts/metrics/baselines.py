@@ -105,7 +105,8 @@ class SkillBaseline:
     def bounds(self, graded: GradedRun) -> Bounds:
         """Return the skill at worst and at best, given the missing answers of the run and the baseline."""
         least, most = graded.extremes("score", graded.cases.values())
-        return Bounds(worst=least.minus(self.extremes[1]).mean(), best=most.minus(self.extremes[0]).mean())
+        worst, best = least.minus(self.extremes[1]), most.minus(self.extremes[0])
+        return Bounds(worst=worst.mean(), best=best.mean(), tested=worst.test())
 
 
 def skill_baseline(graded: GradedRun, choice: BaselineChoice) -> SkillBaseline:

@@ -151,6 +151,7 @@ def test_the_printed_commands_name_a_database_that_is_not_the_default(cli, db):
 
 def test_skill_is_not_claimed_if_missing_answers_could_bring_it_within_chance():
     assert "missing answers leave it open" in concluded({"A": "P" * 24 + "E" * 16})
+    assert "its score beats" in conclusion(receipts.load_report(put_run("P" * 38 + "EE", "B")))
 
 
 def test_skill_over_a_smaller_run_says_how_many_cases_it_rests_on():
