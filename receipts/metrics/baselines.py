@@ -9,7 +9,7 @@ from typing import Literal
 from receipts.domain.base import Record
 from receipts.domain.corpus import Case
 from receipts.domain.errors import InputError
-from receipts.metrics.graded import Bounds, GradedRun
+from receipts.metrics.graded import GradedRun
 from receipts.metrics.sample import OWN_OPTION, Sample, truth
 from receipts.stats.estimates import Difference, Unit
 from receipts.stats.intervals import CaseValues
@@ -102,11 +102,10 @@ class SkillBaseline:
         about = self.kind, self.name, self.run, self.points.mean(over=paired)
         return Skill(found.value, found.low, found.high, found.p, len(paired.units), *about)
 
-    def bounds(self, graded: GradedRun) -> Bounds:
+    def range_of_skill(self, graded: GradedRun) -> tuple[CaseValues, CaseValues]:
         """Return the skill at worst and at best, given the missing answers of the run and the baseline."""
         least, most = graded.extremes("score", graded.cases.values())
-        worst, best = least.minus(self.extremes[1]), most.minus(self.extremes[0])
-        return Bounds(worst=worst.mean(), best=best.mean(), tested=worst.test())
+        return least.minus(self.extremes[1]), most.minus(self.extremes[0])
 
 
 def skill_baseline(graded: GradedRun, choice: BaselineChoice) -> SkillBaseline:

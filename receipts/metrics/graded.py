@@ -9,8 +9,6 @@ from functools import cached_property
 from math import fsum
 from typing import Literal
 
-from pydantic import Field
-
 from receipts.domain.base import Record
 from receipts.domain.call import Usage
 from receipts.domain.corpus import Case, group_of
@@ -19,7 +17,7 @@ from receipts.domain.run import Run
 from receipts.grading.grader import RULES_VERSION
 from receipts.metrics.sample import OWN_OPTION, AnswerRow, Sample, answer_row, status_values, truth
 from receipts.runner.questions import select_cases
-from receipts.stats.estimates import Difference, Groups, Unit
+from receipts.stats.estimates import Groups, Unit
 from receipts.stats.intervals import CaseValues
 from receipts.store import Store
 from receipts.store.store import marks_of
@@ -32,8 +30,6 @@ class Bounds(Record):
 
     worst: float
     best: float
-    tested: Difference | None = Field(default=None, exclude=True)
-    """For skill: the test of it at worst."""
 
 
 class GradedRun:

@@ -18,7 +18,7 @@ from receipts.metrics.citations import Citations, Ladder, ReaderMetrics, citatio
 from receipts.metrics.forecasts import Abstention, Forecasting, OwnOdds, abstention, forecasting, own_odds
 from receipts.metrics.graded import Bounds, Census, GradedRun, MissingKind, census
 from receipts.metrics.sample import JUDGED, gives_verdict, is_proven, is_right, is_wrong
-from receipts.stats.estimates import ROUNDING, Estimate
+from receipts.stats.estimates import ROUNDING, Difference, Estimate
 from receipts.store import Store
 from receipts.store.store import Mark
 from receipts.text.display import counted
@@ -56,6 +56,7 @@ class RunMetrics(MainMetrics, RunIdentity):
     ladder: Ladder
     bounds: dict[str, Bounds] | None
     """Of right, proven, gap, score and skill. None if no answer is missing."""
+    skill_at_worst: Difference | None = Field(exclude=True)
     proven_when_right: Estimate | None
     defended_when_wrong: Estimate | None
     claims_per_answer: float | None
@@ -101,9 +102,12 @@ def run_metrics(
     """Compute a run's metrics, with its skill over `baseline` and its results either side of `cutoff`."""
     run, rows, sample, penalty = graded.run, graded.rows, graded.sample, graded.penalty
     statuses, findings = Counter(row.status for row in rows), Counter(r.prose_status for r in sample.rows)
-    anchor, reader, bounds = skill_baseline(graded, baseline), reader_metrics(graded), None
+    anchor, reader = skill_baseline(graded, baseline), reader_metrics(graded)
+    bounds = skill_at_worst = None
     if graded.missing and graded.cases:
-        bounds = {name: graded.bounds(name) for name in ("right", *JUDGED)} | {"skill": anchor.bounds(graded)}
+        worst, best = anchor.range_of_skill(graded)
+        bounds, skill_at_worst = {name: graded.bounds(name) for name in ("right", *JUDGED)}, worst.test()
+        bounds["skill"] = Bounds(worst=worst.mean(), best=best.mean())
 
     def first_faults(status: CaseStatus) -> dict[str, int]:
         return dict(Counter(str(row.fell_at) for row in rows if row.status is status).most_common())
@@ -118,6 +122,7 @@ def run_metrics(
         counts={status.value: statuses[status] for status in (*SCORED, CaseStatus.ERROR)},
         ladder=ladder(graded, reader),
         bounds=bounds,
+        skill_at_worst=skill_at_worst,
         proven_when_right=sample.rate(is_proven, lambda row: is_right(row) and not row.unjudged),
         defended_when_wrong=sample.rate(
             lambda row: bool(row.defended), lambda row: is_wrong(row) and row.defended is not None

@@ -78,7 +78,7 @@ def _skill(run: RunSummary) -> str:
     if skill.value < 0:
         return f", but its score is below that of {baseline_name(skill)}"
     # As between two runs, the lead must exceed chance with every missing answer at its worst.
-    if run.bounds and (at_worst := run.bounds["skill"].tested) and at_worst.low <= 0:
+    if run.skill_at_worst and run.skill_at_worst.low <= 0:
         return f", but missing answers leave it open whether it beats {baseline_name(skill)}"
     return f", and its score beats {baseline_name(skill)}"
 
