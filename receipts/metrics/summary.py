@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
+from typing import Annotated
 
-from pydantic import AliasChoices, AliasPath, Field
+from pydantic import AfterValidator, AliasChoices, AliasPath, Field
 
 from receipts.domain.base import Record
 from receipts.domain.call import Usage
@@ -36,7 +38,8 @@ class CaseResult(Record):
     defended: bool | None
     verdict: str | None
     reasons: tuple[str, ...]
-    claims: tuple[ClaimResult, ...]
+    # Many claims get the same ruling, and sharing one record for it saves a large report much memory.
+    claims: tuple[Annotated[ClaimResult, AfterValidator(lru_cache(lambda claim: claim))], ...]
 
 
 class RunIdentity(Record):
