@@ -12,9 +12,8 @@ from receipts.api.audit import screen_prompts
 from receipts.api.grade import grading_of, regrading_jobs
 from receipts.api.option_groups import PACE, PARAMETERS
 from receipts.api.options import Models, Options, load_settings
-from receipts.api.report import check_difference
 from receipts.api.sessions import check_judges, conclude, folder_of, in_session, questions_of, with_session
-from receipts.api.stored import named_runs
+from receipts.api.stored import check_difference, named_runs
 from receipts.corpus.read import CorpusLike
 from receipts.domain.call import Message
 from receipts.domain.corpus import CorpusInfo, group_of
