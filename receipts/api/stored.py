@@ -106,6 +106,12 @@ def _case_id(store: Store, run: Run, name: str) -> str:
         return matches[0]
     near = matches or [each for each in ids if get_close_matches(name.casefold(), [each.casefold()])]
     hint = f"; did you mean {' or '.join(near[:3])}?" if near else ""
+    others = [
+        f"{other.id} ({other.model})"
+        for other in store.runs.all()
+        if not matches and any(case.casefold() == name.casefold() for case, _ in store.runs.slots(other))
+    ]
+    hint = f"; these runs have one: {', '.join(others)}" if others else hint
     raise InputError(f"run {run.id} has no answer to case {name!r}{hint}")
 
 

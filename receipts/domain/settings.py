@@ -57,6 +57,11 @@ class RunSettings(_Rules):
     cases: tuple[Name, ...] = ()
     """Only this case. Repeatable."""
 
+    @property
+    def selects_cases(self) -> bool:
+        """Whether only some of the corpus's cases were chosen."""
+        return any((self.limit, self.split, self.resolved_after, self.cases))
+
 
 class GradingSettings(_Rules):
     """The settings that decide how answers are graded. A change costs no new answer."""

@@ -84,7 +84,7 @@ def forecasting(graded: GradedRun) -> Forecasting:
     sample, cases = graded.sample, graded.sample.cases
     with_odds, (verdicts, events) = sample.where(_has_probability), _forecasts(sample)
     base_brier = quality.base_rate_brier(events) if events else None
-    own = _quality(quality_values(sample), base_brier)
+    own = _quality(sample)
     shared_options = OWN_OPTION not in map(graded.verdict_name, cases)
     referenced = cases and all(map(reference_answer, cases))
     offered = Counter(option for case in cases for option in case.options).most_common(MOST_DECISIONS)
@@ -97,7 +97,7 @@ def forecasting(graded: GradedRun) -> Forecasting:
         balanced_accuracy=own.balanced_accuracy.value if own.balanced_accuracy else None,
         macro_f1=quality.macro_f1(verdicts) if shared_options else None,
         quality=own,
-        reference=_quality(quality_values(sample, reference=True), base_brier) if referenced else None,
+        reference=_quality(sample, reference=True) if referenced else None,
         decisions=tuple(_decision(sample, option) for option, count in offered if count > 1),
         calibration=tuple(_bin(sample, index) for index in sorted(set(map(_bin_of, with_odds.rows)))),
         coverage_curve=_coverage_curve(sample, with_odds),
@@ -111,10 +111,15 @@ def quality_values(sample: Sample, *, reference: bool = False) -> dict[str, Case
     return {"brier_skill": quality.brier_skill(events), "auc": quality.forecast_auc(events), **balanced}
 
 
-def _quality(values: dict[str, CaseValues | None], base_rate_brier: float | None) -> ForecastQuality:
-    # The worst Brier score is 1.
-    floors = {"brier_skill": 1 - 1 / (base_rate_brier or 1)}
-    return ForecastQuality(**{key: quality.estimate(v, floors.get(key, 0)) for key, v in values.items()})
+def least_value(sample: Sample, metric: str) -> float:
+    """Return the least that a rate or a metric of `ForecastQuality` can be. The worst Brier score is 1."""
+    events = _forecasts(sample)[1] if metric == "brier_skill" else []
+    return 1 - 1 / (quality.base_rate_brier(events) or 1) if events else 0
+
+
+def _quality(sample: Sample, *, reference: bool = False) -> ForecastQuality:
+    values = quality_values(sample, reference=reference).items()
+    return ForecastQuality(**{key: quality.estimate(each, least_value(sample, key)) for key, each in values})
 
 
 def _forecasts(sample: Sample, *, reference: bool = False) -> tuple[list[Forecast], list[Forecast]]:

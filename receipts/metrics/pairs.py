@@ -11,7 +11,7 @@ from receipts.domain.model import Model
 from receipts.domain.run import Run
 from receipts.grading.grader import is_provisional
 from receipts.metrics.breakdowns import levers_of, names_accepted_lever
-from receipts.metrics.forecasts import quality_values
+from receipts.metrics.forecasts import least_value, quality_values
 from receipts.metrics.graded import GradedRun
 from receipts.metrics.sample import JUDGED
 from receipts.stats.estimates import ALPHA, Difference
@@ -187,6 +187,11 @@ class _PairTest:
             if found := paired.test():
                 means = first[metric].mean(over=paired), second[metric].mean(over=paired)
                 detectable = detectable_difference(list(paired.units.values()), paired.low, paired.high)
+                if metric not in _BY_STATUS:
+                    # One case's value of such a metric can lie outside the range of the metric itself.
+                    reach = 1 - least_value(a.sample.of_cases(self.common), metric)
+                    found = replace(found, low=max(found.low, -reach), high=min(found.high, reach))
+                    detectable = detectable if detectable and detectable <= reach else None
                 about = found.p, *means, len(paired.units), detectable, *self._at_worst(metric, found)
                 self.found[metric] = Paired(found.value, found.low, found.high, found.p, *about)
 

@@ -19,7 +19,7 @@ from receipts.metrics.breakdowns import Breakdowns, CutoffSplit, MainMetrics, Me
 from receipts.metrics.citations import Citations, Ladder, ReaderMetrics, citations, ladder, reader_metrics
 from receipts.metrics.forecasts import Abstention, Forecasting, OwnOdds, abstention, forecasting, own_odds
 from receipts.metrics.graded import Bounds, Census, GradedRun, MissingKind, census
-from receipts.metrics.sample import JUDGED, gives_verdict, is_proven, is_right, is_wrong
+from receipts.metrics.sample import JUDGED, AnswerRow, gives_verdict, is_proven, is_right, is_wrong
 from receipts.stats.estimates import ROUNDING, Difference, Estimate
 from receipts.store import Store
 from receipts.store.store import Mark
@@ -70,6 +70,8 @@ class RunMetrics(MainMetrics, RunIdentity):
     """Answers, right or wrong, by the fault found in their case as a whole."""
     no_answer_kinds: dict[str, int]
     error_kinds: dict[str, int]
+    unruled: int
+    """Verdicts that count in the rates, although a claim or the argument has no usable ruling."""
     overruled: int
     """Rulings on claims and arguments that a person replaced."""
     pending: int
@@ -135,6 +137,7 @@ def run_metrics(
         argument_findings={s.value: findings[s] for s in ProseStatus if s not in ("ok", "unchecked")},
         no_answer_kinds=first_faults(CaseStatus.NO_ANSWER),
         error_kinds=first_faults(CaseStatus.ERROR),
+        unruled=sum(map(_lacks_ruling, sample.rows)),
         overruled=sum(bool(r.prose_overruled) + sum(bool(c.overruled) for c in r.claims) for r in rows),
         pending=statuses[CaseStatus.PENDING],
         void=statuses[CaseStatus.VOID],
@@ -159,6 +162,11 @@ def run_metrics(
     )
 
 
+def _lacks_ruling(row: AnswerRow) -> bool:
+    statuses = (row.prose_status, *(claim.status for claim in row.claims))
+    return gives_verdict(row) and not row.unjudged and "unchecked" in statuses
+
+
 def _prompt_versions(store: Store, graded: GradedRun) -> int | None:
     """Count the prompts that this database has seen tried on the run's `measure` cases, if it has any."""
     if not (held_out := {row.case.id for row in graded.rows if row.case.split == "measure"}):
@@ -177,7 +185,8 @@ def gate_breaches(run: RunMetrics, fail_under: float | None, max_gap: float | No
     if unasked := run.missing_kinds.get("unasked"):
         yield f"it is unfinished, by {counted(unasked, 'answer')}"
     skipped = {"case": run.census.skipped, "repeat": run.missing_kinds.get("repeats", 0)}
-    yield from (f"its answers skip {counted(count, noun)}" for noun, count in skipped.items() if count)
+    skips = "it leaves out" if run.setup.asking.selects_cases else "its answers skip"
+    yield from (f"{skips} {counted(count, noun)}" for noun, count in skipped.items() if count)
     right, proven, gap, skill = (
         run.bounds[name].worst if run.bounds else getattr(getattr(run, name), "value", 0)
         for name in ("right", "proven", "gap", "skill")

@@ -112,7 +112,18 @@ def _error_lines(error: GraderError, name: str) -> Iterator[str]:
 
 Topic = Literal["result", "ladder", "citations", "setup", "forecasts"]
 
-_GRAVE = ("mark", "control", "leak", "memory", "provisional", "plan", "missing", "review", "imported")
+_GRAVE = (
+    "mark",
+    "control",
+    "leak",
+    "memory",
+    "provisional",
+    "plan",
+    "missing",
+    "unruled",
+    "review",
+    "imported",
+)
 _SERIOUS = ("own_odds", "skill", "unchecked", "few_cases", "few_missing", "tuning", "model", "grading")
 KINDS = (*_GRAVE, *_SERIOUS, "judge_error", "copier", "claims", "general", "sources")
 """The kinds of caveat, worst first."""
@@ -194,7 +205,8 @@ def _of_missing(run: RunMetrics) -> Iterator[Caveat]:
     if "unasked" in kinds:
         text = "The run is unfinished. "
     elif cases.skipped:
-        text = f"The imported answers skip {cases.skipped:,} of the corpus's cases. "
+        cause = "This selection leaves out" if run.setup.asking.selects_cases else "The imported answers skip"
+        text = f"{cause} {cases.skipped:,} of the corpus's cases. "
     elif "pending" in kinds and run.n:
         text = f"Interim: {run.n:,} of {run.n + cases.unscored:,} cases count so far, not a random sample. "
     text += f"Missing: {listed([counted(n, _MISSING[k][0]) + _MISSING[k][1] for k, n in kinds.items()])}."
@@ -220,7 +232,10 @@ def _of_results(run: RunMetrics) -> Iterator[Caveat]:
     if odds:
         yield Caveat("own_odds", _BLIND_SPOTS, "forecasts")
     if (skill := run.skill) and round(skill.value, 9) <= 0 and skill.run != run.id:
-        yield Caveat("skill", f"No skill: the score is no higher than that of {baseline_name(skill)}.")
+        text = f"No skill: the score is no higher than that of {baseline_name(skill)}."
+        if skill.baseline == "commonest" and [part.label for part in run.breakdowns.verdict] == [skill.name]:
+            text = f"Every scored case has the same outcome ({skill.name}), so no model could show skill."
+        yield Caveat("skill", text)
     if skill and skill.n < run.n:
         yield Caveat(
             "skill", f"Skill rests only on the {counted(skill.n, 'case')} that its baseline has too."
@@ -247,6 +262,9 @@ def _of_results(run: RunMetrics) -> Iterator[Caveat]:
 
 def _of_grading(run: RunMetrics) -> Iterator[Caveat]:
     setup, asked, graded = run.setup, run.setup.asking, run.setup.grader.settings
+    if run.unruled:
+        text = f"{counted(run.unruled, 'answer')} got no usable ruling: the judge or a service failed, or its"
+        yield Caveat("unruled", f"{text} reply could not be read. `receipts regrade` tries again.")
     if graded.judge.name == NO_JUDGE:
         yield Caveat(
             "unchecked", "Support was not checked: proven only means dated, quoted and no hindsight."

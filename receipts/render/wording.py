@@ -31,7 +31,7 @@ _FAULTS = {
     "invalid": "invalid reply",
     "transport": "model not reached",
     "too_long": "prompt too long",
-    "unchecked": "judge or service not reached",
+    "unchecked": "no usable ruling",
 }
 
 

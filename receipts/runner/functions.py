@@ -79,7 +79,7 @@ class FunctionConnection:
                 result = dict(result) if isinstance(result, Mapping) else result
                 result = to_jsonable_python(result, fallback=str)
             except Exception as error:
-                raise RequestError(_described(error), Cause.TRANSIENT) from error
+                raise RequestError(_described(error, prompt), Cause.TRANSIENT) from error
         row = result if isinstance(result, dict) else {"reply": result}
         found, searched = (self.trail.context.shown, self.trail.passages) if self.trail else ((), [])
         trace = _Trace(found=found, passages=(*searched, *passages_in(row)))
@@ -152,10 +152,12 @@ async def ask_function(
     return exchange
 
 
-def _described(error: Exception) -> str:
+def _described(error: Exception, prompt: Prompt) -> str:
     """Return an exception as one line that says where it was raised."""
     if isinstance(error, TimeoutError) and not str(error):
         return "the function timed out"
     place = traceback.extract_tb(error.__traceback__)[-1]
     raised = f"{type(error).__name__} at {Path(place.filename).name}:{place.lineno}"
-    return redact(f"the function raised {raised}: {error}")[:600]
+    called_none = prompt.search is None and "'NoneType' object is not callable" in str(error)
+    hint = " (prompt.search needs --evidence search, and is None without it)" * called_none
+    return redact(f"the function raised {raised}: {error}{hint}")[:600]

@@ -47,6 +47,12 @@ def test_every_kind_of_function_and_of_result_is_graded_and_compared():
     assert abs(pair.proven.value) == 1
 
 
+def test_searching_outside_search_mode_says_what_is_needed():
+    with pytest.raises(receipts.ReceiptsError):
+        receipts.run(write_toy(n=1), lambda prompt: prompt.search("alloy"), **QUIET)
+    assert "prompt.search needs --evidence search" in receipts.show("latest", "c0").attempt.failure.detail
+
+
 def test_the_prompt_is_what_a_model_sees_and_nothing_else():
     seen = []
     receipts.run(write_toy(n=1), lambda prompt: seen.append(prompt), **QUIET)

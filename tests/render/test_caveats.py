@@ -4,7 +4,7 @@ import pytest
 
 from receipts.api.stored import load_report, mark
 from receipts.render.sentences import MEMORY
-from tests.metrics.made import corpus_of, put_run, summary_of
+from tests.metrics.made import claim_grades, corpus_of, put_run, summary_of
 
 
 def test_a_plain_run_states_only_the_judges_error_the_control_and_that_memory_is_not_ruled_out():
@@ -23,6 +23,9 @@ def test_a_plain_run_states_only_the_judges_error_the_control_and_that_memory_is
         ("PP", {"answer": lambda n: {"dropped": ("temperature",)}}, "refused temperature"),
         ("PP--", {"model_settings": None}, "skip 2 of the corpus's cases"),
         ("PP", {"corpus": corpus_of(2, lambda n: {"split": "fit"})}, "2 cases set aside for tuning"),
+        ("PP--", {"model_settings": None, "asking": {"limit": 2}}, "This selection leaves out 2 of"),
+        ("WW", {"grade": lambda n: claim_grades("ok", "unchecked")}, "2 answers got no usable ruling"),
+        ("P-W-", {}, "Every scored case has the same outcome (yes)"),
         ("PP", {}, "Control, not a model"),
         ("PP", {}, "The error of a-judge is unmeasured"),
         ("PP", {"answer": lambda n: {"served_by": (f"m-{n}",)}}, "changed during the run: m-0 and m-1"),

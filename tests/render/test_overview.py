@@ -9,6 +9,8 @@ import pytest
 import receipts
 from receipts.render.overview import conclusion, overview, remarks, ties
 from receipts.runner.seal import AnalysisPlan, PlanCheck
+from tests import toy
+from tests.judged import judged_by
 from tests.metrics.made import corpus_of, put_run
 
 UNJUDGED = {"version": "local"}
@@ -170,6 +172,27 @@ def test_a_limit_is_said_once_for_all_runs():
     report = receipts.load_report()
     for text in (report.to_text(), report.to_markdown(), report.to_html()):
         assert " ".join(text.split()).count(report.comparison.limits[-1].text) == 1
+
+
+def test_a_judge_whose_replies_are_unusable_is_warned_of_even_on_wrong_answers(cli, serve):
+    wrong = [toy.answer(toy.verdict_of(n + 1), case=f"c{n}") for n in range(4)]
+    toy.write_lines("a.jsonl", wrong)
+    ran = cli("grade", toy.write_toy(), "a.jsonl", *judged_by(serve(lambda request: '{"claims": []}')))
+    assert "4 answers got no usable ruling" in ran.out
+
+
+def test_show_names_the_runs_that_have_a_case(cli):
+    whole = put_run("PPPP", "A")
+    put_run("PP--", "B")
+    assert f"these runs have one: {whole} (A)" in cli("show", "latest", "C3").err
+
+
+def test_a_difference_stays_within_what_its_metric_allows():
+    concluded({"A": "PPPW", "B": "PWPP"})
+    [pair] = receipts.compare().pairs
+    assert (pair.auc.low, pair.auc.high) == (-1, 1)
+    assert max(-pair.balanced_accuracy.low, pair.balanced_accuracy.high) <= 1
+    assert max(-pair.brier_skill.low, pair.brier_skill.high) <= 4
 
 
 def test_show_leads_with_the_result_and_finds_a_case_in_any_capitals(cli):
