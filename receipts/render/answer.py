@@ -13,7 +13,7 @@ from receipts.domain.grade import Bearing, CaseStatus, ClaimGrade, ClaimStatus, 
 from receipts.domain.run import Attempt
 from receipts.domain.source import Source
 from receipts.render.console import Presented, plain
-from receipts.render.findings import Sign
+from receipts.render.summary import Sign
 from receipts.render.wording import share, spoken
 from receipts.store.store import Mark
 from receipts.text.passages import pages_of
