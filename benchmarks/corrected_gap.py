@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from receipts.stats.two_phase import Stratum, two_phase_rate
+from receipts.review.sample import Stratum, two_phase_rate
 
 RESULTS = Path(__file__).with_name("corrected_gap.json")
 TRIALS = 1000

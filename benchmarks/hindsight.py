@@ -12,7 +12,7 @@ from benchmarks.support.claims import HERE, rows
 from benchmarks.support.measure import row
 from receipts.domain.answer import Answer, Claim
 from receipts.rules.suspects import find_suspects
-from receipts.text.sentences import sentences
+from receipts.text.words import sentences
 
 INVENTIONS = {
     "percentage": lambda draw: f"In an earlier study {draw.randint(11, 94)}% of patients responded.",

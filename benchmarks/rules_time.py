@@ -19,7 +19,7 @@ from receipts.rules.subject import Subject
 from receipts.rules.suspects import find_suspects
 from receipts.text.passages import choose_passages
 from receipts.text.quotes import find_quote
-from receipts.text.sentences import sentences
+from receipts.text.words import sentences
 
 CORPUS = load_corpus("landmarks")
 CONTEXT = CaseContext.of(CORPUS.cases_by_id["iniparib-tnbc"], CORPUS)

@@ -10,7 +10,7 @@ from receipts.domain.corpus import Case, CaseContext
 from receipts.domain.source import Source
 from receipts.grading.judges import Receipt
 from receipts.text.quotes import find_quote
-from receipts.text.sentences import sentence_spans
+from receipts.text.words import sentence_spans
 
 HERE = Path(__file__).parent
 LANDMARKS = HERE.parents[1] / "corpora/landmarks"

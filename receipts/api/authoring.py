@@ -9,12 +9,11 @@ from pathlib import Path
 from rich.text import Text
 
 from receipts.authoring.build import draft_case, read_trials
-from receipts.authoring.canary import new_canary
 from receipts.authoring.sequels.corpus import find_sequels, sample, sequel_corpus
 from receipts.authoring.sequels.rows import Trial, TrialTable, headings
 from receipts.authoring.split import SPLITS, Cluster, assign, clusters_of, target_sizes, write_splits
 from receipts.corpus.read import default_name, load_corpus, locate, shipped
-from receipts.corpus.write import FILES, require_vacant, write_corpus
+from receipts.corpus.write import FILES, new_canary, require_vacant, write_corpus
 from receipts.domain.corpus import Corpus, CorpusInfo, Split
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.notes import Section

@@ -12,7 +12,7 @@ from receipts.domain.settings import Condition
 from receipts.domain.source import Source
 from receipts.rules.leaks import Leak, Part, parts_of, source_parts
 from receipts.text.names import Masker, mentions
-from receipts.text.sentences import Span
+from receipts.text.words import Span
 
 _PROVENANCE = re.compile(
     rf"(?<![^\W_])(?:\((?:{IDENTIFIER.pattern})\)|(?:{IDENTIFIER.pattern}))(?![^\W_]|[.,]\d)", re.I

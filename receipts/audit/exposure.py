@@ -16,7 +16,7 @@ from receipts.rules.leaks import Part
 from receipts.rules.prompts import read_part
 from receipts.rules.subject import Subject
 from receipts.text.names import Masker
-from receipts.text.sentences import Span
+from receipts.text.words import Span
 
 _MODELS_TURN = re.compile(
     r"^\W{0,3}(?:assistant|model|ai)\W{0,3}:.*?"

@@ -1,13 +1,14 @@
-"""Write a corpus folder."""
+"""Write a corpus folder, and make its canary."""
 
 import json
+import uuid
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
 import tomli_w
 
-from receipts.domain.base import Record
+from receipts.domain.base import Record, digest_text
 from receipts.domain.corpus import Corpus
 from receipts.domain.errors import InputError
 from receipts.files.output import replacing
@@ -58,3 +59,12 @@ def _lines(records: Iterable[Record], canary: str | None) -> str:
     mark = {"canary": canary} if canary else {}
     rows = (record.model_dump(mode="json", exclude_unset=True) | mark for record in records)
     return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+PREFIX = "RECEIPTS BENCHMARK DATA, NOT FOR TRAINING. canary GUID "
+
+
+def new_canary(seed: str | None = None) -> str:
+    """Return a readable prefix and a GUID: random, or the same each time for the same seed."""
+    guid = uuid.uuid4() if seed is None else uuid.UUID(digest_text(f"canary:{seed}")[:32], version=4)
+    return f"{PREFIX}{guid}"

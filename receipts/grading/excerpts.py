@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, pairwise
 
-from receipts.text.sentences import Span
-from receipts.text.words import words
+from receipts.text.words import Span, words
 
 OMISSION, LEFT_OUT = "[…]", "[left out:"
 

@@ -21,7 +21,7 @@ from receipts.grading.model_judge import ask_reader, same_mechanism
 from receipts.grading.overrides import Overrides
 from receipts.prompting.prompts import SourceView
 from receipts.text.quotes import find_quote
-from receipts.text.sentences import Span
+from receipts.text.words import Span
 
 RULES_VERSION = 2
 """Raise it with any change that could alter a grade: runs graded under different rules are not compared."""

@@ -23,8 +23,7 @@ from receipts.prompting.prompts import SourceView
 from receipts.rules.suspects import find_suspects
 from receipts.sources import search
 from receipts.text.names import Masker, name_spans
-from receipts.text.sentences import sentences
-from receipts.text.words import words
+from receipts.text.words import sentences, words
 
 SOURCE_CHARACTERS = 36_000
 """About how much source text goes into the call on a whole answer. Longer sources are excerpted."""

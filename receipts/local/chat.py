@@ -54,7 +54,7 @@ class Weights:
 
     def gguf_file(self) -> Path:
         """Return the file that llama.cpp loads, converting the model if need be."""
-        from receipts.local.convert import write_gguf
+        from receipts.local.llama import write_gguf
 
         if (quantisation := self.quantisation) is None:
             return self.locate()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from receipts.domain.dates import MONTHS, DateInterval
 from receipts.domain.ids import mentions_of
 from receipts.rules.vocabulary import Lexicon, any_of, lowered
-from receipts.text.sentences import Span
+from receipts.text.words import Span
 
 _BREAK = re.compile(
     r"[;:](?!\d)|[—()]| [–-] |,(?!\d)|\b(?:but|because|since(?! \d| [a-z]+ed\b)|although|though|whereas|"

@@ -10,8 +10,7 @@ from receipts.rules.figures import PERCENT, Figure, combined, figures_in, stated
 from receipts.rules.grammar import clause_at, dates_in, forecasts, is_past, studies_in
 from receipts.rules.vocabulary import Lexicon, any_of, lowered
 from receipts.text.names import long_form, name_key, squashed
-from receipts.text.sentences import Span
-from receipts.text.words import keywords, most_alike, numbers, passage_keywords
+from receipts.text.words import Span, keywords, most_alike, numbers, passage_keywords
 
 _ROOM = 6000
 """Evidence of up to this many characters is searched whole for a figure."""

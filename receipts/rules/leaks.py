@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from receipts.domain.corpus import CaseContext, label
 from receipts.domain.source import Source
 from receipts.text.display import excerpt, printable
-from receipts.text.sentences import Span
+from receipts.text.words import Span
 
 Level = Literal["severe", "moderate", "identity", "clean"]
 LEVELS: tuple[Level, ...] = get_args(Level)

@@ -13,8 +13,7 @@ from receipts.rules.grammar import clause_at, forecasts, is_conditional, is_past
 from receipts.rules.topics import Sentence
 from receipts.rules.vocabulary import any_of
 from receipts.text.names import mentions
-from receipts.text.sentences import Span
-from receipts.text.words import share_found, stem, terms
+from receipts.text.words import Span, share_found, stem, terms
 
 Basis = Literal["named", "restated", "alike", "afterwards", "unnamed", "follows_another"]
 """Why a result is taken for that of the event in question, from the strongest reason to the weakest."""

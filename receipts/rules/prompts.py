@@ -16,8 +16,7 @@ from receipts.rules.outcomes import facts, outcome_in
 from receipts.rules.subject import Subject
 from receipts.rules.topics import THIS_EVENT, Document, Role, Sentence
 from receipts.rules.vocabulary import any_of, starts
-from receipts.text.sentences import passage_spans, sentences
-from receipts.text.words import numbers, share_found, terms
+from receipts.text.words import numbers, passage_spans, sentences, share_found, terms
 
 _BETWEEN = "\n\n"
 _NEAR = 60

@@ -10,8 +10,7 @@ from receipts.domain.ids import REGISTRY_ID
 from receipts.rules.grammar import studies_in
 from receipts.rules.vocabulary import lexicon_for, lowered, starts
 from receipts.text.names import long_form, mentions, name_key, places_of, squashed
-from receipts.text.sentences import sentences
-from receipts.text.words import STOP_WORDS, content_words, stem, terms
+from receipts.text.words import STOP_WORDS, content_words, sentences, stem, terms
 
 BACKGROUND_KINDS = frozenset({"sponsor", "company", "organisation", "organization", "disease"})
 

@@ -20,8 +20,7 @@ from receipts.rules.topics import Document, Sentence, is_planned
 from receipts.rules.vocabulary import Lexicon, any_of, lowered
 from receipts.text.display import excerpt
 from receipts.text.names import mentions, name_spans, respells
-from receipts.text.sentences import Span, passages
-from receipts.text.words import keywords, numbers, share_found, terms
+from receipts.text.words import Span, keywords, numbers, passages, share_found, terms
 
 _LOOKING_BACK = any_of(r"""we (?:now|all) know, we know (?:now|today), i now know, spoiler,
     with (?:the benefit of )?hindsight, in (?:hindsight|retrospect), actual (?:outcome|result) was,

@@ -14,8 +14,7 @@ from receipts.rules.grammar import clause, clause_at, dates_in, forecasts
 from receipts.rules.subject import Subject
 from receipts.rules.vocabulary import IN_QUESTION, any_of, lowered, starts
 from receipts.text.names import mentions, places_of
-from receipts.text.sentences import Span, passage_spans
-from receipts.text.words import share_found, terms
+from receipts.text.words import Span, passage_spans, share_found, terms
 
 Role = Literal["source", "shared", "answer"]
 """`shared` text serves many cases, so that "the trial" could be any of them."""

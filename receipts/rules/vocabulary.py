@@ -8,8 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from receipts.domain.corpus import Vocabulary
-from receipts.text.sentences import Span
-from receipts.text.words import terms
+from receipts.text.words import Span, terms
 
 MEDICINE = Path(__file__).with_name("medicine.toml")
 IN_QUESTION = ("in question", "at issue", "asked about", "eventual outcome", "eventual result")

@@ -18,7 +18,7 @@ from receipts.grading.rule_judge import RuleJudge
 from receipts.runner.grading import CitationLookup
 from receipts.store import Store
 from receipts.text.quotes import MIN_WORDS
-from receipts.text.sentences import sentences
+from receipts.text.words import sentences
 
 CONTROL = "copying-control"
 """The name of the control as a model, and of its answers in `receipts grade`."""

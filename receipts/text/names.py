@@ -9,8 +9,7 @@ from itertools import count, product
 from rapidfuzz import fuzz
 
 from receipts.domain.corpus import Entity
-from receipts.text.sentences import Span
-from receipts.text.words import STOP_WORDS
+from receipts.text.words import STOP_WORDS, Span
 
 _GAP = r"[\s\-‐‑‒–−\u00ad]"
 _PART = re.compile(r"\d+|[α-ω]|[^\W\d_α-ω]+|[^\s\-‐‑‒–−\u00ad]")

@@ -9,8 +9,7 @@ from rapidfuzz import fuzz
 
 from receipts.domain.corpus import CaseContext
 from receipts.domain.source import Source
-from receipts.text.sentences import Span, passage_spans
-from receipts.text.words import keywords, most_alike
+from receipts.text.words import Span, keywords, most_alike, passage_spans
 
 CUT = "[…]"
 """The mark that stands on a line of its own wherever text was left out."""

@@ -14,8 +14,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from receipts.text.passages import CUT
-from receipts.text.sentences import Span, sentence_spans
-from receipts.text.words import NEGATIONS, Token, tokenise
+from receipts.text.words import NEGATIONS, Span, Token, sentence_spans, tokenise
 
 MIN_WORDS = 5
 _MAX_OMISSIONS = 8

@@ -8,7 +8,7 @@ import pytest
 from receipts.corpus.read import shipped
 from receipts.domain.corpus import CaseContext
 from receipts.runner.control import copied_answer
-from receipts.text.sentences import sentences
+from receipts.text.words import sentences
 
 
 @dataclass

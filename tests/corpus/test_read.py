@@ -4,9 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from receipts.authoring.canary import new_canary
 from receipts.corpus.read import load_corpus
-from receipts.corpus.write import write_corpus
+from receipts.corpus.write import new_canary, write_corpus
 from receipts.domain.errors import FaultyInputError, InputError
 from tests.toy import case_row, source_rows, write_lines, write_toy
 

@@ -5,7 +5,7 @@ import pytest
 
 from receipts.files.documents import read_document
 from receipts.files.papers import TextLine, joined
-from receipts.text.sentences import sentences
+from receipts.text.words import sentences
 from tests.files.documents import write_pdf, write_word
 
 STAMP = "Downloaded from journals.example.org by A Library on 12 March 2025"

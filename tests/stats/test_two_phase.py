@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import beta
 
-from receipts.stats.two_phase import Stratum, two_phase_rate
+from receipts.review.sample import Stratum, two_phase_rate
 
 
 def stratum(answers, values, cases=100):

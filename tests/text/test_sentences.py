@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from receipts.text.sentences import sentences
+from receipts.text.words import sentences
 
 
 def test_abbreviations_and_decimals_do_not_end_a_sentence():

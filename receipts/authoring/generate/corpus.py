@@ -5,7 +5,6 @@ from datetime import date, timedelta
 from itertools import count, islice
 from typing import NamedTuple
 
-from receipts.authoring.canary import new_canary
 from receipts.authoring.generate.evidence import (
     EFFICACY,
     HAZARDS,
@@ -17,6 +16,7 @@ from receipts.authoring.generate.evidence import (
 )
 from receipts.authoring.generate.names import Cast, Namer
 from receipts.authoring.seeded_random import SeededRandom
+from receipts.corpus.write import new_canary
 from receipts.domain.corpus import Case, Corpus, CorpusInfo, Mechanism, Outcome, Wording
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import InputError

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from receipts.authoring.canary import new_canary
 from receipts.authoring.importing.cases import CaseSheet
 from receipts.authoring.importing.references import read_references
 from receipts.authoring.importing.sheet import ImportJob, present, quoted
@@ -14,7 +13,7 @@ from receipts.authoring.importing.source_tables import read_sources
 from receipts.corpus.check import CorpusSummary, case_problems, some_of, summarise
 from receipts.corpus.read import default_name
 from receipts.corpus.records import read_info
-from receipts.corpus.write import corpus_files, require_vacant, write_files
+from receipts.corpus.write import corpus_files, new_canary, require_vacant, write_files
 from receipts.domain.base import digest_of
 from receipts.domain.corpus import Case, Corpus, CorpusInfo
 from receipts.domain.dates import DateInterval, Timing, timing

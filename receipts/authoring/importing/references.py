@@ -14,8 +14,7 @@ from receipts.authoring.importing.sheet import ImportJob
 from receipts.authoring.importing.source_set import ImportedSource, public_ids
 from receipts.domain.base import digest_of
 from receipts.domain.dates import DateInterval
-from receipts.files.latex import LATEX_COMMAND, without_latex
-from receipts.files.markup import one_line, words_of
+from receipts.files.markup import LATEX_COMMAND, one_line, without_latex, words_of
 from receipts.files.parsing import ZIP_START, UnreadableError, parse_xml, unpack
 from receipts.files.tables import TABLE_SUFFIXES, as_text
 from receipts.files.text import decode, json_records, reading, unfenced

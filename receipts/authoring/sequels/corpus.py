@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from unicodedata import normalize
 
-from receipts.authoring.canary import new_canary
 from receipts.authoring.seeded_random import SeededRandom
 from receipts.authoring.sequels.results import Counts, pool, reference_forecast
 from receipts.authoring.sequels.rows import Trial
+from receipts.corpus.write import new_canary
 from receipts.domain.base import digest_of
 from receipts.domain.corpus import Case, Corpus, CorpusInfo, Entity, Outcome, Wording
 from receipts.domain.dates import DateInterval

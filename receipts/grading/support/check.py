@@ -14,8 +14,7 @@ from receipts.grading.support.premise import Premise, premise_for
 from receipts.grading.support.wording import EMPTY_TERMS, NO_FACT, Signal, screen, wording_signals
 from receipts.local.cores import usable_cores
 from receipts.local.entailment import Entailer, Inference
-from receipts.text.sentences import sentences
-from receipts.text.words import content_words, keywords, stem, terms
+from receipts.text.words import content_words, keywords, sentences, stem, terms
 
 PASS_MARK = 0.5
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")

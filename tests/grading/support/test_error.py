@@ -8,7 +8,7 @@ from benchmarks.support.remembering import RecordedEntailer
 from receipts.grading.support import LocalSupport, measured_error
 from receipts.grading.support.premise import premise_for
 from receipts.local.entailment import Entailer
-from receipts.text.sentences import sentences
+from receipts.text.words import sentences
 
 
 def test_the_quoted_error_is_what_the_check_makes_of_the_held_out_claims():

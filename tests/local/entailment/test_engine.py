@@ -57,9 +57,3 @@ def test_a_premise_is_read_to_its_end(model):
 def test_markers_and_half_characters_stay_text(model):
     assert model.encode("[CLS] a [SEP] b") == model.encode("a b")
     assert model.encode("a \ud800")
-
-
-@pytest.mark.models
-def test_a_coined_name_is_rare_and_a_long_word_is_not(model):
-    assert model.is_rare("quorvastib")
-    assert not model.is_rare("significantly")

@@ -7,8 +7,7 @@ import pytest
 from safetensors.numpy import save_file
 
 from benchmarks.support.reference import NumpyDeberta
-from receipts.local.deberta import build
-from receipts.local.entailment import open_session
+from receipts.local.entailment import build, open_session
 
 WIDTH, WORDS = 128, 50
 CONFIG = {
