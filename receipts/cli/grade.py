@@ -127,7 +127,7 @@ def weigh(**given: Any) -> object:
     The model is asked again with every subset of an answer's claims, to find their Shapley values: 16 calls
     for four claims with a leak among them. The number of calls is stated first.
     """
-    from receipts.api.weigh import weigh
+    from receipts.api.probe import weigh
 
     return weigh(**given)
 
