@@ -1,4 +1,7 @@
-"""Say whether one text follows from another, with a local DeBERTa model converted to ONNX."""
+"""Say whether one text follows from another, with a local DeBERTa model converted to ONNX.
+
+The graph (He et al., 2021) reads one unpadded sequence, so that no result depends on its neighbours.
+"""
 
 import json
 import os
@@ -161,7 +164,6 @@ REVISION = "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"
 _START, _SEPARATOR = 1, 2
 _ROOM = 512 - 3
 _LONGEST_HYPOTHESIS = 200
-"""The vocabulary is in order of frequency, and this is where its last fifth begins."""
 
 
 class Inference(NamedTuple):
