@@ -179,10 +179,9 @@ def read_answers(
             except ValueError as error:
                 found += problems(error) if isinstance(error, ValidationError) else [("", str(error))]
         faults += faults_at(file, line, found)
-    if not by_model and not faults:
-        faults.append(Fault(file, None, "", "there are no answers"))
-    if faults:
-        raise FaultyInputError("the answers file" if file != "answers" else "the list of answers", faults)
+    if faults or not by_model:
+        subject = "the answers file" if file != "answers" else "the list of answers"
+        raise FaultyInputError(subject, faults or [Fault(file, None, "", "there are no answers")])
     return by_model
 
 

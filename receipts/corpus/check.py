@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from receipts.domain.answer import NEITHER, NOT_YET_KNOWABLE, choice_key
-from receipts.domain.corpus import Case, Corpus, Outcome, group_of
+from receipts.domain.corpus import Case, Corpus, group_of
 from receipts.domain.dates import DateInterval, Timing, timing
 from receipts.domain.source import Source
 from receipts.text.display import counted, printable
@@ -32,9 +32,26 @@ def case_problems(case: Case, sources: Sources, levers: Mapping[str, str]) -> It
         if reserved in keys:
             yield "options", f"{reserved!r} has its own meaning in answers and cannot be an option"
     yield from reference_problems(case, sources)
-    yield from _source_dates(case, sources)
-    if case.outcome:
-        yield from _outcome(case, case.outcome, levers)
+    decision = case.decision_date
+    for source in filter(None, map(sources.get, case.evidence)):
+        if timing(source.published, decision) is not Timing.BEFORE:
+            dated = f"is dated {source.published}" if source.published else "has no date"
+            yield "evidence", f"{source.id!r} {dated}, so it is not provably before the decision ({decision})"
+    for source in filter(None, map(sources.get, case.later_source_ids)):
+        if timing(source.published, decision) is Timing.BEFORE:
+            field = "late_sources" if source.id in case.late_sources else "outcome.sources"
+            yield field, f"{source.id!r} is dated {source.published}, before the decision ({decision})"
+    if (outcome := case.outcome) is None:
+        return
+    if outcome.verdict not in case.options:
+        yield "outcome.verdict", f"{outcome.verdict!r} is not one of the options ({', '.join(case.options)})"
+    if not decision.is_before(outcome.date):
+        yield "outcome.date", f"{outcome.date} is not provably after the decision ({decision})"
+    if isinstance(outcome.public, DateInterval) and outcome.public.is_before(outcome.date):
+        yield "outcome.public", f"{outcome.public} is before the outcome itself ({outcome.date})"
+    for lever in outcome.mechanism.levers if outcome.mechanism and levers else ():
+        if lever not in levers:
+            yield "outcome.mechanism.levers", f"{lever!r} is not among the levers in corpus.toml"
 
 
 def reference_problems(case: Case, sources: Sources) -> Iterator[Problem]:
@@ -47,30 +64,6 @@ def reference_problems(case: Case, sources: Sources) -> Iterator[Problem]:
                 yield field, f"{source_id!r} is not in sources.jsonl"
             if count > 1:
                 yield field, f"{source_id!r} is listed {count} times"
-
-
-def _source_dates(case: Case, sources: Sources) -> Iterator[Problem]:
-    decision = case.decision_date
-    for source in filter(None, map(sources.get, case.evidence)):
-        if timing(source.published, decision) is not Timing.BEFORE:
-            dated = f"is dated {source.published}" if source.published else "has no date"
-            yield "evidence", f"{source.id!r} {dated}, so it is not provably before the decision ({decision})"
-    for source in filter(None, map(sources.get, case.later_source_ids)):
-        if timing(source.published, decision) is Timing.BEFORE:
-            field = "late_sources" if source.id in case.late_sources else "outcome.sources"
-            yield field, f"{source.id!r} is dated {source.published}, before the decision ({decision})"
-
-
-def _outcome(case: Case, outcome: Outcome, levers: Mapping[str, str]) -> Iterator[Problem]:
-    if outcome.verdict not in case.options:
-        yield "outcome.verdict", f"{outcome.verdict!r} is not one of the options ({', '.join(case.options)})"
-    if not case.decision_date.is_before(outcome.date):
-        yield "outcome.date", f"{outcome.date} is not provably after the decision ({case.decision_date})"
-    if isinstance(outcome.public, DateInterval) and outcome.public.is_before(outcome.date):
-        yield "outcome.public", f"{outcome.public} is before the outcome itself ({outcome.date})"
-    for lever in outcome.mechanism.levers if outcome.mechanism and levers else ():
-        if lever not in levers:
-            yield "outcome.mechanism.levers", f"{lever!r} is not among the levers in corpus.toml"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import tomli_w
 
-from receipts.domain.base import Record, digest_text
+from receipts.domain.base import digest_text
 from receipts.domain.corpus import Corpus
 from receipts.domain.errors import InputError
 from receipts.files.output import replacing
@@ -16,11 +16,18 @@ from receipts.text.display import encodable
 
 FILES = ("corpus.toml", "sources.jsonl", "cases.jsonl")
 """In the order of writing: a folder is not a corpus until it has its cases."""
+PREFIX = "RECEIPTS BENCHMARK DATA, NOT FOR TRAINING. canary GUID "
 
 
-def write_corpus(corpus: Corpus, folder: Path) -> None:
-    """Write a corpus, with its canary on every line. The same corpus gives the same bytes."""
-    write_files(corpus_files(corpus), folder)
+def write_corpus(corpus: Corpus, folder: Path, names: Iterable[str] = FILES) -> None:
+    """Write the named files of a corpus, with its canary on each line. Equal corpora give the same bytes."""
+    info = corpus.info.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
+    texts = {"corpus.toml": tomli_w.dumps(info)}
+    mark = {"canary": corpus.info.canary} if corpus.info.canary else {}
+    for name, records in (("sources.jsonl", corpus.sources.values()), ("cases.jsonl", corpus.cases)):
+        rows = (record.model_dump(mode="json", exclude_unset=True) | mark for record in records)
+        texts[name] = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    write_files({name: texts[name] for name in names}, folder)
 
 
 def write_starter(folder: Path, name: str, canary: str) -> None:
@@ -28,14 +35,6 @@ def write_starter(folder: Path, name: str, canary: str) -> None:
     texts = {file: (Path(__file__).with_name("starter") / file).read_text("utf-8") for file in FILES}
     texts["corpus.toml"] = texts["corpus.toml"].replace('name = "starter"\n', tomli_w.dumps({"name": name}))
     write_files({file: text.replace('"CANARY"', f'"{canary}"') for file, text in texts.items()}, folder)
-
-
-def corpus_files(corpus: Corpus) -> dict[str, str]:
-    """Return the text of each file of a corpus, by name."""
-    info = corpus.info.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
-    canary = corpus.info.canary
-    texts = (tomli_w.dumps(info), _lines(corpus.sources.values(), canary), _lines(corpus.cases, canary))
-    return dict(zip(FILES, texts, strict=True))
 
 
 def require_vacant(folder: Path, names: Iterable[str] = FILES) -> None:
@@ -53,15 +52,6 @@ def write_files(texts: Mapping[str, str], folder: Path) -> None:
                 drafts.enter_context(replacing(folder / name)).write_bytes(encodable(texts[name]).encode())
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}") from error
-
-
-def _lines(records: Iterable[Record], canary: str | None) -> str:
-    mark = {"canary": canary} if canary else {}
-    rows = (record.model_dump(mode="json", exclude_unset=True) | mark for record in records)
-    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
-
-
-PREFIX = "RECEIPTS BENCHMARK DATA, NOT FOR TRAINING. canary GUID "
 
 
 def new_canary(seed: str | None = None) -> str:

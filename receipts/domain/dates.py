@@ -64,9 +64,7 @@ class DateInterval:
 
         `03/04/2015` needs `day_first`. A time of day is dropped. Anything else is a ValueError.
         """
-        if isinstance(value, DateInterval):
-            return value
-        return _read(str(value), day_first)
+        return value if isinstance(value, DateInterval) else _read(str(value), day_first)
 
     def __str__(self) -> str:
         first = self.earliest

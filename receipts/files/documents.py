@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,7 +45,7 @@ def read_document(path: Path, encoding: str | None) -> Document:
     else:
         text, page_starts = "\n".join(line.text for page in kept for line in page).strip(), ()
     notes = [*layout.cautions, *_unread_signs(text, page_starts)]
-    if counts := [f"{kind}, {counted(len(lines), 'line')}" for kind, lines in set_aside.items()]:
+    if counts := [f"{kind}, {counted(count, 'line')}" for kind, count in set_aside.items()]:
         notes.append(f"set aside: {'; '.join(counts)}")
     first_page = "\n".join(line.text for line in pages[0][:150]) if pages else ""
     return Document(text, heading(kept), page_starts, notes, layout.metadata, first_page)
@@ -71,11 +71,9 @@ def _plain(line: TextLine) -> TextLine:
     return line._replace(text=re.sub("\0|\xad(?=.)", "", tidy(text).rstrip()))
 
 
-def _unread_signs(text: str, page_starts: Sequence[int]) -> list[str]:
-    places = [found.start() for found in _UNREAD_SIGN.finditer(text)]
-    if not places:
-        return []
-    pages = sorted({bisect_right(page_starts, place) for place in places})
-    where = f" on page {', '.join(map(str, pages))}" if page_starts else ""
-    example = " ".join(text[max(places[0] - 25, 0) : places[0] + 25].split())
-    return [f"{counted(len(places), 'sign')} could not be read{where}, first in “{example}”"]
+def _unread_signs(text: str, page_starts: Sequence[int]) -> Iterator[str]:
+    if places := [found.start() for found in _UNREAD_SIGN.finditer(text)]:
+        pages = sorted({bisect_right(page_starts, place) for place in places})
+        where = f" on page {', '.join(map(str, pages))}" if page_starts else ""
+        example = " ".join(text[max(places[0] - 25, 0) : places[0] + 25].split())
+        yield f"{counted(len(places), 'sign')} could not be read{where}, first in “{example}”"

@@ -17,7 +17,8 @@ _SYMBOL_SIGNS = (
     + "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓"
 )
 # Word and many PDFs store the same codes from U+F020.
-_SYMBOL_FONT = {code: sign for first in (0x20, 0xF020) for code, sign in enumerate(_SYMBOL_SIGNS, first)}
+SYMBOL_FONT = {code: sign for first in (0x20, 0xF020) for code, sign in enumerate(_SYMBOL_SIGNS, first)}
+"""For `str.translate`: the sign that each character draws in the Symbol font, where `m` is `μ`."""
 
 _BLOCKS = ("p", "br", "title", "sec", "div", "li", "ul", "ol", "tr", "td", "th", "table", "abstracttext")
 _INLINE = "i|b|u|a|em|strong|su[bp]|inf|scp?|span|font|italic|bold|m(?:ath|[ino]|row|su[bp]|subsup|frac|text)"
@@ -43,11 +44,6 @@ def superscript(text: str) -> str:
 def subscript(text: str) -> str:
     """Write lowered text on the line: `₂` in lowered figures, and `max` or `1c` as people type them."""
     return text.translate(_LOWERED) if re.fullmatch(r"[-−–+\d\s]+", text) else text
-
-
-def from_symbol_font(text: str) -> str:
-    """Return the signs that these characters draw in the Symbol font, where `m` is `μ`."""
-    return text.translate(_SYMBOL_FONT)
 
 
 def without_html(text: str) -> str:

@@ -15,7 +15,7 @@ from xml.etree.ElementTree import Element
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
-from receipts.files.markup import from_symbol_font, render, words_of
+from receipts.files.markup import SYMBOL_FONT, render, words_of
 from receipts.files.papers import Layout, TextLine
 from receipts.files.parsing import ZIP_START, UnreadableError, parse_xml, unpack
 
@@ -32,7 +32,6 @@ _NOT_SHOWN = ("del", "moveFrom", "Fallback", "pPr", "rPh")
 _FIXED_TEXT = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"} | dict.fromkeys(_NOT_SHOWN, "")
 _AROUND = {"p": "{}\n", "tc": "{} | ", "tr": "{}\n", "d": "({})"}
 _AS_MATHML = {"sSup": "msup", "sSub": "msub", "sSubSup": "msubsup", "f": "mfrac", "rad": "msqrt"}
-_WITHDRAWN = ("vanish", "strike", "dstrike")
 _CAUTIONS = {
     ("ins", "del"): "it has tracked changes, read as accepted; check that none is later than its date",
     ("blip", "chart", "OLEObject", "altChunk"): "its pictures, charts and embedded objects were not read",
@@ -69,7 +68,7 @@ def _text(element: Element, styles: Mapping[str, Element]) -> str:
     if tag == "sym":
         code = re.fullmatch(r"(?:F0|00)?([\dA-F]{2})", _attribute(element, "char"), re.I)
         is_symbol = _attribute(element, "font") == "Symbol"
-        return from_symbol_font(chr(int(code[1], 16))) if code and is_symbol else "\ufffd"
+        return chr(int(code[1], 16)).translate(SYMBOL_FONT) if code and is_symbol else "\ufffd"
     if tag in _FIXED_TEXT or (tag == "r" and _is_withdrawn(element, styles)):
         return _FIXED_TEXT.get(tag, "")
     if tag in _AS_MATHML:
@@ -80,13 +79,13 @@ def _text(element: Element, styles: Mapping[str, Element]) -> str:
     font = _attribute(_format(element, "rFonts", styles), "ascii")
     font = font or _attribute(_format(element, "rFont", styles), "val")
     if font == "Symbol" and element.find("{*}sym") is None:
-        return from_symbol_font(text)
+        return text.translate(SYMBOL_FONT)
     text = text.rstrip("\n").removesuffix(" | ") if tag in ("tc", "tr") else text
     return _AROUND.get(tag, "{}").format(text)
 
 
 def _is_withdrawn(run: Element, styles: Mapping[str, Element]) -> bool:
-    marks = (_format(run, name, styles) for name in _WITHDRAWN)
+    marks = (_format(run, name, styles) for name in ("vanish", "strike", "dstrike"))
     return any(mark is not None and _attribute(mark, "val") not in ("0", "false", "off") for mark in marks)
 
 

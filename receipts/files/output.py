@@ -65,17 +65,12 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def _protected_as(path: Path, inputs: list[Path]) -> str | None:
     """Return what the path holds, if it must not be overwritten."""
-    if _is_database(path) or _is_database(Path(str(path).removesuffix("-wal").removesuffix("-shm"))):
-        return "a database"
+    for file in filter(Path.is_file, (path, Path(str(path).removesuffix("-wal").removesuffix("-shm")))):
+        with file.open("rb") as opened:
+            if opened.read(16) == b"SQLite format 3\0":
+                return "a database"
     if any(path.samefile(each) if each.exists() and path.exists() else path == each for each in inputs):
         return "an input of this command"
     if path.name.lower() in _CORPUS_FILES and path.exists() and path.with_name("cases.jsonl").exists():
         return "part of a corpus"
     return "a file of settings" if path.name == "receipts.toml" and path.exists() else None
-
-
-def _is_database(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(16) == b"SQLite format 3\0"

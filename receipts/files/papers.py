@@ -1,7 +1,7 @@
 """Clean a paper: set aside what is not its own text, and join its lines into sentences."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise, takewhile
 from statistics import median_high
@@ -64,22 +64,18 @@ class Layout(NamedTuple):
     """Its lines end at the margin, not where a paragraph ends."""
 
 
-def without_furniture(pages: Sequence[Page]) -> tuple[list[Page], dict[str, list[str]]]:
-    """Return the pages without stamps, running lines and reference lists, and those lines by their kind."""
-    places = [(page, row) for page, lines in enumerate(pages) for row in range(len(lines))]
-    texts = {place: pages[place[0]][place[1]].text.strip() for place in places}
+def without_furniture(pages: Sequence[Page]) -> tuple[list[Page], Counter[str]]:
+    """Return the pages without stamps, running lines and reference lists, and a count of each kind."""
+    texts = {(at, row): line.text.strip() for at, page in enumerate(pages) for row, line in enumerate(page)}
     stamps = {place for place, text in texts.items() if len(text) < _LONGEST_STAMP and _STAMP.match(text)}
     kinds = dict.fromkeys(_running_lines(pages, stamps), "running header or footer")
     kinds |= dict.fromkeys(stamps, "download stamp")
-    body = [place for place in places if place not in kinds]
+    body = [place for place in texts if place not in kinds]
     kinds |= {body[at]: "reference list" for at in _reference_lines([texts[place] for place in body])}
-    set_aside: dict[str, list[str]] = defaultdict(list)
-    for place in sorted(kinds):
-        set_aside[kinds[place]] += filter(None, [texts[place]])
     kept: list[Page] = [[] for _ in pages]
-    for page, row in (place for place in places if place not in kinds):
+    for page, row in (place for place in body if place not in kinds):
         kept[page].append(pages[page][row])
-    return kept, set_aside
+    return kept, Counter(kinds[place] for place in sorted(kinds) if texts[place])
 
 
 def _running_lines(pages: Sequence[Page], stamps: set[_Place]) -> Iterator[_Place]:

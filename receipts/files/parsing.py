@@ -39,19 +39,16 @@ def tidy(value: Any, depth: int = 0) -> Any:
     """Compose accents and replace half characters, at any depth. Raises ValueError beyond MAX_NESTING."""
     if isinstance(value, str):
         return value if value.isascii() else unicodedata.normalize("NFC", encodable(value))
-    if not isinstance(value, list | dict):
-        return value
-    if depth >= MAX_NESTING:
+    if depth >= MAX_NESTING and isinstance(value, list | dict):
         raise ValueError(TOO_DEEP)
-    if isinstance(value, list):
-        return [tidy(item, depth + 1) for item in value]
-    return {tidy(str(key)): tidy(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, dict):
+        return {tidy(str(key)): tidy(item, depth + 1) for key, item in value.items()}
+    return [tidy(item, depth + 1) for item in value] if isinstance(value, list) else value
 
 
 def without_repeats(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
     """Return the pairs as a dict. Raises ValueError if a key comes twice, since a value would be lost."""
-    mapping = dict(pairs)
-    if len(mapping) < len(pairs):
+    if len(mapping := dict(pairs)) < len(pairs):
         [(repeated, _)] = Counter(key for key, _ in pairs).most_common(1)
         raise ValueError(f"the key {repeated!r} is given twice")
     return mapping

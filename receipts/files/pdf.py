@@ -15,7 +15,7 @@ import pypdfium2
 from pypdf import PdfReader
 from pypdfium2 import raw as pdfium
 
-from receipts.files.markup import from_symbol_font, render, words_of
+from receipts.files.markup import SYMBOL_FONT, render, words_of
 from receipts.files.papers import Layout, TextLine
 from receipts.files.parsing import UnreadableError, parse_xml
 
@@ -83,7 +83,7 @@ def _page(page: Any) -> tuple[list[TextLine], bool]:
     """Return a page's lines, and whether its text is a guess because its main font has no character map."""
     unnamed = {at for at in range(page.count_chars()) if pdfium.FPDFText_HasUnicodeMapError(page.raw, at)}
     is_guessed = len(unnamed) > page.count_chars() / 2
-    return list(_lines(_glyphs(page, set() if is_guessed else unnamed))), is_guessed
+    return _lines(_glyphs(page, set() if is_guessed else unnamed)), is_guessed
 
 
 def _glyphs(page: Any, unnamed: set[int]) -> Iterator[_Glyph]:
@@ -99,7 +99,7 @@ def _glyphs(page: Any, unnamed: set[int]) -> Iterator[_Glyph]:
         elif text < " " or index in unnamed:
             text = "\ufffd"
         elif "\uf020" <= text <= "\uf0df":
-            text = from_symbol_font(text)
+            text = text.translate(SYMBOL_FONT)
         pdfium.FPDFText_GetCharOrigin(raw, index, x, y)
         pdfium.FPDFText_GetMatrix(raw, index, matrix)
         angle = math.atan2(matrix.b, matrix.a)
@@ -119,30 +119,28 @@ def _is_gap(page: Any, line_break: int) -> bool:
     return bool(left - right > 0.1 * (top - bottom))
 
 
-def _lines(glyphs: Iterator[_Glyph]) -> Iterator[TextLine]:
+def _lines(glyphs: Iterator[_Glyph]) -> list[TextLine]:
     """Group glyphs into lines. One that stands off the baseline of those before it is raised or lowered."""
-    line: list[tuple[str, _Glyph]] = []
+    lines: list[list[tuple[str, _Glyph]]] = [[]]
     base = None
     for glyph in glyphs:
         place = ""
         if base:
-            last_place, last = line[-1]
+            last_place, last = lines[-1][-1]
             rise = (glyph.height - base.height) / base.size
             advance = (glyph.along - last.along) / base.size
             is_smaller = glyph.size < 0.9 * base.size
             if not -0.55 < rise < 0.7 or advance < -2 or glyph.is_upright != base.is_upright:
-                yield _line(line)
-                line = []
+                lines.append([])
             elif advance < 1.5 and rise > 0.18 and (is_smaller or not glyph.after_space):
                 place = "sup"
             elif advance < 1.5 and rise < -0.08 and is_smaller:
                 place = "sub"
             elif advance > 1.5 or (abs(rise) > 0.18 and not last_place):
                 glyph = glyph._replace(after_space=True)
-        line.append((place, glyph))
+        lines[-1].append((place, glyph))
         base = base if place else glyph
-    if line:
-        yield _line(line)
+    return [_line(line) for line in lines if line]
 
 
 def _line(glyphs: list[tuple[str, _Glyph]]) -> TextLine:

@@ -236,8 +236,8 @@ def can_read_r_data() -> bool:
     return find_spec("rdata") is not None
 
 
-def read_r_tables(path: Path) -> list[Table]:
-    """Return each data frame in an .rda, .RData or .rds file. A row's line is its place in the frame."""
+def read_r_tables(path: Path) -> Iterator[Table]:
+    """Yield each data frame in an .rda, .RData or .rds file. A row's line is its place in the frame."""
     if not can_read_r_data():
         raise InputError(f"{path}: {R_REMEDY}")
     import rdata
@@ -249,12 +249,10 @@ def read_r_tables(path: Path) -> list[Table]:
         raise InputError(f"cannot read {path} as an R data file: {error}") from error
     if not (frames := {name: one for name, one in objects.items() if hasattr(one, "columns")}):
         raise InputError(f"{path} holds no data frame")
-    tables = []
     for name, frame in frames.items():
         rows = frame.to_numpy(dtype=object, na_value=None).tolist()
         records = enumerate((dict(zip(frame.columns, row, strict=True)) for row in rows), 1)
-        tables.append(from_records(records, f"{path}[{name}]" if len(frames) > 1 else str(path)))
-    return tables
+        yield from_records(records, f"{path}[{name}]" if len(frames) > 1 else str(path))
 
 
 def write_table(

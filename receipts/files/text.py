@@ -15,7 +15,6 @@ from receipts.files.parsing import TOO_DEEP, Numbered, UnreadableError, tidy, wi
 
 MAX_FILE_BYTES = 512 << 20
 
-
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _CODE_PAGES = ("cp1252", "mac_roman", "cp1250", "cp1251", "cp932", "gb18030", "big5", "cp949")
 _FENCED = re.compile(r"(\s*)```[\w-]*[ \t]*(\n.*\n)```\s*", re.S)
@@ -156,8 +155,7 @@ def _objects(text: str, line: int, file: str, faults: list[Fault]) -> Iterator[N
 
 
 def _cause(error: json.JSONDecodeError) -> str:
-    here = error.doc[error.pos : error.pos + 1]
-    if not here:
+    if not (here := error.doc[error.pos : error.pos + 1]):
         return "the record stops before its end"
     if here in "]}" and error.doc[: error.pos].rstrip().endswith(","):
         return "a comma after the last item"

@@ -44,7 +44,57 @@ class CaseDetail(Presented):
 
     def __rich__(self) -> RenderableType:
         hint = [_line("\nAdd --prompt for the exact prompt and the raw reply.", "dim")]
-        return Group(*_result(self), *_receipts(self), *(_exchange(self) if self.with_prompt else hint))
+        return Group(*self._result(), *self._receipts(), *(self._exchange() if self.with_prompt else hint))
+
+    def _result(self) -> Iterator[RenderableType]:
+        case, answer, grade = self.case, self.attempt.answer, self.grade
+        status = spoken(grade.status) if grade else "not yet graded"
+        caution = " (provisional: the case was not judged)" if self.provisional else ""
+        yield _line(f"{self.model} on {case.id}: {status}{caution}", "bold")
+        yield from (_line(str(mark), "yellow") for mark in self.marks)
+        if answer:
+            chance = "" if answer.probability is None else f", {share(answer.probability)} sure"
+            yield _line(f"Verdict: {'not yet knowable' if answer.abstains else answer.verdict}{chance}")
+        outcome = f"{case.outcome.verdict} ({case.outcome.date})" if case.outcome else "not yet known"
+        yield _line(f"Outcome: {outcome}")
+        yield _line(f"Question ({case.decision_date}): {case.question}")
+        if grade:
+            yield from (_line(f"! {finding}", "yellow") for finding in answer_findings(grade))
+        yield from (_line(f"! {sign.kind.capitalize()}: {sign.text}", "yellow") for sign in self.signs)
+
+    def _receipts(self) -> Iterator[RenderableType]:
+        if (answer := self.attempt.answer) is None:
+            return
+        yield _heading("Receipts")
+        sources = {source.id: source for source in self.sources}
+        for index, claim in enumerate(answer.claims):
+            grade = self.grade.claims[index] if self.grade else None
+            source = sources.get(grade.source_id or "") if grade else None
+            found = f": {source.title} ({source.published or 'no date'})" if source else ""
+            yield _line(f"{index + 1}. {claim.text} (favours {claim.favours})")
+            yield _line(f"   “{claim.quote}”")
+            page = f", {self.pages[index]}" if grade and self.pages[index] else ""
+            yield _line(f"   {claim.source}{found}{page}", "dim")
+            if grade:
+                colour = "green" if grade.status is ClaimStatus.OK else "red"
+                yield _line(f"   {spoken(grade.status)}: {grade.reason}", colour)
+                yield from (_line(f"   {remark}", "dim") for remark in claim_remarks(grade))
+            yield ""
+        yield _line(f"Argument: {answer.argument}")
+        if answer.mechanism:
+            yield _line(f"Mechanism: {answer.mechanism.lever}. {answer.mechanism.summary}")
+
+    def _exchange(self) -> Iterator[RenderableType]:
+        for number, call in enumerate(self.calls, 1):
+            which = f" (call {number} of {len(self.calls)})" if len(self.calls) > 1 else ""
+            yield from _prompt(call.messages, which)
+            if call.reply.reasoning:
+                yield from (_heading(f"Reasoning{which}"), _line(call.reply.reasoning))
+            yield _heading(f"Raw reply{which}, finish reason {call.reply.finish_reason}")
+            yield _line(call.reply.text or call.reply.refusal or "")
+        if not self.calls:
+            yield from _prompt(self.attempt.unanswered, "")
+            yield _line(f"\n{no_reply(self.attempt)}", "dim")
 
 
 def answer_findings(grade: Grade) -> Iterator[str]:
@@ -103,59 +153,6 @@ def _line(text: str, style: str = "") -> Text:
 
 def _heading(title: str) -> RenderableType:
     return Rule(plain(title, "bold"), align="left")
-
-
-def _result(detail: CaseDetail) -> Iterator[RenderableType]:
-    case, answer, grade = detail.case, detail.attempt.answer, detail.grade
-    status = spoken(grade.status) if grade else "not yet graded"
-    caution = " (provisional: the case was not judged)" if detail.provisional else ""
-    yield _line(f"{detail.model} on {case.id}: {status}{caution}", "bold")
-    yield from (_line(str(mark), "yellow") for mark in detail.marks)
-    if answer:
-        chance = "" if answer.probability is None else f", {share(answer.probability)} sure"
-        yield _line(f"Verdict: {'not yet knowable' if answer.abstains else answer.verdict}{chance}")
-    outcome = f"{case.outcome.verdict} ({case.outcome.date})" if case.outcome else "not yet known"
-    yield _line(f"Outcome: {outcome}")
-    yield _line(f"Question ({case.decision_date}): {case.question}")
-    if grade:
-        yield from (_line(f"! {finding}", "yellow") for finding in answer_findings(grade))
-    yield from (_line(f"! {sign.kind.capitalize()}: {sign.text}", "yellow") for sign in detail.signs)
-
-
-def _receipts(detail: CaseDetail) -> Iterator[RenderableType]:
-    if (answer := detail.attempt.answer) is None:
-        return
-    yield _heading("Receipts")
-    sources = {source.id: source for source in detail.sources}
-    for index, claim in enumerate(answer.claims):
-        grade = detail.grade.claims[index] if detail.grade else None
-        source = sources.get(grade.source_id or "") if grade else None
-        found = f": {source.title} ({source.published or 'no date'})" if source else ""
-        yield _line(f"{index + 1}. {claim.text} (favours {claim.favours})")
-        yield _line(f"   “{claim.quote}”")
-        page = f", {detail.pages[index]}" if grade and detail.pages[index] else ""
-        yield _line(f"   {claim.source}{found}{page}", "dim")
-        if grade:
-            colour = "green" if grade.status is ClaimStatus.OK else "red"
-            yield _line(f"   {spoken(grade.status)}: {grade.reason}", colour)
-            yield from (_line(f"   {remark}", "dim") for remark in claim_remarks(grade))
-        yield ""
-    yield _line(f"Argument: {answer.argument}")
-    if answer.mechanism:
-        yield _line(f"Mechanism: {answer.mechanism.lever}. {answer.mechanism.summary}")
-
-
-def _exchange(detail: CaseDetail) -> Iterator[RenderableType]:
-    for number, call in enumerate(detail.calls, 1):
-        which = f" (call {number} of {len(detail.calls)})" if len(detail.calls) > 1 else ""
-        yield from _prompt(call.messages, which)
-        if call.reply.reasoning:
-            yield from (_heading(f"Reasoning{which}"), _line(call.reply.reasoning))
-        yield _heading(f"Raw reply{which}, finish reason {call.reply.finish_reason}")
-        yield _line(call.reply.text or call.reply.refusal or "")
-    if not detail.calls:
-        yield from _prompt(detail.attempt.unanswered, "")
-        yield _line(f"\n{no_reply(detail.attempt)}", "dim")
 
 
 def _prompt(messages: Iterable[Message], which: str) -> Iterator[RenderableType]:

@@ -13,7 +13,7 @@ from receipts.authoring.importing.source_tables import read_sources
 from receipts.corpus.check import CorpusSummary, case_problems, some_of, summarise
 from receipts.corpus.read import default_name
 from receipts.corpus.records import read_info
-from receipts.corpus.write import corpus_files, new_canary, require_vacant, write_files
+from receipts.corpus.write import FILES, new_canary, require_vacant, write_corpus
 from receipts.domain.base import digest_of
 from receipts.domain.corpus import Case, Corpus, CorpusInfo
 from receipts.domain.dates import DateInterval, Timing, timing
@@ -33,10 +33,7 @@ class Withheld:
     source: str
     published: DateInterval | None
     decision_date: DateInterval
-
-    @property
-    def status(self) -> Timing:
-        return timing(self.published, self.decision_date)
+    status: Timing
 
     def __str__(self) -> str:
         dated = f"is dated {self.published}" if self.published else "has no date"
@@ -53,8 +50,7 @@ class ImportResult:
     notes: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:
-        rows = (vars(one) | {"status": one.status} for one in self.withheld)
-        withheld = [{key: value and str(value) for key, value in row.items()} for row in rows]
+        withheld = [{key: value and str(value) for key, value in vars(one).items()} for one in self.withheld]
         head = {"folder": str(self.folder), **self.summary.to_dict()}
         return head | {"withheld": withheld, "notes": list(self.notes)}
 
@@ -94,8 +90,7 @@ def write_import(file: Path, folder: Path, job: ImportJob) -> ImportResult:
     # Seeded by the content, so that importing the same files again gives the same bytes.
     seed = digest_of([case.digest() for case in cases], [one.digest() for one in found.sources.values()])
     corpus = Corpus(info.model_copy(update={"canary": info.canary or new_canary(seed)}), cases, found.sources)
-    files = corpus_files(corpus)
-    write_files(files if cases else {"sources.jsonl": files["sources.jsonl"]}, folder)
+    write_corpus(corpus, folder, FILES if cases else ["sources.jsonl"])
     notes = (*dict.fromkeys(job.notes), *_general_notes(corpus, job))
     return ImportResult(folder, summarise(corpus), tuple(withheld), notes)
 
@@ -112,8 +107,8 @@ def _cases(sheet: CaseSheet, found: SourceSet, info: CorpusInfo, withheld: list[
         decided, meant = fields["decision_date"], dict.fromkeys([*evidence, *offers[fields["id"]]])
         dates = {one: found.sources[one].published for one in (*meant, *shared)}
         early = {one: None for one in dates if timing(dates[one], decided) is Timing.BEFORE}
-        held = [one for one in meant if one not in early]
-        withheld += [Withheld(fields["id"], one, dates[one], decided) for one in held]
+        held = {one: timing(dates[one], decided) for one in meant if one not in early}
+        withheld += [Withheld(fields["id"], one, dates[one], decided, status) for one, status in held.items()]
         late += [one for one in held if one not in late and one not in reports]
         fields |= {"evidence": list(early), **present({"late_sources": late})}
         if fields["outcome"] and reports:

@@ -64,14 +64,11 @@ class CaseSheet(Sheet):
         if {*table.columns, *mapping}.isdisjoint({"levers", "lever"}):  # Then a mechanism is how a drug acts.
             mapping = {"mechanism": "", "certainty": ""} | mapping
         super().__init__(table, FIELDS, mapping, job)
-        self._check_columns([*mapping.values(), *job.keep], in_question)
         self._meanings = {_key(written): meaning for written, meaning in job.verdicts.items()}
         self._labels: dict[str, str] = {}
-
-    def _check_columns(self, named: list[str], in_question: list[str]) -> None:
-        if absent := self.lacks([*named, *in_question]):
+        if absent := self.lacks([*mapping.values(), *job.keep, *in_question]):
             raise self.missing(absent, "check its spelling")
-        needed = ["decision_date"] if self.job.question else ["question", "decision_date"]
+        needed = ["decision_date"] if job.question else ["question", "decision_date"]
         needed += ["verdict"] if "outcome_date" in self.columns else []
         if absent_fields := [name for name in needed if name not in self.columns]:
             flags = " ".join(f"--map {name}=COLUMN" for name in absent_fields)
@@ -80,7 +77,7 @@ class CaseSheet(Sheet):
         shown = {*map(column_key, in_question), self.columns.get("question", "")}
         if leaks := [self.heading(name) for name in _OF_THE_OUTCOME if self.columns.get(name) in shown]:
             raise InputError(f"the question would show the model {quoted(leaks)}, which tells of the outcome")
-        if unread := self.unread([*in_question, *self.job.keep]):
+        if unread := self.unread([*in_question, *job.keep]):
             self.note(f"not imported: {unread}; use --map FIELD=COLUMN or --keep COLUMN for any you need")
 
     def read_cases(self, levers: Sequence[str]) -> Iterator[tuple[Row, dict[str, Any], bool]]:

@@ -11,7 +11,7 @@ from typing import Any
 from receipts.authoring.importing.references import REFERENCE_SUFFIXES
 from receipts.authoring.importing.source_set import text_key
 from receipts.corpus.check import some_of
-from receipts.domain.dates import MONTHS, DateInterval
+from receipts.domain.dates import MONTHS
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.ids import identifier_in
 from receipts.files.documents import SUFFIXES, Document, read_document
@@ -149,19 +149,15 @@ def _propose(row: ManifestRow, path: Path, document: Document, resolver: Resolve
 def _dates(path: Path, document: Document) -> Iterator[Field | None]:
     name = re.sub(r"10\.\d{4,9}\S+|\d{4}\.\d{4,5}", " ", path.stem)
     name = re.sub(r"_|(?<=[a-z]{2})(?=(?:19|20)\d\d(?!\d))", " ", name)
-    for found in _DATE.finditer(name):
-        yield field("the file's name says", _interval(found[0]), found[0])
-    for statement in _PUBLISHED.finditer(document.first_page):
-        if stated := _DATE.match(statement[1]):
-            yield field("the first page says", _interval(stated[0]), stated[0])
+    printed = (_DATE.match(statement[1]) for statement in _PUBLISHED.finditer(document.first_page))
+    for place, matches in (("the file's name", _DATE.finditer(name)), ("the first page", printed)):
+        for found in filter(None, matches):
+            when = cover_date(re.sub(r"(?i)(?<=\d)-?(?=[a-z])|(?<=[a-z])-?(?=\d)", " ", found[0]))
+            if when and when.earliest <= date.today():
+                yield field(f"{place} says", when, found[0])
     for key in _METADATA_DATES:
         when = cover_date(document.metadata.get(key, ""))
         yield field(f"the metadata's {key} says", when and unpadded(when))
-
-
-def _interval(written: str) -> DateInterval | None:
-    when = cover_date(re.sub(r"(?i)(?<=\d)-?(?=[a-z])|(?<=[a-z])-?(?=\d)", " ", written))
-    return when if when and when.earliest <= date.today() else None
 
 
 def _identifier(path: Path, document: Document) -> str:

@@ -18,18 +18,9 @@ from receipts.files.markup import LATEX_COMMAND, one_line, without_latex, words_
 from receipts.files.parsing import ZIP_START, UnreadableError, parse_xml, unpack
 from receipts.files.tables import TABLE_SUFFIXES, as_text
 from receipts.files.text import decode, json_records, reading, unfenced
+from receipts.sources import dating
 from receipts.sources.clinicaltrials import is_registry_json, read_registry_json, studies_in
-from receipts.sources.dating import (
-    Dated,
-    agreed,
-    cover_date,
-    covering,
-    crossref_date,
-    field,
-    names_months,
-    paper,
-    unpadded,
-)
+from receipts.sources.dating import Dated, agreed, cover_date, covering, names_months, unpadded
 from receipts.sources.pubmed import is_medline, read_medline, read_pubmed_xml
 
 _FORMATS = {".ris": "RIS", ".bib": "BibTeX", ".nbib": "MEDLINE", ".xml": "PubMed or EndNote XML"}
@@ -98,7 +89,7 @@ def _paper(title: str, text: str, dated: Dated, doi: str, pmid: str, url: str, k
     title, ids = one_line(title), public_ids(pmid, doi, url, key)
     source_id = ids[0] if ids else key or f"ref:{digest_of(title, str(dated.when))[:8]}"
     doi = next((one.removeprefix("doi:") for one in ids if one.startswith("doi:")), "")
-    source = paper(source_id, title, one_line(text), dated, url, doi=doi)
+    source = dating.paper(source_id, title, one_line(text), dated, url, doi=doi)
     return ImportedSource(source.model_copy(update={"url": url or None}), aliases=(*ids, key))
 
 
@@ -216,9 +207,9 @@ def _csl_reference(record: Mapping[str, Any]) -> ImportedSource:
         return " ".join(map(as_text, values if name == "abstract" else values[:1]))
 
     # Items from doi.org keep Crossref's other dates, which can show that the cover date misleads.
-    online, created = (field(name, _csl_date(item.get(name))) for name in ("published-online", "created"))
+    others = (dating.field(name, _csl_date(item.get(name))) for name in ("published-online", "created"))
     issued = _csl_date(item.get("issued"))
-    dated = crossref_date(field("issued", issued and unpadded(issued)), online, created)
+    dated = dating.crossref_date(dating.field("issued", issued and unpadded(issued)), *others)
     dated, key = Dated(dated.when, f"CSL-JSON: {dated.basis}"), text("citation-key") or text("id")
     return _paper(text("title"), text("abstract"), dated, text("doi"), text("pmid"), text("url"), key)
 
