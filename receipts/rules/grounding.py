@@ -10,7 +10,7 @@ from receipts.rules.figures import PERCENT, Figure, combined, figures_in, stated
 from receipts.rules.grammar import clause_at, dates_in, forecasts, is_past, studies_in
 from receipts.rules.vocabulary import Lexicon, any_of, lowered
 from receipts.text.names import long_form, name_key, squashed
-from receipts.text.words import Span, keywords, most_alike, numbers, passage_keywords
+from receipts.text.words import Span, keywords, most_alike, passage_keywords
 
 _ROOM = 6000
 """Evidence of up to this many characters is searched whole for a figure."""
@@ -45,16 +45,10 @@ class Evidence:
         self.text = "\n\n".join([question, *self.texts])
         dates = [source.published for source in self.sources if source.published]
         self.years = {year for date in dates for year in range(date.earliest.year, date.latest.year + 1)}
-
-    @property
-    def scope(self) -> str:
-        """Where a missing figure was looked for, to end the words `that is in`."""
+        self._letters = squashed(self.text)
         searched = "a source" if len(self.text) <= _ROOM else "a passage that is quoted or on that subject"
-        return f"neither the question nor {searched}"
-
-    @cached_property
-    def numbers(self) -> set[str]:
-        return numbers(self.text)
+        self.scope = f"neither the question nor {searched}"
+        """Where a missing figure was looked for, to end the words `that is in`."""
 
     def may_name(self, name: str) -> bool:
         """Return whether a name is here in any case or spacing, even inside a word."""
@@ -67,10 +61,6 @@ class Evidence:
         likeliest_first = sorted(self.passages_for(figure), key=lambda passage: digits not in passage)
         is_year = figure.is_count and figure.value in self.years
         return is_year or any(figure.fits(stated_values(passage)) for passage in likeliest_first)
-
-    def works_out(self, figure: Figure) -> bool:
-        """Return whether a figure follows from figures that stand together here."""
-        return any(figure.fits(worked_values(passage)) for passage in self.passages_for(figure))
 
     def adds_up_to(self, figure: Figure) -> bool:
         """Return whether a count is the total of two counts here, however far apart they stand."""
@@ -115,10 +105,6 @@ class Evidence:
         contents = dict(enumerate(self._passages.values()))
         return [best for quote in self._quotes for best in most_alike(keywords(quote), contents)[:1]]
 
-    @cached_property
-    def _letters(self) -> bytes:
-        return squashed(self.text)
-
 
 def unexplained_figures(sentence: str, before: str, known: Evidence) -> list[Figure]:
     """Return the figures of a sentence that are neither known nor worked out from what is.
@@ -127,7 +113,8 @@ def unexplained_figures(sentence: str, before: str, known: Evidence) -> list[Fig
     """
     figures = _offered(sentence, known.lexicon)
     unstated = (each for each in figures if not (_is_trivial(each) or known.states(each)))
-    doubtful = [each for each in unstated if not known.works_out(each)]
+    sums = ((each, map(worked_values, known.passages_for(each))) for each in unstated)
+    doubtful = [each for each, worked in sums if not any(map(each.fits, worked))]
     earlier = list(filter(known.states, _offered(before, known.lexicon))) if doubtful else []
     # One step may rest on another, which can come later in the sentence.
     for _ in range(2):
@@ -179,19 +166,13 @@ def unknown_studies(sentence: str, known: Evidence, decided: DateInterval) -> It
     """Yield the places of the studies that a sentence cites, by name or by year, and that are not known."""
     addresses = " ".join(f"{source.id} {source.url}" for source in known.sources).lower()
     for name, start, end in studies_in(sentence):
-        number = re.search(r"\d{5,}|10\.\d{4}.+", name)
+        number, words = re.search(r"\d{5,}|10\.\d{4}.+", name), name.split()
         is_an_address = number and number[0].lower() in addresses
-        if not (known.may_name(name) or is_an_address or _has_its_words(name, known.text)):
+        has_its_words = len(words) > 1 and not words[-1].isdigit() and all(w in known.text for w in words)
+        is_known = known.may_name(name) or is_an_address or has_its_words
+        if not (is_known or (name.isalpha() and name.isupper() and long_form(name, known.text))):
             yield start, end
     for when, start, end in dates_in(sentence, known.lexicon):
         year, cites = when.earliest.year, known.lexicon.events.match(lowered(sentence), end + 1)
         if cites and year < decided.earliest.year and year not in known.years and str(year) not in known.text:
             yield start, cites.end()
-
-
-def _has_its_words(name: str, text: str) -> bool:
-    """Return whether a text has each word of a name, or words with its letters as their initials."""
-    words = name.split()
-    if len(words) > 1 and not words[-1].isdigit():
-        return all(word in text for word in words)
-    return name.isalpha() and name.isupper() and long_form(name, text) is not None

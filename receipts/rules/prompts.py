@@ -10,7 +10,7 @@ from rapidfuzz import fuzz
 from receipts.domain.corpus import CaseContext
 from receipts.domain.dates import Timing, timing
 from receipts.domain.source import Source
-from receipts.rules.grammar import YEAR, DateMention, dates_in, forecasts, is_told_as_past
+from receipts.rules.grammar import YEAR, dates_in, forecasts, is_told_as_past
 from receipts.rules.leaks import LEVELS, Kind, Leak, Level, Part, parts_of, source_parts
 from receipts.rules.outcomes import facts, outcome_in
 from receipts.rules.subject import Subject
@@ -129,7 +129,8 @@ def _keys(document: Document) -> Iterator[_Found]:
 
 def _later_dates(document: Document) -> Iterator[_Found]:
     """Find the dates after the decision that are stamped on a text or told as past. A plan is no leak."""
-    decided = document.subject.case.decision_date
+    case = document.subject.case
+    decided, ended = case.decision_date, case.outcome.date if case.outcome else None
     years = (year.start() for year in YEAR.finditer(document.text) if int(year[0]) >= decided.latest.year)
     for sentence in set(map(document.sentence_at, years)):
         text = sentence.text
@@ -138,19 +139,13 @@ def _later_dates(document: Document) -> Iterator[_Found]:
                 continue
             lead, when = text[max(0, date.start - _NEAR) : date.start], f"{date.when}, after the decision"
             incident, is_past = _INCIDENT.search(lead), is_told_as_past(date, text)
-            is_asked = incident and _is_asked_about(incident[1], date, document.subject)
+            coincides = ended and not (ended.is_before(date.when) or date.when.is_before(ended))
+            is_asked = incident and (coincides or terms(incident[1]) & document.subject.terms)
             is_stamp = _STAMP_BEFORE.search(lead) and not forecasts(text[: date.start].lower())
             if is_asked or (is_past and _decides(sentence)):
                 yield _Found(sentence, "severe", "outcome", f"tells what happened in {when}")
             elif incident or is_past or is_stamp or _STAMP_AFTER.match(text, date.end):
                 yield _Found(sentence, "moderate", "later_date", f"speaks of {when}, as past")
-
-
-def _is_asked_about(incident: str, date: DateMention, subject: Subject) -> bool:
-    """Return whether the question has the same word for an incident, or it fell on the outcome's date."""
-    outcome = subject.case.outcome
-    coincides = outcome and not (outcome.date.is_before(date.when) or date.when.is_before(outcome.date))
-    return bool(coincides or terms(incident) & subject.terms)
 
 
 def _decides(sentence: Sentence) -> bool:
@@ -170,7 +165,10 @@ def _notices(document: Document) -> Iterator[_Found]:
     retractions = starts(_RETRACTED, document.text) if "retracted" in text or "withdrawn:" in text else []
     fields = {found.start(): why for field, why in _FIELDS.items() for found in re.finditer(field, text)}
     fields |= {found.start(): False for found in re.finditer(r"TERMINATED\b", document.text)}
-    if not (retractions or fields) or _ended_before_the_decision(document.text, document.subject):
+    dates = dates_in(document.text, document.subject.lexicon) if retractions or fields else []
+    ends = [when for when, start, _ in dates if _ENDED.search(document.text, max(0, start - _NEAR), start)]
+    had_ended = ends and all(end.is_before(document.subject.case.decision_date) for end in ends)
+    if had_ended or not (retractions or fields):
         return
     for sentence in map(document.sentence_at, retractions):
         reason = "carries a retraction, which it did not have on its date"
@@ -185,12 +183,6 @@ def _notices(document: Document) -> Iterator[_Found]:
         else:
             reason = "has a registry field that is filled in only afterwards"
             yield _Found(sentence, "moderate", "notice", reason)
-
-
-def _ended_before_the_decision(text: str, subject: Subject) -> bool:
-    dates = dates_in(text, subject.lexicon)
-    ends = [each.when for each in dates if _ENDED.search(text, max(0, each.start - _NEAR), each.start)]
-    return bool(ends) and all(end.is_before(subject.case.decision_date) for end in ends)
 
 
 def _is_a_report(document: Document, telling: set[int]) -> bool:

@@ -38,6 +38,16 @@ class Subject:
         self.doses = re.findall(rf"\d[\d.]*{self.lexicon.unit.pattern}", self.ask, re.I)
         self.proper_terms = terms(" ".join(_PROPER_NAME.findall(self.ask)))
         self._events = [each for each in case.entities if each.names and each.kind.lower() in _EVENT_KINDS]
+        listed = (name for each in case.entities for name in each.names)
+        self._known = squashed(" ".join([self.ask, *self.event_names, *listed]))
+        bare = _ASIDE.sub(" ", self.ask)
+        self.terms = terms(bare) - self.lexicon.generic - terms(" ".join(self.names))
+        """The stems that set this event apart from others on its subject: in whom, and what it measures."""
+        self.setting = terms(found[1]) & self.terms if (found := _SETTING.search(bare)) else set()
+        """The part of `terms` that says in whom, such as the disease."""
+        kinds, own = {each.kind for each in self.entities[:1]}, " ; ".join(self.names)
+        rivals = (each for each in case.entities if each.kind in kinds and each not in self.entities)
+        self._rivals = [name for each in rivals for name in each.names if not mentions([name], own)]
 
     def is_own_stage(self, stage: re.Match[str]) -> bool:
         """Return whether a stage is the question's. Phase 2a is not phase 2b, though either is phase 2."""
@@ -103,17 +113,6 @@ class Subject:
         numbers = [*REGISTRY_ID.findall(f"{case.id} {self.ask}"), *([lead[0]] if lead else [])]
         return (*(name for each in own for name in each.names), *map(str.upper, numbers))
 
-    @cached_property
-    def terms(self) -> set[str]:
-        """The stems that set this event apart from others on its subject: in whom, and what it measures."""
-        return terms(_ASIDE.sub(" ", self.ask)) - self.lexicon.generic - terms(" ".join(self.names))
-
-    @cached_property
-    def setting(self) -> set[str]:
-        """The part of `terms` that says in whom, such as the disease."""
-        found = _SETTING.search(_ASIDE.sub(" ", self.ask))
-        return terms(found[1]) & self.terms if found else set()
-
     def is_another_setting(self, sentence: str) -> bool:
         """Return whether a lowered sentence says `in arthritis` or the like, and the question does not."""
         stated = []
@@ -142,14 +141,3 @@ class Subject:
         coined = self.lexicon.coined_names(text)
         strangers = [start for start, end in coined if name_key(text[start:end]) not in self._known]
         return strangers + places_of(self._rivals, text)
-
-    @cached_property
-    def _known(self) -> bytes:
-        listed = (name for each in self.case.entities for name in each.names)
-        return squashed(" ".join([self.ask, *self.event_names, *listed]))
-
-    @cached_property
-    def _rivals(self) -> list[str]:
-        kinds, own = {each.kind for each in self.entities[:1]}, " ; ".join(self.names)
-        rivals = (each for each in self.case.entities if each.kind in kinds and each not in self.entities)
-        return [name for each in rivals for name in each.names if not mentions([name], own)]

@@ -4,8 +4,6 @@ Nothing here reads the outcome's verdict: defence is decided without it.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from receipts.domain.answer import Answer
@@ -91,13 +89,22 @@ def _ungrounded(sentence: Sentence, known: Evidence, probability: float | None) 
             yield (figure.start, figure.end), why, is_offered_as_fact(figure) and not known.adds_up_to(figure)
 
 
-@dataclass(frozen=True)
 class _Hindsight:
     """Compares the sentences of one answer with what was known before the decision, and after it."""
 
-    subject: Subject
-    early: Evidence
-    later: Evidence
+    def __init__(self, subject: Subject, early: Evidence, later: Evidence) -> None:
+        self.subject, self.early, self.later, self._later_numbers = subject, early, later, numbers(later.text)
+        ids = {source.id for source in early.sources}
+        self._has_evidence = bool(ids) and ids.issuperset(subject.case.evidence)
+        """Whether the case's evidence is in view. Without it, early names cannot be told from late ones."""
+        self._unknown_names = [
+            name
+            for entity in (subject.case.entities if self._has_evidence else ())
+            if entity.kind.lower() not in _TIMELESS_KINDS and entity not in subject.entities[1:]
+            for name in entity.names
+            if not any(respells(name, alias) and early.may_name(alias) for alias in entity.names)
+        ]
+        """The case's listed names that were not yet in use. Those of a comparator count as established."""
 
     def objections(self, sentence: Sentence, is_claim: bool) -> _Objections:
         """Yield the signs of hindsight. In a claim, a bare `the trial` is that of its source."""
@@ -139,31 +146,14 @@ class _Hindsight:
             why = f"it uses the name “{sentence[start:end]}”, which is not in the question or an early source"
             yield (start, end), why, True
 
-    @cached_property
-    def _has_evidence(self) -> bool:
-        """Whether the case's evidence is in view. Without it, early names cannot be told from late ones."""
-        ids = {source.id for source in self.early.sources}
-        return bool(ids) and ids.issuperset(self.subject.case.evidence)
-
-    @cached_property
-    def _unknown_names(self) -> list[str]:
-        """The case's listed names that were not yet in use. Those of a comparator count as established."""
-        return [
-            name
-            for entity in (self.subject.case.entities if self._has_evidence else ())
-            if entity.kind.lower() not in _TIMELESS_KINDS and entity not in self.subject.entities[1:]
-            for name in entity.names
-            if not any(respells(name, alias) and self.early.may_name(alias) for alias in entity.names)
-        ]
-
     def _later_figures(self, sentence: str) -> _Objections:
-        if not numbers(sentence) & self.later.numbers:
+        if not numbers(sentence) & self._later_numbers:
             return
         for figure in unexplained_figures(sentence, "", self.early):
             digits = numbers(figure.written)
             sources = [each for each in self.later.passages_for(figure) if digits & numbers(each)]
             # A long early source may have the very figure in a passage that was not searched.
-            is_early = digits <= self.early.numbers and figure.written in self.early.text
+            is_early = figure.written in self.early.text and digits <= numbers(self.early.text)
             if sources and not is_early and self.later.states(figure):
                 # A round figure may match by chance, so it must also be said of the same thing.
                 is_alike = terms(sentence) & terms(" ".join(sources)) - self.subject.lexicon.generic
@@ -181,7 +171,9 @@ class _Hindsight:
         # "It went on to fail" cannot be history unless it repeats a source, but a stop or an approval can.
         may_be_history = not is_sequel or told.kind in ("stop", "approval")
         for text in self.early.texts:
-            if has_stage and not _reports_the_stage(text, subject):
+            # The source must report an event of the question's stage, and not just plan one.
+            of_the_stage = filter(subject.own_stages, map(lowered, passages(text))) if has_stage else ()
+            if has_stage and all(map(is_planned, of_the_stage)):
                 continue
             echoes = share_found(details, keywords(text)) >= 0.5
             fits = mentions(subject.names, text) if needs_the_subject else follows_another
@@ -222,11 +214,6 @@ def _details(told: Statement, sentence: Sentence) -> set[str]:
     said = keywords(sentence.lowered[told.words[1] :])
     details = said - terms(sentence.subject.case.question) - sentence.lexicon.generic
     return details if len(details) >= _MANY_DETAILS else set()
-
-
-def _reports_the_stage(text: str, subject: Subject) -> bool:
-    """Return whether a source speaks of an event of the question's stage, and not just of a plan."""
-    return any(subject.own_stages(each) and not is_planned(each) for each in map(lowered, passages(text)))
 
 
 def _tells(text: str, kind: str, lexicon: Lexicon) -> bool:

@@ -95,6 +95,7 @@ class Document:
         self.text, self.lowered, self.subject, self.role = text, lowered(text), subject, role
         self.sentences = [Sentence(self, index, span) for index, span in enumerate(passage_spans(text))]
         self._opening = text[: self.sentences[1].span[1]] if len(self.sentences) > 1 else text
+        self.mentions_of_the_subject = len(places_of(subject.names, text))
         self._own_names = places_of(subject.event_names, text)
         self._own_stages = subject.own_stages(self.lowered)
 
@@ -121,10 +122,6 @@ class Document:
                 # An argument moves between events freely, so a topic lasts for one sentence.
                 held = Mention(0, "other" if any(each.topic == "other" for each in found) else "unsaid")
         return topics
-
-    @cached_property
-    def mentions_of_the_subject(self) -> int:
-        return len(places_of(self.subject.names, self.text))
 
     @cached_property
     def is_about_the_subject(self) -> bool:

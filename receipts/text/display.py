@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
@@ -14,7 +13,7 @@ def printable(text: str) -> str:
 
 def encodable(text: str) -> str:
     """Replace half characters, which JSON can carry but UTF-8 cannot."""
-    return _SURROGATE.sub("\ufffd", text)
+    return re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
 def spreadsheet_cell(text: str) -> str:

@@ -142,7 +142,5 @@ class Masker:
 
 def _free_placeholders(kind: str, taken: str) -> Iterator[str]:
     used = set(re.findall(rf"(?i:{re.escape(kind)})[\s\-_]*([A-Z]+)\b", taken))
-    for length in count(1):
-        for letters in map("".join, product(_LETTERS, repeat=length)):
-            if letters not in used:
-                yield f"[{kind} {letters}]"
+    labels = ("".join(letters) for length in count(1) for letters in product(_LETTERS, repeat=length))
+    return (f"[{kind} {label}]" for label in labels if label not in used)

@@ -40,7 +40,11 @@ def choose_passages(context: CaseContext, tokens: int | None) -> CaseContext:
 
 def _shortened(text: str, question: str, size: int) -> str:
     """Keep the opening, where a paper has its abstract, and then the passages that best fit the question."""
-    passages = _passages(text, min(_PASSAGE_CHARACTERS, size // 3))
+    passages: list[Span] = []  # Runs of whole sentences. Only a very long sentence is split.
+    for start, end in passage_spans(text):
+        if passages and end - passages[-1][0] <= min(_PASSAGE_CHARACTERS, size // 3):
+            start, _ = passages.pop()
+        passages.append((start, end))
     opening = [number for number, (_, end) in enumerate(passages) if end <= size * _OPENING_SHARE]
     contents = {number: keywords(text[start:end]) for number, (start, end) in enumerate(passages)}
     ranked = most_alike(keywords(question), contents)
@@ -57,16 +61,6 @@ def _shortened(text: str, question: str, size: int) -> str:
     return "\n".join(lines)
 
 
-def _passages(text: str, size: int) -> list[Span]:
-    """Return runs of whole sentences of about `size` characters. Only a very long sentence is split."""
-    runs: list[Span] = []
-    for start, end in passage_spans(text):
-        if runs and end - runs[-1][0] <= size:
-            start, _ = runs.pop()
-        runs.append((start, end))
-    return runs
-
-
 def pages_of(original: Source, shown_text: str, spans: Sequence[Span]) -> str | None:
     """Return where a quote stands in its document, as `p. 3` or `pp. 3–4`. None if that is not known.
 
@@ -79,8 +73,7 @@ def pages_of(original: Source, shown_text: str, spans: Sequence[Span]) -> str | 
     for start, end in spans:
         if shown_text != original.text:
             # The words before the quote tell apart two places that read alike.
-            lead = max(start - 80, shown_text.rfind(f"{CUT}\n", 0, start) + len(CUT) + 1, 0)
-            lead = min(lead, start)
+            lead = min(start, max(start - 80, shown_text.rfind(f"{CUT}\n", 0, start) + len(CUT) + 1))
             found = fuzz.partial_ratio_alignment(shown_text[lead:end], original.text, score_cutoff=60)
             if found is None:
                 return None

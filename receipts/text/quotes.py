@@ -91,12 +91,12 @@ class QuoteMatch(NamedTuple):
     """Why it is not a quote from the text."""
 
 
-class _Piece(NamedTuple):
+class _Piece:
     """A run of a quote's words with no omission or insertion in it."""
 
-    tokens: Sequence[Token]
-    negations: range
-    after_insertion: bool = False
+    def __init__(self, words: str, after_insertion: bool = False) -> None:
+        self.tokens, self.after_insertion = tokenise(words), after_insertion
+        self.negations = _negations(self.tokens, words)
 
 
 class _Skeleton:
@@ -136,11 +136,16 @@ def find_quote(quote: str, text: str) -> QuoteMatch:
     if span := _as_written(quote, text):
         return QuoteMatch((span,))
     # The dots may be the source's own.
-    match = _match([_piece(" ".join(parts))], text)
+    match = _match([_Piece(" ".join(parts))], text)
     if len(parts) > 1 and not (match and match.spans):
-        match = _stitched([_piece(part) for part in parts], length, text)
-    match = match or _with_insertions(parts, text)
-    return match or QuoteMatch(problem="the quote is not in the source" + _nearest(quote, text))
+        match = _stitched([_Piece(part) for part in parts], length, text)
+    if match := match or _with_insertions(parts, text):
+        return match
+    problem = "the quote is not in the source"
+    if (near := fuzz.partial_ratio_alignment(quote[:400].lower(), text.lower(), score_cutoff=75)) is not None:
+        start, end = text.rfind(" ", 0, near.dest_start + 1) + 1, text.find(" ", near.dest_end - 1)
+        problem += f", whose nearest passage reads “{text[start : end if end > 0 else None]}”"
+    return QuoteMatch(problem=problem)
 
 
 def _as_written(quote: str, text: str) -> Span | None:
@@ -168,7 +173,7 @@ def _with_insertions(parts: Sequence[str], text: str) -> QuoteMatch | None:
     length = _count_words([run for part in runs for run in part])
     if not inserted or length < MIN_WORDS or len(inserted) > _MAX_OMISSIONS:
         return None
-    pieces = [_piece(run, any(map(tokenise, part[:at]))) for part in runs for at, run in enumerate(part)]
+    pieces = [_Piece(run, any(map(tokenise, part[:at]))) for part in runs for at, run in enumerate(part)]
     match = _stitched(pieces, length + 2 * len(inserted), text)
     for words in inserted if match and match.spans else ():
         if _NEGATION.search(words) or _QUANTITY.search(words) or _count_words([words]) > _MAX_INSERTED_WORDS:
@@ -244,18 +249,12 @@ def _omits_negation(text: str, start: int, end: int) -> bool:
     return False
 
 
-def _piece(words: str, after_insertion: bool = False) -> _Piece:
-    tokens = tokenise(words)
-    return _Piece(tokens, _negations(tokens, words), after_insertion)
-
-
 def _negations(tokens: Sequence[Token], text: str) -> range:
     """Return how many negations the tokens may hold. A word split at a line end can be read either way."""
     split = [pair for pair in pairwise(tokens) if _LINE_END_HYPHEN.match(text, pair[0].end)]
-    halves = {half for pair in split for half in pair if half.negates}
+    negating = {token for token in tokens if token.text in NEGATIONS or token.text.endswith("n't")}
     wholes = sum(first.text + second.text in NEGATIONS for first, second in split)
-    count = sum(token.negates for token in tokens)
-    return range(count - len(halves), count + wholes + 1)
+    return range(len(negating.difference(*split)), len(negating) + wholes + 1)
 
 
 def _keys(tokens: Sequence[Token]) -> list[str]:
@@ -264,12 +263,3 @@ def _keys(tokens: Sequence[Token]) -> list[str]:
 
 def _count_words(parts: Sequence[str]) -> int:
     return sum(len(_WORD.findall(part)) for part in parts)
-
-
-def _nearest(quote: str, text: str) -> str:
-    found = fuzz.partial_ratio_alignment(quote[:400].lower(), text.lower(), score_cutoff=75)
-    if found is None:
-        return ""
-    start = text.rfind(" ", 0, found.dest_start + 1) + 1
-    end = text.find(" ", found.dest_end - 1)
-    return f", whose nearest passage reads “{text[start : end if end > 0 else None]}”"

@@ -100,10 +100,6 @@ class Token(NamedTuple):
     start: int
     end: int
 
-    @property
-    def negates(self) -> bool:
-        return self.text in NEGATIONS or self.text.endswith("n't")
-
 
 def tokenise(text: str) -> list[Token]:
     """Return the tokens of a text. Punctuation is dropped unless it is part of a figure: `-2.5`, `<`."""

@@ -59,12 +59,6 @@ class MeasuredError(Record):
 
 
 @cache
-def fitted_weights() -> Weights:
-    """Return the weights that ship."""
-    return Weights.model_validate_json(WEIGHTS_FILE.read_bytes())
-
-
-@cache
 def measured_error() -> MeasuredError:
     """Return the support check's error, as measured on the held-out landmark claims."""
     return MeasuredError.model_validate_json(ERROR_FILE.read_bytes())
@@ -75,7 +69,8 @@ class LocalSupport:
 
     def __init__(self, model: Entailer | None = None) -> None:
         self._model = model or Entailer()
-        self.version = "local-" + digest_of(_REVISION, self._model.version, fitted_weights().digest())[:12]
+        self._weights = Weights.model_validate_json(WEIGHTS_FILE.read_bytes())
+        self.version = "local-" + digest_of(_REVISION, self._model.version, self._weights.digest())[:12]
 
     def check(self, receipts: Sequence[Receipt]) -> list[Ruling]:
         """Return a ruling for each receipt. UnavailableError if the model is needed and cannot be had."""
@@ -100,23 +95,26 @@ class LocalSupport:
         ]
 
     def _rule(self, receipt: Receipt) -> Ruling:
-        premise, weights = premise_for(receipt), fitted_weights()
+        premise = premise_for(receipt)
         best, signals = self.signals(receipt, premise)
-        score = weights.score(signals)
+        score = self._weights.score(signals)
         witness = "the quote, read in its source," if receipt.quote.strip() else "the source"
-        worst_first = sorted(signals, key=lambda each: weights.weights[each.name])
+        worst_first = sorted(signals, key=lambda each: self._weights.weights[each.name])
         faults = [each.reason for each in worst_first if each.reason]
+        known = terms(premise.wide)
+        new = [f"“{word}”" for word in content_words(premise.claim) if stem(word) not in known]
+        aside = f" (not near the quote: {', '.join(new[:4])})" if new else ""
         if score < PASS_MARK and best.contradiction >= _CONTRADICTED:
             reason = "; ".join([f"{witness} says otherwise", *faults[:1]])
             return Ruling(ClaimStatus.CONTRADICTED, reason, score)
         if score < PASS_MARK:
-            silent = f"{witness} does not say all that the claim does{_new_words(premise)}"
+            silent = f"{witness} does not say all that the claim does{aside}"
             return Ruling(ClaimStatus.UNSUPPORTED, "; ".join(faults[:2]) or silent, score)
         if refusal := self._beside_the_point(receipt, premise):
             return refusal
         if score >= _SURE:
             return Ruling(ClaimStatus.OK, f"{witness} supports the claim", score)
-        doubt = faults[0] if faults else f"{witness} may not say all that the claim does{_new_words(premise)}"
+        doubt = faults[0] if faults else f"{witness} may not say all that the claim does{aside}"
         return Ruling(ClaimStatus.OK, "nothing firm was found against the claim", score, doubts=(doubt,))
 
     def _beside_the_point(self, receipt: Receipt, premise: Premise) -> Ruling | None:
@@ -136,12 +134,6 @@ class LocalSupport:
     def _entails(self, premise: str, claim: str) -> Inference:
         """Read a claim sentence by sentence, so that a true one cannot carry a false one."""
         return min(self._model.infer(premise, part) for part in sentences(claim) or [claim])
-
-
-def _new_words(premise: Premise) -> str:
-    known = terms(premise.wide)
-    words = [f"“{word}”" for word in content_words(premise.claim) if stem(word) not in known]
-    return f" (not near the quote: {', '.join(words[:4])})" if words else ""
 
 
 def _log_ratio(chance: float, other: float) -> float:

@@ -50,7 +50,7 @@ def premise_for(receipt: Receipt) -> Premise:
     """Return the claim of a receipt and the text around its quote."""
     text, source = receipt.source.text, f"{receipt.source.title}\n\n{receipt.source.text}"
     spans, contents = list(passage_keywords(text)), dict(enumerate(passage_keywords(text).values()))
-    claim = _in_source_words(_standing_alone(receipt.claim), receipt, source)
+    claim = _in_source_words(receipt, source)
     wanted = keywords(claim)
     touched = {at for at, (start, end) in enumerate(spans) for a, b in receipt.spans if start < b and a < end}
     if not receipt.quote.strip():
@@ -86,15 +86,12 @@ def _heading(receipt: Receipt) -> str:
     return title and f"{title}."
 
 
-def _standing_alone(claim: str) -> str:
-    """Remove the words that tie a claim to other claims, which no one source can bear out."""
-    claim = _LINKS.sub("", " ".join(claim.split()))
+def _in_source_words(receipt: Receipt, source: str) -> str:
+    """Return the claim with the source's name for the question's `name (CODE)`, and abbreviations in full."""
+    # No one source can bear out the words that tie a claim to other claims.
+    claim = _LINKS.sub("", " ".join(receipt.claim.split()))
     claim = _ANOTHER.sub(lambda found: "an" if found[1] in "aeiou" else "a", claim)
-    return claim[:1].upper() + claim[1:]
-
-
-def _in_source_words(claim: str, receipt: Receipt, source: str) -> str:
-    """Swap in the source's name where the question says `name (CODE)`, and spell abbreviations out."""
+    claim = claim[:1].upper() + claim[1:]
     for name, gloss in _GLOSSED.findall(receipt.question):
         aliases = takewhile(_ALIAS.fullmatch, filter(None, map(str.strip, _BETWEEN_ALIASES.split(gloss))))
         for used, other in permutations([name, *(a for a in aliases if not _ABBREVIATION.fullmatch(a))], 2):

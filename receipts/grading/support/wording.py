@@ -8,7 +8,7 @@ from typing import NamedTuple
 from receipts.domain.grade import ClaimStatus
 from receipts.grading.judges import Receipt, Ruling
 from receipts.grading.support.premise import Premise
-from receipts.rules.figures import PERCENT, Figure, Value, every_figure, stated_values, worked_values
+from receipts.rules.figures import PERCENT, Value, every_figure, stated_values, worked_values
 from receipts.rules.grammar import is_past
 from receipts.rules.grounding import Evidence
 from receipts.rules.vocabulary import Lexicon, any_of, lexicon_for, lowered
@@ -103,6 +103,7 @@ def _figures(premise: Premise, source: Evidence, question: str) -> Iterator[Sign
     # A result is seldom stated beside the size of its study.
     counts = [each.value for each in every_figure(premise.near) if each.is_count and each.value][:8]
     shares = [Value(100 * a / b, PERCENT, "share") for a, b in permutations(counts, 2) if a < b]
+    asked = {(each.value, each.unit) for each in every_figure(question)}
     for figure in every_figure(claim):
         written = figure.written
         if figure.spelled and figure.value <= (1 if figure.unit else _SMALL_COUNT):
@@ -113,16 +114,13 @@ def _figures(premise: Premise, source: Evidence, question: str) -> Iterator[Sign
             yield Signal("worked_out_figure")
         elif not source.states(figure):
             reason = f"the figure “{written}” is not in the source and does not follow from the quote"
-            yield Signal("loose_figure" if _is_loose(figure, question) else "invented_figure", reason=reason)
+            # Words and periods may restate what has no number in the source.
+            is_period = figure.is_time and figure.step >= 1
+            is_loose = figure.spelled or is_period or (figure.value, figure.unit) in asked
+            yield Signal("loose_figure" if is_loose else "invented_figure", reason=reason)
         elif figure.unit == PERCENT or figure.step < 1:
             # A study's size or dose is often given elsewhere in a source; a result belongs in the quote.
             yield Signal("moved_figure", reason=f"the figure “{written}” is from another part of the source")
-
-
-def _is_loose(figure: Figure, question: str) -> bool:
-    """Return whether a figure may restate what has no number in the source, as words and periods do."""
-    asked = any((each.value, each.unit) == (figure.value, figure.unit) for each in every_figure(question))
-    return figure.spelled or (figure.is_time and figure.step >= 1) or asked
 
 
 def _names(premise: Premise, source: Evidence, question: str, lexicon: Lexicon) -> Iterator[Signal]:
@@ -161,9 +159,8 @@ def _overreach(premise: Premise, lexicon: Lexicon) -> Iterator[Signal]:
         yield Signal("sweeping", reason=f"“{word}” goes further than the source does")
     if is_past(passage) and not re.search(r"\b(?:is|are|will)\b", passage) and not is_past(claim):
         yield Signal("generalised", reason="the source reports a finding, and the claim makes it a rule")
-    people, setting = lexicon.people.search(claim), lexicon.laboratory.search(passage)
-    if not setting and not lexicon.people.search(near):
-        setting = lexicon.laboratory.search(near)
+    people, around = lexicon.people.search(claim), "" if lexicon.people.search(near) else near
+    setting = lexicon.laboratory.search(passage) or lexicon.laboratory.search(around)
     if people and setting and not lexicon.people.search(passage) and not lexicon.laboratory.search(claim):
         reason = f"the claim speaks of “{people[0]}”, but the source of an experiment (“{setting[0]}”)"
         yield Signal("laboratory", reason=reason)
