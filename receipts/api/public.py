@@ -4,18 +4,23 @@ from receipts.api.audit import audit_corpus, audit_run, overlap
 from receipts.api.authoring import build_corpus, make_sequels, split_corpus
 from receipts.api.batch import export_batch, import_batch, merge
 from receipts.api.calibrate import calibrate
-from receipts.api.corpus import check_corpus, draft_manifest, generate_corpus, import_corpus, init_corpus
+from receipts.api.corpus import (
+    check_corpus,
+    draft_manifest,
+    generate_corpus,
+    import_corpus,
+    init_corpus,
+    source,
+)
 from receipts.api.grade import grade, grade_answer, regrade
 from receipts.api.inspect_ai import inspect_task
 from receipts.api.option_groups import USED_BY
 from receipts.api.options import Options, warning_of_unused
-from receipts.api.probe import probe
+from receipts.api.probe import probe, weigh
 from receipts.api.review import compare_judges, export_review, import_review
 from receipts.api.run import arun, plan, prompts, run
 from receipts.api.sessions import UnfinishedError
-from receipts.api.sources import source
 from receipts.api.stored import compare, export, load_report, mark, runs, seal, show
-from receipts.api.weigh import weigh
 from receipts.corpus.read import load_corpus
 from receipts.domain.answer import Answer, Claim
 from receipts.domain.corpus import Case, Corpus

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from receipts.api.probe import weigh
-
-__all__ = ["weigh"]
