@@ -189,6 +189,7 @@ def _start(name: str, model: Weights) -> tuple[Endpoint, Any]:
     settings.cpuparams_batch.n_threads, settings.cpuparams.n_threads = threads()
     settings.n_ctx, settings.n_parallel, settings.ctx_shift = context_tokens(name), Endpoint.slots, False
     settings.model.path = str(model.gguf_file())
+    settings.model_alias = {Path(settings.model.path).name}  # Or replies, and so exports, hold the path.
     settings.hostnames, settings.port, settings.api_keys = ["127.0.0.1"], 0, [key]
     # On a CPU, flash attention slows the writing by more than it speeds the reading.
     settings.flash_attn_type = xllamacpp.llama_flash_attn_type(0)

@@ -58,7 +58,7 @@ def test_the_demo_replays_the_study_in_the_docs(cli):
     assert "(recorded)" in Path("demo.html").read_text(encoding="utf-8")
 
     runs = cli("report", "--db", "demo.db", "--json").json["runs"]
-    assert len(runs) == 4 and not any(run["provisional"] for run in runs)
+    assert len(runs) == 5 and not any(run["provisional"] for run in runs)
     for run in (run for run in runs if run["own_odds"]):
         counts, odds = run["counts"], run["own_odds"]
         cells = [counts[key] for key in ("proven", "undefended", "wrong", "abstained")]

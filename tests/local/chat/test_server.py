@@ -29,6 +29,7 @@ def test_it_answers_in_openais_protocol_but_only_with_the_key():
             "/chat/completions", json=body, headers={"Authorization": f"Bearer {endpoint.api_key}"}
         )
     assert "Paris" in reply.json()["choices"][0]["message"]["content"]
+    assert reply.json()["model"].startswith("SmolLM2-135M-Instruct")
     assert endpoint.api_base.startswith("http://127.0.0.1:") and serve(SMALLEST) is endpoint
 
 
