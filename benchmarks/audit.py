@@ -18,11 +18,10 @@ from tempfile import TemporaryDirectory
 import receipts
 from receipts.audit.conditions import apply_condition
 from receipts.audit.prompts import find_leaks, names_in
-from receipts.authoring.generate import generate_corpus
+from receipts.authoring.generate.corpus import generate_corpus
 from receipts.corpus.read import load_corpus
-from receipts.domain.corpus import Case, CaseContext, Corpus, CorpusInfo, Entity
+from receipts.domain.corpus import Case, CaseContext, Corpus, CorpusInfo, Entity, Source
 from receipts.domain.dates import DateInterval
-from receipts.domain.source import Source
 from receipts.rules.leaks import LEVELS, parts_of, worst
 from receipts.rules.subject import Subject
 from receipts.text.names import name_spans, squashed

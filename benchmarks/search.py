@@ -20,8 +20,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from receipts.corpus.read import load_corpus
+from receipts.domain.corpus import Source
 from receipts.domain.dates import DateInterval
-from receipts.domain.source import Source
 from receipts.sources.search import Gate, Index
 from receipts.sources.service import keywords
 

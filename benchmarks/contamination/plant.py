@@ -7,7 +7,7 @@ import json
 import sys
 from pathlib import Path
 
-from receipts.authoring.generate import generate_corpus
+from receipts.authoring.generate.corpus import generate_corpus
 from receipts.corpus.write import write_corpus
 from receipts.domain.corpus import CaseContext
 from receipts.domain.model import Model

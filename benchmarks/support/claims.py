@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from receipts.domain.base import digest_of
-from receipts.domain.corpus import Case, CaseContext
-from receipts.domain.source import Source
+from receipts.domain.corpus import Case, CaseContext, Source
 from receipts.grading.judges import Receipt
 from receipts.text.quotes import find_quote
 from receipts.text.words import sentence_spans

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.support.claims import rows
 from benchmarks.support.measure import passes, row
-from receipts.domain.source import Source
+from receipts.domain.corpus import Source
 from receipts.grading.judges import Receipt
 from receipts.grading.support import LocalSupport
 from receipts.local.entailment import Entailer

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rich.table import Table
 
-from receipts.authoring.generate import generate_corpus as invent
+from receipts.authoring.generate.corpus import generate_corpus as invent
 from receipts.authoring.importing.assemble import ImportResult, write_import
 from receipts.authoring.importing.folder import MANIFEST, Manifest, draft_rows
 from receipts.authoring.importing.sheet import ImportJob, items

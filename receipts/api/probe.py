@@ -11,7 +11,7 @@ from pydantic import Field
 from receipts.api.audit import screen_prompts
 from receipts.api.options import Models, Options, load_settings
 from receipts.api.sessions import check_judges, folder_of, in_session, questions_of
-from receipts.authoring.generate import generate_corpus
+from receipts.authoring.generate.corpus import generate_corpus
 from receipts.corpus.read import CorpusLike, load_corpus
 from receipts.domain.base import Record
 from receipts.domain.call import now

@@ -23,10 +23,9 @@ from receipts.api.sessions import UnfinishedError
 from receipts.api.stored import compare, export, load_report, mark, runs, seal, show
 from receipts.corpus.read import load_corpus
 from receipts.domain.answer import Answer, Claim
-from receipts.domain.corpus import Case, Corpus
+from receipts.domain.corpus import Case, Corpus, Source
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.model import Model
-from receipts.domain.source import Source
 from receipts.grading.judges import Check, Judge, Judgement, Ruling, Submission
 from receipts.render.report import Report
 from receipts.runner.functions import Prompt

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from receipts.audit.prompts import find_leaks
-from receipts.domain.corpus import Case, CaseContext, Entity
+from receipts.domain.corpus import Case, CaseContext, Entity, Source
 from receipts.domain.errors import ReceiptsError
 from receipts.domain.ids import IDENTIFIER
 from receipts.domain.settings import Condition
-from receipts.domain.source import Source
 from receipts.rules.leaks import Leak, Part, parts_of, source_parts
 from receipts.text.names import Masker, mentions
 from receipts.text.words import Span

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from receipts.audit.exposure import Exposures
 from receipts.domain.call import Message
-from receipts.domain.corpus import CaseContext
+from receipts.domain.corpus import CaseContext, Source
 from receipts.domain.dates import Timing, timing
 from receipts.domain.ids import IDENTIFIER
 from receipts.domain.run import Passage
-from receipts.domain.source import Source
 from receipts.rules.leaks import Kind, Leak, Level, Part, one_for_each_passage, parts_of, source_parts
 from receipts.rules.prompts import (
     copied_mechanism,
@@ -20,7 +19,7 @@ from receipts.rules.prompts import (
 )
 from receipts.rules.subject import Subject
 from receipts.text.names import Masker, name_spans
-from receipts.text.sentences import Span
+from receipts.text.words import Span
 
 # As publishers put it in a DOI or a news address: `j.jacc.2009.05.012`, `/2009/05/`, `/20090512/`.
 _YEAR_IN_ADDRESS = re.compile(r"[a-z]\.(20\d\d)\.\d\d\.|/(20\d\d)/?(?:0[1-9]|1[0-2])(?:[0-3]\d)?/")

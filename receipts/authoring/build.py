@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from receipts.domain.answer import choose
-from receipts.domain.corpus import Case, Entity, Outcome
+from receipts.domain.corpus import Case, Entity, Outcome, Source
 from receipts.domain.dates import DateColumn, DateInterval
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.ids import canonical_id
-from receipts.domain.source import Source
 from receipts.files.tables import read_table
 from receipts.prompting.prompts import Templates
 from receipts.sources.clinicaltrials import Intervention, Study
@@ -60,7 +59,7 @@ def read_trials(
         )
     remedy = "give --day-first or --month-first"
     cells = {name: [row.text(name) for row in table.rows] for name in _DATE_COLUMNS}
-    columns = {name: DateColumn.of(cells[name], remedy, day_first) for name in cells}
+    columns = {name: DateColumn(cells[name], remedy, day_first) for name in cells}
     trials: dict[str, Trial] = {}
     faults = []
     for row in table.rows:

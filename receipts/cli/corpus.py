@@ -194,6 +194,6 @@ def source(**given: Any) -> object:
     RECEIPTS_PUBMED_URL, RECEIPTS_CROSSREF_URL, RECEIPTS_CLINICALTRIALS_URL and RECEIPTS_ARXIV_URL set the
     services' addresses.
     """
-    from receipts.api import sources
+    from receipts.api.corpus import source
 
-    return sources.source(**given)
+    return source(**given)

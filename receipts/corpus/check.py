@@ -7,9 +7,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from receipts.domain.answer import NEITHER, NOT_YET_KNOWABLE, choice_key
-from receipts.domain.corpus import Case, Corpus, group_of
+from receipts.domain.corpus import Case, Corpus, Source, group_of
 from receipts.domain.dates import DateInterval, Timing, timing
-from receipts.domain.source import Source
 from receipts.text.display import counted, printable
 
 UNCONFIRMED = "not confirmed"

@@ -10,11 +10,10 @@ from pydantic_core import from_json, to_json
 
 from receipts.corpus.check import Problem, Sources, case_problems, reference_problems
 from receipts.corpus.records import faults_at, first_spelling, read_info, record_of, respell, spelt_as
-from receipts.domain.corpus import Case, Corpus, CorpusInfo
+from receipts.domain.corpus import Case, Corpus, CorpusInfo, Source
 from receipts.domain.dates import DateColumn
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.ids import canonical_id
-from receipts.domain.source import Source
 from receipts.files.tables import as_text
 from receipts.files.text import find_file, json_lines
 
@@ -111,7 +110,7 @@ def _rows(
         waiting.append((line, respell(model, row), to_json(row)))
         for field, holder, name in _cells(row, fields):
             columns[field].add(as_text(holder[name]))
-    read = {field: cache(DateColumn.of(columns[field], "write it as YYYY-MM-DD").read) for field in fields}
+    read = {field: cache(DateColumn(columns[field], "write it as YYYY-MM-DD").read) for field in fields}
     for line, found, written in waiting:
         for field, holder, name in _cells(row := from_json(written), fields):
             text = as_text(holder[name])

@@ -129,25 +129,18 @@ def _year_month_day(text: str, day_first: bool | None) -> list[int] | None:
     return [year, second, first] if day_first else [year, first, second]
 
 
-@dataclass(frozen=True)
 class DateColumn:
-    """A reader of dates as people write them, in the light of the others in their column."""
+    """A reader of dates as people write them, in the light of the others in their column.
 
-    day_first: bool | None
-    """How to read `03/04/2015`. None if nothing settles it."""
-    remedy: str
-    """What to tell the user when nothing does."""
-    stated: bool = False
-    """The user gave the order, so a date that contradicts it is a fault."""
+    `25/11/2014` settles how to read `03/04/2015`, unless another date has it the other way. `remedy` is what
+    to tell the user when nothing does. If `day_first` is stated, a date that contradicts it is a fault.
+    """
 
-    @classmethod
-    def of(cls, values: Iterable[str], remedy: str, day_first: bool | None = None) -> Self:
-        """Study a column. `25/11/2014` settles its order, unless another date has it the other way."""
-        if day_first is not None:
-            return cls(day_first, remedy, stated=True)
+    def __init__(self, values: Iterable[str], remedy: str, day_first: bool | None = None) -> None:
         pairs = [(int(found[1]), int(found[2])) for found in map(_YEAR_LAST.match, values) if found]
         orders = {first > 12 for first, second in pairs if (first > 12) != (second > 12)}
-        return cls(orders.pop() if len(orders) == 1 else None, remedy)
+        self.remedy, self.stated = remedy, day_first is not None
+        self.day_first = orders.pop() if len(orders) == 1 and not self.stated else day_first
 
     def read(self, text: str) -> DateInterval:
         """Return a cell's date. Raises ValueError, naming the cause, unless it is certainly one date."""

@@ -8,12 +8,11 @@ from typing import NamedTuple, Protocol
 
 from receipts.domain.answer import Answer, Claim
 from receipts.domain.base import digest_of
-from receipts.domain.corpus import Case, CaseContext, label
+from receipts.domain.corpus import Case, CaseContext, Source, label
 from receipts.domain.dates import Timing, timing
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import CaseStatus, ClaimGrade, ClaimStatus, Grade, ProseGrade, ProseStatus
 from receipts.domain.run import Attempt, GraderInfo
-from receipts.domain.source import Source
 from receipts.grading import judges
 from receipts.grading.defence import copies_quote, settle
 from receipts.grading.judges import Check, Judge, JudgeClient, Judgement, Receipt, Ruling, Submission

@@ -10,9 +10,8 @@ from pydantic import BaseModel, Field
 from pydantic.dataclasses import dataclass as validated
 
 from receipts.domain.answer import Answer
-from receipts.domain.corpus import CaseContext, Vocabulary
+from receipts.domain.corpus import CaseContext, Source, Vocabulary
 from receipts.domain.grade import JUDGED_STATUSES, Bearing, CheckGrade, ClaimStatus, ProseStatus
-from receipts.domain.source import Source
 from receipts.llm.structured_output import Form
 from receipts.prompting.prompts import SourceView
 

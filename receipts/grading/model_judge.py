@@ -10,11 +10,10 @@ from pydantic import Field
 
 from receipts.domain.answer import one_of
 from receipts.domain.base import Record
-from receipts.domain.corpus import CaseContext
+from receipts.domain.corpus import CaseContext, Source
 from receipts.domain.dates import Timing, timing
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import JUDGED_STATUSES, Bearing, ClaimStatus, ProseStatus, Reading
-from receipts.domain.source import Source
 from receipts.grading.excerpts import LEFT_OUT, excerpt, windows, with_gaps
 from receipts.grading.judges import JudgeClient, Judgement, Receipt, Ruling, Submission, T, unchecked
 from receipts.grading.rule_judge import gives_orders, screened_prose, unfit_to_judge

@@ -16,10 +16,9 @@ from jinja2.sandbox import SandboxedEnvironment
 from receipts.corpus.read import shipped
 from receipts.domain.base import digest_of
 from receipts.domain.call import Message
-from receipts.domain.corpus import CaseContext, CorpusInfo, label
+from receipts.domain.corpus import CaseContext, CorpusInfo, Source, label
 from receipts.domain.errors import InputError
 from receipts.domain.settings import RunSettings
-from receipts.domain.source import Source
 from receipts.files.text import read_text
 from receipts.text.passages import CUT
 

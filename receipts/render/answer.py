@@ -8,10 +8,9 @@ from rich.rule import Rule
 from rich.text import Text
 
 from receipts.domain.call import Call, Message
-from receipts.domain.corpus import Case, Corpus
+from receipts.domain.corpus import Case, Corpus, Source
 from receipts.domain.grade import Bearing, CaseStatus, ClaimGrade, ClaimStatus, Grade, ProseGrade
 from receipts.domain.run import Attempt
-from receipts.domain.source import Source
 from receipts.render.console import Presented, plain
 from receipts.render.summary import Sign
 from receipts.render.wording import share, spoken

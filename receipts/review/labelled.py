@@ -14,9 +14,8 @@ from receipts.corpus.answers import read_answers, tidied
 from receipts.corpus.read import load_corpus, shipped
 from receipts.domain.answer import Answer
 from receipts.domain.base import digest_text, problems
-from receipts.domain.corpus import CaseContext, Corpus, group_of
+from receipts.domain.corpus import CaseContext, Corpus, Source, group_of
 from receipts.domain.errors import Fault, FaultyInputError, InputError
-from receipts.domain.source import Source
 from receipts.files.tables import Row, Table, as_text, column_key, read_table
 from receipts.grading.judges import Receipt
 from receipts.text.quotes import find_quote

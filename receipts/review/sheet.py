@@ -5,11 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from receipts.domain.answer import NEITHER, choose
-from receipts.domain.corpus import label
+from receipts.domain.corpus import Source, label
 from receipts.domain.errors import Fault, FaultyInputError, InputError
 from receipts.domain.grade import EXACT_FAULTS, ClaimGrade
 from receipts.domain.run import Result, Run
-from receipts.domain.source import Source
 from receipts.files.output import write_output
 from receipts.files.tables import column_key, read_table, write_table
 from receipts.grading.defence import PROSE_KINDS

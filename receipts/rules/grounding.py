@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
+from receipts.domain.corpus import Source
 from receipts.domain.dates import DateInterval
-from receipts.domain.source import Source
 from receipts.rules.figures import PERCENT, Figure, combined, figures_in, stated_values, worked_values
 from receipts.rules.grammar import clause_at, dates_in, forecasts, is_past, studies_in
 from receipts.rules.vocabulary import Lexicon, any_of, lowered

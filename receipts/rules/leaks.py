@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from receipts.domain.corpus import CaseContext, label
-from receipts.domain.source import Source
+from receipts.domain.corpus import CaseContext, Source, label
 from receipts.text.display import excerpt, printable
 from receipts.text.words import Span
 

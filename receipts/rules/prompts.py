@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from receipts.domain.corpus import CaseContext
+from receipts.domain.corpus import CaseContext, Source
 from receipts.domain.dates import Timing, timing
-from receipts.domain.source import Source
 from receipts.rules.grammar import YEAR, dates_in, forecasts, is_told_as_past
 from receipts.rules.leaks import LEVELS, Kind, Leak, Level, Part, parts_of, source_parts
 from receipts.rules.outcomes import facts, outcome_in

@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from receipts.domain.answer import Answer
-from receipts.domain.corpus import CaseContext
+from receipts.domain.corpus import CaseContext, Source
 from receipts.domain.dates import Timing, timing
-from receipts.domain.source import Source
 from receipts.rules import grammar
 from receipts.rules.grounding import Evidence, is_offered_as_fact, unexplained_figures, unknown_studies
 from receipts.rules.outcomes import PRESENT_VERB, Statement, facts, outcome_in

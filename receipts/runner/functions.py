@@ -19,9 +19,9 @@ from receipts.corpus.answers import answer_in, passages_in
 from receipts.domain.answer import Answer
 from receipts.domain.base import Record
 from receipts.domain.call import Message, Reply
+from receipts.domain.corpus import Source
 from receipts.domain.function import FunctionModel
 from receipts.domain.run import Passage
-from receipts.domain.source import Source
 from receipts.llm.errors import Cause, RequestError, redact
 from receipts.llm.routes import Route
 from receipts.llm.structured_output import Exchange, Form

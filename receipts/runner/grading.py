@@ -9,14 +9,13 @@ from typing import TypeVar
 
 from receipts.domain.base import digest_of
 from receipts.domain.call import Message, now
-from receipts.domain.corpus import Case, CaseContext, Corpus, CorpusInfo
+from receipts.domain.corpus import Case, CaseContext, Corpus, CorpusInfo, Source
 from receipts.domain.dates import Timing, timing
 from receipts.domain.errors import InputError, UnavailableError
 from receipts.domain.grade import Grade
 from receipts.domain.model import Model
 from receipts.domain.run import Attempt, GraderInfo, Run, Slot
 from receipts.domain.settings import LOCAL, NO_JUDGE, GradingSettings, RunSettings
-from receipts.domain.source import Source
 from receipts.grading.grader import Graded, Grader
 from receipts.grading.judges import CustomJudge, Judge, T
 from receipts.grading.model_judge import ClaimByClaimJudge, ModelJudge

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from xml.etree.ElementTree import Element
 
+from receipts.domain.corpus import Source
 from receipts.domain.dates import DateInterval
-from receipts.domain.source import Source
 from receipts.files.markup import words_of
 from receipts.files.parsing import UnreadableError, parse_xml
 from receipts.sources.dating import Dated, paper

@@ -12,10 +12,10 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from receipts.domain.base import Record
+from receipts.domain.corpus import Source
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import UnavailableError
 from receipts.domain.ids import mentions_of
-from receipts.domain.source import Source
 from receipts.files.parsing import UnreadableError, parse_json
 from receipts.sources.http import NotFoundError, Params
 from receipts.sources.service import TITLE_CANDIDATES, Service, keywords

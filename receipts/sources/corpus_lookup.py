@@ -10,10 +10,9 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from functools import cached_property
 
-from receipts.domain.corpus import Corpus
+from receipts.domain.corpus import Corpus, Source
 from receipts.domain.dates import DateInterval, Timing, timing
 from receipts.domain.ids import MAX_CITATION_CHARS, canonical_id, identifier_in
-from receipts.domain.source import Source
 
 _FEWEST_WORDS = 3
 _FEWEST_WORDS_WITHOUT_SUBTITLE = 5

@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
+from receipts.domain.corpus import Source
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import UnavailableError
-from receipts.domain.source import Source
 from receipts.files.markup import one_line, without_html
 from receipts.files.parsing import UnreadableError, parse_json
 from receipts.sources.dating import Dated, Field, crossref_date, field, paper

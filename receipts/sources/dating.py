@@ -10,8 +10,8 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import NamedTuple
 
+from receipts.domain.corpus import Source
 from receipts.domain.dates import MONTHS, DateInterval
-from receipts.domain.source import Source
 
 # A record made this long after its cover date tells when the paper was catalogued, not published.
 _BACK_FILE = timedelta(days=366)

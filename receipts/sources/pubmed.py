@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from xml.etree.ElementTree import Element
 
-from receipts.domain.source import Source
+from receipts.domain.corpus import Source
 from receipts.files.markup import one_line, without_html, words_of
 from receipts.files.parsing import UnreadableError, parse_json, parse_xml
 from receipts.sources.dating import Dated, Field, cover_date, field, paper, pubmed_date

@@ -6,11 +6,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from receipts.domain.corpus import CorpusInfo
+from receipts.domain.corpus import CorpusInfo, Source
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import InputError, UnavailableError
 from receipts.domain.ids import identifier_in
-from receipts.domain.source import Source
 from receipts.sources.arxiv import Arxiv
 from receipts.sources.clinicaltrials import ClinicalTrials
 from receipts.sources.corpus_lookup import best_titled, is_in_time, likely_title, preference

@@ -15,11 +15,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from receipts.domain.corpus import CaseContext, Corpus
+from receipts.domain.corpus import CaseContext, Corpus, Source
 from receipts.domain.dates import DateInterval, Timing, timing
 from receipts.domain.errors import InputError
 from receipts.domain.ids import canonical_id
-from receipts.domain.source import Source
 from receipts.sources.corpus_lookup import CorpusLookup, ids_of
 from receipts.sources.pubmed import PubMed
 from receipts.sources.service import keywords

@@ -15,10 +15,9 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from receipts.domain.base import digest_of
-from receipts.domain.corpus import CorpusInfo
+from receipts.domain.corpus import CorpusInfo, Source
 from receipts.domain.errors import InputError, UnavailableError
 from receipts.domain.hosts import require_allowed
-from receipts.domain.source import Source
 from receipts.local.cache import cache_folder
 from receipts.sources.http import Web, base_url
 

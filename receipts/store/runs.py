@@ -7,11 +7,10 @@ from typing import Any
 
 from receipts.domain.base import Record, digest_text
 from receipts.domain.call import now
-from receipts.domain.corpus import Case, CaseContext, Corpus, CorpusInfo, Vocabulary
+from receipts.domain.corpus import Case, CaseContext, Corpus, CorpusInfo, Source, Vocabulary
 from receipts.domain.errors import InputError, ReceiptsError
 from receipts.domain.grade import CaseStatus, Grade
 from receipts.domain.run import Attempt, GraderInfo, Result, Run, RunRecord, Slot
-from receipts.domain.source import Source
 from receipts.store.connection import Connection
 
 _SLOT = "run = ? AND case_id = ? AND repeat = ?"

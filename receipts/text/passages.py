@@ -7,8 +7,7 @@ from itertools import groupby
 
 from rapidfuzz import fuzz
 
-from receipts.domain.corpus import CaseContext
-from receipts.domain.source import Source
+from receipts.domain.corpus import CaseContext, Source
 from receipts.text.words import Span, keywords, most_alike, passage_spans
 
 CUT = "[…]"

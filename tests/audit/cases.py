@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from receipts.domain.corpus import Case, CaseContext
-from receipts.domain.source import Source
+from receipts.domain.corpus import Case, CaseContext, Source
 
 QUESTION = (
     "Will a phase 3 trial of zolatinib (ZX-410) 200 mg daily against placebo in chronic heart failure meet "

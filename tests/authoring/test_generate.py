@@ -8,8 +8,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from receipts.authoring.generate import generate_corpus
-from receipts.authoring.generate.corpus import Plan, write_trial
+from receipts.authoring.generate.corpus import Plan, generate_corpus, write_trial
 from receipts.authoring.generate.names import Namer
 from receipts.authoring.seeded_random import SeededRandom
 from receipts.corpus.read import load_corpus
@@ -172,7 +171,7 @@ def test_it_is_a_valid_corpus(level, tmp_path):
 
 
 def test_the_same_seed_gives_the_same_corpus_under_another_hash_seed():
-    code = "from receipts.authoring.generate import generate_corpus as g; print(g(3, 5, 20).digest)"
+    code = "from receipts.authoring.generate.corpus import generate_corpus as g; print(g(3, 5, 20).digest)"
     printed = subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": "11"})
     assert (
         printed.decode().strip() == generate_corpus(3, "hard", 20).digest != generate_corpus(4, 5, 20).digest

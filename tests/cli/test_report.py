@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import receipts
-from receipts.authoring.generate import generate_corpus
+from receipts.authoring.generate.corpus import generate_corpus
 from receipts.corpus.write import write_corpus
 from receipts.domain.notes import Chart, Note, Point, Section, Table
 from receipts.store import Store

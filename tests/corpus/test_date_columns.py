@@ -8,7 +8,7 @@ from receipts.domain.dates import DateColumn
 
 
 def read(*values, day_first=None):
-    column = DateColumn.of(values, "give the flag", day_first)
+    column = DateColumn(values, "give the flag", day_first)
     return [str(column.read(value)) for value in values]
 
 

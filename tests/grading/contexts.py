@@ -1,7 +1,6 @@
 """Invented cases for the hindsight and grounding tests."""
 
-from receipts.domain.corpus import Case, CaseContext
-from receipts.domain.source import Source
+from receipts.domain.corpus import Case, CaseContext, Source
 
 
 def source(name, published, text, title="A report"):

@@ -10,9 +10,8 @@ import pytest
 
 import receipts
 from receipts.domain.answer import Answer
-from receipts.domain.corpus import Case, CaseContext
+from receipts.domain.corpus import Case, CaseContext, Source
 from receipts.domain.run import Attempt
-from receipts.domain.source import Source
 from receipts.grading.grader import Grader
 from receipts.grading.judges import CustomJudge, Judge, Judgement, Ruling
 from receipts.grading.model_judge import ModelJudge

@@ -7,11 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from receipts.domain.answer import Answer, Failure
-from receipts.domain.corpus import Case, CaseContext
+from receipts.domain.corpus import Case, CaseContext, Source
 from receipts.domain.errors import UnavailableError
 from receipts.domain.grade import ClaimGrade, ClaimStatus, ProseGrade, ProseStatus
 from receipts.domain.run import Attempt
-from receipts.domain.source import Source
 from receipts.grading.defence import settle
 from receipts.grading.grader import Grader
 from receipts.grading.judges import Ruling

@@ -6,12 +6,11 @@ from receipts.api.stored import load_report
 from receipts.domain.answer import NOT_YET_KNOWABLE, Answer, Failure
 from receipts.domain.base import digest_of
 from receipts.domain.call import Usage, now
-from receipts.domain.corpus import Case, CaseContext, Corpus, CorpusInfo
+from receipts.domain.corpus import Case, CaseContext, Corpus, CorpusInfo, Source
 from receipts.domain.grade import ClaimGrade, Grade
 from receipts.domain.model import Model
 from receipts.domain.run import Attempt, GraderInfo, Run
 from receipts.domain.settings import GradingSettings, RunSettings
-from receipts.domain.source import Source
 from receipts.store import Store
 from tests import toy
 

@@ -1,6 +1,6 @@
 import pytest
 
-from receipts.authoring.generate import generate_corpus
+from receipts.authoring.generate.corpus import generate_corpus
 from receipts.corpus.write import write_corpus
 
 

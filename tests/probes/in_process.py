@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from receipts.authoring.generate import generate_corpus
+from receipts.authoring.generate.corpus import generate_corpus
 from receipts.domain.call import Reply
 from receipts.domain.dates import DateInterval
 from receipts.domain.model import Model

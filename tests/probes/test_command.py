@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from receipts.authoring.generate import generate_corpus
+from receipts.authoring.generate.corpus import generate_corpus
 from tests.probes.players import backward_arguer, bare, coin, memoriser, reasoner
 from tests.scripted import Http
 

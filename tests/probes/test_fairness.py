@@ -6,8 +6,7 @@ import re
 import pytest
 
 import receipts
-from receipts.domain.corpus import Case, Corpus, CorpusInfo, Outcome
-from receipts.domain.source import Source
+from receipts.domain.corpus import Case, Corpus, CorpusInfo, Outcome, Source
 from receipts.probes.recognition import share_margin
 from receipts.probes.replies import Picks, above_chance, marks_of
 from receipts.probes.result import detectable, p_above

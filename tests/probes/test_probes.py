@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from receipts.authoring.generate import generate_corpus
+from receipts.authoring.generate.corpus import generate_corpus
 from receipts.domain.answer import Answer
 from receipts.domain.dates import DateInterval
 from receipts.domain.grade import Grade

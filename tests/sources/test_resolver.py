@@ -6,11 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from receipts.domain.corpus import CorpusInfo
+from receipts.domain.corpus import CorpusInfo, Source
 from receipts.domain.dates import DateInterval, timing
 from receipts.domain.errors import InputError, UnavailableError
 from receipts.domain.ids import identifier_in
-from receipts.domain.source import Source
 from receipts.sources.corpus_lookup import best_titled, likely_title
 from receipts.sources.resolver import Resolver, Services
 from receipts.sources.service import cache_file

@@ -5,9 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from receipts.corpus.read import load_corpus
-from receipts.domain.corpus import CaseContext
+from receipts.domain.corpus import CaseContext, Source
 from receipts.domain.dates import DateInterval
-from receipts.domain.source import Source
 from receipts.sources.pubmed import PubMed
 from receipts.sources.search import MAX_CHARS, POOL, Gate, Index, excerpt, search_pubmed
 from tests.sources.doubles import article

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from receipts.domain.corpus import Case, CaseContext
-from receipts.domain.source import Source
+from receipts.domain.corpus import Case, CaseContext, Source
 from receipts.text.passages import CUT, choose_passages, pages_of
 from receipts.text.quotes import find_quote
 

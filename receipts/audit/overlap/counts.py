@@ -10,9 +10,8 @@ from pydantic import computed_field
 from receipts.audit.names import Aliases, NameIndex, Spelling, spelling
 from receipts.audit.overlap.requests import requests_of
 from receipts.domain.base import Record
-from receipts.domain.corpus import Case, Corpus, Entity
+from receipts.domain.corpus import Case, Corpus, Entity, Source
 from receipts.domain.ids import REGISTRY_ID
-from receipts.domain.source import Source
 
 _TRIAL_KINDS = frozenset({"trial", "study"})
 _DRUG_KINDS = frozenset({"drug", "intervention", "treatment", "compound"})

@@ -17,10 +17,9 @@ from receipts.authoring.generate.evidence import (
 from receipts.authoring.generate.names import Cast, Namer
 from receipts.authoring.seeded_random import SeededRandom
 from receipts.corpus.write import new_canary
-from receipts.domain.corpus import Case, Corpus, CorpusInfo, Mechanism, Outcome, Wording
+from receipts.domain.corpus import Case, Corpus, CorpusInfo, Mechanism, Outcome, Source, Wording
 from receipts.domain.dates import DateInterval
 from receipts.domain.errors import InputError
-from receipts.domain.source import Source
 
 MAX_CASES = 20_000
 OUTCOME_YEARS = (2006, 2025)

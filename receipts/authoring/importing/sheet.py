@@ -121,7 +121,7 @@ class Sheet:
         """Return a cell's date, or None if it is blank or faulty. A cover may say `Nov/Dec 2020`."""
         if name not in self._dates:
             values = (as_text(self.value(other, name)) for other in self.table.rows)
-            self._dates[name] = DateColumn.of(values, "give --day-first or --month-first", self.job.day_first)
+            self._dates[name] = DateColumn(values, "give --day-first or --month-first", self.job.day_first)
         text = self.given(row, name)
         try:
             return self._dates[name].read(text) if text else None

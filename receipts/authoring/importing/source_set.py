@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from receipts.authoring.importing.sheet import ImportJob, Sheet
 from receipts.domain.base import digest_text
+from receipts.domain.corpus import Source
 from receipts.domain.ids import canonical_id
-from receipts.domain.source import Source
 from receipts.files.parsing import tidy
 from receipts.files.tables import Row, column_key
 from receipts.sources.corpus_lookup import extra

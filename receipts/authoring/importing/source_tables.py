@@ -11,8 +11,8 @@ from receipts.authoring.importing.source_set import ImportedSource, public_ids
 from receipts.corpus.check import UNCONFIRMED, some_of
 from receipts.corpus.records import spelt_as
 from receipts.domain.base import digest_of
+from receipts.domain.corpus import Source
 from receipts.domain.errors import FaultyInputError, InputError
-from receipts.domain.source import Source
 from receipts.files.documents import SUFFIXES, Document, read_document
 from receipts.files.markup import without_html
 from receipts.files.parsing import UnreadableError

@@ -12,9 +12,8 @@ from receipts.authoring.sequels.results import Counts, pool, reference_forecast
 from receipts.authoring.sequels.rows import Trial
 from receipts.corpus.write import new_canary
 from receipts.domain.base import digest_of
-from receipts.domain.corpus import Case, Corpus, CorpusInfo, Entity, Outcome, Wording
+from receipts.domain.corpus import Case, Corpus, CorpusInfo, Entity, Outcome, Source, Wording
 from receipts.domain.dates import DateInterval
-from receipts.domain.source import Source
 
 GAP_YEARS = 4
 """Tables give years of publication and no start dates, so evidence must be this much older."""

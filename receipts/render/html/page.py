@@ -14,12 +14,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from receipts.domain.call import Call, Message
-from receipts.domain.corpus import Case, label
+from receipts.domain.corpus import Case, Source, label
 from receipts.domain.dates import DateInterval, timing
 from receipts.domain.errors import InputError
 from receipts.domain.grade import CaseStatus
 from receipts.domain.run import Result, Run
-from receipts.domain.source import Source
 from receipts.metrics.breakdowns import decision_year
 from receipts.metrics.sample import truth
 from receipts.render import overview, wording

@@ -1,6 +1,6 @@
 """Fictional sources, none of which the weights were fitted on."""
 
-from receipts.domain.source import Source
+from receipts.domain.corpus import Source
 from receipts.grading.judges import Receipt
 from receipts.text.quotes import find_quote
 

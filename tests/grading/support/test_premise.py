@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from receipts.domain.source import Source
+from receipts.domain.corpus import Source
 from receipts.grading.judges import Receipt
 from receipts.grading.support.premise import premise_for
 from receipts.grading.support.wording import screen, wording_signals

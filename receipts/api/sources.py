@@ -1,5 +1,0 @@
-"""Moved."""
-
-from receipts.api.corpus import SourceRecord, source
-
-__all__ = ["SourceRecord", "source"]
