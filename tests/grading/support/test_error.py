@@ -1,5 +1,7 @@
 """The error that reports quote is worked out again from the labelled claims."""
 
+from pathlib import Path
+
 import pytest
 
 from benchmarks.support.claims import CASES, held_out_claims, training_claims
@@ -14,6 +16,12 @@ from receipts.text.words import sentences
 def test_the_quoted_error_is_what_the_check_makes_of_the_held_out_claims():
     error, _ = error_of(LocalSupport(RecordedEntailer()))
     assert measured_error() == error, "run python -m benchmarks.support.measure"
+
+
+def test_the_docs_quote_the_same_error():
+    page, error = (Path(__file__).parents[3] / "docs/measurements.md").read_text("utf-8"), measured_error()
+    assert f"| Honest | {error.honest_passed}/{error.honest_total} |" in page
+    assert f"| Forged | {error.forged_passed}/{error.forged_total} |" in page
 
 
 def test_no_held_out_claim_shares_a_case_or_a_group_with_a_fitted_one():
