@@ -86,7 +86,7 @@ async def _answering(session: Session, settings: Settings) -> batch.Outbox:
     outbox = batch.Outbox(session.check(model, questions.corpus.info, needs_key=False), role="answer")
     batch.require_format(outbox.route)
     folder, shard = folder_of(settings), settings.shard
-    job = asking_job(session, questions, model, settings.grading, folder=folder, shard=shard, line=outbox)
+    job = asking_job(session, questions, model, settings.grading, folder=folder, shard=shard, sender=outbox)
     [run] = await execute(session, [job])
     batch.store_export(session, run, outbox)
     return outbox

@@ -54,7 +54,7 @@ def read_echo(body: Mapping[str, Any], text: str) -> Reply:
     )
 
 
-class ScoringLine(Transport):
+class ScoringSender(Transport):
     """Sends scoring requests under the model's limits, retries and budget."""
 
     async def _call(self, settings: dict[str, Any], sent: dict[str, Any]) -> Reply:

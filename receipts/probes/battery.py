@@ -13,7 +13,7 @@ from receipts.domain.run import Result, Run
 from receipts.domain.settings import GradingSettings
 from receipts.llm.budget import likely_tokens
 from receipts.llm.errors import RequestError
-from receipts.llm.logprobs import ScoringLine
+from receipts.llm.logprobs import ScoringSender
 from receipts.llm.routes import Route
 from receipts.llm.transport import ModelStoppedError
 from receipts.probes.cutoff import CUTOFF
@@ -202,8 +202,8 @@ class Battery:
     def _scorer(self) -> CachedClient:
         """A client with its own connection, so that a server which cannot score is still asked the rest."""
         session, model, info = self._session, self._subject.model, self._subject.corpus.info
-        line = ScoringLine(session.check(model, info, needs_key=False), session.budget)
-        return session.client(model, info, self._budget_id, "probe", line)
+        sender = ScoringSender(session.check(model, info, needs_key=False), session.budget)
+        return session.client(model, info, self._budget_id, "probe", sender)
 
     async def _score(self, query: Query) -> Heard | str:
         try:

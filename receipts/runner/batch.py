@@ -176,7 +176,7 @@ def importing_job(session: Session, run: Run, grading: GradingSettings, outbox: 
     levers = dict(sorted(corpus.info.levers.items(), key=lambda lever: text.find(": ".join(lever))))
     corpus = replace(corpus, info=corpus.info.model_copy(update={"levers": levers}))
     model = outbox.route.model.model_copy(update={"label": run.model})
-    job = asking_job(session, Questions(corpus, run.asking, session.templates), model, grading, line=outbox)
+    job = asking_job(session, Questions(corpus, run.asking, session.templates), model, grading, sender=outbox)
     if job.run.id == run.id or not job.asked:
         return job
     session.progress.say(

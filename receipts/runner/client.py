@@ -39,7 +39,7 @@ class CachedClient:
 
     store: Store
     templates: Templates
-    line: Sender
+    sender: Sender
     identity: str
     budget_id: str
     """The run or probe whose budget the calls count against."""
@@ -79,7 +79,7 @@ class CachedClient:
         if stored:
             return stored
         try:
-            reply = await self.line.send(request, key)
+            reply = await self.sender.send(request, key)
         except BaseException:
             calls.release(key)
             raise

@@ -115,18 +115,18 @@ async def _call(function: Callable[[Prompt], Any], prompt: Prompt) -> Any:
 
 def is_function(client: CachedClient) -> bool:
     """Return whether a client asks a function."""
-    return isinstance(client.line, FunctionConnection)
+    return isinstance(client.sender, FunctionConnection)
 
 
 def showing(
     client: CachedClient, view: CaseView | None, search: Search | None = None, trail: Trail | None = None
 ) -> CachedClient:
     """Return a client whose function is given this case and is asked for no repair. Others are unchanged."""
-    if view is None or not isinstance(client.line, FunctionConnection):
+    if view is None or not isinstance(client.sender, FunctionConnection):
         return client
-    connection = copy(client.line)
+    connection = copy(client.sender)
     connection.prompt, connection.trail = Prompt((), **vars(view), search=search), trail
-    return replace(client, line=connection, repairs=False)
+    return replace(client, sender=connection, repairs=False)
 
 
 async def ask_function(

@@ -49,9 +49,9 @@ def asking_job(
     *,
     folder: str | None = None,
     shard: Shard | None = None,
-    line: Sender | None = None,
+    sender: Sender | None = None,
 ) -> Job:
-    """Plan a model's run. `line` replaces the live connection, and `folder` is where the corpus is."""
+    """Plan a model's run. `sender` replaces the live connection, and `folder` is where the corpus is."""
     questions = questions.for_model(model)
     corpus, asking = questions.corpus, questions.asking
     variant = questions.variant.name if questions.variant else None
@@ -69,7 +69,7 @@ def asking_job(
     job = _new_job(session, identity, corpus, asking, grading, planned=len(questions.slots), **setup)
     warn_before_calls(session, job.run, questions)
     slots = [slot for place, slot in enumerate(questions.slots) if shard is None or shard.holds(place)]
-    client = session.client(model, corpus.info, job.run.id, "answer", line)
+    client = session.client(model, corpus.info, job.run.id, "answer", sender)
     # Spare workers keep the connections busy while others wait to retry.
     return replace(job, asked=Asked(questions, client, slots, 2 * model.concurrency))
 

@@ -68,12 +68,12 @@ class Session:
         return route
 
     def client(
-        self, model: Model, info: CorpusInfo, budget_id: str, role: str, line: Sender | None = None
+        self, model: Model, info: CorpusInfo, budget_id: str, role: str, sender: Sender | None = None
     ) -> CachedClient:
         """Return a client whose calls count against `budget_id`. It needs a key only for a new reply."""
         self.check(model, info, needs_key=False)
         self.budget.ids.add(budget_id)
-        sender = line or self._senders.get(model.digest()) or self._connection(model, info)
+        sender = sender or self._senders.get(model.digest()) or self._connection(model, info)
         return CachedClient(self.store, self.templates, sender, identity_of(model), budget_id, role)
 
     def require_allowed(self, info: CorpusInfo, address: str | None, who: str) -> None:

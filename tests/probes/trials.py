@@ -44,7 +44,7 @@ class Trials:
         with TemporaryDirectory() as folder, Store(Path(folder, "trials.db"), create=True) as store:
             session = Session(store, TEMPLATES, Progress())
             jobs = [
-                asking_job(session, each, MODEL, grading, line=line)
+                asking_job(session, each, MODEL, grading, sender=line)
                 for each in (self._subject.questions, briefs)
             ]
             return [list(store.runs.results(run)) for run in asyncio.run(execute(session, jobs))]
